@@ -1,0 +1,13 @@
+# The linters. .ci/run creates it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - buf=1.66
+  - clang=22.1  # for its built-in headers
+  - clang-tools=22.1
+  - mypy=2.3
+  - numpy=2
+  - ruff=0.16
+  - shellcheck=0.11

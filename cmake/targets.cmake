@@ -1,0 +1,25 @@
+add_library(opgrid_options INTERFACE)
+target_include_directories(opgrid_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_options(opgrid_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result -Werror=return-type)
+# Each unused shared library would add to every program's start-up.
+target_link_options(opgrid_options INTERFACE LINKER:--as-needed)
+
+# opgrid_library(NAME SOURCES file... [LINKS target...]) defines the target opgrid_NAME.
+function(opgrid_library name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
+  add_library(opgrid_${name} STATIC ${ARG_SOURCES})
+  target_link_libraries(opgrid_${name} PUBLIC opgrid_options ${ARG_LINKS})
+endfunction()
+
+function(opgrid_program name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE opgrid_options ${ARG_LINKS})
+endfunction()
+
+function(opgrid_link_into_build original link)
+  cmake_path(GET link PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  file(CREATE_LINK "${original}" "${PROJECT_BINARY_DIR}/${link}" SYMBOLIC)
+endfunction()

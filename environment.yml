@@ -1,0 +1,24 @@
+# Everything that building and running opgrid needs. ./opgrid creates it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=15
+  - cmake=4
+  - ninja=1.13
+  - ccache=4
+  - mold=2
+  - zlib=1.3
+  - libgrpc=1.83
+  - libprotobuf=7.35
+  - libonnx=1.22
+  - onnxruntime-cpp=1.24.2=*cpu
+  - libhiredis=1.3
+  - redis-server=8.8
+  - libboost-devel=1.91
+  - cli11=2
+  - spdlog=1
+  - yaml-cpp=0.8
+  - nlohmann_json=3.12
+  - gtest=1
+  - rapidcheck

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from support.program import ROOT, Opgrid
+
+
+def missing(what):
+    """Skips for a missing dependency, which CI must have."""
+    if os.environ.get("CI"):
+        pytest.fail(f"{what} is missing")
+    pytest.skip(f"{what} is missing")
+
+
+@pytest.fixture(scope="session")
+def reference_models():
+    """The folder with models/, awkward/ and faults/, which is kept outside the repository."""
+    folder = Path(os.environ.get("OPGRID_TEST_MODELS", ROOT.parent / "shared"))
+    if not (folder / "faults" / "expected.json").exists():
+        missing(f"the folder of test models ({folder})")
+    return folder
+
+
+@pytest.fixture
+def opgrid(tmp_path):
+    """The built program, with state of its own."""
+    return Opgrid(tmp_path)

@@ -1,0 +1,10 @@
+# The Python side of the tests. tests/run creates it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - numpy=2
+  - onnx=1.22
+  - onnxruntime=1.26.0=*cpu
+  - pytest=9

@@ -1,0 +1,42 @@
+"""Runs the built program as a user would."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = ROOT / ".build" / "bin" / "opgrid"
+
+
+class Opgrid:
+    def __init__(self, folder):
+        self.folder = folder
+        self.home = folder / "home"
+        self.environment = {**os.environ, "OPGRID_HOME": str(self.home)}
+
+    def start(self, *arguments, **options):
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            [PROGRAM, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.environment,
+            **{**defaults, **options},
+        )
+
+    def run(self, *arguments, status=None, timeout=900):
+        with self.start(*arguments) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=timeout)
+            finally:
+                process.kill()
+        assert status is None or process.returncode == status, stdout + stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def submit(self, *arguments, status=None):
+        """Returns the finished process, with the JSON report as its `report`."""
+        path = self.folder / "report.json"
+        path.unlink(missing_ok=True)
+        done = self.run("submit", *arguments, "--json", path, status=status)
+        done.report = json.loads(path.read_text()) if path.exists() else None
+        return done
