@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <stop_token>
+#include <vector>
+
+#include "cli/exit_status.h"
+#include "shared/base/error.h"
+#include "shared/planning/sources.h"
+
+namespace opgrid {
+
+struct ShardOptions {
+  std::vector<std::filesystem::path> models;
+  InputFlags inputs;
+  std::filesystem::path output;
+};
+
+Expected<ExitStatus> Shard(const ShardOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

@@ -1,0 +1,17 @@
+function(opgrid_proto_library name)
+  cmake_parse_arguments(ARG "GRPC" "" "PROTOS;LINKS" ${ARGN})
+  add_library(opgrid_${name} STATIC ${ARG_PROTOS})
+  target_link_libraries(opgrid_${name} PUBLIC ${ARG_LINKS})
+  target_include_directories(opgrid_${name} SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+  target_compile_options(opgrid_${name} PRIVATE -O1 -w)
+  protobuf_generate(TARGET opgrid_${name} PROTOS ${ARG_PROTOS})
+  if(ARG_GRPC)
+    protobuf_generate(TARGET opgrid_${name} PROTOS ${ARG_PROTOS} LANGUAGE grpc
+      GENERATE_EXTENSIONS .grpc.pb.h .grpc.pb.cc
+      PLUGIN "protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>")
+  endif()
+endfunction()
+
+opgrid_proto_library(records
+  PROTOS opgrid/v1/plan.proto opgrid/v1/trial.proto
+  LINKS protobuf::libprotobuf)

@@ -1,0 +1,64 @@
+#include "shared/base/digest.h"
+
+#include <boost/algorithm/hex.hpp>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "shared/base/files.h"
+
+namespace opgrid {
+namespace {
+
+constexpr std::string_view kHexDigits = "0123456789abcdef";
+
+}  // namespace
+
+Hasher::Hasher() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr);
+}
+
+Hasher& Hasher::Add(std::string_view bytes) {
+  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
+  return *this;
+}
+
+Hasher& Hasher::AddField(std::string_view bytes) {
+  return Add(std::to_string(bytes.size())).Add(":").Add(bytes);
+}
+
+std::string Hasher::Finish() {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
+  std::string hex;
+  boost::algorithm::hex_lower(digest, std::back_inserter(hex));
+  return hex;
+}
+
+std::string DigestOf(std::string_view bytes) { return Hasher().Add(bytes).Finish(); }
+
+Expected<std::string> DigestOfFile(const std::filesystem::path& file) {
+  Hasher hasher;
+  TRY(ReadChunks(file, [&](std::string_view chunk) -> Expected<> {
+    hasher.Add(chunk);
+    return {};
+  }));
+  return hasher.Finish();
+}
+
+bool IsDigest(std::string_view text) {
+  return text.size() == size_t{2} * SHA256_DIGEST_LENGTH &&
+         text.find_first_not_of(kHexDigits) == std::string_view::npos;
+}
+
+std::string RandomHex(size_t digits) {
+  thread_local std::random_device entropy;
+  std::string hex(digits, '0');
+  std::ranges::generate(hex, [] { return kHexDigits[entropy() % kHexDigits.size()]; });
+  return hex;
+}
+
+}  // namespace opgrid

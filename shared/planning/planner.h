@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+#include "opgrid/v1/plan.pb.h"
+#include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
+
+namespace opgrid {
+
+/// Shards each model in a child process, and merges the cases. The sources' blobs are read from
+/// `blobs`, and every trial is written to it. The same arguments always give the same plan.
+///
+/// A model that cannot be sharded is listed as unusable. The error is kInvalid when the input
+/// options are wrong; any other kind is a fault on our side.
+Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
+                             const std::vector<v1::InputOption>& options, const BlobStore& blobs,
+                             const std::stop_token& stop);
+
+}  // namespace opgrid

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/plan.pb.h"
+#include "shared/base/error.h"
+
+namespace opgrid {
+
+/// The input options, as typed.
+struct InputFlags {
+  std::vector<std::string> shapes;
+  std::vector<std::string> values;
+  std::vector<std::string> inputs;
+};
+
+/// What a user asked to have sharded, and where on this machine its blobs are.
+struct Sources {
+  std::vector<v1::ModelSource> models;
+  std::vector<v1::InputOption> options;
+  std::map<std::string, std::filesystem::path> files_by_digest;
+};
+
+/// Finds and names the models in `paths`, which are files or folders, and parses the input options.
+/// A file that is no usable model is listed as unusable. Tensors from --input are written to
+/// `scratch`, which must outlive the result.
+Expected<Sources> CollectSources(const std::vector<std::filesystem::path>& paths,
+                                 const InputFlags& flags, const std::filesystem::path& scratch);
+
+}  // namespace opgrid

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+#include <stop_token>
+
+namespace opgrid {
+
+/// Turns the first SIGINT, SIGTERM or SIGHUP into a stop request; a later one ends the process at
+/// once. Also ignores SIGPIPE. Call it before any thread starts.
+std::stop_token StopOnSignals();
+
+/// The signal that asked for the stop, or 0.
+int StopSignal();
+
+/// Returns false as soon as a stop is requested.
+bool SleepFor(std::chrono::milliseconds duration, const std::stop_token& stop);
+
+}  // namespace opgrid
