@@ -1,0 +1,6 @@
+name: opencv
+version: "4.6.0"
+description: OpenCV's DNN module, on the CPU
+adapter: [python, "{adapters}/opencv_adapter.py"]
+install:
+  conda: [python=3.11, py-opencv=4.6.0, numpy=1.26]

@@ -1,0 +1,81 @@
+"""What an adapter is given, and what it gives back."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Callable, Iterator, Literal
+
+from .values import read_value
+from .verdicts import CrashError, UnsupportedError, VerdictError
+
+
+@dataclass(frozen=True)
+class Settings:
+    """From the toolchain's id and recipe."""
+
+    version: str
+    target: str
+    variant: str
+    options: dict[str, Any]
+
+    def expect_version(self, installed: str) -> None:
+        """Keeps one version's results from being filed under another."""
+        if installed != self.version:
+            raise RuntimeError(f"version {installed} is installed, not {self.version}")
+
+
+class Case:
+    """One model to try. Its folder is the working directory."""
+
+    def __init__(self, request: dict[str, Any], announce: Callable[[dict[str, Any]], None]):
+        self.folder = Path(request["folder"])
+        self.model: Path = self.folder / request["model"]
+        #: The type names of tensors, and None for other values and where the type is unknown.
+        self.input_types: dict[str, str | None] = _types_by_name(request["inputs"])
+        self.output_types: dict[str, str | None] = _types_by_name(request["outputs"])
+        self._inputs = request["inputs"]
+        self._announce = announce
+
+    @cached_property
+    def inputs(self) -> dict[str, Any]:
+        """Read on demand, so that a tool may refuse a model whose inputs Python cannot hold."""
+        return {value["name"]: read_value(value, self.folder) for value in self._inputs}
+
+    @contextmanager
+    def stage(
+        self, name: Literal["import", "compile", "run"], *refusals: type[Exception]
+    ) -> Iterator[None]:
+        """Surrounds calls into the tool, and nothing else: it is blamed for what they raise.
+
+        An exception of a type in `refusals` is `unsupported`, and any other a `crash`.
+        """
+        self._announce({"stage": name})
+        try:
+            yield
+        except (VerdictError, MemoryError):
+            raise
+        except refusals as error:
+            raise UnsupportedError(str(error)) from None
+        except Exception as error:
+            raise CrashError(f"{type(error).__name__}: {error}") from error
+
+
+@dataclass(frozen=True)
+class OnCpu:
+    node: str
+    op: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Accepted:
+    evidence: Literal["compiled", "simulated", "executed", "on_board"]
+    outputs: dict[str, Any] = field(default_factory=dict)
+    on_cpu: list[OnCpu] = field(default_factory=list)
+
+
+def _types_by_name(values: list[dict[str, Any]]) -> dict[str, str | None]:
+    return {value["name"]: value.get("dtype") for value in values}

@@ -1,0 +1,102 @@
+"""The request loop."""
+
+from __future__ import annotations
+
+import ctypes
+import faulthandler
+import json
+import os
+import sys
+import traceback
+from dataclasses import asdict
+from typing import Any, Callable, Protocol
+
+from .case import Accepted, Case, Settings
+from .values import write_value
+from .verdicts import VerdictError
+
+_LONGEST_MESSAGE = 16_000
+
+
+class Adapter(Protocol):
+    def run(self, case: Case) -> Accepted: ...
+
+
+class _Channel:
+    """Keeps standard input and output to itself, out of the reach of the tool and its children."""
+
+    def __init__(self) -> None:
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._answers = os.fdopen(os.dup(1), "w")
+        self._libc = ctypes.CDLL(None)
+        self._id = ""
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        # One stream keeps the log and the answers in order, whatever carries them.
+        os.dup2(1, 2)
+
+    def receive(self) -> dict[str, Any]:
+        line = self._requests.readline()
+        if not line:
+            sys.exit()
+        request: dict[str, Any] = json.loads(line)
+        self._id = request["id"]
+        return request
+
+    def send(self, answer: dict[str, Any]) -> None:
+        # Output that is still buffered would land in the next case's log.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        self._libc.fflush(None)
+        print(f"opgrid:{self._id} {json.dumps(answer)}", file=self._answers, flush=True)
+
+
+def serve(start: Callable[[Settings], Adapter]) -> None:
+    """Answers requests until the input ends."""
+    channel = _Channel()
+    faulthandler.enable()
+    hello = channel.receive()
+    try:
+        adapter = start(Settings(*(hello[k] for k in ("version", "target", "variant", "options"))))
+    except Exception as error:
+        traceback.print_exc()
+        channel.send({"error": _describe(error)})
+        return
+    channel.send({})
+
+    home = os.getcwd()
+    while True:
+        case = Case(channel.receive(), channel.send)
+        os.chdir(case.folder)
+        answer = _try(adapter, case)
+        os.chdir(home)
+        channel.send(answer)
+
+
+def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
+    try:
+        accepted = adapter.run(case)
+        outputs = [
+            {"name": name, **write_value(value, case.folder / f"opgrid_output_{index}")}
+            for index, (name, value) in enumerate(accepted.outputs.items())
+        ]
+    except VerdictError as error:
+        if error.__cause__:
+            traceback.print_exc()
+        return {**error.answer(), "message": _valid_text(str(error))}
+    except Exception as error:
+        traceback.print_exc()
+        return {"verdict": "error", "message": f"the adapter failed: {_describe(error)}"}
+    return {
+        "verdict": "pass",
+        "evidence": accepted.evidence,
+        "outputs": outputs,
+        "on_cpu": [asdict(node) for node in accepted.on_cpu],
+    }
+
+
+def _describe(error: Exception) -> str:
+    return _valid_text(f"{type(error).__name__}: {error}")
+
+
+def _valid_text(text: str) -> str:
+    return text.strip()[:_LONGEST_MESSAGE].encode(errors="replace").decode()
