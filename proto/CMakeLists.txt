@@ -15,3 +15,5 @@ endfunction()
 opgrid_proto_library(records
   PROTOS opgrid/v1/plan.proto opgrid/v1/trial.proto
   LINKS protobuf::libprotobuf)
+
+opgrid_proto_library(graph_job PROTOS opgrid/v1/graph_job.proto LINKS opgrid_records)

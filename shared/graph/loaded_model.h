@@ -1,0 +1,36 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/plan.pb.h"
+#include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
+#include "shared/graph/fragment.h"
+#include "shared/models/value.h"
+
+namespace opgrid {
+
+/// A user's model, ready for graph work.
+struct LoadedModel {
+  /// Local functions are inlined, and nodes are in the file's order. Only the main graph's
+  /// initializers may still be external.
+  onnx::ModelProto proto;
+  Dialect dialect;
+  /// Why the file is not valid ONNX. Empty if it is.
+  std::string defect;
+  std::vector<std::string> notes;
+  std::map<std::string, std::filesystem::path> data_files;
+
+  /// The value may borrow from `tensor`.
+  Expected<Value> Read(const onnx::TensorProto& tensor) const;
+};
+
+/// The error is kInvalid when the model is unusable.
+Expected<LoadedModel> LoadModel(const v1::ModelSource& source, const BlobStore& blobs);
+
+}  // namespace opgrid

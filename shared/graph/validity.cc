@@ -1,0 +1,135 @@
+#include "shared/graph/validity.h"
+
+#include <absl/strings/ascii.h>
+#include <onnx/checker.h>
+#include <onnx/inliner/inliner.h>
+#include <onnx/shape_inference/implementation.h>
+#include <re2/re2.h>
+
+#include <unordered_set>
+
+#include "shared/base/text.h"
+#include "shared/models/traversal.h"
+
+namespace opgrid {
+namespace {
+
+Expected<> Attempt(const auto& call) {
+  try {
+    call();
+    return {};
+  } catch (const std::exception& error) {
+    return Invalid("{}", TidyMessage(error.what()));
+  }
+}
+
+std::string FindNameClash(const onnx::GraphProto& graph) {
+  std::unordered_set<std::string_view> names;
+  for (const auto& node : graph.node()) {
+    if (!node.name().empty() && !names.insert(node.name()).second) {
+      return std::format("two nodes are named '{}'", Printable(node.name()));
+    }
+    for (const Subgraph& inner : Subgraphs(node)) {
+      if (std::string clash = FindNameClash(*inner.graph); !clash.empty()) return clash;
+    }
+  }
+  return {};
+}
+
+int NewestOpset(const std::string& domain) {
+  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+  const auto range = ranges.find(domain);
+  return range == ranges.end() ? 0 : range->second.second;
+}
+
+}  // namespace
+
+std::string FindDefect(onnx::ModelProto& model) {
+  // The checker would look for external data beside the file, so it is shown empty tensors.
+  std::vector<std::pair<onnx::TensorProto*, onnx::TensorProto>> set_aside;
+  for (onnx::TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) {
+    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) continue;
+    onnx::TensorProto empty;
+    empty.set_name(tensor.name());
+    empty.set_data_type(tensor.data_type());
+    empty.add_dims(0);
+    set_aside.emplace_back(&tensor, std::exchange(tensor, std::move(empty)));
+  }
+  const Expected<> checked = Attempt([&] { onnx::checker::check_model(model); });
+  for (auto& [place, tensor] : set_aside) *place = std::move(tensor);
+  return checked ? FindNameClash(model.graph()) : checked.error().message;
+}
+
+Expected<> InlineFunctions(onnx::ModelProto& model) {
+  // The inliner drops the opsets that only functions import.
+  for (const auto& function : model.functions()) {
+    for (const auto& opset : function.opset_import()) {
+      if (std::ranges::none_of(model.opset_import(), [&](const auto& known) {
+            return DomainName(known.domain()) == DomainName(opset.domain());
+          })) {
+        *model.add_opset_import() = opset;
+      }
+    }
+  }
+  return WithContext("its local functions cannot be inlined", Attempt([&] {
+                       onnx::inliner::InlineLocalFunctions(model, /*convert_version=*/true);
+                     }));
+}
+
+Expected<> VerifyNodes(const Fragment& fragment) {
+  onnx::checker::CheckerContext context;
+  context.set_ir_version(onnx::IR_VERSION);
+  context.set_opset_imports({fragment.dialect.opsets.begin(), fragment.dialect.opsets.end()});
+  onnx::checker::LexicalScopeContext names;
+  for (const Operand& operand : fragment.operands) names.add(operand.name);
+
+  static const RE2 unknown(R"((?:No Op|Op) registered for (\S+) (?:with|is deprecated))");
+  for (const onnx::NodeProto& node : fragment.nodes) {
+    const int newest = NewestOpset(node.domain());
+    if (newest > 0 && fragment.Opset(node.domain()) > newest) continue;
+    const Expected<> checked = Attempt([&] { onnx::checker::check_node(node, context, names); });
+    for (const std::string& output : node.output()) names.add(output);
+    if (checked) continue;
+    std::string op;
+    if (!RE2::PartialMatch(checked.error().message, unknown, &op)) return checked;
+    // Exporters put plug-ins in the default domain too.
+    if (onnx::OpSchemaRegistry::Schema(op) == nullptr) continue;
+    return NotFound("opset {} has no {}", fragment.Opset(), op);
+  }
+  return {};
+}
+
+Expected<std::vector<onnx::TypeProto>> InferOutputs(const Fragment& fragment) {
+  onnx::ModelProto model = ToModel(fragment, [](const Operand& operand) {
+    return operand.configures && operand.value.IsTensor() && !operand.value.optional;
+  });
+  TRY(Attempt([&] {
+    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
+                                       onnx::ShapeInferenceOptions(true, 1, false));
+  }));
+  std::vector<onnx::TypeProto> types;
+  for (const auto& output : model.graph().output()) types.push_back(output.type());
+  return types;
+}
+
+int64_t LastChanged(const onnx::NodeProto& node, int64_t opset) {
+  if (opset > NewestOpset(node.domain())) return 0;
+  const onnx::OpSchema* schema =
+      onnx::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(opset), node.domain());
+  return schema == nullptr ? 0 : schema->since_version();
+}
+
+std::string TidyMessage(std::string_view message) {
+  static const RE2 decoration(
+      R"((?s)==> Context:.*|^.*Status Message: |^Exception during initialization: )"
+      R"(|\S+\.(?:cc|h|cpp):\d+ (?:[^\n]*?\)(?: const)?(?: \[with [^\n]*?\])? |\w+ ))"
+      R"(|\[\w+InferenceError\] |Inference error\(s\): |\(op_type:[^)]*\): |Node ?\(node_\d+\) )"
+      R"(|with schema\(\S+\) |Fatal error: )");
+  static const RE2 spaces(R"(\s+)");
+  std::string text = ValidUtf8(message);
+  RE2::GlobalReplace(&text, decoration, "");
+  RE2::GlobalReplace(&text, spaces, " ");
+  return Shorten(Printable(absl::StripAsciiWhitespace(text)), 300);
+}
+
+}  // namespace opgrid

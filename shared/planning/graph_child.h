@@ -1,0 +1,23 @@
+#pragma once
+
+#include <stop_token>
+#include <string_view>
+
+#include "opgrid/v1/graph_job.pb.h"
+#include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
+
+namespace opgrid {
+
+/// The files in the folder that `opgrid-graph COMMAND BLOBS` runs in.
+inline constexpr std::string_view kJobFile = "job";
+inline constexpr std::string_view kOutcomeFile = "outcome";
+/// Holds the id that the reference is running, and zero bytes at other times.
+inline constexpr std::string_view kRunningFile = "running";
+
+/// Shards one model in a child process, and starts again each time the reference ends that child.
+/// A model that exhausts the limits comes back as unusable.
+Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs,
+                                        const std::stop_token& stop);
+
+}  // namespace opgrid

@@ -1,0 +1,214 @@
+#include "shared/sharding/shard_model.h"
+
+#include <algorithm>
+#include <limits>
+#include <ranges>
+
+#include "shared/base/text.h"
+#include "shared/models/traversal.h"
+#include "shared/models/value_blobs.h"
+#include "shared/planning/option_targets.h"
+#include "shared/sharding/inputs.h"
+#include "shared/sharding/walker.h"
+
+namespace opgrid {
+namespace {
+
+constexpr int kMostRehearsals = 80;
+constexpr size_t kRemarksShown = 3;
+
+/// Changes one thing at a time, and keeps each change that gets the walk further.
+class GuessSearch {
+ public:
+  GuessSearch(const Inputs& inputs, Walker& walker, Guess first, const WalkSummary& summary)
+      : inputs_(inputs), walker_(walker), best_(std::move(first)), score_(ScoreOf(summary)) {}
+
+  /// Nothing if the first guess stays the best.
+  std::optional<Guess> Run() && {
+    if (inputs_.Generates(ElementType::Kind::kInteger) ||
+        inputs_.Generates(ElementType::Kind::kBool)) {
+      using enum Guess::Integers;
+      for (const Guess::Integers style : {kZeroOrOne, kOne, kZero}) {
+        if (score_.refused) Try([&](Guess& guess) { guess.integers = style; });
+      }
+    }
+    for (const auto& [role, keys] : inputs_.OpenDimensions()) {
+      for (const int64_t size : Ladder(role)) {
+        if (!score_.refused) break;
+        Try([&](Guess& guess) {
+          for (const std::string& key : keys) guess.sizes[key] = size;
+        });
+      }
+    }
+    if ((score_.refused || score_.nans > 0) && inputs_.Generates(ElementType::Kind::kFloat)) {
+      rehearsals_left_ = 1;
+      Try([](Guess& guess) { guess.positive_floats = true; });
+    }
+    return improved_ ? std::optional(best_) : std::nullopt;
+  }
+
+ private:
+  /// Lower is better.
+  struct Score {
+    bool refused;
+    size_t lost;
+    size_t nans;
+
+    auto operator<=>(const Score&) const = default;
+  };
+
+  static Score ScoreOf(const WalkSummary& summary) {
+    return {summary.refused > 0, summary.lost, summary.nans};
+  }
+
+  void Try(const auto& change) {
+    Guess guess = best_;
+    change(guess);
+    if (guess == best_ || rehearsals_left_-- <= 0) return;
+    const Expected<std::vector<Value>> values = inputs_.Make(guess);
+    if (!values) return;
+    Score score = ScoreOf(walker_.Rehearse(*values));
+    // Smaller inputs have fewer NaNs without being better.
+    const bool resized = guess.sizes != best_.sizes;
+    if (resized ? std::tie(score.refused, score.lost) >= std::tie(score_.refused, score_.lost)
+                : score >= score_) {
+      return;
+    }
+    best_ = std::move(guess);
+    score_ = score;
+    improved_ = true;
+  }
+
+  const Inputs& inputs_;
+  Walker& walker_;
+  Guess best_;
+  Score score_;
+  bool improved_ = false;
+  int rehearsals_left_ = kMostRehearsals;
+};
+
+/// How far rounding errors, passed on through the whole model, move each output.
+std::vector<double> MeasureModelNoise(const Data& outputs, const std::vector<Value>& inputs,
+                                      Walker& walker) {
+  const auto is_judged = [](const Datum& output) {
+    const Doubts& doubts = output.doubts;
+    return !output.missing && doubts.rounded && !doubts.random && !doubts.invented &&
+           !doubts.fragile;
+  };
+  std::vector<double> noise(outputs.size());
+  if (std::ranges::none_of(outputs, is_judged)) return noise;
+  const Data shaken = walker.Shaken(inputs).outputs;
+  for (size_t at = 0; at < outputs.size(); ++at) {
+    if (!is_judged(outputs[at])) continue;
+    noise[at] = shaken[at].missing ? std::numeric_limits<double>::infinity()
+                                   : NoiseBetween(outputs[at].value(), shaken[at].value());
+  }
+  return noise;
+}
+
+Expected<std::string> WriteWholeTrial(const v1::ModelSource& source, const onnx::GraphProto& graph,
+                                      const std::vector<Value>& inputs, const WalkSummary& summary,
+                                      Walker& walker, const BlobStore& blobs) {
+  v1::Trial trial;
+  trial.set_model(source.digest());
+  *trial.mutable_external_files() = source.external_files();
+  trial.set_precision(summary.demands.precision);
+  trial.set_whole_model(true);
+  for (const onnx::ValueInfoProto* info : FedInputs(graph)) {
+    const Value& value = inputs[trial.inputs_size()];
+    v1::NamedValue& input = *trial.add_inputs();
+    input.set_name(ValidUtf8(info->name()));
+    *input.mutable_value() = TRY(StoreValue(value, blobs));
+  }
+  const std::vector<double> noise = MeasureModelNoise(summary.outputs, inputs, walker);
+  for (int at = 0; at < graph.output_size(); ++at) {
+    *trial.add_outputs() =
+        TRY(Expect(graph.output(at).name(), summary.outputs[at], noise[at], blobs));
+  }
+  return blobs.PutMessage(trial);
+}
+
+std::vector<std::string> WalkNotes(const WalkSummary& summary, const v1::ShardOutcome& outcome,
+                                   const Inputs& inputs) {
+  std::vector<std::string> notes =
+      summary.remarks | std::views::take(kRemarksShown) | std::ranges::to<std::vector>();
+  if (summary.remarks.size() > kRemarksShown) {
+    notes.push_back(std::format("{} could not run or had no reference",
+                                Count(summary.remarks.size() - kRemarksShown, "more node")));
+  }
+  if (summary.refused > 0 && inputs.GeneratesAny()) {
+    notes.emplace_back(
+        "no generated inputs let every node run; give real ones with --shape, "
+        "--value or --input");
+  }
+  if (summary.stale > 0) {
+    notes.push_back(std::format("ignored {}", Count(summary.stale, "stale recorded shape")));
+  }
+  const size_t weak = std::ranges::count_if(
+      outcome.cases(), [](const v1::Case& each) { return !each.weak().empty(); });
+  if (weak > 0) {
+    notes.push_back(std::format(
+        "{}, with empty, constant or non-finite values{}", Count(weak, "weak case"),
+        inputs.GeneratesAny() ? "; real inputs (--input NAME=FILE.npy) may prove more" : ""));
+  }
+  return notes;
+}
+
+Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& model,
+                                const Inputs& inputs, const BlobStore& blobs,
+                                Reference& reference) {
+  const onnx::GraphProto& graph = model.proto.graph();
+  Walker walker(model, reference);
+  // The first guess nearly always works, so it is recorded without a rehearsal.
+  Guess guess = inputs.FirstGuess();
+  std::vector<Value> values = TRY(inputs.Make(guess));
+  std::optional<Ledger> ledger(std::in_place, graph, blobs);
+  WalkSummary summary = walker.Record(values, *ledger);
+  if (const std::optional<Guess> better = GuessSearch(inputs, walker, guess, summary).Run()) {
+    guess = *better;
+    values = TRY(inputs.Make(guess));
+    summary = walker.Record(values, ledger.emplace(graph, blobs));
+  }
+
+  v1::ShardOutcome outcome = TRY(std::move(*ledger).Finish(graph));
+  v1::Model& described = *outcome.mutable_model();
+  described.set_trial(TRY(WriteWholeTrial(job.source(), graph, values, summary, walker, blobs)));
+  // A toolchain is no more to blame where the reference itself cannot get through.
+  described.set_defect(Printable(model.defect.empty() ? summary.obstacle : model.defect));
+  described.set_second_opinion_fault(summary.demands.second_opinion_fault);
+  if (!model.defect.empty()) described.add_notes("it is not valid ONNX: " + described.defect());
+  for (const auto& notes :
+       {model.notes, inputs.Notes(guess), WalkNotes(summary, outcome, inputs)}) {
+    for (const std::string& note : notes) described.add_notes(Printable(note));
+  }
+  return outcome;
+}
+
+Expected<v1::ShardOutcome> ShardUsable(const v1::ShardJob& job, const BlobStore& blobs,
+                                       Reference& reference) {
+  const LoadedModel model = TRY(LoadModel(job.source(), blobs));
+  Inputs inputs = TRY(Inputs::Of(model.proto.graph()));
+  v1::ShardOutcome outcome;
+  const Expected<> applied = inputs.Apply({job.options().begin(), job.options().end()}, blobs);
+  if (!applied && applied.error().kind == Error::Kind::kInvalid) {
+    outcome.set_bad_options(Printable(applied.error().message));
+    return outcome;
+  }
+  TRY(applied);
+  outcome = TRY(Walk(job, model, inputs, blobs, reference));
+  *outcome.mutable_targets() = FindOptionTargets(model.proto.graph());
+  return outcome;
+}
+
+}  // namespace
+
+Expected<v1::ShardOutcome> ShardModel(const v1::ShardJob& job, const BlobStore& blobs,
+                                      Reference& reference) {
+  Expected<v1::ShardOutcome> outcome = ShardUsable(job, blobs, reference);
+  if (outcome || outcome.error().kind != Error::Kind::kInvalid) return outcome;
+  v1::ShardOutcome unusable;
+  unusable.mutable_model()->set_unusable(Printable(outcome.error().message));
+  return unusable;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/plan.pb.h"
+#include "shared/graph/fragment.h"
+
+namespace opgrid {
+
+/// What people would say sets a case apart from the operator's others.
+std::vector<v1::Trait> DescribeTraits(const Fragment& fragment, const onnx::NodeProto& centre);
+
+/// Why matching these outputs would prove little. Empty if it would prove something.
+std::string FindWeakness(const Fragment& fragment, const std::vector<Value>& outputs);
+
+bool HasNan(const Value& value);
+
+}  // namespace opgrid
