@@ -17,3 +17,11 @@ opgrid_proto_library(records
   LINKS protobuf::libprotobuf)
 
 opgrid_proto_library(graph_job PROTOS opgrid/v1/graph_job.proto LINKS opgrid_records)
+
+opgrid_proto_library(results
+  PROTOS opgrid/v1/result.proto opgrid/v1/run.proto opgrid/v1/worker.proto
+  LINKS opgrid_records)
+
+opgrid_proto_library(services GRPC
+  PROTOS opgrid/v1/blob_service.proto opgrid/v1/job_service.proto opgrid/v1/run_service.proto
+  LINKS opgrid_results gRPC::grpc++)
