@@ -4,9 +4,9 @@
 #include <stop_token>
 #include <vector>
 
-#include "cli/exit_status.h"
 #include "shared/base/error.h"
 #include "shared/planning/sources.h"
+#include "shared/program/exit_status.h"
 
 namespace opgrid {
 

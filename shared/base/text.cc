@@ -1,5 +1,6 @@
 #include "shared/base/text.h"
 
+#include <absl/strings/str_split.h>
 #include <boost/nowide/utf/convert.hpp>
 #include <re2/re2.h>
 
@@ -31,6 +32,25 @@ std::string Shorten(std::string_view text, size_t limit) {
   const auto* const end = std::ranges::find_if(
       text, [&](char byte) { return StartsCharacter(byte) && ++seen >= limit; });
   return std::string(text.begin(), end) + "…";
+}
+
+std::string Wrap(std::string_view label, std::string_view text, size_t width) {
+  std::string wrapped(label);
+  size_t column = label.size();
+  for (const std::string_view word : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
+    const size_t length = CountCharacters(word);
+    if (column > label.size() && column + 1 + length > width) {
+      wrapped.append("\n").append(label.size(), ' ');
+      column = label.size();
+    }
+    if (column > label.size()) {
+      wrapped += ' ';
+      ++column;
+    }
+    wrapped += word;
+    column += length;
+  }
+  return wrapped + '\n';
 }
 
 size_t CountCharacters(std::string_view text) {

@@ -16,6 +16,10 @@ std::string Printable(std::string_view bytes);
 /// At most `limit` characters of UTF-8, ending in "…" if any were cut.
 std::string Shorten(std::string_view text, size_t limit);
 
+/// Lines of at most `width` characters, broken between words where possible. The first begins with
+/// `label`, and the others are indented as far.
+std::string Wrap(std::string_view label, std::string_view text, size_t width);
+
 size_t CountCharacters(std::string_view text);
 
 /// "1 case", "2 cases".

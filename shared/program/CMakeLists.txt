@@ -1,0 +1,1 @@
+opgrid_library(program SOURCES complaint.cc program.cc LINKS opgrid_base CLI11::CLI11 spdlog::spdlog)

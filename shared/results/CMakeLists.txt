@@ -1,0 +1,1 @@
+opgrid_library(verdicts SOURCES blob_references.cc verdict.cc LINKS opgrid_base opgrid_results)

@@ -1,0 +1,70 @@
+#include "shared/results/verdict.h"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <array>
+
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kLongestMessage = 4000;
+
+}  // namespace
+
+bool IsFinding(v1::Verdict verdict) {
+  return Severity(verdict) >= Severity(v1::VERDICT_UNSUPPORTED);
+}
+
+int Severity(v1::Verdict verdict) {
+  // A silently wrong answer is worse than any loud failure.
+  constexpr std::array kOrder = {
+      v1::VERDICT_UNSPECIFIED,  v1::VERDICT_PASS,  v1::VERDICT_FALLBACK,
+      v1::VERDICT_INCONCLUSIVE, v1::VERDICT_ERROR, v1::VERDICT_UNSUPPORTED,
+      v1::VERDICT_TIMEOUT,      v1::VERDICT_CRASH, v1::VERDICT_MISMATCH};
+  return static_cast<int>(std::ranges::find(kOrder, verdict) - kOrder.begin());
+}
+
+bool IsReusable(const v1::Result& result) {
+  return result.verdict() != v1::VERDICT_ERROR && result.verdict() != v1::VERDICT_TIMEOUT &&
+         !result.flaky() && !result.over_memory();
+}
+
+v1::Result MakeResult(v1::Verdict verdict, std::string_view message) {
+  v1::Result result;
+  result.set_verdict(verdict);
+  result.set_via(v1::VIA_ALONE);
+  result.set_message(Shorten(ValidUtf8(message), kLongestMessage));
+  return result;
+}
+
+bool IsFinal(v1::RunState state) { return state >= v1::RUN_STATE_FINISHED; }
+
+size_t CountCells(const v1::Report& report, bool (*counts)(v1::Verdict)) {
+  size_t count = 0;
+  for (const v1::Column& column : report.columns()) {
+    for (const auto* cells : {&column.cases(), &column.models()}) {
+      for (const auto& [name, result] : *cells) count += counts(result.verdict()) ? 1 : 0;
+    }
+  }
+  return count;
+}
+
+std::string EnumWord(const google::protobuf::EnumDescriptor& type, int number) {
+  const auto* value = type.FindValueByNumber(number);
+  if (value == nullptr || number == 0) return "";
+  const size_t prefix = type.value(0)->name().size() - std::string_view("UNSPECIFIED").size();
+  return absl::AsciiStrToLower(value->name().substr(prefix));
+}
+
+std::optional<int> EnumNumber(const google::protobuf::EnumDescriptor& type, std::string_view word) {
+  for (int index = 1; index < type.value_count(); ++index) {
+    const int number = type.value(index)->number();
+    if (EnumWord(type, number) == word) return number;
+  }
+  return std::nullopt;
+}
+
+}  // namespace opgrid

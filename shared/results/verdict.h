@@ -1,0 +1,46 @@
+#pragma once
+
+#include <google/protobuf/generated_enum_reflection.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "opgrid/v1/result.pb.h"
+#include "opgrid/v1/run.pb.h"
+
+namespace opgrid {
+
+/// A verdict that is held against the toolchain.
+bool IsFinding(v1::Verdict verdict);
+
+/// Higher is worse.
+int Severity(v1::Verdict verdict);
+
+/// Whether the same trial on the same toolchain can be expected to give this result again.
+bool IsReusable(const v1::Result& result);
+
+v1::Result MakeResult(v1::Verdict verdict, std::string_view message);
+
+bool IsFinal(v1::RunState state);
+
+/// How many cells of the matrix, whole models included, have a verdict that `counts`.
+size_t CountCells(const v1::Report& report, bool (*counts)(v1::Verdict));
+
+std::string EnumWord(const google::protobuf::EnumDescriptor& type, int number);
+std::optional<int> EnumNumber(const google::protobuf::EnumDescriptor& type, std::string_view word);
+
+/// The word that users see: "on_board" for EVIDENCE_ON_BOARD. Empty for an unset value.
+template <typename Enum>
+std::string WordFor(Enum value) {
+  return EnumWord(*google::protobuf::GetEnumDescriptor<Enum>(), value);
+}
+
+template <typename Enum>
+std::optional<Enum> FromWord(std::string_view word) {
+  return EnumNumber(*google::protobuf::GetEnumDescriptor<Enum>(), word).transform([](int number) {
+    return static_cast<Enum>(number);
+  });
+}
+
+}  // namespace opgrid

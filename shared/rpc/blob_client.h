@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <stop_token>
+#include <string>
+
+#include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
+#include "shared/results/blob_references.h"
+#include "shared/rpc/connection.h"
+
+namespace opgrid {
+
+/// Sends the files that the coordinator lacks.
+Expected<> UploadBlobs(const Connection& connection,
+                       const std::map<std::string, std::filesystem::path>& files_by_digest,
+                       const std::stop_token& stop);
+
+/// Fetches the blobs that `blobs` lacks.
+Expected<> DownloadBlobs(const Connection& connection, const Digests& digests,
+                         const BlobStore& blobs, const std::stop_token& stop);
+
+}  // namespace opgrid

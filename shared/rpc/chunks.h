@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "opgrid/v1/blob_service.pb.h"
+#include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
+
+namespace opgrid {
+
+/// Cuts a file into chunks. `send` returns false when its stream has broken.
+Expected<> SendChunks(const std::filesystem::path& file, const std::string& digest,
+                      const std::function<bool(v1::Chunk)>& send);
+
+/// Joins chunks into blobs. A blob whose last chunk never comes leaves nothing behind.
+class ChunkReceiver {
+ public:
+  explicit ChunkReceiver(const BlobStore& blobs) : blobs_(blobs) {}
+
+  Expected<> Receive(const v1::Chunk& chunk);
+  bool IsInsideBlob() const { return writer_.has_value(); }
+
+ private:
+  const BlobStore& blobs_;
+  std::optional<BlobWriter> writer_;
+};
+
+}  // namespace opgrid

@@ -1,0 +1,137 @@
+#include "shared/toolchains/catalog.h"
+
+#include <absl/strings/ascii.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "shared/base/locations.h"
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct RecipeFileArgument {
+  std::string file;
+  std::string target;
+  std::string variant;
+};
+
+std::optional<RecipeFileArgument> AsRecipeFile(std::string_view argument) {
+  static const RE2 pattern(R"((?is)(.*\.ya?ml)(?::([^+/]+))?(?:\+([^/]+))?)", RE2::Latin1);
+  RecipeFileArgument parts;
+  if (RE2::FullMatch(argument, pattern, &parts.file, &parts.target, &parts.variant)) return parts;
+  if (argument.contains('/')) return RecipeFileArgument{std::string(argument)};
+  return std::nullopt;
+}
+
+size_t EditDistance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::ranges::iota(row, 0);
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::unexpected<Error> Unknown(std::string_view argument, const std::vector<Recipe>& recipes) {
+  const std::string name = absl::AsciiStrToLower(argument.substr(0, argument.find_first_of("@=:")));
+  std::vector<std::string> all;
+  std::vector<std::string> near;
+  for (const Recipe& recipe : recipes) {
+    all.push_back(ToolchainId{recipe.name, recipe.version}.Text());
+    if (EditDistance(name, recipe.name) <= 2 || name.contains(recipe.name) ||
+        (name.size() > 1 && recipe.name.contains(name))) {
+      near.push_back(all.back());
+    }
+  }
+  if (!near.empty())
+    return Invalid("unknown toolchain '{}'; did you mean {}?", argument, Join(near));
+  return Invalid("unknown toolchain '{}'; give a recipe's .yaml file or one of {}", argument,
+                 Join(all));
+}
+
+}  // namespace
+
+Expected<std::vector<Recipe>> BuiltInRecipes() {
+  const fs::path folder = DataFolder() / "toolchains";
+  std::vector<Recipe> recipes;
+  std::error_code error;
+  for (const fs::path& file : fs::directory_iterator(folder, error)) {
+    if (file.extension() == ".yaml") recipes.push_back(TRY(LoadRecipe(file)));
+  }
+  if (error) return Failed("cannot read {}: {}", folder.native(), error.message());
+  std::ranges::sort(recipes, [](const Recipe& left, const Recipe& right) {
+    return left.name != right.name ? left.name < right.name
+                                   : VersionLess(left.version, right.version);
+  });
+  return recipes;
+}
+
+bool NamesRecipeFile(std::string_view argument) { return AsRecipeFile(argument).has_value(); }
+
+Expected<Recipe> ResolveRecipe(std::string_view argument) {
+  if (const auto parts = AsRecipeFile(argument)) return LoadRecipe(parts->file);
+  const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
+  if (const Expected<ToolchainId> id = ToolchainId::Parse(argument)) {
+    for (const Recipe& recipe : recipes) {
+      if (recipe.name == id->name && recipe.version == id->version) return recipe;
+    }
+  }
+  return Unknown(argument, recipes);
+}
+
+Expected<Toolchain> ResolveToolchain(std::string_view argument) {
+  Recipe recipe = TRY(ResolveRecipe(argument));
+  if (const auto parts = AsRecipeFile(argument)) {
+    return Toolchain::Choose(std::move(recipe), parts->target, parts->variant);
+  }
+  const ToolchainId id = TRY(ToolchainId::Parse(argument));
+  return Toolchain::Choose(std::move(recipe), id.target, id.variant);
+}
+
+Expected<std::vector<Toolchain>> ResolveToolchains(const std::vector<std::string>& arguments) {
+  std::vector<Toolchain> toolchains;
+  for (const std::string& argument : arguments) {
+    Toolchain toolchain = TRY(ResolveToolchain(argument));
+    const std::string id = toolchain.id().Text();
+    const auto earlier =
+        std::ranges::find(toolchains, id, [](const Toolchain& other) { return other.id().Text(); });
+    if (earlier == toolchains.end()) {
+      toolchains.push_back(std::move(toolchain));
+    } else if (std::error_code error;
+               !fs::equivalent(earlier->recipe().file, toolchain.recipe().file, error)) {
+      return Invalid("{} and {} are both {}; give one another name or version",
+                     earlier->recipe().file.native(), toolchain.recipe().file.native(), id);
+    }
+  }
+  return toolchains;
+}
+
+Expected<std::optional<Toolchain>> InstallSecondOpinion(const std::vector<Toolchain>& toolchains,
+                                                        const std::stop_token& stop,
+                                                        const Announcer& announce) {
+  const auto gives_it = [](const Toolchain& toolchain) {
+    return toolchain.id().Text() == kSecondOpinionToolchain;
+  };
+  // Only an adapter returns numbers to dispute.
+  if (std::ranges::none_of(toolchains, &Toolchain::HasAdapter) ||
+      std::ranges::any_of(toolchains, gives_it)) {
+    return std::nullopt;
+  }
+  Toolchain reference = TRY(ResolveToolchain(kSecondOpinionToolchain));
+  const Expected<> installed = EnsureInstalled(reference.recipe(), stop, announce);
+  if (installed) return reference;
+  if (stop.stop_requested()) return std::unexpected(installed.error());
+  announce(installed.error().message + "; mismatches will be unconfirmed");
+  return std::nullopt;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <stop_token>
+#include <string_view>
+
+#include "shared/base/error.h"
+#include "shared/toolchains/recipe.h"
+
+namespace opgrid {
+
+using Announcer = std::function<void(std::string_view news)>;
+
+/// The recipe's own environment under $OPGRID_CACHE. It changes with the packages listed.
+std::filesystem::path InstallFolder(const Recipe& recipe);
+
+/// True also for a recipe that installs nothing.
+bool IsInstalled(const Recipe& recipe);
+
+/// Installs the recipe unless that is done. Several processes may ask at once. A failed install
+/// leaves only its log.
+Expected<> EnsureInstalled(const Recipe& recipe, const std::stop_token& stop,
+                           const Announcer& announce);
+
+}  // namespace opgrid

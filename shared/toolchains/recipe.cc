@@ -1,0 +1,164 @@
+#include "shared/toolchains/recipe.h"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "shared/base/digest.h"
+#include "shared/base/files.h"
+#include "shared/base/units.h"
+#include "shared/results/verdict.h"
+#include "shared/toolchains/toolchain_id.h"
+#include "shared/toolchains/yaml_reader.h"
+
+namespace opgrid {
+namespace {
+
+constexpr uint64_t kLargestRecipe = 1 << 20;
+
+Expected<std::string> ReadIdPart(const YamlValue& value) {
+  std::string text = TRY(value.Text());
+  if (IsIdPart(text)) return text;
+  return value.Mistake(
+      std::format("'{}' may hold only letters, digits, '.', '_' and '-', 64 at most", text));
+}
+
+template <typename Enum>
+auto ReadWord(std::string_view choices) {
+  return [choices](const YamlValue& value) -> Expected<Enum> {
+    const std::string word = TRY(value.Text());
+    if (const auto parsed = FromWord<Enum>(word)) return *parsed;
+    return value.Mistake(std::format("'{}' is not one of {}", word, choices));
+  };
+}
+
+Expected<std::shared_ptr<const RE2>> ReadPattern(const YamlValue& value) {
+  auto pattern = std::make_shared<const RE2>(TRY(value.Text()), RE2::Quiet);
+  if (!pattern->ok()) return value.Mistake("not an RE2 pattern: " + pattern->error());
+  return pattern;
+}
+
+Expected<std::vector<Rule>> ReadRules(const YamlValue& list) {
+  constexpr std::string_view kVerdicts =
+      "pass, fallback, unsupported, mismatch, crash, timeout, inconclusive, error";
+  std::vector<Rule> rules;
+  for (const YamlValue& item : TRY(list.Items())) {
+    Rule& rule = rules.emplace_back();
+    TRY(item.ReadEntries({
+        {"match", Into(rule.match, ReadPattern)},
+        {"verdict", Into(rule.verdict, ReadWord<v1::Verdict>(kVerdicts))},
+        {"refused_for", Into(rule.refused_for, ReadWord<v1::RefusedFor>("version, context"))},
+    }));
+    if (!rule.match || rule.verdict == v1::VERDICT_UNSPECIFIED) {
+      return item.Mistake("a rule needs both 'match' and 'verdict'");
+    }
+  }
+  return rules;
+}
+
+Expected<Packages> ReadPackages(const YamlValue& value) {
+  Packages packages;
+  TRY(value.ReadEntries({
+      {"conda", Into(packages.conda, &YamlValue::Texts)},
+      {"pip", Into(packages.pip, &YamlValue::Texts)},
+      {"pip_no_deps", Into(packages.pip_no_deps, &YamlValue::Texts)},
+  }));
+  if (packages.conda.empty()) return value.Mistake("'conda' must list a package, such as python");
+  return packages;
+}
+
+Expected<std::map<std::string, std::string>> ReadEnvironment(const YamlValue& map) {
+  std::map<std::string, std::string> environment;
+  for (const auto& [name, value] : TRY(map.Entries())) environment[name] = TRY(value.Text());
+  return environment;
+}
+
+Expected<std::string> ReadOptions(const YamlValue& value) {
+  return TRY(value.Entries()).empty() ? "{}" : value.Json();
+}
+
+std::map<std::string_view, YamlValue::Reader> VariantReaders(Variant& variant) {
+  return {
+      {"precision",
+       Into(variant.precision, ReadWord<v1::Precision>("float32, float16, bfloat16, int8"))},
+      {"options", Into(variant.options_json, ReadOptions)},
+  };
+}
+
+Expected<std::map<std::string, Variant>> ReadVariants(const YamlValue& map) {
+  std::map<std::string, Variant> variants;
+  for (const auto& [name, value] : TRY(map.Entries())) {
+    TRY(value.ReadEntries(VariantReaders(variants[name])));
+  }
+  return variants;
+}
+
+Expected<> ReadTargets(const YamlValue& value, Recipe& recipe) {
+  recipe.any_target = !value.IsList() && value.Text() == "any";
+  if (!recipe.any_target) recipe.targets = TRY(value.Texts());
+  return {};
+}
+
+Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
+  uint32_t lowest_opset = 0;
+  uint32_t highest_opset = 0;
+  uint32_t highest_ir = 0;
+  auto readers = VariantReaders(recipe.base);
+  readers.insert({
+      {"name", Into(recipe.name, ReadIdPart)},
+      {"version", Into(recipe.version, ReadIdPart)},
+      {"description", Into(recipe.description, &YamlValue::Text)},
+      {"untried", Into(recipe.untried, &YamlValue::Flag)},
+      {"command", Into(recipe.command, &YamlValue::Texts)},
+      {"adapter", Into(recipe.adapter, &YamlValue::Texts)},
+      {"rules", Into(recipe.rules, ReadRules)},
+      {"install", Into(recipe.install, ReadPackages)},
+      {"environment", Into(recipe.environment, ReadEnvironment)},
+      {"timeout", Into(recipe.timeout, [](const auto& value) { return value.As(ParseDuration); })},
+      {"memory", Into(recipe.memory, [](const auto& value) { return value.As(ParseSize); })},
+      {"targets", [&](const YamlValue& value) { return ReadTargets(value, recipe); }},
+      {"variants", Into(recipe.variants, ReadVariants)},
+      {"highest_ir", Into(highest_ir, &YamlValue::Number)},
+      {"opsets",
+       [&](const YamlValue& value) {
+         return value.ReadEntries({{"lowest", Into(lowest_opset, &YamlValue::Number)},
+                                   {"highest", Into(highest_opset, &YamlValue::Number)}});
+       }},
+  });
+  TRY(document.ReadEntries(readers));
+  recipe.abilities.set_lowest_opset(lowest_opset);
+  recipe.abilities.set_highest_opset(highest_opset);
+  recipe.abilities.set_highest_ir(highest_ir);
+  return {};
+}
+
+Expected<> CheckComplete(const Recipe& recipe) {
+  if (recipe.name.empty()) return Invalid("'name' is missing");
+  if (recipe.version.empty()) return Invalid("'version' is missing");
+  if (recipe.command.empty() == recipe.adapter.empty()) {
+    return Invalid("give either 'command' or 'adapter'");
+  }
+  if (!recipe.adapter.empty() && !recipe.rules.empty()) {
+    return Invalid("'rules' go with a 'command'; an adapter gives its own verdicts");
+  }
+  return {};
+}
+
+}  // namespace
+
+Expected<Recipe> LoadRecipe(const std::filesystem::path& file) {
+  std::string text;
+  const Expected<> read = ReadChunks(file, [&](std::string_view chunk) -> Expected<> {
+    text += chunk;
+    if (text.size() <= kLargestRecipe) return {};
+    return Invalid("{}: a recipe may be {} at most", file.native(), FormatSize(kLargestRecipe));
+  });
+  if (!read) return Invalid("{}", read.error().message);
+
+  Recipe recipe{.file = std::filesystem::absolute(file), .digest = DigestOf(text)};
+  TRY(ReadKeys(TRY(YamlValue::Parse(text, file)), recipe));
+  TRY(WithContext(file.native(), CheckComplete(recipe)));
+  return recipe;
+}
+
+}  // namespace opgrid

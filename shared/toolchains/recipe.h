@@ -1,0 +1,71 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/result.pb.h"
+#include "opgrid/v1/worker.pb.h"
+#include "shared/base/error.h"
+
+namespace re2 {
+class RE2;
+}
+
+namespace opgrid {
+
+/// Gives a command's run a verdict when a line of its output matches.
+struct Rule {
+  std::shared_ptr<const re2::RE2> match;
+  v1::Verdict verdict = v1::VERDICT_UNSPECIFIED;
+  v1::RefusedFor refused_for = v1::REFUSED_FOR_UNSPECIFIED;
+};
+
+struct Packages {
+  std::vector<std::string> conda;
+  std::vector<std::string> pip;
+  std::vector<std::string> pip_no_deps;
+};
+
+/// What a variant may set differently from its recipe.
+struct Variant {
+  std::optional<v1::Precision> precision;
+  std::string options_json = "{}";
+};
+
+/// A toolchain's YAML file. docs/toolchains.md describes the keys.
+struct Recipe {
+  std::filesystem::path file;
+  std::string digest;
+
+  std::string name;
+  std::string version;
+  std::string description;
+  bool untried = false;
+
+  /// Exactly one of these two is set.
+  std::vector<std::string> command;
+  std::vector<std::string> adapter;
+  std::vector<Rule> rules;
+
+  /// Unset when the tool is already on the machine.
+  std::optional<Packages> install;
+  std::map<std::string, std::string> environment;
+  std::chrono::milliseconds timeout = std::chrono::minutes(5);
+  uint64_t memory = uint64_t{16} << 30;
+
+  v1::Abilities abilities;
+  std::vector<std::string> targets;
+  bool any_target = false;
+  Variant base;
+  std::map<std::string, Variant> variants;
+};
+
+Expected<Recipe> LoadRecipe(const std::filesystem::path& file);
+
+}  // namespace opgrid

@@ -1,0 +1,101 @@
+#include "shared/toolchains/toolchain.h"
+
+#include <absl/strings/str_replace.h>
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ranges>
+
+#include "shared/base/locations.h"
+#include "shared/base/text.h"
+#include "shared/toolchains/installer.h"
+
+namespace opgrid {
+namespace {
+
+Expected<> CheckTarget(const Recipe& recipe, std::string_view target) {
+  if (!recipe.any_target && recipe.targets.empty()) {
+    if (target.empty()) return {};
+    return Invalid("it takes no target");
+  }
+  const std::string choices = recipe.any_target ? "" : "; its targets are " + Join(recipe.targets);
+  if (target.empty()) return Invalid("add a target after a colon{}", choices);
+  if (recipe.any_target ? IsIdPart(target) : std::ranges::contains(recipe.targets, target)) {
+    return {};
+  }
+  return Invalid("it has no target '{}'{}", target, choices);
+}
+
+Expected<> CheckVariant(const Recipe& recipe, std::string_view variant) {
+  if (variant.empty() || recipe.variants.contains(std::string(variant))) return {};
+  if (recipe.variants.empty()) return Invalid("it has no variants");
+  return Invalid("it has no variant '{}'; its variants are {}", variant,
+                 Join(std::views::keys(recipe.variants)));
+}
+
+}  // namespace
+
+Expected<Toolchain> Toolchain::Choose(Recipe recipe, std::string_view target,
+                                      std::string_view variant) {
+  const std::string plain_id = ToolchainId{recipe.name, recipe.version}.Text();
+  TRY(WithContext(plain_id, CheckTarget(recipe, target)));
+  TRY(WithContext(plain_id, CheckVariant(recipe, variant)));
+  ToolchainId id{recipe.name, recipe.version, std::string(target), std::string(variant)};
+  return Toolchain(std::move(id), std::move(recipe));
+}
+
+Command Toolchain::MakeCommand() const {
+  const std::string here = recipe_.file.parent_path();
+  const std::string adapters = AdapterFolder();
+  const std::string prefix = recipe_.install ? InstallFolder(recipe_) : "";
+  const auto fill = [&](std::string_view text) {
+    return absl::StrReplaceAll(text, {{"{here}", here},
+                                      {"{adapters}", adapters},
+                                      {"{prefix}", prefix},
+                                      {"{target}", id_.target}});
+  };
+
+  Command command{.memory_limit = recipe_.memory};
+  command.arguments.append_range(
+      std::views::transform(HasAdapter() ? recipe_.adapter : recipe_.command, fill));
+  // It runs in a scratch folder, where "./tool" would mean nothing.
+  if (std::string& program = command.arguments.front(); program.contains('/')) {
+    program = (recipe_.file.parent_path() / program).lexically_normal();
+  }
+
+  const char* own_python_path = std::getenv("PYTHONPATH");
+  if (recipe_.install) {
+    // The user's own Python packages must not shadow the pinned ones.
+    command.environment = {{"PATH", std::format("{}/bin:{}", prefix, OwnSearchPath())},
+                           {"PYTHONNOUSERSITE", "1"},
+                           {"PYTHONHOME", ""},
+                           {"PYTHONPATH", adapters}};
+  } else if (HasAdapter()) {
+    command.environment["PYTHONPATH"] =
+        own_python_path == nullptr ? adapters : std::format("{}:{}", adapters, own_python_path);
+  }
+  for (const auto& [name, value] : recipe_.environment) command.environment[name] = fill(value);
+  return command;
+}
+
+v1::Abilities Toolchain::Abilities() const {
+  v1::Abilities abilities = recipe_.abilities;
+  abilities.set_precision(
+      ChosenVariant().precision.value_or(recipe_.base.precision.value_or(v1::PRECISION_FLOAT32)));
+  return abilities;
+}
+
+std::string Toolchain::OptionsJson() const {
+  auto options = nlohmann::json::parse(recipe_.base.options_json);
+  options.update(nlohmann::json::parse(ChosenVariant().options_json));
+  return options.dump();
+}
+
+const Variant& Toolchain::ChosenVariant() const {
+  return id_.variant.empty() ? recipe_.base : recipe_.variants.at(id_.variant);
+}
+
+std::filesystem::path AdapterFolder() { return DataFolder() / "adapters"; }
+
+}  // namespace opgrid

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "opgrid/v1/worker.pb.h"
+#include "shared/base/error.h"
+#include "shared/process/subprocess.h"
+#include "shared/toolchains/recipe.h"
+#include "shared/toolchains/toolchain_id.h"
+
+namespace opgrid {
+
+/// A recipe with its target and variant chosen.
+class Toolchain {
+ public:
+  static Expected<Toolchain> Choose(Recipe recipe, std::string_view target,
+                                    std::string_view variant);
+
+  /// The recipe's command or adapter, with every placeholder but {model} filled in.
+  Command MakeCommand() const;
+  v1::Abilities Abilities() const;
+  /// The recipe's options, overridden by the variant's.
+  std::string OptionsJson() const;
+
+  bool HasAdapter() const { return !recipe_.adapter.empty(); }
+  const ToolchainId& id() const { return id_; }
+  const Recipe& recipe() const { return recipe_; }
+
+ private:
+  Toolchain(ToolchainId id, Recipe recipe) : id_(std::move(id)), recipe_(std::move(recipe)) {}
+
+  const Variant& ChosenVariant() const;
+
+  ToolchainId id_;
+  Recipe recipe_;
+};
+
+std::filesystem::path AdapterFolder();
+
+}  // namespace opgrid

@@ -1,0 +1,108 @@
+#include "shared/toolchains/yaml_reader.h"
+
+#include <nlohmann/json.hpp>
+
+#include <ranges>
+
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+nlohmann::json ToJson(const YAML::Node& node, int depth) {
+  // An alias can make a node its own descendant.
+  constexpr int kDeepest = 8;
+  if (depth > kDeepest || node.IsNull()) return nullptr;
+  if (node.IsScalar()) {
+    const bool is_quoted = node.Tag() == "!";
+    const auto literal = nlohmann::json::parse(node.Scalar(), nullptr, false);
+    return !is_quoted && (literal.is_number() || literal.is_boolean())
+               ? literal
+               : nlohmann::json(ValidUtf8(node.Scalar()));
+  }
+  auto json = node.IsMap() ? nlohmann::json::object() : nlohmann::json::array();
+  for (const auto& child : node) {
+    if (node.IsMap()) {
+      json[ValidUtf8(child.first.Scalar())] = ToJson(child.second, depth + 1);
+    } else {
+      json.push_back(ToJson(child, depth + 1));
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+Expected<YamlValue> YamlValue::Parse(const std::string& text, const std::filesystem::path& file) {
+  try {
+    return YamlValue(YAML::Load(text), file, "", 1);
+  } catch (const YAML::Exception& error) {
+    return Invalid("{}:{}: not valid YAML: {}", file.native(), error.mark.line + 1, error.msg);
+  }
+}
+
+Expected<std::string> YamlValue::Text() const {
+  if (node_.IsScalar()) return node_.Scalar();
+  // Without quotes, YAML reads the placeholder {model} as a map.
+  if (node_.IsMap() && node_.size() == 1 && node_.begin()->second.IsNull()) {
+    return std::format("{{{}}}", node_.begin()->first.Scalar());
+  }
+  return Mistake(node_.IsNull() ? "a value is missing" : "expected a single value");
+}
+
+Expected<std::vector<std::string>> YamlValue::Texts() const {
+  std::vector<std::string> texts;
+  for (const YamlValue& item : TRY(Items())) texts.push_back(TRY(item.Text()));
+  return texts;
+}
+
+Expected<bool> YamlValue::Flag() const {
+  bool flag = false;
+  if (!YAML::convert<bool>::decode(node_, flag)) return Mistake("expected true or false");
+  return flag;
+}
+
+Expected<uint32_t> YamlValue::Number() const {
+  uint32_t number = 0;
+  if (!YAML::convert<uint32_t>::decode(node_, number)) return Mistake("expected a whole number");
+  return number;
+}
+
+Expected<std::vector<YamlValue>> YamlValue::Items() const {
+  if (!node_.IsSequence() && !node_.IsNull()) return Mistake("expected a list, such as [a, b]");
+  std::vector<YamlValue> items;
+  for (const YAML::Node& item : node_) {
+    items.push_back(YamlValue(item, file_, key_, item.Mark().line + 1));
+  }
+  return items;
+}
+
+Expected<std::map<std::string, YamlValue>> YamlValue::Entries() const {
+  if (!node_.IsMap() && !node_.IsNull()) return Mistake("expected lines of the form 'key: value'");
+  std::map<std::string, YamlValue> entries;
+  for (const auto& entry : node_) {
+    const std::string key = entry.first.Scalar();
+    const YamlValue value(entry.second, file_, key, entry.first.Mark().line + 1);
+    if (!entries.emplace(key, value).second) return value.Mistake("given twice");
+  }
+  return entries;
+}
+
+std::string YamlValue::Json() const { return ToJson(node_, 0).dump(); }
+
+Expected<> YamlValue::ReadEntries(const std::map<std::string_view, Reader>& readers) const {
+  for (const auto& [key, value] : TRY(Entries())) {
+    const auto reader = readers.find(key);
+    if (reader == readers.end()) {
+      return value.Mistake("unknown key; the keys here are " + Join(std::views::keys(readers)));
+    }
+    TRY(reader->second(value));
+  }
+  return {};
+}
+
+std::unexpected<Error> YamlValue::Mistake(std::string_view cause) const {
+  return Invalid("{}:{}: {}{}{}", file_, line_, key_, key_.empty() ? "" : ": ", cause);
+}
+
+}  // namespace opgrid
