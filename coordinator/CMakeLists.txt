@@ -1,0 +1,26 @@
+# The Lua files make one script, which is compiled into the program.
+set(STATE_SCRIPT "")
+foreach(part IN ITEMS keys queue runs workers dispatch)
+  file(READ store/${part}.lua text)
+  string(APPEND STATE_SCRIPT "${text}\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/${part}.lua)
+endforeach()
+file(CONFIGURE OUTPUT state_script.inc CONTENT [[R"lua(@STATE_SCRIPT@)lua"]] @ONLY)
+
+opgrid_library(store
+  SOURCES redis/redis.cc redis/redis_url.cc store/job_queue.cc store/run_store.cc store/state.cc
+          store/worker_registry.cc
+  LINKS opgrid_verdicts Boost::url hiredis::hiredis)
+target_include_directories(opgrid_store PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
+opgrid_library(runs
+  SOURCES followups/follow_up.cc followups/invalid_model.cc followups/second_opinion.cc
+          runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
+          runs/run_desk.cc runs/supply.cc
+  LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_store
+        opgrid_toolchain_id)
+
+opgrid_program(opgrid-coordinator
+  SOURCES main.cc services/blob_service.cc services/job_service.cc services/run_service.cc
+          services/server.cc
+  LINKS opgrid_program opgrid_rpc opgrid_runs gRPC::grpc++_reflection)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "coordinator/runs/replay.h"
+#include "opgrid/v1/plan.pb.h"
+#include "opgrid/v1/result.pb.h"
+#include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
+
+namespace opgrid {
+
+/// A cell of the matrix on its way to a conclusion.
+struct Cell {
+  std::string toolchain;
+  /// Exactly one of these two is set.
+  const v1::Case* single_case = nullptr;
+  const v1::Model* whole_model = nullptr;
+  /// The trial that `result` came from.
+  std::string trial;
+  v1::Result result;
+};
+
+struct FollowUpContext {
+  Replay& replay;
+  const BlobStore& blobs;
+};
+
+enum class Standing {
+  kDone,     ///< It has nothing to add, or has rewritten the cell.
+  kWaiting,  ///< It asked the replay for a result that is not there yet.
+};
+
+/// Given the same results, a follow-up must ask for the same trials and conclude the same.
+using FollowUp = Expected<Standing> (*)(Cell& cell, const FollowUpContext& context);
+
+Expected<Standing> ExcuseInvalidModel(Cell& cell, const FollowUpContext& context);
+Expected<Standing> SeekSecondOpinion(Cell& cell, const FollowUpContext& context);
+
+/// Asks for the cell's trial and takes it through every follow-up. Nothing while a job is
+/// outstanding.
+Expected<std::optional<v1::Result>> Conclude(Cell cell, const FollowUpContext& context);
+
+}  // namespace opgrid

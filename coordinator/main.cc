@@ -1,0 +1,50 @@
+#include <CLI/CLI.hpp>
+
+#include "coordinator/services/server.h"
+#include "shared/base/locations.h"
+#include "shared/base/units.h"
+#include "shared/process/stop_signals.h"
+#include "shared/program/program.h"
+
+namespace opgrid {
+namespace {
+
+struct Flags {
+  ServerOptions server;
+  std::string redis = "redis://127.0.0.1:6379";
+  std::string blobs = HomeFolder() / "blobs";
+  std::string lease = FormatDuration(FarmSettings{}.lease);
+  std::string patience = FormatDuration(FarmSettings{}.patience);
+};
+
+Expected<ExitStatus> Run(const Flags& flags) {
+  const FarmSettings settings{
+      .lease = TRY(WithContext("--lease", ParseDuration(flags.lease))),
+      .patience = TRY(WithContext("--patience", ParseDuration(flags.patience)))};
+  Farm farm(TRY(RedisUrl::Parse(flags.redis)), TRY(BlobStore::Open(flags.blobs)), settings);
+  TRY(Serve(farm, flags.server, StopOnSignals()));
+  return ExitStatus::kClean;
+}
+
+int Main(int argc, char** argv) {
+  Flags flags;
+  CLI::App app("Shards models, queues their cases in Redis and builds the matrix.",
+               "opgrid coordinator");
+  app.footer("Example:\n  opgrid coordinator --listen 127.0.0.1:7450 --redis redis://127.0.0.1");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--listen", flags.server.listen, "Where to serve the API")->type_name("HOST:PORT");
+  app.add_flag("--insecure", flags.server.insecure, "Allow an address other than loopback");
+  app.add_option("--redis", flags.redis, "The Redis that holds the state")->type_name("URL");
+  app.add_option("--blobs", flags.blobs, "Where models, tensors and logs go")->type_name("DIR");
+  app.add_option("--lease", flags.lease, "How long a silent worker keeps its jobs")
+      ->type_name("TIME");
+  app.add_option("--patience", flags.patience, "How long a run waits for a missing toolchain")
+      ->type_name("TIME");
+  LogToStandardError();
+  return RunProgram(app, argc, argv, [&] { return Run(flags); });
+}
+
+}  // namespace
+}  // namespace opgrid
+
+int main(int argc, char** argv) { return opgrid::GuardMain(opgrid::Main, argc, argv); }

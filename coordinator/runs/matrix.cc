@@ -1,0 +1,40 @@
+#include "coordinator/runs/matrix.h"
+
+namespace opgrid {
+namespace {
+
+Expected<v1::Column> BuildColumn(const std::string& toolchain, const v1::Plan& plan,
+                                 const FollowUpContext& context) {
+  v1::Column column;
+  column.set_toolchain(toolchain);
+  // Whole models take longest, so they are asked for, and so queued, first.
+  for (const v1::Model& model : plan.models()) {
+    if (model.trial().empty()) continue;
+    const Cell cell{.toolchain = toolchain, .whole_model = &model, .trial = model.trial()};
+    if (auto result = TRY(Conclude(cell, context))) {
+      (*column.mutable_models())[model.name()] = *std::move(result);
+    }
+  }
+  for (const v1::Case& one : plan.cases()) {
+    const Cell cell{.toolchain = toolchain, .single_case = &one, .trial = one.trial()};
+    if (auto result = TRY(Conclude(cell, context))) {
+      (*column.mutable_cases())[one.id()] = *std::move(result);
+    }
+  }
+  return column;
+}
+
+}  // namespace
+
+Expected<v1::Report> BuildMatrix(const v1::Run& run, const v1::Plan& plan,
+                                 const FollowUpContext& context) {
+  v1::Report report;
+  *report.mutable_run() = run;
+  *report.mutable_plan() = plan;
+  for (const v1::ToolchainProgress& progress : run.toolchains()) {
+    *report.add_columns() = TRY(BuildColumn(progress.toolchain(), plan, context));
+  }
+  return report;
+}
+
+}  // namespace opgrid

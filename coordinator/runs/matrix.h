@@ -1,0 +1,15 @@
+#pragma once
+
+#include "coordinator/followups/follow_up.h"
+#include "opgrid/v1/plan.pb.h"
+#include "opgrid/v1/run.pb.h"
+#include "shared/base/error.h"
+
+namespace opgrid {
+
+/// Concludes every cell that can be concluded. The replay is left holding the jobs that the others
+/// wait for.
+Expected<v1::Report> BuildMatrix(const v1::Run& run, const v1::Plan& plan,
+                                 const FollowUpContext& context);
+
+}  // namespace opgrid

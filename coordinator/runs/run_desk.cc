@@ -1,0 +1,98 @@
+#include "coordinator/runs/run_desk.h"
+
+#include <spdlog/spdlog.h>
+
+#include <set>
+
+#include "coordinator/runs/matrix.h"
+#include "coordinator/runs/supply.h"
+#include "shared/base/text.h"
+#include "shared/results/blob_references.h"
+#include "shared/results/verdict.h"
+#include "shared/toolchains/toolchain_id.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kRunIdDigits = 12;
+
+Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
+  if (submission.models().empty()) return Invalid("the submission has no model");
+  if (submission.toolchains().empty()) return Invalid("the submission has no toolchain");
+  std::set<std::string_view> toolchains;
+  for (const std::string& toolchain : submission.toolchains()) {
+    TRY(ToolchainId::Parse(toolchain));
+    if (!toolchains.insert(toolchain).second) return Invalid("{} is listed twice", toolchain);
+  }
+  std::set<std::string_view> names;
+  for (const v1::ModelSource& model : submission.models()) {
+    if (!names.insert(model.name()).second) return Invalid("two models are named {}", model.name());
+    for (const v1::ExternalFile& file : model.external_files()) {
+      if (StaysInside(file.location())) continue;
+      return Invalid("{}: the data path '{}' leaves the model's folder", model.name(),
+                     file.location());
+    }
+  }
+  Digests digests;
+  AddBlobs(submission, digests);
+  for (const std::string& digest : digests) {
+    if (!blobs.Has(digest)) return Invalid("blob '{:.64}' was not uploaded", digest);
+  }
+  return {};
+}
+
+}  // namespace
+
+Expected<std::string> SubmitRun(Farm& farm, const v1::Submission& submission,
+                                const std::string& request_id) {
+  TRY(Check(submission, farm.blobs));
+  v1::Run run;
+  run.set_id(request_id.empty() ? RandomHex(kRunIdDigits)
+                                : DigestOf(request_id).substr(0, kRunIdDigits));
+  for (const v1::ModelSource& model : submission.models()) run.add_models(model.name());
+  for (const std::string& toolchain : submission.toolchains()) {
+    run.add_toolchains()->set_toolchain(toolchain);
+  }
+  TRY(farm.runs.Create(run, TRY(farm.blobs.PutMessage(submission))));
+  spdlog::info("run {} submitted: {} on {}", run.id(), Count(run.models_size(), "model"),
+               Join(submission.toolchains()));
+  farm.runs_changed.Notify();
+  return run.id();
+}
+
+Expected<StoredRun> FindRun(Farm& farm, const std::string& name) {
+  if (name != "last") return farm.runs.Load(name);
+  const std::vector<std::string> newest = TRY(farm.runs.List(RunStore::Which::kAll, 1));
+  if (newest.empty()) return NotFound("there are no runs yet");
+  return farm.runs.Load(newest.front());
+}
+
+Expected<v1::Run> DescribeRun(Farm& farm, const StoredRun& stored) {
+  v1::Run run = stored.run;
+  if (IsFinal(run.state())) return run;
+  const auto submission = TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission));
+  const std::vector<v1::Offer> offers = TRY(farm.workers.Offers(submission.pool()));
+  for (v1::ToolchainProgress& progress : *run.mutable_toolchains()) {
+    const Supply supply = FindSupply(offers, progress.toolchain(), progress.fingerprint());
+    progress.set_unserved(supply.ready == nullptr && !supply.coming && supply.fault.empty());
+  }
+  return run;
+}
+
+Expected<v1::Report> ReportRun(Farm& farm, const StoredRun& stored) {
+  if (!stored.report.empty()) {
+    auto report = TRY(farm.blobs.ReadMessage<v1::Report>(stored.report));
+    *report.mutable_run() = stored.run;
+    return report;
+  }
+  v1::Plan plan;
+  if (!stored.plan.empty()) plan = TRY(farm.blobs.ReadMessage<v1::Plan>(stored.plan));
+  Replay replay = TRY(Replay::Load(farm.runs, stored));
+  // A run that ended just now has taken its results along into its report.
+  if (const StoredRun now = TRY(farm.runs.Load(stored.run.id())); !now.report.empty()) {
+    return ReportRun(farm, now);
+  }
+  return BuildMatrix(stored.run, plan, {replay, farm.blobs});
+}
+
+}  // namespace opgrid

@@ -1,0 +1,118 @@
+#include <google/protobuf/util/time_util.h>
+#include <spdlog/spdlog.h>
+
+#include "coordinator/services/services.h"
+#include "opgrid/v1/job_service.grpc.pb.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+#include "shared/rpc/call.h"
+
+namespace opgrid {
+namespace {
+
+constexpr uint32_t kLargestBatch = 256;
+
+class JobService final : public v1::JobService::Service {
+ public:
+  JobService(Farm& farm, std::stop_token stop) : farm_(farm), stop_(std::move(stop)) {}
+
+  grpc::Status Heartbeat(grpc::ServerContext* /*context*/, const v1::HeartbeatRequest* request,
+                         v1::HeartbeatResponse* response) override {
+    return ToStatus(Renew(*request, *response));
+  }
+
+  grpc::Status Lease(grpc::ServerContext* context, const v1::LeaseRequest* request,
+                     v1::LeaseResponse* response) override {
+    return ToStatus(AwaitJobs(*context, *request, *response));
+  }
+
+  grpc::Status Complete(grpc::ServerContext* /*context*/, const v1::CompleteRequest* request,
+                        v1::CompleteResponse* response) override {
+    return ToStatus(Record(*request, *response));
+  }
+
+ private:
+  Expected<> Renew(const v1::HeartbeatRequest& request, v1::HeartbeatResponse& response) {
+    const v1::Worker& worker = request.worker();
+    if (worker.id().empty()) return Invalid("the worker has no id");
+    if (request.leaving()) {
+      spdlog::info("worker {} left", Printable(worker.id()));
+      return farm_.workers.Remove(worker.id());
+    }
+    if (TRY(farm_.workers.Register(worker))) farm_.runs_changed.Notify();
+    for (std::string& token :
+         TRY(farm_.queue.Renew(worker.id(), {std::from_range, request.tokens()}))) {
+      response.add_lost_tokens(std::move(token));
+    }
+    *response.mutable_lease() =
+        google::protobuf::util::TimeUtil::MillisecondsToDuration(farm_.queue.lease().count());
+    return {};
+  }
+
+  Expected<> AwaitJobs(const grpc::ServerContext& context, const v1::LeaseRequest& request,
+                       v1::LeaseResponse& response) {
+    if (request.worker().empty()) return Invalid("the worker has no id");
+    const auto deadline = EndOfWait(request.wait());
+    while (!stop_.stop_requested() && !context.IsCancelled()) {
+      const uint64_t seen = farm_.jobs_queued.Seen();
+      for (const v1::Demand& demand : request.demands()) {
+        TRY(Grant(request, demand, response));
+        if (!response.jobs().empty()) return {};
+      }
+      const auto left = deadline - std::chrono::steady_clock::now();
+      if (left.count() <= 0) return {};
+      farm_.jobs_queued.WaitPast(seen, stop_, left);
+    }
+    return Unavailable("it is shutting down");
+  }
+
+  Expected<> Grant(const v1::LeaseRequest& request, const v1::Demand& demand,
+                   v1::LeaseResponse& response) {
+    const QueueName queue{request.pool(), demand.toolchain(), demand.fingerprint()};
+    const uint32_t count = std::clamp(demand.jobs(), 1U, kLargestBatch);
+    for (const auto& [token, digest] : TRY(farm_.queue.Acquire(queue, request.worker(), count))) {
+      Expected<v1::Trial> trial = farm_.blobs.ReadMessage<v1::Trial>(digest);
+      if (!trial) {
+        const v1::Result error = MakeResult(v1::VERDICT_ERROR, trial.error().message);
+        TRY(EndLeases({{token, &error}}));
+        continue;
+      }
+      v1::Job& job = *response.add_jobs();
+      job.set_token(token);
+      *job.mutable_trial() = *std::move(trial);
+      response.set_toolchain(demand.toolchain());
+    }
+    return {};
+  }
+
+  Expected<> Record(const v1::CompleteRequest& request, v1::CompleteResponse& response) {
+    std::vector<LeaseEnd> ends;
+    for (const v1::Outcome& outcome : request.outcomes()) {
+      if (outcome.has_result() && WordFor(outcome.result().verdict()).empty()) {
+        return Invalid("a result has no verdict");
+      }
+      ends.push_back({outcome.token(), outcome.has_result() ? &outcome.result() : nullptr});
+    }
+    for (std::string& token : TRY(EndLeases(ends))) response.add_lost_tokens(std::move(token));
+    return {};
+  }
+
+  /// Returns the lost tokens.
+  Expected<std::vector<std::string>> EndLeases(const std::vector<LeaseEnd>& ends) {
+    Completion completion = TRY(farm_.queue.Complete(ends));
+    if (completion.requeued_a_job) farm_.jobs_queued.Notify();
+    if (completion.drained_a_column) farm_.runs_changed.Notify();
+    return std::move(completion.lost_tokens);
+  }
+
+  Farm& farm_;
+  const std::stop_token stop_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeJobService(Farm& farm, std::stop_token stop) {
+  return std::make_unique<JobService>(farm, std::move(stop));
+}
+
+}  // namespace opgrid

@@ -1,0 +1,87 @@
+#include "coordinator/runs/run_desk.h"
+#include "coordinator/services/services.h"
+#include "opgrid/v1/run_service.grpc.pb.h"
+#include "shared/results/verdict.h"
+#include "shared/rpc/call.h"
+
+namespace opgrid {
+namespace {
+
+class RunService final : public v1::RunService::Service {
+ public:
+  RunService(Farm& farm, std::stop_token stop) : farm_(farm), stop_(std::move(stop)) {}
+
+  grpc::Status Submit(grpc::ServerContext* /*context*/, const v1::SubmitRequest* request,
+                      v1::SubmitResponse* response) override {
+    return Answer([&]() -> Expected<> {
+      response->set_run(TRY(SubmitRun(farm_, request->submission(), request->request_id())));
+      return {};
+    });
+  }
+
+  grpc::Status GetRun(grpc::ServerContext* context, const v1::GetRunRequest* request,
+                      v1::GetRunResponse* response) override {
+    return Answer([&]() -> Expected<> {
+      *response->mutable_run() = TRY(DescribeRun(farm_, TRY(AwaitEnd(*context, *request))));
+      return {};
+    });
+  }
+
+  grpc::Status ListRuns(grpc::ServerContext* /*context*/, const v1::ListRunsRequest* request,
+                        v1::ListRunsResponse* response) override {
+    using enum RunStore::Which;
+    return Answer([&]() -> Expected<> {
+      for (const std::string& run : TRY(farm_.runs.List(
+               request->unfinished_only() ? kUnfinished : kAll, request->limit()))) {
+        *response->add_runs() = TRY(farm_.runs.Load(run)).run;
+      }
+      return {};
+    });
+  }
+
+  grpc::Status GetReport(grpc::ServerContext* /*context*/, const v1::GetReportRequest* request,
+                         v1::GetReportResponse* response) override {
+    return Answer([&]() -> Expected<> {
+      *response->mutable_report() = TRY(ReportRun(farm_, TRY(FindRun(farm_, request->run()))));
+      return {};
+    });
+  }
+
+  grpc::Status Cancel(grpc::ServerContext* /*context*/, const v1::CancelRequest* request,
+                      v1::CancelResponse* /*response*/) override {
+    return Answer([&]() -> Expected<> {
+      TRY(farm_.runs.Cancel(TRY(FindRun(farm_, request->run())).run.id()));
+      farm_.runs_changed.Notify();
+      return {};
+    });
+  }
+
+ private:
+  static grpc::Status Answer(const auto& handler) { return ToStatus(handler()); }
+
+  Expected<StoredRun> AwaitEnd(const grpc::ServerContext& context,
+                               const v1::GetRunRequest& request) {
+    const auto deadline = EndOfWait(request.wait());
+    while (true) {
+      const uint64_t seen = farm_.runs_changed.Seen();
+      StoredRun stored = TRY(FindRun(farm_, request.run()));
+      const auto left = deadline - std::chrono::steady_clock::now();
+      if (IsFinal(stored.run.state()) || left.count() <= 0 || stop_.stop_requested() ||
+          context.IsCancelled()) {
+        return stored;
+      }
+      farm_.runs_changed.WaitPast(seen, stop_, left);
+    }
+  }
+
+  Farm& farm_;
+  const std::stop_token stop_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeRunService(Farm& farm, std::stop_token stop) {
+  return std::make_unique<RunService>(farm, std::move(stop));
+}
+
+}  // namespace opgrid

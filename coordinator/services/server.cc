@@ -1,0 +1,75 @@
+#include "coordinator/services/server.h"
+
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+#include <re2/re2.h>
+#include <spdlog/spdlog.h>
+
+#include "coordinator/runs/dispatcher.h"
+#include "coordinator/services/services.h"
+#include "shared/process/stop_signals.h"
+#include "shared/rpc/connection.h"
+
+namespace opgrid {
+namespace {
+
+constexpr int kLargestRequest = 64 << 20;
+constexpr std::chrono::seconds kWaitForRedis{10};
+
+Expected<> CheckExposure(const ServerOptions& options) {
+  static const RE2 loopback(R"(unix:.+|(localhost|127(\.\d+){3}|\[::1\]):\d+)");
+  if (options.insecure || RE2::FullMatch(options.listen, loopback)) return {};
+  return Invalid(
+      "anyone who can reach {} could read models and forge results; add --insecure if you trust "
+      "that network",
+      options.listen);
+}
+
+/// Redis is often started at the same moment, and has its data to load.
+Expected<> AwaitRedis(State& state, const std::stop_token& stop) {
+  const auto deadline = std::chrono::steady_clock::now() + kWaitForRedis;
+  while (true) {
+    Expected<> checked = state.CheckFormat();
+    if (checked || checked.error().kind != Error::Kind::kUnavailable) return checked;
+    const bool is_loading = checked.error().message.contains("LOADING");
+    if (!is_loading && std::chrono::steady_clock::now() > deadline) return checked;
+    if (!SleepFor(std::chrono::milliseconds(5), stop)) return checked;
+  }
+}
+
+}  // namespace
+
+Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token& stop) {
+  TRY(CheckAddress(options.listen));
+  TRY(CheckExposure(options));
+  TRY(AwaitRedis(farm.state, stop));
+
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  int port = 0;
+  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
+  builder.SetMaxReceiveMessageSize(kLargestRequest);
+  // By default, a second coordinator would share the port without a word.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
+  const std::array services = {MakeRunService(farm, stop), MakeJobService(farm, stop),
+                               MakeBlobService(farm.blobs)};
+  for (const auto& service : services) builder.RegisterService(service.get());
+  const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  if (!server) return Failed("cannot listen on {}; is it in use?", options.listen);
+
+  spdlog::info(
+      "listening on {}",
+      options.listen.starts_with("unix:")
+          ? options.listen
+          : std::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), port));
+  DispatchRuns(farm, stop);
+  server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
+  return {};
+}
+
+}  // namespace opgrid

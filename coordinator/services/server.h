@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "coordinator/runs/farm.h"
+#include "shared/base/error.h"
+
+namespace opgrid {
+
+struct ServerOptions {
+  /// HOST:PORT, or unix:PATH. Port 0 picks a free one, which is logged.
+  std::string listen = "127.0.0.1:7450";
+  /// Allows an address that other machines can reach.
+  bool insecure = false;
+};
+
+/// Waits for Redis, then serves the API and drives runs until stopped.
+Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

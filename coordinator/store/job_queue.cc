@@ -1,0 +1,76 @@
+#include "coordinator/store/job_queue.h"
+
+#include <ranges>
+
+#include "shared/base/digest.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+// Redis serves nobody else while a script runs.
+constexpr size_t kTrialsPerCall = 1000;
+
+std::string Nonce() { return RandomHex(12); }
+
+std::string ActionFor(const v1::Result* result) {
+  if (result == nullptr) return "release";
+  if (result->verdict() == v1::VERDICT_ERROR) return "retry";
+  return IsReusable(*result) ? "cache" : "record";
+}
+
+}  // namespace
+
+std::string QueueName::Key() const {
+  return Hasher().AddField(pool).AddField(toolchain).AddField(fingerprint).Finish().substr(0, 24);
+}
+
+Expected<> JobQueue::Enqueue(const std::string& run, const std::string& toolchain,
+                             const std::vector<std::string>& trials, bool use_cache) {
+  v1::Result cached_mark;
+  cached_mark.set_cached(use_cache);
+  for (const auto some : std::views::chunk(trials, kTrialsPerCall)) {
+    Redis::Arguments arguments = {run, toolchain, cached_mark.SerializeAsString()};
+    arguments.append_range(some);
+    TRY(state_.Change("enqueue", arguments));
+  }
+  return {};
+}
+
+Expected<std::vector<Lease>> JobQueue::Acquire(const QueueName& queue, const std::string& worker,
+                                               size_t count) {
+  static const std::string gave_up =
+      MakeResult(v1::VERDICT_ERROR,
+                 std::format("gave up after {} attempts; the last worker vanished", kMostAttempts))
+          .SerializeAsString();
+  Reply reply = TRY(state_.Apply(
+      "lease", {queue.Key(), queue.toolchain, worker, std::to_string(count),
+                std::to_string(lease_.count()), std::to_string(kMostAttempts), gave_up, Nonce()}));
+  std::vector<Lease> leases;
+  leases.reserve(reply.elements.size());
+  for (Reply& lease : reply.elements) {
+    leases.push_back({std::move(lease.elements[0].text), std::move(lease.elements[1].text)});
+  }
+  return leases;
+}
+
+Expected<std::vector<std::string>> JobQueue::Renew(const std::string& worker,
+                                                   const std::vector<std::string>& tokens) {
+  Redis::Arguments arguments = {worker};
+  arguments.append_range(tokens);
+  return state_.Apply("renew", arguments).transform(Texts);
+}
+
+Expected<Completion> JobQueue::Complete(const std::vector<LeaseEnd>& ends) {
+  Redis::Arguments arguments = {std::to_string(kMostAttempts), Nonce()};
+  for (const auto& [token, result] : ends) {
+    arguments.insert(arguments.end(), {token, ActionFor(result),
+                                       result == nullptr ? "" : result->SerializeAsString()});
+  }
+  Reply reply = TRY(state_.Apply("complete", arguments));
+  return Completion{.lost_tokens = Texts(std::move(reply.elements[0])),
+                    .requeued_a_job = reply.elements[1].integer != 0,
+                    .drained_a_column = reply.elements[2].integer != 0};
+}
+
+}  // namespace opgrid

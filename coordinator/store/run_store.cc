@@ -1,0 +1,126 @@
+#include "coordinator/store/run_store.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <cstdlib>
+#include <ranges>
+
+#include "coordinator/store/job_queue.h"
+
+namespace opgrid {
+namespace {
+
+using google::protobuf::util::TimeUtil;
+using Fields = std::map<std::string, std::string>;
+
+Fields ToFields(Reply hash) {
+  Fields fields;
+  for (const auto pair : std::views::chunk(hash.elements, 2)) {
+    fields[pair[0].text] = std::move(pair[1].text);
+  }
+  return fields;
+}
+
+int64_t ToNumber(const std::string& text) { return std::strtoll(text.c_str(), nullptr, 10); }
+
+Expected<ColumnState> ToColumn(const std::string& toolchain, Fields fields) {
+  ColumnState column;
+  if (fields.contains("offer")) column.pinned = TRY(ParseStored<v1::Offer>(fields["offer"]));
+  column.progress.set_toolchain(toolchain);
+  column.progress.set_fingerprint(fields["fingerprint"]);
+  column.progress.set_jobs(ToNumber(fields["jobs"]));
+  column.progress.set_done(ToNumber(fields["done"]));
+  column.progress.set_cached(ToNumber(fields["cached"]));
+  column.progress.set_abandoned(fields["abandoned"]);
+  return column;
+}
+
+}  // namespace
+
+Expected<> RunStore::Create(const v1::Run& run, const std::string& submission) {
+  return state_.Change("create_run", {run.id(), run.SerializeAsString(), submission});
+}
+
+Expected<std::vector<std::string>> RunStore::List(Which which, size_t limit) {
+  return state_
+      .Apply("list_runs", {which == Which::kUnfinished ? "unfinished" : "all",
+                           std::to_string(static_cast<int64_t>(limit) - 1)})
+      .transform(Texts);
+}
+
+Expected<StoredRun> RunStore::Load(const std::string& run) {
+  // A colon would lead to one of the run's other keys.
+  if (run.contains(':')) return NotFound("there is no run '{}'", run);
+  Reply reply = TRY(state_.Apply("load_run", {run}));
+  Fields fields = ToFields(std::move(reply.elements[0]));
+  if (fields.empty()) return NotFound("there is no run '{}'", run);
+
+  StoredRun stored{.run = TRY(ParseStored<v1::Run>(fields["run"])),
+                   .submission = fields["submission"],
+                   .plan = fields["plan"],
+                   .report = fields["report"],
+                   .cancelled = fields.contains("cancelled")};
+  *stored.run.mutable_submitted() =
+      TimeUtil::MillisecondsToTimestamp(ToNumber(fields["submitted"]));
+  if (fields.contains("ended")) {
+    *stored.run.mutable_ended() = TimeUtil::MillisecondsToTimestamp(ToNumber(fields["ended"]));
+    return stored;
+  }
+
+  stored.run.set_state(stored.plan.empty() ? v1::RUN_STATE_SHARDING : v1::RUN_STATE_RUNNING);
+  for (Reply& column : reply.elements[1].elements) {
+    const std::string& toolchain = column.elements[0].text;
+    stored.columns[toolchain] = TRY(ToColumn(toolchain, ToFields(std::move(column.elements[1]))));
+  }
+  for (v1::ToolchainProgress& progress : *stored.run.mutable_toolchains()) {
+    const auto column = stored.columns.find(progress.toolchain());
+    if (column != stored.columns.end()) progress = column->second.progress;
+  }
+  return stored;
+}
+
+Expected<Results> RunStore::LoadResults(const std::string& run, const std::string& toolchain) {
+  Results results;
+  std::string cursor = "0";
+  do {
+    Reply page = TRY(state_.Apply("scan_results", {run, toolchain, cursor}));
+    cursor = page.elements[0].text;
+    for (const auto& [trial, bytes] : ToFields(std::move(page.elements[1]))) {
+      if (!bytes.empty()) results[trial] = TRY(ParseStored<v1::Result>(bytes));
+    }
+  } while (cursor != "0");
+  return results;
+}
+
+Expected<bool> RunStore::Claim(const std::string& run, const std::string& driver,
+                               std::chrono::milliseconds duration) {
+  return TRY(state_.Apply("claim_run", {run, driver, std::to_string(duration.count())})).integer !=
+         0;
+}
+
+Expected<> RunStore::Release(const std::string& run, const std::string& driver) {
+  return state_.Change("release_run", {run, driver});
+}
+
+Expected<> RunStore::SetPlan(const std::string& run, const std::string& plan) {
+  return state_.Change("set_plan", {run, plan});
+}
+
+Expected<> RunStore::Pin(const std::string& run, const std::string& pool, const v1::Offer& offer) {
+  const QueueName queue{pool, offer.toolchain(), offer.fingerprint()};
+  return state_.Change(
+      "pin", {run, offer.toolchain(), offer.SerializeAsString(), offer.fingerprint(), queue.Key()});
+}
+
+Expected<> RunStore::Abandon(const std::string& run, const std::string& toolchain,
+                             const std::string& reason) {
+  return state_.Change("abandon", {run, toolchain, reason});
+}
+
+Expected<> RunStore::Cancel(const std::string& run) { return state_.Change("cancel_run", {run}); }
+
+Expected<> RunStore::End(const v1::Run& run, const std::string& report) {
+  return state_.Change("end_run", {run.id(), run.SerializeAsString(), report});
+}
+
+}  // namespace opgrid

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "coordinator/store/state.h"
+#include "opgrid/v1/run.pb.h"
+#include "opgrid/v1/worker.pb.h"
+#include "shared/base/error.h"
+
+namespace opgrid {
+
+/// One toolchain's part of an unfinished run.
+struct ColumnState {
+  /// Unset if the column was abandoned before any worker offered the toolchain.
+  std::optional<v1::Offer> pinned;
+  v1::ToolchainProgress progress;
+
+  bool IsAbandoned() const { return !progress.abandoned().empty(); }
+  bool IsBusy() const { return !IsAbandoned() && progress.done() < progress.jobs(); }
+};
+
+struct StoredRun {
+  /// With its present state and progress.
+  v1::Run run;
+  /// Digests. The plan is empty during sharding, and the report until the run ends.
+  std::string submission;
+  std::string plan;
+  std::string report;
+  bool cancelled = false;
+  /// By toolchain. Follow-ups may add toolchains that were not submitted.
+  std::map<std::string, ColumnState> columns;
+};
+
+/// Results by the digest of their trial.
+using Results = std::unordered_map<std::string, v1::Result>;
+
+/// Every change is safe to repeat, and safe when two coordinators make it at once.
+class RunStore {
+ public:
+  enum class Which { kAll, kUnfinished };
+
+  explicit RunStore(State& state) : state_(state) {}
+
+  Expected<> Create(const v1::Run& run, const std::string& submission);
+  /// Newest first. A limit of 0 is none.
+  Expected<std::vector<std::string>> List(Which which, size_t limit = 0);
+  Expected<StoredRun> Load(const std::string& run);
+  Expected<Results> LoadResults(const std::string& run, const std::string& toolchain);
+
+  /// Takes or renews the right to drive a run. It only saves work: correctness does not need it.
+  Expected<bool> Claim(const std::string& run, const std::string& driver,
+                       std::chrono::milliseconds duration);
+  Expected<> Release(const std::string& run, const std::string& driver);
+
+  Expected<> SetPlan(const std::string& run, const std::string& plan);
+
+  /// The first offer pinned for a toolchain stays.
+  Expected<> Pin(const std::string& run, const std::string& pool, const v1::Offer& offer);
+  /// Withdraws the column's outstanding jobs.
+  Expected<> Abandon(const std::string& run, const std::string& toolchain,
+                     const std::string& reason);
+  Expected<> Cancel(const std::string& run);
+  Expected<> End(const v1::Run& run, const std::string& report);
+
+ private:
+  State& state_;
+};
+
+}  // namespace opgrid
