@@ -75,6 +75,8 @@ class Accepted:
     evidence: Literal["compiled", "simulated", "executed", "on_board"]
     outputs: dict[str, Any] = field(default_factory=dict)
     on_cpu: list[OnCpu] = field(default_factory=list)
+    #: Why wrong outputs might be the binding's doing. Right ones still pass.
+    doubt: str = ""
 
 
 def _types_by_name(values: list[dict[str, Any]]) -> dict[str, str | None]:

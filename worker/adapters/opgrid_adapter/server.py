@@ -91,6 +91,7 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
         "evidence": accepted.evidence,
         "outputs": outputs,
         "on_cpu": [asdict(node) for node in accepted.on_cpu],
+        "doubt": accepted.doubt,
     }
 
 

@@ -1,0 +1,8 @@
+name: onnxruntime
+version: "1.15.1"
+description: ONNX Runtime on the CPU, with its default optimisations
+adapter: [python, "{adapters}/onnxruntime_adapter.py"]
+install:
+  conda: [python=3.11, "onnxruntime=1.15.1=*cpu", numpy=1.26]
+opsets: {highest: 19}
+highest_ir: 9

@@ -1,0 +1,24 @@
+# A result is reused only if the same code judged it, so that code's digest is in each fingerprint.
+file(GLOB judging_sources CONFIGURE_DEPENDS compare/* judging/* runners/* ../shared/tensors/*.cc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${judging_sources})
+set(judging_digest "")
+foreach(source IN LISTS judging_sources)
+  file(SHA256 "${source}" source_digest)
+  string(SHA256 judging_digest "${judging_digest}${source_digest}")
+endforeach()
+set_property(SOURCE leasing/station.cc
+  PROPERTY COMPILE_DEFINITIONS "OPGRID_JUDGING_DIGEST=\"${judging_digest}\"")
+
+opgrid_library(compare
+  SOURCES compare/outputs.cc compare/tensors.cc compare/tolerance.cc
+  LINKS opgrid_tensors opgrid_verdicts)
+
+opgrid_library(judging
+  SOURCES judging/control.cc judging/examiner.cc judging/judge.cc runners/adapter_messages.cc
+          runners/adapter_runner.cc runners/command_runner.cc runners/runner.cc
+  LINKS opgrid_blobs opgrid_compare opgrid_toolchains ONNX::onnx_proto)
+
+opgrid_program(opgrid-worker
+  SOURCES main.cc leasing/held_leases.cc leasing/job_client.cc leasing/slot.cc leasing/station.cc
+          leasing/worker.cc
+  LINKS opgrid_judging opgrid_program opgrid_rpc)

@@ -1,0 +1,52 @@
+"""ONNX Runtime on the CPU, optimising as it does by default, since that is what users ship."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as native
+
+from opgrid_adapter import Accepted, Case, InconclusiveError, Settings, UnsupportedError, serve
+
+_REFUSALS = (
+    RuntimeError,
+    *(v for v in vars(native).values() if isinstance(v, type) and issubclass(v, Exception)),
+)
+_REFUSED_VERSION = re.compile(
+    r"Unsupported model IR version|only \*guarantees\* support for models stamped"
+)
+
+
+class OnnxRuntimeAdapter:
+    def __init__(self, settings: Settings):
+        settings.expect_version(onnxruntime.__version__)
+        onnxruntime.disable_telemetry_events()
+        self._options = onnxruntime.SessionOptions()
+        # The worker decides how many cases run at once.
+        self._options.intra_op_num_threads = 1
+
+    def run(self, case: Case) -> Accepted:
+        try:
+            with case.stage("import", *_REFUSALS):
+                session = onnxruntime.InferenceSession(
+                    str(case.model), self._options, providers=["CPUExecutionProvider"]
+                )
+        except UnsupportedError as error:
+            if _REFUSED_VERSION.search(str(error)):
+                raise UnsupportedError(str(error), refused_for="version") from None
+            raise
+
+        # The binding would fail on these, or hand over their bits as if they were integers.
+        for dtype in (*case.input_types.values(), *case.output_types.values()):
+            if dtype not in (None, "string") and dtype not in np.sctypeDict:
+                raise InconclusiveError(f"the Python binding passes no {dtype} tensor")
+        names, feeds = list(case.output_types), case.inputs
+        with case.stage("run", *_REFUSALS):
+            outputs = session.run(names, feeds)
+        return Accepted("executed", dict(zip(names, outputs)))
+
+
+if __name__ == "__main__":
+    serve(OnnxRuntimeAdapter)

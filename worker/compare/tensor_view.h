@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "shared/tensors/element_type.h"
+
+namespace opgrid {
+
+/// A tensor whose data is known to be as long as its type and shape say.
+struct TensorView {
+  const ElementType& type;
+  std::span<const int64_t> shape;
+  std::string_view data;
+  uint64_t elements;
+
+  /// A complex element counts as two numbers.
+  uint64_t NumbersPerElement() const { return type.kind == ElementType::Kind::kComplex ? 2 : 1; }
+  uint64_t Numbers() const { return elements * NumbersPerElement(); }
+  Number At(uint64_t index) const { return type.read(data.data(), index); }
+  bool IsDiscrete() const {
+    return type.kind == ElementType::Kind::kInteger || type.kind == ElementType::Kind::kBool;
+  }
+};
+
+}  // namespace opgrid

@@ -1,0 +1,185 @@
+#include "worker/compare/tensors.h"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <ranges>
+#include <vector>
+
+#include "shared/tensors/layout.h"
+
+namespace opgrid {
+namespace {
+
+using Kind = ElementType::Kind;
+
+/// Toolchains add and drop dimensions of size 1, which moves no element.
+bool ShapesAgree(const TensorView& expected, const TensorView& actual) {
+  if (expected.elements == 0) return actual.elements == 0;
+  const auto without_ones = std::views::filter([](int64_t size) { return size != 1; });
+  return std::ranges::equal(expected.shape | without_ones, actual.shape | without_ones);
+}
+
+bool KindsAgree(const TensorView& expected, const TensorView& actual, bool shape_only) {
+  for (const Kind kind : {Kind::kString, Kind::kComplex}) {
+    if ((expected.type.kind == kind) != (actual.type.kind == kind)) return false;
+  }
+  // Many bindings return everything as float, but none returns floats as integers.
+  return !shape_only || expected.IsDiscrete() || !actual.IsDiscrete();
+}
+
+std::string FormatIndex(uint64_t element, std::span<const int64_t> shape) {
+  std::vector<int64_t> index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
+    index[axis] = static_cast<int64_t>(element % shape[axis]);
+  }
+  return FormatShape(index);
+}
+
+/// Adds up how two tensors differ, number by number.
+class Tally {
+ public:
+  Tally(const TensorView& expected, const TensorView& actual, const Allowance& allowance)
+      : expected_(expected),
+        actual_(actual),
+        allowance_(allowance),
+        mask_from_(MaskThreshold(expected)) {
+    Number scale = 0;
+    for (uint64_t index = 0; index < expected.Numbers(); ++index) {
+      const Number magnitude = std::abs(expected.At(index));
+      if (magnitude < mask_from_) scale = std::max(scale, magnitude);
+    }
+    const Tolerance& tolerance = allowance.tolerance;
+    absolute_ = tolerance.of_scale == Tolerance::kAny
+                    ? Tolerance::kAny
+                    : std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
+    for (uint64_t index = 0; index < expected.Numbers(); ++index) Add(index);
+  }
+
+  Difference Conclude() const {
+    Difference difference{.figures = Figures()};
+    const Number overall = std::sqrt(error_squares_ / expected_squares_);
+    const bool is_off_overall = !expected_.IsDiscrete() && overall > allowance_.tolerance.overall &&
+                                largest_error_ > allowance_.tolerance.floor + allowance_.slack;
+    if (wrong_ == 0 && !is_off_overall) return difference;
+
+    difference.verdict = v1::VERDICT_MISMATCH;
+    difference.message =
+        wrong_ > 0 ? DescribeWorst()
+                   : std::format("the error's norm is {:.3g} of the reference's", overall);
+    if (!expected_.IsDiscrete()) {
+      difference.message +=
+          std::format("; cosine similarity {:.4f}", difference.figures->cosine_similarity());
+    }
+    if (const std::string_view excuse = Excuse(); !excuse.empty()) {
+      difference.verdict = v1::VERDICT_INCONCLUSIVE;
+      difference.message = std::format("{}: {}", excuse, difference.message);
+    }
+    return difference;
+  }
+
+ private:
+  void Add(uint64_t index) {
+    const uint64_t element = index / expected_.NumbersPerElement();
+    if (!allowance_.undecided.empty() && allowance_.undecided[element] != 0) return;
+    const Number want = expected_.At(index);
+    Number got = actual_.At(index);
+    // OpenCV and others write true as 255.
+    if (expected_.type.kind == Kind::kBool && actual_.IsDiscrete()) got = got != 0 ? 1 : 0;
+
+    const bool both_finite = std::isfinite(want) && std::isfinite(got);
+    const Number error = both_finite ? std::abs(got - want) : Tolerance::kAny;
+    if (both_finite && std::abs(want) < mask_from_) {
+      largest_error_ = std::max(largest_error_, error);
+      error_squares_ += error * error;
+      expected_squares_ += want * want;
+      actual_squares_ += got * got;
+      products_ += want * got;
+    }
+    if (both_finite ? error <= Allowed(want)
+                    : want == got || (std::isnan(want) && std::isnan(got))) {
+      return;
+    }
+    if (std::abs(want) > allowance_.tolerance.largest_value) ++wrong_out_of_range_;
+    if (++wrong_ == 1 || error > worst_error_) {
+      worst_error_ = error;
+      worst_ = index;
+    }
+  }
+
+  Number Allowed(Number want) const {
+    const Tolerance& tolerance = allowance_.tolerance;
+    if (expected_.IsDiscrete()) return allowance_.slack;
+    // A mask lies outside the scale, so it is its own.
+    const Number of_itself = std::abs(want) < mask_from_
+                                 ? tolerance.relative
+                                 : std::max(tolerance.relative, tolerance.of_scale);
+    return allowance_.slack + absolute_ + of_itself * std::abs(want);
+  }
+
+  std::string_view Excuse() const {
+    if (wrong_ > 0 && wrong_ == wrong_out_of_range_)
+      return "the values exceed the precision's range";
+    const double flips = allowance_.tolerance.flips * static_cast<double>(expected_.elements);
+    if (expected_.IsDiscrete() && static_cast<double>(wrong_) <= std::ceil(flips)) {
+      return "rounding at this precision can flip as many";
+    }
+    return "";
+  }
+
+  std::string DescribeWorst() const {
+    const int digits = expected_.IsDiscrete() ? 20 : 6;
+    return std::format("{} of {} values are wrong; at {} it gives {:.{}g}, not {:.{}g}", wrong_,
+                       expected_.Numbers(),
+                       FormatIndex(worst_ / expected_.NumbersPerElement(), expected_.shape),
+                       actual_.At(worst_), digits, expected_.At(worst_), digits);
+  }
+
+  v1::ErrorFigures Figures() const {
+    const Number norms = std::sqrt(expected_squares_) * std::sqrt(actual_squares_);
+    const Number both_zero = expected_squares_ == actual_squares_ ? 1 : 0;
+    v1::ErrorFigures figures;
+    figures.set_largest_error(static_cast<double>(largest_error_));
+    figures.set_cosine_similarity(static_cast<double>(norms > 0 ? products_ / norms : both_zero));
+    figures.set_elements(expected_.Numbers());
+    figures.set_elements_outside_tolerance(wrong_);
+    return figures;
+  }
+
+  const TensorView& expected_;
+  const TensorView& actual_;
+  const Allowance& allowance_;
+  const Number mask_from_;
+  Number absolute_ = 0;
+
+  uint64_t wrong_ = 0;
+  uint64_t wrong_out_of_range_ = 0;
+  uint64_t worst_ = 0;
+  Number worst_error_ = 0;
+  Number largest_error_ = 0;
+  Number error_squares_ = 0;
+  Number expected_squares_ = 0;
+  Number actual_squares_ = 0;
+  Number products_ = 0;
+};
+
+}  // namespace
+
+Difference CompareTensors(const TensorView& expected, const TensorView& actual,
+                          const Allowance& allowance) {
+  if (!ShapesAgree(expected, actual)) {
+    return {v1::VERDICT_MISMATCH, std::format("its shape is {}, not {}", FormatShape(actual.shape),
+                                              FormatShape(expected.shape))};
+  }
+  if (expected.elements == 0) return {};
+  if (!KindsAgree(expected, actual, allowance.shape_only)) {
+    return {v1::VERDICT_MISMATCH,
+            std::format("its type is {}, not {}", actual.type.name, expected.type.name)};
+  }
+  if (allowance.shape_only) return {};
+  if (expected.type.kind != Kind::kString) return Tally(expected, actual, allowance).Conclude();
+  if (expected.data == actual.data) return {};
+  return {v1::VERDICT_MISMATCH, "its strings are wrong"};
+}
+
+}  // namespace opgrid

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "opgrid/v1/result.pb.h"
+#include "worker/compare/tensor_view.h"
+#include "worker/compare/tolerance.h"
+
+namespace opgrid {
+
+struct Allowance {
+  Tolerance tolerance;
+  /// As in v1::ExpectedOutput.
+  bool shape_only = false;
+  /// The quantisation step and the noise together.
+  double slack = 0;
+  std::string_view undecided;
+};
+
+struct Difference {
+  /// Pass, mismatch or inconclusive.
+  v1::Verdict verdict = v1::VERDICT_PASS;
+  std::string message;
+  std::optional<v1::ErrorFigures> figures;
+};
+
+Difference CompareTensors(const TensorView& expected, const TensorView& actual,
+                          const Allowance& allowance);
+
+}  // namespace opgrid

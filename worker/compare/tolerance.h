@@ -1,0 +1,33 @@
+#pragma once
+
+#include <limits>
+
+#include "opgrid/v1/trial.pb.h"
+#include "worker/compare/tensor_view.h"
+
+namespace opgrid {
+
+/// docs/verdicts.md states these figures and their reasons.
+struct Tolerance {
+  static constexpr double kAny = std::numeric_limits<double>::infinity();
+
+  /// An element may be off by `relative` of itself plus `of_scale` of the tensor's scale, and
+  /// always by `floor`.
+  double relative = 0;
+  double of_scale = 0;
+  double floor = 0;
+  /// The error's norm over the reference's norm.
+  double overall = kAny;
+  /// Values beyond this cannot be held, so nothing is expected of them.
+  double largest_value = kAny;
+  /// The share of integer or boolean elements that rounding alone could plausibly flip.
+  double flips = 0;
+};
+
+Tolerance ToleranceFor(v1::Precision precision, bool whole_model);
+
+/// The magnitude from which a value is a mask, such as -1e9 among attention scores. Infinity for a
+/// tensor that has none.
+Number MaskThreshold(const TensorView& reference);
+
+}  // namespace opgrid

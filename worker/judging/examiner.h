@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <vector>
+
+#include "opgrid/v1/result.pb.h"
+#include "opgrid/v1/trial.pb.h"
+#include "shared/base/error.h"
+#include "worker/judging/judge.h"
+#include "worker/runners/runner.h"
+
+namespace opgrid {
+
+struct Assignment {
+  v1::Trial trial;
+  /// Asks to drop this one trial.
+  std::stop_token dropped;
+  /// Set only once it can be believed.
+  std::optional<v1::Result> result;
+};
+
+/// Keeps one runner of a toolchain, and decides which of its results to believe. One thread uses
+/// it at a time.
+class Examiner {
+ public:
+  explicit Examiner(Bench bench) : bench_(std::move(bench)) {}
+
+  /// Runs the control, in a new process unless there is one that has always passed it. The error
+  /// says why the toolchain is unfit.
+  Expected<> CheckControl(const std::stop_token& stop);
+
+  /// Gives each assignment its result, unless it is dropped or the toolchain turns out unfit.
+  Expected<> Examine(std::span<Assignment> batch, const std::stop_token& stop);
+
+ private:
+  struct Suspect {
+    Assignment* assignment;
+    v1::Result result;
+  };
+
+  bool HasLiveRunner() const { return runner_ && runner_->IsAlive(); }
+  v1::Result JudgeAfresh(const Assignment& assignment) const;
+  v1::Result Confirm(const Assignment& assignment, v1::Result first) const;
+  /// Believes the findings once the control shows that the toolchain still works.
+  Expected<> Settle(std::vector<Suspect> suspects, const std::stop_token& stop);
+
+  const Bench bench_;
+  std::unique_ptr<Runner> runner_;
+};
+
+}  // namespace opgrid

@@ -1,0 +1,126 @@
+#include "worker/judging/judge.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <chrono>
+#include <set>
+
+#include "shared/base/files.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+#include "worker/compare/outputs.h"
+
+namespace opgrid {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Replaces each tensor's `data` with what `move` makes of it.
+Expected<> MoveTensors(v1::Value& value, const DataLoader& move) {
+  const auto move_one = [&](v1::Tensor* tensor) -> Expected<> {
+    tensor->set_data(TRY(move(tensor->data())));
+    return {};
+  };
+  if (value.has_tensor()) return move_one(value.mutable_tensor());
+  if (value.has_map()) {
+    TRY(move_one(value.mutable_map()->mutable_keys()));
+    return move_one(value.mutable_map()->mutable_values());
+  }
+  if (!value.has_sequence()) return {};
+  for (v1::Value& element : *value.mutable_sequence()->mutable_elements()) {
+    TRY(MoveTensors(element, move));
+  }
+  return {};
+}
+
+/// Files are copied, not linked, because some tools rewrite what they are given.
+Expected<Task> LayOut(const Bench& bench, const v1::Trial& trial, const fs::path& folder) {
+  Task task{.folder = folder, .model = "model.onnx", .trial = trial};
+  for (const v1::ExternalFile& file : trial.external_files()) {
+    if (!StaysInside(file.location())) return Invalid("'{}' leaves its folder", file.location());
+    TRY(bench.blobs.CopyTo(file.digest(), folder / file.location()));
+  }
+  const auto unused_name = [&](std::string name) {
+    while (fs::exists(folder / name)) name.insert(0, "_");
+    return name;
+  };
+  task.model = unused_name(task.model);
+  TRY(bench.blobs.CopyTo(trial.model(), folder / task.model));
+  if (!bench.toolchain.HasAdapter()) return task;
+
+  int files = 0;
+  task.inputs.append_range(trial.inputs());
+  for (v1::NamedValue& input : task.inputs) {
+    TRY(MoveTensors(*input.mutable_value(),
+                    [&](const std::string& digest) -> Expected<std::string> {
+                      std::string name = unused_name(std::format("input_{}.bin", files++));
+                      TRY(bench.blobs.CopyTo(digest, folder / name));
+                      return name;
+                    }));
+  }
+  return task;
+}
+
+Expected<> CheckOutputs(const Bench& bench, const Task& task, Answer& answer) {
+  Comparison comparison = TRY(CompareOutputs(
+      task.trial, [&](const std::string& digest) { return bench.blobs.Read(digest); },
+      answer.outputs, [&](const std::string& file) { return ReadFile(task.folder / file); },
+      bench.toolchain.Abilities().precision()));
+  Difference& difference = comparison.difference;
+  if (difference.verdict == v1::VERDICT_MISMATCH && !answer.doubt.empty()) {
+    difference.verdict = v1::VERDICT_INCONCLUSIVE;
+    difference.message = std::format("{}; {}", answer.doubt, difference.message);
+    comparison.wrong.clear();
+  }
+  v1::Result& result = answer.result;
+  result.MergeFrom(MakeResult(difference.verdict, difference.message));
+  result.set_stage(v1::STAGE_COMPARE);
+  if (difference.figures) *result.mutable_figures() = *difference.figures;
+  for (v1::NamedValue& output : comparison.wrong) {
+    TRY(MoveTensors(*output.mutable_value(), [&](const std::string& file) {
+      return bench.blobs.PutFile(task.folder / file);
+    }));
+    *result.add_outputs() = std::move(output);
+  }
+  return {};
+}
+
+void CheckPlacement(v1::Result& result) {
+  if (result.verdict() != v1::VERDICT_PASS || result.on_cpu().empty()) return;
+  std::set<std::string> reasons;
+  for (const v1::NodeOnCpu& node : result.on_cpu()) {
+    reasons.insert(std::format("{}: {}", node.op(), node.reason()));
+  }
+  result.MergeFrom(MakeResult(v1::VERDICT_FALLBACK, Join(reasons, "\n")));
+}
+
+Expected<v1::Result> Try(const Bench& bench, Runner& runner, const v1::Trial& trial,
+                         const std::stop_token& stop) {
+  const ScratchFolder folder = TRY(ScratchFolder::CreateIn(bench.scratch));
+  const Task task = TRY(LayOut(bench, trial, folder.path()));
+  Answer answer = TRY(runner.Run(task, stop));
+  v1::Result& result = answer.result;
+  if (result.verdict() == v1::VERDICT_PASS && result.evidence() != v1::EVIDENCE_COMPILED) {
+    TRY(CheckOutputs(bench, task, answer));
+  }
+  CheckPlacement(result);
+
+  // The folder's name is random, and would make equal causes look different.
+  result.set_message(absl::StrReplaceAll(result.message(), {{folder.path().native() + "/", ""}}));
+  if (!answer.log.empty()) result.set_log(TRY(bench.blobs.Put(answer.log)));
+  return std::move(result);
+}
+
+}  // namespace
+
+v1::Result Judge(const Bench& bench, Runner& runner, const v1::Trial& trial,
+                 const std::stop_token& stop) {
+  const auto start = std::chrono::steady_clock::now();
+  Expected<v1::Result> result = Try(bench, runner, trial, stop);
+  if (!result) return MakeResult(v1::VERDICT_ERROR, result.error().message);
+  result->set_seconds(
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  return *std::move(result);
+}
+
+}  // namespace opgrid

@@ -1,0 +1,117 @@
+#include "worker/leasing/worker.h"
+
+#include <fcntl.h>
+#include <google/protobuf/util/time_util.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+
+#include <thread>
+
+#include "shared/base/digest.h"
+#include "shared/base/files.h"
+#include "shared/base/text.h"
+#include "shared/process/stop_signals.h"
+#include "shared/program/complaint.h"
+#include "worker/leasing/job_client.h"
+#include "worker/leasing/slot.h"
+
+namespace opgrid {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr auto kReviewInterval = 10s;
+constexpr auto kReconnectInterval = 200ms;
+constexpr auto kHeartbeatTimeout = 5s;
+
+/// A live worker holds a lock on its scratch folder, so the others were left by killed workers.
+void SweepScratch(const fs::path& parent) {
+  std::error_code ignored;
+  for (const fs::path& folder : fs::directory_iterator(parent, ignored)) {
+    const auto age = fs::file_time_type::clock::now() - fs::last_write_time(folder, ignored);
+    Expected<File> lock = File::Open(folder, O_RDONLY);
+    if (age > 1min && lock && lock->Lock(LOCK_EX | LOCK_NB).value_or(false)) {
+      fs::remove_all(folder, ignored);
+    }
+  }
+}
+
+v1::HeartbeatRequest MakeHeartbeat(Workshop& workshop) {
+  utsname machine{};
+  uname(&machine);
+  v1::HeartbeatRequest request;
+  v1::Worker& worker = *request.mutable_worker();
+  worker.set_id(workshop.worker);
+  worker.set_host(ValidUtf8(machine.nodename));
+  worker.set_pool(workshop.pool);
+  for (Station& station : workshop.stations) *worker.add_offers() = station.Offer();
+  for (std::string& token : workshop.leases.Tokens()) request.add_tokens(std::move(token));
+  return request;
+}
+
+void KeepBeating(Workshop& workshop, const std::stop_token& stop) {
+  Complaint complaint("heartbeat");
+  while (!stop.stop_requested()) {
+    const uint64_t seen = workshop.offers_changed.Seen();
+    const auto response =
+        SendHeartbeat(workshop.coordinator, MakeHeartbeat(workshop), kHeartbeatTimeout);
+    Station::Clock::time_point next = Station::Clock::now() + kReconnectInterval;
+    if (complaint.Note(response)) {
+      for (const std::string& token : response->lost_tokens()) workshop.leases.Drop(token);
+      const std::chrono::milliseconds lease(
+          google::protobuf::util::TimeUtil::DurationToMilliseconds(response->lease()));
+      next = Station::Clock::now() + lease / 4;
+    }
+    while (!stop.stop_requested() && workshop.offers_changed.Seen() == seen &&
+           Station::Clock::now() < next) {
+      workshop.offers_changed.WaitPast(seen, stop, next - Station::Clock::now());
+    }
+  }
+  v1::HeartbeatRequest farewell = MakeHeartbeat(workshop);
+  farewell.set_leaving(true);
+  // Unheard, the worker is forgotten when its lease period has passed.
+  std::ignore = SendHeartbeat(workshop.coordinator, farewell, kHeartbeatTimeout);
+}
+
+void KeepReviewing(Station& station, bool trust, const std::stop_token& stop) {
+  do {
+    station.Review(Station::Clock::now(), std::exchange(trust, false), stop);
+  } while (SleepFor(kReviewInterval, stop));
+}
+
+}  // namespace
+
+Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop) {
+  SweepScratch(settings.home / "scratch");
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(settings.home / "scratch"));
+  File in_use = TRY(File::Open(scratch.path(), O_RDONLY));
+  TRY(in_use.Lock(LOCK_SH));
+
+  Workshop workshop{.worker = RandomHex(12),
+                    .pool = settings.pool,
+                    .coordinator = Connect(settings.server),
+                    .blobs = TRY(BlobStore::Open(settings.home / "blobs"))};
+  const auto add_station = [&](const Toolchain& toolchain) {
+    workshop.stations.emplace_back(Bench{toolchain, workshop.blobs, scratch.path()},
+                                   workshop.offers_changed);
+  };
+  std::ranges::for_each(settings.toolchains, add_station);
+  if (settings.second_opinion) add_station(*settings.second_opinion);
+
+  // It is joined last, so that leases are renewed until the slots have handed them back.
+  const std::jthread heartbeat([&](const std::stop_token& own) { KeepBeating(workshop, own); });
+  const std::stop_callback drop_jobs(stop, [&] { workshop.leases.DropAll(); });
+  std::vector<std::jthread> threads;
+  threads.reserve(workshop.stations.size() + settings.jobs);
+  for (size_t index = 0; index < workshop.stations.size(); ++index) {
+    threads.emplace_back(KeepReviewing, std::ref(workshop.stations[index]),
+                         index >= settings.toolchains.size(), stop);
+  }
+  for (size_t slot = 0; slot < settings.jobs; ++slot) {
+    threads.emplace_back(RunSlot, std::ref(workshop), slot % settings.toolchains.size(), stop);
+  }
+  return {};
+}
+
+}  // namespace opgrid

@@ -1,0 +1,43 @@
+#include "worker/runners/runner.h"
+
+#include <csignal>
+
+#include "shared/base/units.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+
+std::unique_ptr<Runner> MakeRunner(const Toolchain& toolchain,
+                                   const std::filesystem::path& scratch) {
+  return toolchain.HasAdapter() ? MakeAdapterRunner(toolchain, scratch)
+                                : MakeCommandRunner(toolchain);
+}
+
+Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& toolchain,
+                                          std::string_view last_words) {
+  const Recipe& recipe = toolchain.recipe();
+  switch (exit.cause) {
+    case Exit::Cause::kLaunch:
+    case Exit::Cause::kStopped:
+      return Failed("{} {}", toolchain.MakeCommand().arguments.front(), exit.Describe());
+    case Exit::Cause::kTimeout:
+      return MakeResult(v1::VERDICT_TIMEOUT, "no answer within " + FormatDuration(recipe.timeout));
+    case Exit::Cause::kMemory: {
+      v1::Result result =
+          MakeResult(v1::VERDICT_CRASH, "it needed more memory than " + FormatSize(recipe.memory));
+      result.set_over_memory(true);
+      return result;
+    }
+    case Exit::Cause::kSignal:
+    case Exit::Cause::kStatus:
+      break;
+  }
+  v1::Result result = MakeResult(
+      v1::VERDICT_CRASH,
+      std::format("it {}{}{}", exit.Describe(), last_words.empty() ? "" : " after: ", last_words));
+  // No program sends itself SIGKILL, and the kernel does so when the machine's memory runs out.
+  result.set_over_memory(exit.cause == Exit::Cause::kSignal && exit.code == SIGKILL);
+  return result;
+}
+
+}  // namespace opgrid

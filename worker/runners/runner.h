@@ -1,0 +1,57 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/result.pb.h"
+#include "opgrid/v1/trial.pb.h"
+#include "shared/base/error.h"
+#include "shared/process/subprocess.h"
+#include "shared/toolchains/toolchain.h"
+
+namespace opgrid {
+
+/// A trial laid out as files. Here and in Answer, a Tensor's `data` is a file in the folder.
+struct Task {
+  std::filesystem::path folder;
+  std::string model;
+  std::vector<v1::NamedValue> inputs;
+  const v1::Trial& trial;
+};
+
+/// What the toolchain said and computed, before anything is compared.
+struct Answer {
+  v1::Result result;
+  std::vector<v1::NamedValue> outputs;
+  /// Why wrong outputs would prove nothing. Usually empty.
+  std::string doubt;
+  std::string log;
+};
+
+/// Puts tasks to one toolchain, one at a time.
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  /// A toolchain that fails the task gives an Answer. An error means that it was never asked.
+  virtual Expected<Answer> Run(const Task& task, const std::stop_token& stop) = 0;
+
+  /// False once the process that ran the earlier tasks is gone. It then takes no more.
+  virtual bool IsAlive() const = 0;
+};
+
+/// `scratch` is a folder that outlives the runner.
+std::unique_ptr<Runner> MakeRunner(const Toolchain& toolchain,
+                                   const std::filesystem::path& scratch);
+std::unique_ptr<Runner> MakeAdapterRunner(const Toolchain& toolchain,
+                                          const std::filesystem::path& scratch);
+std::unique_ptr<Runner> MakeCommandRunner(const Toolchain& toolchain);
+
+/// The result for a process that did not end by itself, or was never started.
+Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& toolchain,
+                                          std::string_view last_words);
+
+}  // namespace opgrid
