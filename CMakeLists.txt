@@ -8,7 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Programs find each other side by side, and their data in ../share/opgrid.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
-find_package(Boost CONFIG REQUIRED)
+find_package(Boost CONFIG REQUIRED COMPONENTS url)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
@@ -25,6 +25,8 @@ include(cmake/targets.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(shared)
+add_subdirectory(coordinator)
+add_subdirectory(worker)
 add_subdirectory(cli)
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 

@@ -1,5 +1,13 @@
+opgrid_library(report
+  SOURCES manifest.cc output/progress.cc output/table.cc output/terminal.cc report/causes.cc
+          report/contrast.cc report/deliver.cc report/json_report.cc report/matrix_table.cc
+          report/outcome.cc report/summary.cc
+  LINKS opgrid_verdicts nlohmann_json::nlohmann_json)
+
 opgrid_program(opgrid
-  SOURCES commands/shard.cc main.cc manifest.cc
-  LINKS opgrid_planning CLI11::CLI11 nlohmann_json::nlohmann_json)
-target_compile_definitions(opgrid PRIVATE OPGRID_VERSION="${PROJECT_VERSION}")
-add_dependencies(opgrid opgrid-graph)
+  SOURCES main.cc commands/log.cc commands/report.cc commands/runs.cc commands/shard.cc
+          commands/submit.cc commands/toolchains.cc farm/await_run.cc farm/farm_link.cc
+          farm/keeper.cc farm/local_farm.cc farm/run_client.cc farm/supervisor.cc
+  LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_toolchains)
+set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
+add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-worker)

@@ -1,0 +1,81 @@
+#include "cli/commands/log.h"
+
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "cli/farm/farm_link.h"
+#include "cli/farm/run_client.h"
+#include "cli/output/terminal.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+#include "shared/rpc/blob_client.h"
+
+namespace opgrid {
+namespace {
+
+/// Null for a whole model.
+Expected<const v1::Case*> FindCase(const v1::Plan& plan, const std::string& subject) {
+  if (std::ranges::contains(plan.models(), subject, &v1::Model::name)) return nullptr;
+  const v1::Case* found = nullptr;
+  for (const v1::Case& one : plan.cases()) {
+    if (!one.id().starts_with(subject)) continue;
+    if (found != nullptr) return Invalid("several cases begin with '{}'", subject);
+    found = &one;
+  }
+  if (found == nullptr) return NotFound("the run has no case or model '{}'", subject);
+  return found;
+}
+
+void PrintLines(std::string_view text) {
+  for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
+    Print(Printable(line) + "\n");
+  }
+}
+
+Expected<> PrintResult(const std::string& title, const v1::Result& result,
+                       const Connection& coordinator, const std::stop_token& stop) {
+  Print(std::format("\n== {}: {}\n", title, WordFor(result.verdict())));
+  PrintLines(result.message());
+  if (!result.log().empty()) {
+    const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
+    const BlobStore blobs = TRY(BlobStore::Open(scratch.path()));
+    TRY(DownloadBlobs(coordinator, {result.log()}, blobs, stop));
+    Print("-- log\n");
+    PrintLines(TRY(blobs.Read(result.log())));
+  }
+  if (!result.has_as_written()) return {};
+  return PrintResult(title + ", as written", result.as_written(), coordinator, stop);
+}
+
+}  // namespace
+
+Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop) {
+  const FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  const v1::Report report = TRY(GetReport(farm.coordinator, options.run));
+  const auto toolchains = std::views::transform(report.columns(), &v1::Column::toolchain);
+  if (!options.toolchain.empty() && !std::ranges::contains(toolchains, options.toolchain)) {
+    return NotFound("the run has no toolchain '{}'; it has {}", options.toolchain,
+                    Join(toolchains));
+  }
+
+  const v1::Case* const one = TRY(FindCase(report.plan(), options.subject));
+  const std::string& key = one == nullptr ? options.subject : one->id();
+  PrintLines(one == nullptr ? key : std::format("{}, case {}", one->op(), key));
+  if (one != nullptr) {
+    for (const v1::Trait& trait : one->traits()) {
+      PrintLines(std::format("  {}: {}", trait.name(), trait.value()));
+    }
+  }
+  for (const v1::Column& column : report.columns()) {
+    const auto& cells = one == nullptr ? column.models() : column.cases();
+    const bool is_wanted = options.toolchain.empty() || options.toolchain == column.toolchain();
+    if (is_wanted && cells.contains(key)) {
+      TRY(PrintResult(column.toolchain(), cells.at(key), farm.coordinator, stop));
+    }
+  }
+  return ExitStatus::kClean;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "shared/base/error.h"
+#include "shared/program/exit_status.h"
+
+namespace opgrid {
+
+struct LogOptions {
+  std::string run;
+  /// The start of a case's id, or a model's name.
+  std::string subject;
+  /// Empty is every toolchain of the run.
+  std::string toolchain;
+  std::string server;
+};
+
+Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

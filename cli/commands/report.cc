@@ -1,0 +1,18 @@
+#include "cli/commands/report.h"
+
+#include "cli/farm/await_run.h"
+#include "cli/farm/farm_link.h"
+#include "cli/farm/run_client.h"
+
+namespace opgrid {
+
+Expected<ExitStatus> Report(const ReportOptions& options, const std::stop_token& stop) {
+  TRY(CheckOutputs(options.output));
+  const FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  // "last" may come to mean another run while we wait.
+  const std::string run = TRY(GetRun(farm.coordinator, options.run)).id();
+  if (options.wait) TRY(AwaitRun(farm.coordinator, run, stop));
+  return DeliverReport(TRY(GetReport(farm.coordinator, run)), options.output);
+}
+
+}  // namespace opgrid

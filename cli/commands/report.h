@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "cli/report/deliver.h"
+#include "shared/base/error.h"
+#include "shared/program/exit_status.h"
+
+namespace opgrid {
+
+struct ReportOptions {
+  std::string run;
+  std::string server;
+  bool wait = false;
+  OutputOptions output;
+};
+
+Expected<ExitStatus> Report(const ReportOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+#include <string>
+
+#include "shared/base/error.h"
+#include "shared/program/exit_status.h"
+
+namespace opgrid {
+
+struct RunsOptions {
+  std::string server;
+  uint32_t limit = 20;
+};
+
+struct CancelOptions {
+  std::string run;
+  std::string server;
+};
+
+Expected<ExitStatus> Runs(const RunsOptions& options, const std::stop_token& stop);
+Expected<ExitStatus> Cancel(const CancelOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

@@ -1,0 +1,142 @@
+#include "cli/commands/submit.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "cli/farm/await_run.h"
+#include "cli/farm/farm_link.h"
+#include "cli/farm/run_client.h"
+#include "cli/farm/supervisor.h"
+#include "cli/output/terminal.h"
+#include "shared/base/digest.h"
+#include "shared/base/locations.h"
+#include "shared/base/text.h"
+#include "shared/rpc/blob_client.h"
+#include "shared/toolchains/catalog.h"
+
+namespace opgrid {
+namespace {
+
+namespace fs = std::filesystem;
+
+Expected<Sources> CollectUsable(const SubmitOptions& options, const fs::path& scratch) {
+  Sources sources = TRY(CollectSources(options.models, options.inputs, scratch));
+  TRY(CheckOutputs(options.output, {std::from_range, std::views::values(sources.files_by_digest)}));
+  std::vector<std::string> causes;
+  for (const v1::ModelSource& model : sources.models) {
+    if (model.unusable().empty()) return sources;
+    causes.push_back(Printable(std::format("{}: {}", model.name(), model.unusable())));
+  }
+  return Invalid("{}", Join(causes, "\n"));
+}
+
+Expected<std::string> Send(const Connection& coordinator, const SubmitOptions& options,
+                           const Sources& sources, const std::vector<std::string>& toolchains,
+                           const std::string& pool, const std::stop_token& stop) {
+  v1::Submission submission;
+  submission.mutable_models()->Assign(sources.models.begin(), sources.models.end());
+  submission.mutable_input_options()->Assign(sources.options.begin(), sources.options.end());
+  submission.mutable_toolchains()->Assign(toolchains.begin(), toolchains.end());
+  submission.set_no_cache(options.no_cache);
+  submission.set_no_reduce(options.no_reduce);
+  submission.set_pool(pool);
+  const Expected<> uploaded = UploadBlobs(coordinator, sources.files_by_digest, stop);
+  if (stop.stop_requested()) return Failed("interrupted before anything was submitted");
+  TRY(uploaded);
+  return SubmitRun(coordinator, submission);
+}
+
+Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::string>& arguments) {
+  std::vector<std::string> ids;
+  for (const std::string& argument : arguments) {
+    if (NamesRecipeFile(argument)) {
+      return Invalid("{}: with --server, give the recipe to a worker, and its id to submit",
+                     argument);
+    }
+    TRY(ToolchainId::Parse(argument));
+    if (!std::ranges::contains(ids, argument)) ids.push_back(argument);
+  }
+  return ids;
+}
+
+Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path& scratch,
+                                    const std::stop_token& stop) {
+  const std::vector<std::string> toolchains = TRY(RemoteToolchains(options.toolchains));
+  const Sources sources = TRY(CollectUsable(options, scratch));
+  const Connection coordinator = TRY(LinkToFarm(options.server, stop)).coordinator;
+  const std::string run = TRY(Send(coordinator, options, sources, toolchains, options.pool, stop));
+  if (options.detach) {
+    Print(run + "\n");
+    return ExitStatus::kClean;
+  }
+  Say("submitted run " + run);
+  if (!TRY(AwaitRun(coordinator, run, stop))) {
+    return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
+  }
+  return DeliverReport(TRY(GetReport(coordinator, run)), options.output);
+}
+
+Command WorkerCommand(const SubmitOptions& options, const std::string& address,
+                      const std::string& pool, bool has_second_opinion) {
+  Command command{.arguments = {ProgramPath("opgrid-worker"), "--server", address, "--pool", pool,
+                                "--jobs", std::to_string(options.jobs)},
+                  .grace = std::chrono::seconds(10)};
+  for (const std::string& toolchain : options.toolchains) {
+    command.arguments.push_back("--toolchain=" + toolchain);
+  }
+  if (!has_second_opinion) command.arguments.emplace_back("--no-second-opinion");
+  return command;
+}
+
+/// Returns whether the run ended by itself. The worker has reported all that it finished.
+Expected<bool> WorkOn(const Connection& coordinator, const std::string& run, Command worker,
+                      const std::stop_token& stop) {
+  std::stop_source stop_waiting;
+  const std::stop_callback on_signal(stop, [&] { stop_waiting.request_stop(); });
+  const Supervisor supervisor(
+      std::move(worker), [](std::string_view /*line*/) {},
+      [&](const Error& error) {
+        Say(error.message);
+        stop_waiting.request_stop();
+      });
+  return AwaitRun(coordinator, run, stop_waiting.get_token());
+}
+
+Expected<ExitStatus> SubmitLocally(const SubmitOptions& options, const fs::path& scratch,
+                                   const std::stop_token& stop) {
+  const std::vector<Toolchain> toolchains = TRY(ResolveToolchains(options.toolchains));
+  const Sources sources = TRY(CollectUsable(options, scratch));
+  std::vector<std::string> ids;
+  for (const Toolchain& toolchain : toolchains) {
+    ids.push_back(toolchain.id().Text());
+    if (toolchain.recipe().untried) Say(ids.back() + " has never been tried with the real tool");
+    TRY(EnsureInstalled(toolchain.recipe(), stop, Say));
+  }
+  const bool has_second_opinion = TRY(InstallSecondOpinion(toolchains, stop, Say)).has_value();
+
+  const FarmLink farm = TRY(LinkToFarm("", stop));
+  const Connection& coordinator = farm.coordinator;
+  // A pool of its own keeps the run from another submit's worker, which may have another PATH,
+  // another recipe of the same name or another --jobs.
+  const std::string pool = "local-" + RandomHex(12);
+  const std::string run = TRY(Send(coordinator, options, sources, ids, pool, stop));
+  const Command worker = WorkerCommand(options, coordinator.address, pool, has_second_opinion);
+  if (!TRY(WorkOn(coordinator, run, worker, stop))) {
+    TRY(CancelRun(coordinator, run));
+    TRY(AwaitRun(coordinator, run, {}));
+  }
+  return DeliverReport(TRY(GetReport(coordinator, run)), options.output);
+}
+
+}  // namespace
+
+Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {
+  if (options.toolchains.empty()) {
+    return Invalid("name a toolchain with -t; 'opgrid toolchains' lists those that are built in");
+  }
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
+  return options.server.empty() ? SubmitLocally(options, scratch.path(), stop)
+                                : SubmitRemotely(options, scratch.path(), stop);
+}
+
+}  // namespace opgrid

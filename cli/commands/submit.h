@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "cli/report/deliver.h"
+#include "shared/base/error.h"
+#include "shared/planning/sources.h"
+#include "shared/program/exit_status.h"
+
+namespace opgrid {
+
+struct SubmitOptions {
+  std::vector<std::filesystem::path> models;
+  InputFlags inputs;
+  std::vector<std::string> toolchains;
+  std::string server;
+  std::string pool;
+  bool detach = false;
+  size_t jobs = 1;
+  bool no_cache = false;
+  bool no_reduce = false;
+  OutputOptions output;
+};
+
+Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <stop_token>
+#include <string>
+
+#include "shared/base/error.h"
+#include "shared/rpc/connection.h"
+
+namespace opgrid {
+
+/// Shows the run's progress until it ends. Returns false if a stop request came first.
+Expected<bool> AwaitRun(const Connection& coordinator, const std::string& run,
+                        const std::stop_token& stop);
+
+}  // namespace opgrid

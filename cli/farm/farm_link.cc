@@ -1,0 +1,17 @@
+#include "cli/farm/farm_link.h"
+
+#include "shared/base/locations.h"
+
+namespace opgrid {
+
+Expected<FarmLink> LinkToFarm(const std::string& server, const std::stop_token& stop) {
+  if (!server.empty()) {
+    TRY(CheckAddress(server));
+    return FarmLink{.coordinator = Connect(server)};
+  }
+  FarmLink link{.local = TRY(LocalFarm::Join(HomeFolder(), stop))};
+  link.coordinator = Connect(link.local->Address());
+  return link;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "shared/base/error.h"
+#include "shared/base/files.h"
+
+namespace opgrid {
+
+/// Membership in the one Redis and coordinator of an $OPGRID_HOME. A keeper process runs them
+/// while anyone is a member. Members hold a lock, so a member that is killed leaves too.
+class LocalFarm {
+ public:
+  /// Starts the farm unless it is running, and waits until it listens.
+  static Expected<std::unique_ptr<LocalFarm>> Join(const std::filesystem::path& home,
+                                                   const std::stop_token& stop);
+
+  LocalFarm(File folder, File door, File members, File keeper)
+      : folder_(std::move(folder)),
+        door_(std::move(door)),
+        members_(std::move(members)),
+        keeper_(std::move(keeper)) {}
+  LocalFarm(const LocalFarm&) = delete;
+  LocalFarm& operator=(const LocalFarm&) = delete;
+  /// The last member waits until the farm is gone.
+  ~LocalFarm();
+
+  /// Good for this process and its children.
+  std::string Address() const;
+
+ private:
+  Expected<> Start(const std::filesystem::path& home, const std::stop_token& stop);
+  Expected<> AwaitSocket(const std::stop_token& stop);
+
+  File folder_;
+  /// Locked while someone joins or leaves.
+  File door_;
+  /// Each member holds a shared lock, and the keeper waits for an exclusive one.
+  File members_;
+  /// Locked for as long as the keeper lives.
+  File keeper_;
+  pid_t own_keeper_ = 0;
+};
+
+}  // namespace opgrid

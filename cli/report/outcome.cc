@@ -1,0 +1,63 @@
+#include "cli/report/outcome.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kMostErrorsPerToolchain = 3;
+
+bool IsUnusable(const v1::Model& model) { return !model.unusable().empty(); }
+
+bool IsJudged(v1::Verdict verdict) {
+  return verdict != v1::VERDICT_ERROR && verdict != v1::VERDICT_INCONCLUSIVE;
+}
+
+void AddErrors(const v1::Column& column, std::vector<std::string>& gaps) {
+  std::map<std::string, size_t> counts;
+  for (const auto* cells : {&column.cases(), &column.models()}) {
+    for (const auto& [name, result] : *cells) {
+      if (result.verdict() == v1::VERDICT_ERROR) ++counts[result.message()];
+    }
+  }
+  for (const auto& [message, count] : counts | std::views::take(kMostErrorsPerToolchain)) {
+    gaps.push_back(std::format("{} on {}: {}", Count(count, "error"), column.toolchain(), message));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> ListGaps(const v1::Report& report) {
+  std::vector<std::string> gaps;
+  for (const v1::Model& model : report.plan().models()) {
+    if (IsUnusable(model)) gaps.push_back(std::format("{}: {}", model.name(), model.unusable()));
+  }
+  const v1::Run& run = report.run();
+  if (!run.failure().empty()) gaps.push_back(run.failure());
+  for (const v1::Column& column : report.columns()) AddErrors(column, gaps);
+  if (!IsFinal(run.state())) {
+    gaps.push_back(std::format("run {} is not finished; add --wait to wait for it", run.id()));
+  }
+  if (gaps.empty() && CountCells(report, IsJudged) == 0) {
+    gaps.emplace_back(run.state() == v1::RUN_STATE_CANCELLED ? "the run was cancelled"
+                                                             : "nothing could be judged");
+  }
+  return gaps;
+}
+
+ExitStatus StatusOf(const v1::Report& report) {
+  const auto& models = report.plan().models();
+  if (report.run().state() == v1::RUN_STATE_REJECTED ||
+      (!models.empty() && std::ranges::all_of(models, IsUnusable))) {
+    return ExitStatus::kBadInput;
+  }
+  if (!ListGaps(report).empty()) return ExitStatus::kIncomplete;
+  return CountCells(report, IsFinding) > 0 ? ExitStatus::kFindings : ExitStatus::kClean;
+}
+
+}  // namespace opgrid
