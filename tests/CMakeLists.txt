@@ -16,3 +16,6 @@ function(opgrid_test name)
 endfunction()
 
 add_subdirectory(shared)
+add_subdirectory(cli)
+add_subdirectory(coordinator)
+add_subdirectory(worker)

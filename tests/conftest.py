@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from support.farm import Farm
 from support.program import ROOT, Opgrid
 
 
@@ -26,3 +27,13 @@ def reference_models():
 def opgrid(tmp_path):
     """The built program, with state of its own."""
     return Opgrid(tmp_path)
+
+
+@pytest.fixture
+def farm(tmp_path):
+    """With Redis running, and nothing else yet."""
+    (tmp_path / "farm").mkdir()
+    farm = Farm(tmp_path / "farm")
+    farm.redis = farm.start_redis()
+    yield farm
+    farm.stop()

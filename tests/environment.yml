@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.11
+  - grpcio=1.83
   - numpy=2
   - onnx=1.22
   - onnxruntime=1.26.0=*cpu

@@ -1,0 +1,1 @@
+opgrid_test(report SOURCES report_test.cc LINKS opgrid_report)

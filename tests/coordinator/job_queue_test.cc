@@ -1,0 +1,184 @@
+#include <gmock/gmock.h>
+
+#include <ranges>
+
+#include "tests/coordinator/farm_fixture.h"
+
+namespace opgrid {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Trials = std::vector<std::string>;
+
+constexpr auto kTool = "tool@1";
+
+class JobQueueTest : public FarmFixture {
+ protected:
+  void Submit(const std::string& run, const Trials& trials, bool use_cache = true,
+              const std::string& fingerprint = "f1") {
+    v1::Run summary;
+    summary.set_id(run);
+    Must(farm.runs.Create(summary, ""));
+    Must(farm.runs.Pin(run, "", Ready(kTool, fingerprint)));
+    Must(farm.queue.Enqueue(run, kTool, trials, use_cache));
+  }
+
+  std::vector<Lease> Acquire(size_t count = 100, const std::string& fingerprint = "f1") {
+    return Must(farm.queue.Acquire({"", kTool, fingerprint}, "worker-a", count));
+  }
+
+  /// Redis's clock cannot be moved, so this asks through a queue whose leases last no time.
+  std::vector<Lease> AcquireAfterExpiry() {
+    return Must(JobQueue(farm.state, {}).Acquire({"", kTool, "f1"}, "worker-b", 100));
+  }
+
+  static Trials TrialsOf(const std::vector<Lease>& leases) {
+    return {std::from_range, std::views::transform(leases, &Lease::trial)};
+  }
+
+  v1::Result ResultOf(const std::string& run, const std::string& trial) {
+    return Must(farm.runs.LoadResults(run, kTool))[trial];
+  }
+
+  v1::ToolchainProgress ProgressOf(const std::string& run) {
+    return Must(farm.runs.Load(run)).columns[kTool].progress;
+  }
+};
+
+TEST_F(JobQueueTest, LeasesEachJobOnceHoweverOftenItIsQueued) {
+  Submit("run", {"a", "b", "c"});
+  const std::vector<Lease> first = Acquire(2);
+  Submit("run", {"a", "b", "c"});
+
+  EXPECT_THAT(TrialsOf(first), ElementsAre("a", "b"));
+  EXPECT_THAT(TrialsOf(Acquire()), ElementsAre("c"));
+  EXPECT_THAT(Acquire(), IsEmpty());
+  EXPECT_EQ(ProgressOf("run").jobs(), 3);
+}
+
+TEST_F(JobQueueTest, ASmallRunIsNotStuckBehindALargeOne) {
+  Submit("nightly", {"n1", "n2", "n3", "n4"});
+  Submit("small", {"s1"});
+  EXPECT_THAT(TrialsOf(Acquire(3)), ElementsAre("n1", "s1", "n2"));
+}
+
+TEST_F(JobQueueTest, AnExpiredLeaseCanNeitherBeRenewedNorCompleted) {
+  Submit("run", {"a"});
+  const Lease stale = Acquire().at(0);
+  const Lease current = AcquireAfterExpiry().at(0);
+
+  EXPECT_THAT(Must(farm.queue.Renew("worker-a", {stale.token, current.token})),
+              ElementsAre(stale.token));
+  EXPECT_FALSE(Complete(stale, v1::VERDICT_PASS));
+  EXPECT_TRUE(Complete(current, v1::VERDICT_MISMATCH));
+  EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_MISMATCH);
+}
+
+TEST_F(JobQueueTest, ARepeatedOrMadeUpReportChangesNothing) {
+  Submit("run", {"a", "b"});
+  const std::vector<Lease> leases = Acquire();
+  EXPECT_TRUE(Complete(leases[0], v1::VERDICT_PASS));
+
+  for (const std::string& token : {leases[0].token, leases[1].token + "0", std::string("x")}) {
+    EXPECT_FALSE(Complete({token}, v1::VERDICT_CRASH)) << token;
+  }
+  EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_PASS);
+  EXPECT_EQ(ProgressOf("run").done(), 1);
+}
+
+TEST_F(JobQueueTest, AJobThatKillsItsWorkersEndsAsAnError) {
+  Submit("run", {"a"});
+  for (int attempt = 0; attempt < JobQueue::kMostAttempts; ++attempt) {
+    ASSERT_EQ(AcquireAfterExpiry().size(), 1);
+  }
+  EXPECT_THAT(AcquireAfterExpiry(), IsEmpty());
+  EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_ERROR);
+}
+
+TEST_F(JobQueueTest, AnErrorIsRetriedAloneAndThenRecorded) {
+  Submit("run", {"a", "b"});
+  Complete(Acquire(1).at(0), v1::VERDICT_ERROR);
+  for (int attempt = 1; attempt < JobQueue::kMostAttempts; ++attempt) {
+    const std::vector<Lease> retry = Acquire();
+    ASSERT_THAT(TrialsOf(retry), ElementsAre("a"));
+    Complete(retry[0], v1::VERDICT_ERROR);
+  }
+  EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_ERROR);
+}
+
+TEST_F(JobQueueTest, HandingAJobBackCostsNoAttempt) {
+  Submit("run", {"a"});
+  for (int round = 0; round < 2 * JobQueue::kMostAttempts; ++round) {
+    Must(farm.queue.Complete({{Acquire().at(0).token}}));
+  }
+  Complete(Acquire().at(0), v1::VERDICT_ERROR);
+  EXPECT_EQ(Acquire().size(), 1);
+}
+
+TEST_F(JobQueueTest, ReusesOnlyResultsThatWouldRepeat) {
+  const Trials trials = {"pass", "crash", "timeout", "flaky", "memory"};
+  Submit("first", trials);
+  std::vector results(trials.size(), MakeResult(v1::VERDICT_CRASH, "why"));
+  results[0].set_verdict(v1::VERDICT_PASS);
+  results[2].set_verdict(v1::VERDICT_TIMEOUT);
+  results[3].set_flaky(true);
+  results[4].set_over_memory(true);
+  for (const auto& [lease, result] : std::views::zip(Acquire(), results)) Complete(lease, result);
+
+  Submit("second", trials);
+  EXPECT_THAT(TrialsOf(Acquire()), ElementsAre("timeout", "flaky", "memory"));
+  EXPECT_TRUE(ResultOf("second", "crash").cached());
+  EXPECT_EQ(ResultOf("second", "crash").message(), "why");
+  EXPECT_FALSE(ResultOf("first", "crash").cached());
+}
+
+TEST_F(JobQueueTest, AnotherFingerprintSharesNeitherCacheNorQueue) {
+  Submit("first", {"a"});
+  Complete(Acquire().at(0), v1::VERDICT_PASS);
+  Submit("second", {"a"}, true, "f2");
+  EXPECT_THAT(Acquire(), IsEmpty());
+  EXPECT_THAT(TrialsOf(Acquire(1, "f2")), ElementsAre("a"));
+}
+
+TEST_F(JobQueueTest, AResultThatFailsToRepeatLeavesTheCache) {
+  Submit("first", {"a"});
+  Complete(Acquire().at(0), v1::VERDICT_PASS);
+  Submit("uncached", {"a"}, false);
+  Complete(Acquire().at(0), v1::VERDICT_TIMEOUT);
+  Submit("third", {"a"});
+  EXPECT_THAT(TrialsOf(Acquire()), ElementsAre("a"));
+}
+
+TEST_F(JobQueueTest, AnEndedRunLeavesNothingButItsRecord) {
+  Submit("run", {"a", "b"});
+  const Lease lease = Acquire(1).at(0);
+  Must(farm.runs.End(Must(farm.runs.Load("run")).run, "report"));
+
+  EXPECT_FALSE(Complete(lease, v1::VERDICT_PASS));
+  EXPECT_THAT(Texts(Must(Redis(url).Call({"KEYS", "*"}))),
+              testing::UnorderedElementsAre("opgrid:format", "opgrid:runs", "opgrid:run:run"));
+}
+
+TEST_F(JobQueueTest, GoesOnAfterRedisForgetsTheScript) {
+  Submit("run", {"a"});
+  Must(Redis(url).Call({"SCRIPT", "FLUSH"}));
+  EXPECT_EQ(Acquire().size(), 1);
+}
+
+TEST_F(JobQueueTest, RefusesStateInANewerFormat) {
+  Must(Redis(url).Call({"SET", "opgrid:format", "999"}));
+  EXPECT_THAT(ErrorOf(farm.state.CheckFormat()), HasSubstr("format 999"));
+}
+
+TEST(RedisUrl, KeepsThePasswordOutOfMessages) {
+  const RedisUrl url = Must(RedisUrl::Parse("redis://me:s%40cret@[::1]:7000/2"));
+  EXPECT_EQ(url.password, "s@cret");
+  EXPECT_EQ(url.database, "2");
+  EXPECT_EQ(url.Address(), "::1:7000");
+  EXPECT_THAT(ErrorOf(RedisUrl::Parse("http://me:secret@host")), testing::Not(HasSubstr("secret")));
+}
+
+}  // namespace
+}  // namespace opgrid

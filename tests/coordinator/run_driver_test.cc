@@ -1,0 +1,205 @@
+#include "coordinator/runs/run_driver.h"
+
+#include <gmock/gmock.h>
+
+#include "coordinator/runs/run_desk.h"
+#include "shared/toolchains/toolchain_id.h"
+#include "tests/coordinator/farm_fixture.h"
+
+namespace opgrid {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+constexpr auto kTool = "tool@1";
+const std::string kReference(kSecondOpinionToolchain);
+
+/// A run of one model with one case, already sharded.
+class RunDriverTest : public FarmFixture {
+ protected:
+  RunDriverTest() {
+    v1::Trial trial;
+    trial.add_outputs()->set_name("y");
+    single_case.set_id("case");
+    single_case.set_trial(Must(farm.blobs.PutMessage(trial)));
+    trial.set_whole_model(true);
+    model.set_name("model.onnx");
+    model.set_trial(Must(farm.blobs.PutMessage(trial)));
+  }
+
+  void Submit() {
+    v1::Submission submission;
+    submission.add_toolchains(kTool);
+    submission.add_models()->set_digest(model.trial());
+    run = Must(SubmitRun(farm, submission, ""));
+    Must(farm.runs.SetPlan(run, Must(farm.blobs.PutMessage(plan))));
+    driver.emplace(farm, run);
+  }
+
+  void Register(const std::string& id, const std::vector<v1::Offer>& offers) {
+    v1::Worker worker;
+    worker.set_id(id);
+    worker.mutable_offers()->Assign(offers.begin(), offers.end());
+    Must(farm.workers.Register(worker));
+  }
+
+  bool Advance() { return Must(driver->Advance(now, {})); }
+
+  std::vector<Lease> Acquire(const std::string& toolchain = kTool) {
+    return Must(farm.queue.Acquire({"", toolchain, "f1"}, "worker", 10));
+  }
+
+  /// The whole model passes, and the case gives other outputs than expected.
+  void SubmitAndMismatch() {
+    Submit();
+    Advance();
+    v1::Result mismatch = MakeResult(v1::VERDICT_MISMATCH, "wrong");
+    mismatch.add_outputs()->set_name("y");
+    mismatch.mutable_outputs(0)->mutable_value()->mutable_tensor()->set_data("what it gave");
+    const std::vector<Lease> leases = Acquire();
+    Complete(leases.at(0), v1::VERDICT_PASS);
+    Complete(leases.at(1), mismatch);
+  }
+
+  v1::Result AfterOpinion(v1::Verdict opinion) {
+    Register("worker", {Ready(kTool), Ready(kReference)});
+    SubmitAndMismatch();
+    EXPECT_FALSE(Advance());
+    const Lease lease = Acquire(kReference).at(0);
+    EXPECT_EQ(
+        Must(farm.blobs.ReadMessage<v1::Trial>(lease.trial)).outputs(0).value().tensor().data(),
+        "what it gave");
+    Complete(lease, opinion);
+    EXPECT_TRUE(Advance());
+    return CaseResult();
+  }
+
+  v1::Report Report() { return Must(ReportRun(farm, Must(FindRun(farm, run)))); }
+  v1::Result CaseResult() { return Report().columns(0).cases().at("case"); }
+  v1::Result ModelResult() { return Report().columns(0).models().at("model.onnx"); }
+
+  v1::Plan plan;
+  v1::Case& single_case = *plan.add_cases();
+  v1::Model& model = *plan.add_models();
+  std::string run;
+  std::optional<RunDriver> driver;
+  RunDriver::Clock::time_point now;
+};
+
+TEST_F(RunDriverTest, ANewDriverTakesOverWithoutRepeatingWork) {
+  Register("worker", {Ready(kTool)});
+  Submit();
+  EXPECT_FALSE(Advance());
+  const std::vector<Lease> leases = Acquire();
+  Complete(leases.at(0), v1::VERDICT_CRASH);
+  EXPECT_TRUE(Report().columns(0).cases().empty());
+
+  driver.emplace(farm, run);
+  EXPECT_FALSE(Advance());
+  EXPECT_TRUE(Acquire().empty());
+  Complete(leases.at(1), v1::VERDICT_PASS);
+  EXPECT_TRUE(Advance());
+
+  EXPECT_EQ(ModelResult().verdict(), v1::VERDICT_CRASH);
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_PASS);
+  EXPECT_EQ(Report().run().findings(), 1);
+}
+
+TEST_F(RunDriverTest, WaitsForAWorkerUntilItsPatienceEnds) {
+  Submit();
+  EXPECT_FALSE(Advance());
+  EXPECT_TRUE(Must(DescribeRun(farm, Must(FindRun(farm, run)))).toolchains(0).unserved());
+  now += farm.settings.patience - 1s;
+  EXPECT_FALSE(Advance());
+  now += 1s;
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(CaseResult().message(), "no worker offered tool@1 for 10m");
+}
+
+TEST_F(RunDriverTest, AFailedControlEndsTheRunOnlyIfNoWorkerIsFit) {
+  v1::Offer unfit = Ready(kTool);
+  unfit.set_fault("no licence");
+  Register("broken", {unfit});
+  Register("sound", {Ready(kTool)});
+  Submit();
+  EXPECT_FALSE(Advance());
+
+  Register("sound", {unfit});
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_ERROR);
+  EXPECT_EQ(CaseResult().message(), "no licence");
+}
+
+TEST_F(RunDriverTest, CancellingKeepsWhatIsFinished) {
+  Register("worker", {Ready(kTool)});
+  Submit();
+  Advance();
+  Complete(Acquire().at(0), v1::VERDICT_PASS);
+  Must(farm.runs.Cancel(run));
+
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(Report().run().state(), v1::RUN_STATE_CANCELLED);
+  EXPECT_EQ(ModelResult().verdict(), v1::VERDICT_PASS);
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_ERROR);
+}
+
+TEST_F(RunDriverTest, NoToolchainIsBlamedForAnInvalidFile) {
+  model.set_defect("two nodes write 'y'");
+  Register("worker", {Ready(kTool)});
+  Submit();
+  Advance();
+  for (const Lease& lease : Acquire()) Complete(lease, v1::VERDICT_UNSUPPORTED);
+  Advance();
+
+  EXPECT_EQ(ModelResult().verdict(), v1::VERDICT_INCONCLUSIVE);
+  EXPECT_THAT(ModelResult().message(), HasSubstr("two nodes write 'y'"));
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_UNSUPPORTED);
+}
+
+TEST_F(RunDriverTest, AMismatchThatBothReferencesSeeIsConfirmed) {
+  const v1::Result result = AfterOpinion(v1::VERDICT_MISMATCH);
+  EXPECT_EQ(result.verdict(), v1::VERDICT_MISMATCH);
+  EXPECT_EQ(result.second_opinion(), v1::SECOND_OPINION_CONFIRMED);
+}
+
+TEST_F(RunDriverTest, AMismatchThatTheSecondReferenceSharesIsInconclusive) {
+  EXPECT_EQ(AfterOpinion(v1::VERDICT_PASS).verdict(), v1::VERDICT_INCONCLUSIVE);
+}
+
+TEST_F(RunDriverTest, AMismatchThatTheSecondReferenceCannotRunIsUnconfirmed) {
+  const v1::Result result = AfterOpinion(v1::VERDICT_UNSUPPORTED);
+  EXPECT_EQ(result.verdict(), v1::VERDICT_MISMATCH);
+  EXPECT_EQ(result.second_opinion(), v1::SECOND_OPINION_UNCONFIRMED);
+}
+
+TEST_F(RunDriverTest, ARunDoesNotWaitForASecondReferenceThatNobodyOffers) {
+  Register("worker", {Ready(kTool)});
+  SubmitAndMismatch();
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(CaseResult().second_opinion(), v1::SECOND_OPINION_UNCONFIRMED);
+  EXPECT_EQ(Report().run().errors(), 0);
+}
+
+TEST_F(RunDriverTest, ASecondReferenceThatIsKnownToBeWrongIsNotAsked) {
+  single_case.set_second_opinion_fault("Softmax before opset 13");
+  Register("worker", {Ready(kTool), Ready(kReference)});
+  SubmitAndMismatch();
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_MISMATCH);
+  EXPECT_EQ(CaseResult().second_opinion(), v1::SECOND_OPINION_SETTLED);
+}
+
+TEST_F(RunDriverTest, ARepeatedRequestMakesOneRun) {
+  v1::Submission submission;
+  submission.add_toolchains(kTool);
+  submission.add_models()->set_digest(std::string(64, 'a'));
+  EXPECT_THAT(ErrorOf(SubmitRun(farm, submission, "r")), HasSubstr("was not uploaded"));
+
+  submission.mutable_models(0)->set_digest(model.trial());
+  EXPECT_EQ(Must(SubmitRun(farm, submission, "r")), Must(SubmitRun(farm, submission, "r")));
+  EXPECT_EQ(Must(farm.runs.List(RunStore::Which::kAll)).size(), 1);
+}
+
+}  // namespace
+}  // namespace opgrid

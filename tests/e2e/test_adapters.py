@@ -1,0 +1,85 @@
+"""Long-lived adapters: what the worker believes, and what it checks again."""
+
+import pytest
+
+from support.tools import (
+    only,
+    processes_of,
+    results_by_op,
+    verdicts_by_op,
+    write_adapter,
+    write_chain,
+    write_recipe,
+)
+
+
+def submit(opgrid, twist, status, **keys):
+    tool = write_adapter(opgrid.folder, twist, **keys)
+    return opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--jobs", "1", status=status)
+
+
+def count_starts(opgrid):
+    return len((opgrid.folder / "starts").read_text().split())
+
+
+def test_one_process_serves_every_case(opgrid):
+    done = submit(opgrid, "print('opgrid: {\"verdict\": \"crash\"}', end='')", 0)
+
+    assert count_starts(opgrid) == 1
+    for result in results_by_op(done.report).values():
+        assert (result["verdict"], result["stage"]) == ("pass", "compare")
+        assert result["evidence"] == "executed"
+
+
+def test_a_mismatch_is_confirmed_afresh_and_by_the_second_reference(opgrid):
+    done = submit(opgrid, "if op == 'Tanh': y = y + 0.01", 1)
+
+    assert verdicts_by_op(done.report) == only("Tanh", "mismatch")
+    result = results_by_op(done.report)["Tanh"]
+    assert (result["flaky"], result["second_opinion"]) == (False, "confirmed")
+    assert result["figures"]["largest_error"] == pytest.approx(0.01, rel=1e-3)
+    assert count_starts(opgrid) == 2
+
+
+@pytest.mark.parametrize(
+    ("twist", "verdict", "message"),
+    [
+        ("raise ValueError('no Tanh here')", "unsupported", "no Tanh here"),
+        ("None.layer", "crash", "AttributeError"),
+        ("print('heap is corrupt', flush=True); os.abort()", "crash", "SIGABRT after: heap is"),
+        ("os._exit(0)", "crash", "exited with status 0"),
+        ("time.sleep(600)", "timeout", "no answer within 3s"),
+        ("raise InconclusiveError('no such type')", "inconclusive", "no such type"),
+        ("y = -y; extras = {'doubt': 'axes may be swapped'}", "inconclusive", "may be swapped"),
+        ("extras = {'on_cpu': [OnCpu('n', op, 'too wide')]}", "fallback", "Tanh: too wide"),
+        ("y = y + 1; extras = {'on_cpu': [OnCpu('n', op, '')]}", "mismatch", "6 of 6 values"),
+        ("name = 'another'", "error", "left out output"),
+    ],
+)
+def test_trouble_costs_one_case(opgrid, twist, verdict, message):
+    status = {"inconclusive": 0, "fallback": 0, "error": 3}.get(verdict, 1)
+    done = submit(opgrid, f"if op == 'Tanh': {twist}", status, timeout="3s")
+
+    assert verdicts_by_op(done.report) == only("Tanh", verdict)
+    result = results_by_op(done.report)["Tanh"]
+    assert message in result["message"]
+    if verdict in ("unsupported", "crash", "timeout"):
+        assert result["stage"] == "run"
+    assert not processes_of(opgrid.home)
+
+
+def test_refusals_from_a_process_that_went_bad_are_not_believed(opgrid):
+    done = submit(opgrid, "if 'Tanh' in self.seen: raise ValueError('bad state')", 1)
+    assert verdicts_by_op(done.report) == only("Tanh", "unsupported")
+
+
+def test_an_adapter_that_computes_wrongly_gets_no_work(opgrid):
+    done = submit(opgrid, "y = y.swapaxes(-1, -2)", 3)
+    assert "failed its control" in done.stderr
+    assert "shape is [1, 4, 10, 8]" in done.stderr
+
+
+def test_an_adapter_that_cannot_start_says_why(opgrid):
+    tool = write_recipe(opgrid.folder, adapter=["sh", "-c", "echo 'libGL.so.1 is missing'; exit 1"])
+    done = opgrid.submit(write_chain(opgrid.folder), "-t", tool, status=3)
+    assert "libGL.so.1 is missing" in done.stderr

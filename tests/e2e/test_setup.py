@@ -1,0 +1,73 @@
+"""./opgrid and scripts/setup.sh on a machine without conda."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from support.program import ROOT
+
+TOOLS = "bash cat chmod curl cut dirname flock ln mkdir mv rm sha256sum tail touch"
+# Stands in for the download. It creates the prefix, which follows "env create --prefix".
+INSTALLER = b'#!/bin/sh\nmkdir "$4" && test ! -e "$HOME/solver-fails"\n'
+
+
+@pytest.fixture
+def set_up(tmp_path):
+    """Creates an environment, with a local file as the release to download."""
+    (tmp_path / "bin").mkdir()
+    for tool in TOOLS.split():
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+    (tmp_path / "release").write_bytes(INSTALLER)
+    environment = {
+        "PATH": str(tmp_path / "bin"),
+        "HOME": str(tmp_path / "my home"),
+        "OPGRID_MICROMAMBA_URL": (tmp_path / "release").as_uri(),
+    }
+
+    def run(pinned=None):
+        script = f"""
+            root=$1; source "$2/scripts/setup.sh"
+            {f"micromamba_sha256={pinned}" if pinned else ""}
+            ensure_environment env "$2/environment.yml"
+        """
+        command = ["bash", "-c", script, "bash", tmp_path, ROOT]
+        return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+    return run
+
+
+def test_a_download_with_another_checksum_is_neither_run_nor_kept(set_up, tmp_path):
+    done = set_up()
+    assert done.returncode == 3
+    assert "SHA-256" in done.stderr
+    assert not list(tmp_path.glob("my home/**/micromamba*"))
+    assert not (tmp_path / ".build" / "env").exists()
+
+
+def test_a_verified_download_is_used_and_a_failed_install_is_started_again(set_up, tmp_path):
+    pinned = hashlib.sha256(INSTALLER).hexdigest()
+    (tmp_path / "my home").mkdir()
+    (tmp_path / "my home" / "solver-fails").touch()
+    failed = set_up(pinned)
+    assert failed.returncode == 3
+    assert os.path.exists(re.search("the whole log is (.*)", failed.stderr)[1])
+
+    (tmp_path / "my home" / "solver-fails").unlink()
+    (tmp_path / "release").unlink()
+    done = set_up(pinned)
+    assert (done.returncode, done.stdout) == (0, "")
+    assert (tmp_path / ".build" / "env" / ".complete").exists()
+
+
+def test_once_built_the_script_only_runs_the_program(tmp_path):
+    (tmp_path / "link").symlink_to(ROOT / "opgrid")
+    environment = {**os.environ, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    done = subprocess.run(
+        ["./link", "--version"], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("opgrid ")

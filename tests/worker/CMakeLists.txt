@@ -1,0 +1,1 @@
+opgrid_test(compare SOURCES compare_test.cc LINKS opgrid_compare)
