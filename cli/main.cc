@@ -11,11 +11,13 @@
 #include "cli/commands/runs.h"
 #include "cli/commands/shard.h"
 #include "cli/commands/submit.h"
+#include "cli/commands/toolchain_image.h"
 #include "cli/commands/toolchains.h"
 #include "cli/farm/keeper.h"
 #include "shared/base/locations.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
+#include "shared/program/toolchain_flags.h"
 
 namespace opgrid {
 namespace {
@@ -87,9 +89,8 @@ void AddSubmit(Grammar& grammar) {
   auto [command, options] = grammar.Add("submit", "Test models on toolchains and print the matrix",
                                         "submit model.onnx -t opencv@4.13.0", Submit);
   AddModels(command, options.models, options.inputs);
-  AddRepeated(command, "-t,--toolchain", options.toolchains, "TOOLCHAIN",
-              "An id, or the path of a recipe");
   CLI::Option* server = AddServer(command, options.server);
+  for (CLI::Option* local : AddToolchainFlags(command, options.toolchains)) local->excludes(server);
   command.add_option("--pool", options.pool, "Use only this pool of the farm's workers")
       ->needs(server);
   options.jobs = CountCores();
@@ -148,6 +149,17 @@ void AddToolchains(Grammar& grammar) {
       grammar.Add("install", "Install toolchains now, not on first use",
                   "toolchains install opencv@4.13.0", InstallToolchains, &toolchains);
   install.add_option("TOOLCHAIN", names, "Ids, or paths of recipes")->type_name("")->required();
+
+  auto [image, options] =
+      grammar.Add("image", "Build a Docker image with a toolchain and a worker",
+                  "toolchains image rknn@2.3.2 --base debian:12-slim", BuildImage, &toolchains);
+  image.add_option("TOOLCHAIN", options.toolchain, "An id, or the path of a recipe")
+      ->type_name("")
+      ->required();
+  image.add_option("--base", options.base, "The image to build on")
+      ->type_name("IMAGE")
+      ->capture_default_str();
+  image.add_option("--tag", options.tag, "Its name [opgrid/NAME:VERSION]")->type_name("IMAGE");
 }
 
 void AddKeeper(Grammar& grammar) {

@@ -3,15 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from support.dependencies import missing
 from support.farm import Farm
 from support.program import ROOT, Opgrid
-
-
-def missing(what):
-    """Skips for a missing dependency, which CI must have."""
-    if os.environ.get("CI"):
-        pytest.fail(f"{what} is missing")
-    pytest.skip(f"{what} is missing")
 
 
 @pytest.fixture(scope="session")

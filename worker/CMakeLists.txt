@@ -15,10 +15,13 @@ opgrid_library(compare
 
 opgrid_library(judging
   SOURCES judging/control.cc judging/examiner.cc judging/judge.cc runners/adapter_messages.cc
-          runners/adapter_runner.cc runners/command_runner.cc runners/runner.cc
+          runners/adapter_runner.cc runners/command_runner.cc runners/container.cc
+          runners/runner.cc runners/tool_process.cc
   LINKS opgrid_blobs opgrid_compare opgrid_toolchains ONNX::onnx_proto)
 
 opgrid_program(opgrid-worker
-  SOURCES main.cc leasing/held_leases.cc leasing/job_client.cc leasing/slot.cc leasing/station.cc
-          leasing/worker.cc
+  SOURCES main.cc leasing/held_leases.cc leasing/job_client.cc leasing/leftovers.cc
+          leasing/slot.cc leasing/station.cc leasing/worker.cc
   LINKS opgrid_judging opgrid_program opgrid_rpc)
+# In an image, its libraries lie beside it.
+set_property(TARGET opgrid-worker APPEND PROPERTY BUILD_RPATH "$ORIGIN/../lib")

@@ -4,9 +4,9 @@
 #include "shared/base/locations.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
+#include "shared/program/toolchain_flags.h"
 #include "shared/rpc/connection.h"
 #include "shared/toolchains/catalog.h"
-#include "shared/toolchains/installer.h"
 #include "worker/leasing/worker.h"
 
 namespace opgrid {
@@ -14,21 +14,34 @@ namespace {
 
 struct Flags {
   WorkerSettings settings{.jobs = CountCores(), .home = HomeFolder()};
-  std::vector<std::string> toolchains;
+  ToolchainFlags toolchains;
+  bool install_only = false;
   bool no_second_opinion = false;
 };
 
+void Announce(std::string_view news) { spdlog::info("{}", news); }
+
+/// Needs no target, so that one image serves them all.
+Expected<ExitStatus> Install(const ToolchainFlags& flags, const std::stop_token& stop) {
+  for (const std::string& argument : flags.toolchains) {
+    const Recipe recipe = TRY(ResolveRecipe(argument));
+    TRY(EnsureInstalled(recipe, stop, Announce));
+    if (recipe.adapter.empty()) continue;
+    TRY(EnsureInstalled(TRY(ResolveRecipe(kSecondOpinionToolchain)), stop, Announce));
+  }
+  return ExitStatus::kClean;
+}
+
 Expected<ExitStatus> Run(Flags& flags) {
   const std::stop_token stop = StopOnSignals();
-  const auto announce = [](std::string_view news) { spdlog::info("{}", news); };
+  if (flags.install_only) return Install(flags.toolchains, stop);
+
   WorkerSettings& settings = flags.settings;
-  TRY(CheckAddress(settings.server));
-  settings.toolchains = TRY(ResolveToolchains(flags.toolchains));
-  for (const Toolchain& toolchain : settings.toolchains) {
-    TRY(EnsureInstalled(toolchain.recipe(), stop, announce));
-  }
+  TRY(WithContext("--server", CheckAddress(settings.server)));
+  settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
+  TRY(Prepare(settings.toolchains, stop, Announce));
   if (!flags.no_second_opinion) {
-    settings.second_opinion = TRY(InstallSecondOpinion(settings.toolchains, stop, announce));
+    settings.second_opinion = TRY(InstallSecondOpinion(settings.toolchains, stop, Announce));
   }
   TRY(RunWorker(settings, stop));
   return ExitStatus::kClean;
@@ -38,12 +51,10 @@ int Main(int argc, char** argv) {
   Flags flags;
   CLI::App app("Pulls jobs from a coordinator and runs them on toolchains.", "opgrid worker");
   app.footer("Example:\n  opgrid worker --server 127.0.0.1:7450 -t opencv@4.13.0");
-  app.add_option("--server", flags.settings.server, "The coordinator")
-      ->type_name("HOST:PORT")
-      ->required();
-  app.add_option("-t,--toolchain", flags.toolchains, "An id, or the path of a recipe")
-      ->type_name("TOOLCHAIN")
-      ->required();
+  app.add_option("--server", flags.settings.server, "The coordinator")->type_name("HOST:PORT");
+  AddToolchainFlags(app, flags.toolchains);
+  app.get_option("--toolchain")->required();
+  app.add_flag("--install-only", flags.install_only, "Install the toolchains, and exit");
   app.add_option("-j,--jobs", flags.settings.jobs, "Cases in flight [one per core]")
       ->check(CLI::Range(1, kMostJobs));
   app.add_option("--pool", flags.settings.pool, "Serve only the runs of this pool");

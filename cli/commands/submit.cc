@@ -61,7 +61,7 @@ Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::strin
 
 Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path& scratch,
                                     const std::stop_token& stop) {
-  const std::vector<std::string> toolchains = TRY(RemoteToolchains(options.toolchains));
+  const std::vector<std::string> toolchains = TRY(RemoteToolchains(options.toolchains.toolchains));
   const Sources sources = TRY(CollectUsable(options, scratch));
   const Connection coordinator = TRY(LinkToFarm(options.server, stop)).coordinator;
   const std::string run = TRY(Send(coordinator, options, sources, toolchains, options.pool, stop));
@@ -81,9 +81,13 @@ Command WorkerCommand(const SubmitOptions& options, const std::string& address,
   Command command{.arguments = {ProgramPath("opgrid-worker"), "--server", address, "--pool", pool,
                                 "--jobs", std::to_string(options.jobs)},
                   .grace = std::chrono::seconds(10)};
-  for (const std::string& toolchain : options.toolchains) {
+  for (const std::string& toolchain : options.toolchains.toolchains) {
     command.arguments.push_back("--toolchain=" + toolchain);
   }
+  for (const std::string& image : options.toolchains.images) {
+    command.arguments.push_back("--image=" + image);
+  }
+  if (options.toolchains.docker) command.arguments.emplace_back("--docker");
   if (!has_second_opinion) command.arguments.emplace_back("--no-second-opinion");
   return command;
 }
@@ -104,14 +108,12 @@ Expected<bool> WorkOn(const Connection& coordinator, const std::string& run, Com
 
 Expected<ExitStatus> SubmitLocally(const SubmitOptions& options, const fs::path& scratch,
                                    const std::stop_token& stop) {
-  const std::vector<Toolchain> toolchains = TRY(ResolveToolchains(options.toolchains));
+  const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(options.toolchains));
   const Sources sources = TRY(CollectUsable(options, scratch));
-  std::vector<std::string> ids;
-  for (const Toolchain& toolchain : toolchains) {
-    ids.push_back(toolchain.id().Text());
-    if (toolchain.recipe().untried) Say(ids.back() + " has never been tried with the real tool");
-    TRY(EnsureInstalled(toolchain.recipe(), stop, Say));
-  }
+  const std::vector<std::string> ids(
+      std::from_range,
+      std::views::transform(toolchains, [](const Toolchain& each) { return each.id().Text(); }));
+  TRY(Prepare(toolchains, stop, Say));
   const bool has_second_opinion = TRY(InstallSecondOpinion(toolchains, stop, Say)).has_value();
 
   const FarmLink farm = TRY(LinkToFarm("", stop));
@@ -131,7 +133,7 @@ Expected<ExitStatus> SubmitLocally(const SubmitOptions& options, const fs::path&
 }  // namespace
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {
-  if (options.toolchains.empty()) {
+  if (options.toolchains.toolchains.empty()) {
     return Invalid("name a toolchain with -t; 'opgrid toolchains' lists those that are built in");
   }
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));

@@ -9,13 +9,14 @@
 #include "shared/base/error.h"
 #include "shared/planning/sources.h"
 #include "shared/program/exit_status.h"
+#include "shared/toolchains/preparation.h"
 
 namespace opgrid {
 
 struct SubmitOptions {
   std::vector<std::filesystem::path> models;
   InputFlags inputs;
-  std::vector<std::string> toolchains;
+  ToolchainFlags toolchains;
   std::string server;
   std::string pool;
   bool detach = false;

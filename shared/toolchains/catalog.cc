@@ -115,23 +115,4 @@ Expected<std::vector<Toolchain>> ResolveToolchains(const std::vector<std::string
   return toolchains;
 }
 
-Expected<std::optional<Toolchain>> InstallSecondOpinion(const std::vector<Toolchain>& toolchains,
-                                                        const std::stop_token& stop,
-                                                        const Announcer& announce) {
-  const auto gives_it = [](const Toolchain& toolchain) {
-    return toolchain.id().Text() == kSecondOpinionToolchain;
-  };
-  // Only an adapter returns numbers to dispute.
-  if (std::ranges::none_of(toolchains, &Toolchain::HasAdapter) ||
-      std::ranges::any_of(toolchains, gives_it)) {
-    return std::nullopt;
-  }
-  Toolchain reference = TRY(ResolveToolchain(kSecondOpinionToolchain));
-  const Expected<> installed = EnsureInstalled(reference.recipe(), stop, announce);
-  if (installed) return reference;
-  if (stop.stop_requested()) return std::unexpected(installed.error());
-  announce(installed.error().message + "; mismatches will be unconfirmed");
-  return std::nullopt;
-}
-
 }  // namespace opgrid

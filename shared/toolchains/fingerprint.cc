@@ -5,6 +5,7 @@
 
 #include "shared/base/digest.h"
 #include "shared/base/text.h"
+#include "shared/toolchains/docker.h"
 #include "shared/toolchains/installer.h"
 
 namespace opgrid {
@@ -37,6 +38,20 @@ std::string DigestOfPackages(const fs::path& prefix) {
   return DigestOf(Join(records, "\n"));
 }
 
+void AddLocalProgram(const Recipe& recipe, const Command& command, Ingredients& ingredients) {
+  const auto own_path = command.environment.find("PATH");
+  const auto program =
+      FindProgram(command.arguments.front(),
+                  own_path == command.environment.end() ? OwnSearchPath() : own_path->second);
+  if (recipe.install) ingredients["environment"] = DigestOfPackages(InstallFolder(recipe));
+  // conda writes the environment's path into its programs, so their bytes differ by machine.
+  if (program && !(recipe.install && program->parent_path() == InstallFolder(recipe) / "bin")) {
+    AddFile(*program, ingredients);
+    // An interpreter, or a tool in a virtual environment, is only as good as its packages.
+    ingredients["packages"] = DigestOfPackages(program->parent_path().parent_path());
+  }
+}
+
 void AddAdapterModules(Ingredients& ingredients) {
   std::error_code error;
   for (const fs::path& file : fs::recursive_directory_iterator(AdapterFolder(), error)) {
@@ -54,16 +69,10 @@ Ingredients ListIngredients(const Toolchain& toolchain) {
   Ingredients ingredients = {{"id", toolchain.id().Text()}, {"recipe", recipe.digest}};
   const Command command = toolchain.MakeCommand();
 
-  const auto own_path = command.environment.find("PATH");
-  const auto program =
-      FindProgram(command.arguments.front(),
-                  own_path == command.environment.end() ? OwnSearchPath() : own_path->second);
-  if (recipe.install) ingredients["environment"] = DigestOfPackages(InstallFolder(recipe));
-  // conda writes the environment's path into its programs, so their bytes differ by machine.
-  if (program && !(recipe.install && program->parent_path() == InstallFolder(recipe) / "bin")) {
-    AddFile(*program, ingredients);
-    // An interpreter, or a tool in a virtual environment, is only as good as its packages.
-    ingredients["packages"] = DigestOfPackages(program->parent_path().parent_path());
+  if (toolchain.image().empty()) {
+    AddLocalProgram(recipe, command, ingredients);
+  } else {
+    ingredients["image"] = ImageId(toolchain.image()).value_or("missing");
   }
 
   for (const std::string& argument : command.arguments | std::views::drop(1)) {

@@ -11,7 +11,7 @@ namespace opgrid {
 using Ingredients = std::map<std::string, std::string>;
 
 /// The recipe, the program, the files named on its command line, the adapter's modules and the
-/// packages in its environment, as they are now.
+/// packages in its environment or its image, as they are now.
 Ingredients ListIngredients(const Toolchain& toolchain);
 
 /// The same on every machine that has the same ingredients, wherever it keeps them.

@@ -7,7 +7,6 @@
 
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
-#include "shared/base/locations.h"
 #include "shared/base/text.h"
 #include "shared/process/bounded_log.h"
 #include "shared/process/stop_signals.h"
@@ -81,13 +80,13 @@ Expected<> Install(const Packages& packages, const fs::path& folder, const fs::p
 
 }  // namespace
 
-fs::path InstallFolder(const Recipe& recipe) {
+fs::path InstallFolder(const Recipe& recipe, const fs::path& cache) {
   Hasher hasher;
   const Packages& packages = *recipe.install;
   for (const Arguments* list : {&packages.conda, &packages.pip, &packages.pip_no_deps}) {
     hasher.AddField(Join(*list, "\n"));
   }
-  return CacheFolder() / "toolchains" /
+  return cache / "toolchains" /
          std::format("{}-{}-{:.8}", recipe.name, recipe.version, hasher.Finish());
 }
 

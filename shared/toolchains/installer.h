@@ -6,14 +6,16 @@
 #include <string_view>
 
 #include "shared/base/error.h"
+#include "shared/base/locations.h"
 #include "shared/toolchains/recipe.h"
 
 namespace opgrid {
 
 using Announcer = std::function<void(std::string_view news)>;
 
-/// The recipe's own environment under $OPGRID_CACHE. It changes with the packages listed.
-std::filesystem::path InstallFolder(const Recipe& recipe);
+/// The recipe's own environment. It changes with the packages listed.
+std::filesystem::path InstallFolder(const Recipe& recipe,
+                                    const std::filesystem::path& cache = CacheFolder());
 
 /// True also for a recipe that installs nothing.
 bool IsInstalled(const Recipe& recipe);

@@ -9,6 +9,7 @@
 
 #include "shared/base/locations.h"
 #include "shared/base/text.h"
+#include "shared/toolchains/docker.h"
 #include "shared/toolchains/installer.h"
 
 namespace opgrid {
@@ -48,7 +49,8 @@ Expected<Toolchain> Toolchain::Choose(Recipe recipe, std::string_view target,
 Command Toolchain::MakeCommand() const {
   const std::string here = recipe_.file.parent_path();
   const std::string adapters = AdapterFolder();
-  const std::string prefix = recipe_.install ? InstallFolder(recipe_) : "";
+  const std::filesystem::path cache = image_.empty() ? CacheFolder() : kImageCache;
+  const std::string prefix = recipe_.install ? InstallFolder(recipe_, cache) : "";
   const auto fill = [&](std::string_view text) {
     return absl::StrReplaceAll(text, {{"{here}", here},
                                       {"{adapters}", adapters},
@@ -65,7 +67,10 @@ Command Toolchain::MakeCommand() const {
   }
 
   const char* own_python_path = std::getenv("PYTHONPATH");
-  if (recipe_.install) {
+  if (!image_.empty()) {
+    // An image has its own PATH.
+    if (HasAdapter()) command.environment["PYTHONPATH"] = adapters;
+  } else if (recipe_.install) {
     // The user's own Python packages must not shadow the pinned ones.
     command.environment = {{"PATH", std::format("{}/bin:{}", prefix, OwnSearchPath())},
                            {"PYTHONNOUSERSITE", "1"},

@@ -24,6 +24,11 @@ class Toolchain {
   /// The recipe's options, overridden by the variant's.
   std::string OptionsJson() const;
 
+  /// From now on it runs in containers of this image, and nothing is installed on this machine.
+  void RunIn(std::string image) { image_ = std::move(image); }
+  /// Empty for a toolchain that runs on this machine.
+  const std::string& image() const { return image_; }
+
   bool HasAdapter() const { return !recipe_.adapter.empty(); }
   const ToolchainId& id() const { return id_; }
   const Recipe& recipe() const { return recipe_; }
@@ -35,6 +40,7 @@ class Toolchain {
 
   ToolchainId id_;
   Recipe recipe_;
+  std::string image_;
 };
 
 std::filesystem::path AdapterFolder();

@@ -1,41 +1,26 @@
 #include "worker/leasing/worker.h"
 
-#include <fcntl.h>
 #include <google/protobuf/util/time_util.h>
-#include <sys/file.h>
 #include <sys/utsname.h>
 
 #include <thread>
 
 #include "shared/base/digest.h"
-#include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
 #include "worker/leasing/job_client.h"
+#include "worker/leasing/leftovers.h"
 #include "worker/leasing/slot.h"
 
 namespace opgrid {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr auto kReviewInterval = 10s;
 constexpr auto kReconnectInterval = 200ms;
 constexpr auto kHeartbeatTimeout = 5s;
-
-/// A live worker holds a lock on its scratch folder, so the others were left by killed workers.
-void SweepScratch(const fs::path& parent) {
-  std::error_code ignored;
-  for (const fs::path& folder : fs::directory_iterator(parent, ignored)) {
-    const auto age = fs::file_time_type::clock::now() - fs::last_write_time(folder, ignored);
-    Expected<File> lock = File::Open(folder, O_RDONLY);
-    if (age > 1min && lock && lock->Lock(LOCK_EX | LOCK_NB).value_or(false)) {
-      fs::remove_all(folder, ignored);
-    }
-  }
-}
 
 v1::HeartbeatRequest MakeHeartbeat(Workshop& workshop) {
   utsname machine{};
@@ -83,17 +68,16 @@ void KeepReviewing(Station& station, bool trust, const std::stop_token& stop) {
 }  // namespace
 
 Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop) {
-  SweepScratch(settings.home / "scratch");
-  const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(settings.home / "scratch"));
-  File in_use = TRY(File::Open(scratch.path(), O_RDONLY));
-  TRY(in_use.Lock(LOCK_SH));
+  const bool uses_docker = std::ranges::any_of(
+      settings.toolchains, [](const Toolchain& toolchain) { return !toolchain.image().empty(); });
+  const WorkerScratch scratch = TRY(ClaimScratch(settings.home / "scratch", uses_docker));
 
   Workshop workshop{.worker = RandomHex(12),
                     .pool = settings.pool,
                     .coordinator = Connect(settings.server),
                     .blobs = TRY(BlobStore::Open(settings.home / "blobs"))};
   const auto add_station = [&](const Toolchain& toolchain) {
-    workshop.stations.emplace_back(Bench{toolchain, workshop.blobs, scratch.path()},
+    workshop.stations.emplace_back(Bench{toolchain, workshop.blobs, scratch.folder.path()},
                                    workshop.offers_changed);
   };
   std::ranges::for_each(settings.toolchains, add_station);

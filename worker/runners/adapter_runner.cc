@@ -9,6 +9,7 @@
 #include "shared/results/verdict.h"
 #include "worker/runners/adapter_messages.h"
 #include "worker/runners/runner.h"
+#include "worker/runners/tool_process.h"
 
 namespace opgrid {
 namespace {
@@ -27,7 +28,7 @@ class Exchange {
   const std::string& last_words() const { return last_words_; }
 
   /// Returns the exit if the adapter ended first.
-  Expected<std::optional<Exit>> Hold(Subprocess& adapter, std::string_view request,
+  Expected<std::optional<Exit>> Hold(ToolProcess& adapter, std::string_view request,
                                      std::chrono::milliseconds timeout, const std::stop_token& stop,
                                      const AnswerReader& read) {
     const std::string marker = std::format("opgrid:{} ", id_);
@@ -41,7 +42,9 @@ class Exchange {
       finished = read(line.substr(start + marker.size()));
       return finished && !*finished;
     });
-    if (!exit) TRY(std::move(finished));
+    if (!exit && !last_words_.empty())
+      return Failed("{}, after: {}", exit.error().message, last_words_);
+    if (exit && !*exit) TRY(std::move(finished));
     return exit;
   }
 
@@ -83,7 +86,7 @@ class AdapterRunner final : public Runner {
   Expected<> Start(const std::stop_token& stop) {
     Command command = toolchain_.MakeCommand();
     command.folder = scratch_;
-    adapter_ = TRY(Subprocess::Start(command));
+    adapter_ = TRY(ToolProcess::Start(toolchain_, command, scratch_));
     Exchange hello;
     const auto exit = TRY(hello.Hold(*adapter_, HelloRequest(hello.id(), toolchain_),
                                      std::max(toolchain_.recipe().timeout, kShortestStartUp), stop,
@@ -99,10 +102,11 @@ class AdapterRunner final : public Runner {
     if (!adapter_) TRY(WithContext("the adapter did not start", Start(stop)));
     Answer answer;
     Exchange run;
-    const auto exit = TRY(WithContext(
-        "the adapter's answer is malformed",
-        run.Hold(*adapter_, RunRequest(run.id(), task), toolchain_.recipe().timeout, stop,
-                 [&](std::string_view json) { return ReadRunAnswer(json, answer); })));
+    const auto exit = TRY(run.Hold(*adapter_, RunRequest(run.id(), task),
+                                   toolchain_.recipe().timeout, stop, [&](std::string_view json) {
+                                     return WithContext("the adapter's answer is malformed",
+                                                        ReadRunAnswer(json, answer));
+                                   }));
     answer.log = run.log().Text();
     if (!exit) return answer;
 
@@ -114,7 +118,7 @@ class AdapterRunner final : public Runner {
 
   const Toolchain& toolchain_;
   const std::filesystem::path scratch_;
-  std::optional<Subprocess> adapter_;
+  std::optional<ToolProcess> adapter_;
   bool is_alive_ = true;
 };
 

@@ -11,6 +11,7 @@
 #include "shared/process/bounded_log.h"
 #include "shared/results/verdict.h"
 #include "worker/runners/runner.h"
+#include "worker/runners/tool_process.h"
 
 namespace opgrid {
 namespace {
@@ -69,7 +70,8 @@ class OutputWatcher {
 
 class CommandRunner final : public Runner {
  public:
-  explicit CommandRunner(const Toolchain& toolchain) : toolchain_(toolchain) {}
+  CommandRunner(const Toolchain& toolchain, std::filesystem::path scratch)
+      : toolchain_(toolchain), scratch_(std::move(scratch)) {}
 
   Expected<Answer> Run(const Task& task, const std::stop_token& stop) override {
     Command command = toolchain_.MakeCommand();
@@ -80,8 +82,13 @@ class CommandRunner final : public Runner {
     }
 
     OutputWatcher output(toolchain_.recipe().rules);
-    const Exit exit = TRY(RunToEnd(command, toolchain_.recipe().timeout, stop,
-                                   [&](std::string_view line) { output.AddLine(line); }));
+    ToolProcess tool = TRY(ToolProcess::Start(toolchain_, command, scratch_));
+    tool.CloseInput();
+    const Exit exit =
+        *TRY(tool.ReadLines(toolchain_.recipe().timeout, stop, [&](std::string_view line) {
+          output.AddLine(line);
+          return true;
+        }));
     Answer answer{.log = output.log().Text()};
     answer.result = exit.cause == Exit::Cause::kStatus
                         ? output.Judge(exit)
@@ -95,12 +102,14 @@ class CommandRunner final : public Runner {
 
  private:
   const Toolchain& toolchain_;
+  const std::filesystem::path scratch_;
 };
 
 }  // namespace
 
-std::unique_ptr<Runner> MakeCommandRunner(const Toolchain& toolchain) {
-  return std::make_unique<CommandRunner>(toolchain);
+std::unique_ptr<Runner> MakeCommandRunner(const Toolchain& toolchain,
+                                          const std::filesystem::path& scratch) {
+  return std::make_unique<CommandRunner>(toolchain, scratch);
 }
 
 }  // namespace opgrid

@@ -10,7 +10,7 @@ namespace opgrid {
 std::unique_ptr<Runner> MakeRunner(const Toolchain& toolchain,
                                    const std::filesystem::path& scratch) {
   return toolchain.HasAdapter() ? MakeAdapterRunner(toolchain, scratch)
-                                : MakeCommandRunner(toolchain);
+                                : MakeCommandRunner(toolchain, scratch);
 }
 
 Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& toolchain,

@@ -48,7 +48,8 @@ std::unique_ptr<Runner> MakeRunner(const Toolchain& toolchain,
                                    const std::filesystem::path& scratch);
 std::unique_ptr<Runner> MakeAdapterRunner(const Toolchain& toolchain,
                                           const std::filesystem::path& scratch);
-std::unique_ptr<Runner> MakeCommandRunner(const Toolchain& toolchain);
+std::unique_ptr<Runner> MakeCommandRunner(const Toolchain& toolchain,
+                                          const std::filesystem::path& scratch);
 
 /// The result for a process that did not end by itself, or was never started.
 Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& toolchain,

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "shared/toolchains/preparation.h"
+
+namespace opgrid {
+
+/// The same for a worker as for a submit that starts one. Returns the options about Docker.
+inline std::array<CLI::Option*, 2> AddToolchainFlags(CLI::App& command, ToolchainFlags& flags) {
+  // One value each time, so that a model may follow.
+  command.add_option("-t,--toolchain", flags.toolchains, "An id, or the path of a recipe")
+      ->type_name("TOOLCHAIN")
+      ->allow_extra_args(false);
+  return {command.add_flag("--docker", flags.docker, "Run each toolchain in its own image"),
+          command.add_option("--image", flags.images, "Run the toolchains, or one, in this image")
+              ->type_name("[ID=]IMAGE")
+              ->allow_extra_args(false)};
+}
+
+}  // namespace opgrid

@@ -1,0 +1,162 @@
+"""Toolchains and workers in real containers, on a base image made here with debootstrap."""
+
+import json
+import os
+import secrets
+import shutil
+import subprocess
+
+import pytest
+
+from support.dependencies import missing
+from support.program import Opgrid
+from support.tools import (
+    ONLY_TANH,
+    only,
+    results_by_op,
+    verdicts_by_op,
+    wait_until,
+    write_chain,
+    write_command,
+)
+
+BASE = "opgrid-test/base:bookworm"
+RUNTIME = "onnxruntime@1.26.0"
+# The first try of the Tanh case hangs. The worker's scratch folder outlives a container.
+HANGS_ONCE = f"if {ONLY_TANH} && mkdir ../hung; then sleep 600; fi"
+
+
+def docker(*arguments, **options):
+    return subprocess.check_output(["docker", *arguments], text=True, **options).strip()
+
+
+def containers(opgrid):
+    """The ids of the containers that this test's workers have made."""
+    listed = docker("ps", "--all", "--format", '{{.ID}} {{.Label "opgrid.scratch"}}')
+    return [line.split()[0] for line in listed.splitlines() if str(opgrid.folder) in line]
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    if (
+        not shutil.which("docker")
+        or subprocess.run(["docker", "info"], capture_output=True).returncode
+    ):
+        missing("a Docker engine")
+    if not docker("images", "--quiet", BASE):
+        if not shutil.which("debootstrap") or os.getuid() != 0:
+            missing("debootstrap, run as root,")
+        root = tmp_path_factory.mktemp("root")
+        subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root], check=True)
+        files = ["tar", "-C", root, "--exclude=./var/cache/apt", "-c", "."]
+        with subprocess.Popen(files, stdout=subprocess.PIPE) as tar:
+            docker("import", "--change=ENV PATH=/usr/bin:/bin", "-", BASE, stdin=tar.stdout)
+        shutil.rmtree(root)
+    return BASE
+
+
+@pytest.fixture(scope="module")
+def runtime_image(base, tmp_path_factory):
+    tag = f"opgrid-test/runtime:{secrets.token_hex(4)}"
+    builder = Opgrid(tmp_path_factory.mktemp("build"))
+    built = builder.run("toolchains", "image", RUNTIME, "--base", base, "--tag", tag, status=0)
+    assert built.stdout == tag + "\n"
+    yield tag
+    docker("rmi", "--force", tag)
+
+
+def test_an_adapter_runs_in_the_image_built_from_its_recipe(opgrid, runtime_image):
+    model = write_chain(opgrid.folder)
+    opgrid.submit(model, "-t", RUNTIME, status=0)
+    done = opgrid.submit(model, "-t", RUNTIME, "--image", f"{RUNTIME}={runtime_image}", status=0)
+
+    for result in results_by_op(done.report, RUNTIME).values():
+        assert (result["verdict"], result["evidence"]) == ("pass", "executed")
+        assert not result["cached"], "the image is another toolchain than the local install"
+    assert not containers(opgrid)
+
+
+def test_a_worker_inside_the_image_completes_a_run(opgrid, farm, runtime_image):
+    farm.start_coordinator()
+    options = ("--detach", "--init", "--network=host", runtime_image)
+    worker = docker("run", *options, "--server", farm.address, "-t", RUNTIME)
+    try:
+        model = write_chain(opgrid.folder)
+        done = opgrid.submit(model, "-t", RUNTIME, "--server", farm.address, status=0)
+    finally:
+        docker("rm", "--force", worker)
+    assert set(verdicts_by_op(done.report, RUNTIME).values()) == {"pass"}
+
+
+def test_a_container_is_confined(opgrid, base):
+    script = f"""
+        set -e
+        test -e /.dockerenv
+        test "$(ls /sys/class/net)" = lo
+        test "$(id -u)" = {os.getuid()}
+        if touch "$HERE/written"; then exit 1; fi
+    """
+    tool = write_command(opgrid.folder, script)
+    opgrid.submit(write_chain(opgrid.folder, ops=["Relu"]), "-t", tool, "--image", base, status=0)
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "verdict", "message"),
+    [
+        ("exit 125", "unsupported", "status 125"),
+        ("kill -SEGV $$", "crash", "SIGSEGV"),
+        ("sleep 600", "timeout", "no answer"),
+        ("exec tail /dev/zero", "crash", "more memory than 64 MiB"),
+    ],
+)
+def test_verdicts_come_through_docker(opgrid, base, behaviour, verdict, message):
+    script = f"if {ONLY_TANH}; then {behaviour}; fi"
+    tool = write_command(opgrid.folder, script, timeout="6s", memory="64MiB")
+    model = write_chain(opgrid.folder, ops=("Relu", "Tanh"))
+    done = opgrid.submit(model, "-t", tool, "--image", base, status=1)
+
+    assert verdicts_by_op(done.report) == {"Relu": "pass", "Tanh": verdict}
+    assert message in results_by_op(done.report)["Tanh"]["message"]
+    assert not containers(opgrid)
+
+
+def start_hung(opgrid, farm, base):
+    farm.start_coordinator("--lease", "2s")
+    options = ("-t", write_command(opgrid.folder, HANGS_ONCE), "--image", base, "--jobs", "1")
+    worker = farm.start_worker(*options)
+    arguments = (write_chain(opgrid.folder), "-t", "tool@1", "--server", farm.address)
+    submit = opgrid.start("submit", *arguments, "--json", "-")
+    wait_until(lambda: list(farm.folder.glob("worker/home/scratch/*/hung")))
+    return worker, options, submit
+
+
+def assert_all_pass(submit):
+    report = json.loads(submit.communicate(timeout=120)[0])
+    assert verdicts_by_op(report) == only("Tanh", "pass")
+
+
+def test_a_killed_container_costs_no_verdict(opgrid, farm, base):
+    _, _, submit = start_hung(opgrid, farm, base)
+    docker("kill", *containers(opgrid))
+    assert_all_pass(submit)
+
+
+def test_the_next_worker_removes_what_a_killed_one_left(opgrid, farm, base):
+    worker, options, submit = start_hung(opgrid, farm, base)
+    worker.kill()
+    worker.wait()
+    (left,) = containers(opgrid)
+
+    farm.start_worker(*options)
+    assert left not in containers(opgrid)
+    # The new worker's scratch folder is new, so the case hangs once more.
+    wait_until(lambda: list(farm.folder.glob("worker/home/scratch/*/hung")))
+    docker("kill", *containers(opgrid))
+    assert_all_pass(submit)
+
+
+def test_a_missing_image_says_how_to_build_one(opgrid, base):
+    tool = write_command(opgrid.folder, "true")
+    done = opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--docker", status=3)
+    assert "opgrid/tool:1" in done.stderr
+    assert "opgrid toolchains image" in done.stderr
