@@ -9,5 +9,5 @@ opgrid_program(opgrid
           commands/submit.cc commands/toolchain_image.cc commands/toolchains.cc farm/await_run.cc farm/farm_link.cc
           farm/keeper.cc farm/local_farm.cc farm/run_client.cc farm/supervisor.cc
   LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_toolchains)
-set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
 add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-worker)

@@ -5,16 +5,22 @@ target_compile_options(opgrid_options INTERFACE
 # Each unused shared library would add to every program's start-up.
 target_link_options(opgrid_options INTERFACE LINKER:--as-needed)
 
+# Headers are most of a file's compile time, so a target's files are compiled together. Names in
+# anonymous namespaces must therefore be unique within a target.
+set(opgrid_unity UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
 # opgrid_library(NAME SOURCES file... [LINKS target...]) defines the target opgrid_NAME.
 function(opgrid_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
   add_library(opgrid_${name} STATIC ${ARG_SOURCES})
+  set_target_properties(opgrid_${name} PROPERTIES ${opgrid_unity})
   target_link_libraries(opgrid_${name} PUBLIC opgrid_options ${ARG_LINKS})
 endfunction()
 
 function(opgrid_program name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINKS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
+  set_target_properties(${name} PROPERTIES ${opgrid_unity})
   target_link_libraries(${name} PRIVATE opgrid_options ${ARG_LINKS})
 endfunction()
 

@@ -6,8 +6,9 @@ foreach(source IN LISTS judging_sources)
   file(SHA256 "${source}" source_digest)
   string(SHA256 judging_digest "${judging_digest}${source_digest}")
 endforeach()
-set_property(SOURCE leasing/station.cc
-  PROPERTY COMPILE_DEFINITIONS "OPGRID_JUDGING_DIGEST=\"${judging_digest}\"")
+file(CONFIGURE OUTPUT judging_digest.cc CONTENT
+  "namespace opgrid { const char* JudgingDigest() { return \"${judging_digest}\"; } }\n")
+add_library(opgrid_judging_digest STATIC "${CMAKE_CURRENT_BINARY_DIR}/judging_digest.cc")
 
 opgrid_library(compare
   SOURCES compare/outputs.cc compare/tensors.cc compare/tolerance.cc
@@ -22,6 +23,6 @@ opgrid_library(judging
 opgrid_program(opgrid-worker
   SOURCES main.cc leasing/held_leases.cc leasing/job_client.cc leasing/leftovers.cc
           leasing/slot.cc leasing/station.cc leasing/worker.cc
-  LINKS opgrid_judging opgrid_program opgrid_rpc)
+  LINKS opgrid_judging opgrid_judging_digest opgrid_program opgrid_rpc)
 # In an image, its libraries lie beside it.
 set_property(TARGET opgrid-worker APPEND PROPERTY BUILD_RPATH "$ORIGIN/../lib")

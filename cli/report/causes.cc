@@ -12,16 +12,18 @@ namespace opgrid {
 namespace {
 
 /// What is left of a result without the particulars of its case.
-auto ReasonOf(const v1::Result& result) {
+using Reason = std::tuple<v1::Verdict, bool, v1::SecondOpinion, std::string>;
+
+Reason ReasonOf(const v1::Result& result) {
   static const RE2 particulars(R"(\[[^\]]*\]|0x[0-9a-fA-F]+|-?\d+(\.\d+)?(e[-+]?\d+)?)");
   std::string message = result.verdict() == v1::VERDICT_MISMATCH ? "" : result.message();
   RE2::GlobalReplace(&message, particulars, "#");
-  return std::tuple(result.verdict(), result.flaky(), result.second_opinion(), message);
+  return {result.verdict(), result.flaky(), result.second_opinion(), message};
 }
 
 std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column) {
   std::vector<Cause> causes;
-  std::map<std::pair<std::string, decltype(ReasonOf({}))>, size_t> index_by_reason;
+  std::map<std::pair<std::string, Reason>, size_t> index_by_reason;
   std::map<std::string, Cases> passing_by_op;
   for (const v1::Case& one : plan.cases()) {
     const auto cell = column.cases().find(one.id());

@@ -1,5 +1,7 @@
 #include "cli/report/contrast.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -82,8 +84,9 @@ std::vector<Separator> FindSeparators(const Cases& failing, const Cases& passing
 std::string DescribeShared(const Cases& cases) {
   Names shared;
   for (const v1::Trait& trait : cases.front()->traits()) {
-    const bool is_detail = trait.name().starts_with("input ") &&
-                           !trait.name().ends_with(" shape") && !trait.name().ends_with(" value");
+    // Attributes, shapes and constants say what a case is. The rest only help to tell cases apart.
+    static const RE2 detail("input .* (type|rank|constant)|outputs.*|producer");
+    const bool is_detail = RE2::FullMatch(trait.name(), detail);
     if (!is_detail && ValuesOf(cases, {trait.name()}).size() == 1) {
       shared.push_back(std::format("{} {}", trait.name(), trait.value()));
     }

@@ -5,9 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <memory>
+
+#include "shared/base/digest.h"
 
 namespace opgrid {
 
@@ -89,7 +92,7 @@ Expected<> ReplaceFile(const fs::path& path, std::string_view bytes) {
   const fs::file_status status = fs::symlink_status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) return WriteFile(path, bytes);
 
-  const fs::path partial = std::format("{}.{}.partial", path.native(), gettid());
+  const fs::path partial = std::format("{}.{}.partial", path.native(), RandomHex(8));
   Expected<> written = WriteFile(partial, bytes);
   if (written && rename(partial.c_str(), path.c_str()) != 0) {
     written = SystemError("write", path.native());

@@ -77,6 +77,14 @@ Expected<pid_t> SpawnGuard(const Command& command, int input, int output, int gu
   return pid;
 }
 
+/// glibc has sigabbrev_np only since 2.32.
+std::string SignalName(int signal) {
+  static const std::map<int, std::string> names = {
+      {SIGABRT, "SIGABRT"}, {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGILL, "SIGILL"},
+      {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"}, {SIGTERM, "SIGTERM"}, {SIGTRAP, "SIGTRAP"}};
+  return names.contains(signal) ? names.at(signal) : std::format("signal {}", signal);
+}
+
 Exit ToExit(const GuardReport& report) {
   using enum Exit::Cause;
   if (report.launch_errno != 0) return {kLaunch, report.launch_errno};
@@ -187,11 +195,8 @@ std::string Exit::Describe() const {
   switch (cause) {
     case Cause::kStatus:
       return std::format("exited with status {}", code);
-    case Cause::kSignal: {
-      const char* name = sigabbrev_np(code);
-      return name == nullptr ? std::format("was killed by signal {}", code)
-                             : std::format("was killed by SIG{}", name);
-    }
+    case Cause::kSignal:
+      return "was killed by " + SignalName(code);
     case Cause::kLaunch:
       return std::format("could not be started: {}", std::generic_category().message(code));
     case Cause::kMemory:

@@ -14,6 +14,8 @@
 
 namespace opgrid {
 
+inline constexpr auto kTool = "tool@1";
+
 /// A farm's state on a real Redis of its own.
 class FarmFixture : public testing::Test {
  protected:

@@ -12,8 +12,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Trials = std::vector<std::string>;
 
-constexpr auto kTool = "tool@1";
-
 class JobQueueTest : public FarmFixture {
  protected:
   void Submit(const std::string& run, const Trials& trials, bool use_cache = true,

@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 
-constexpr auto kTool = "tool@1";
 const std::string kReference(kSecondOpinionToolchain);
 
 /// A run of one model with one case, already sharded.

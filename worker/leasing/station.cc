@@ -5,6 +5,10 @@
 #include "shared/base/text.h"
 
 namespace opgrid {
+
+/// The build generates it.
+const char* JudgingDigest();
+
 namespace {
 
 constexpr std::chrono::minutes kRetryUnfitAfter{1};
@@ -66,7 +70,7 @@ std::unique_ptr<Examiner> Station::TakeExaminer() {
 
 std::string Station::FingerprintOf(Ingredients ingredients) const {
   for (const std::string& part : written_by_tool_) ingredients.erase(part);
-  ingredients["judge"] = OPGRID_JUDGING_DIGEST;
+  ingredients["judge"] = JudgingDigest();
   return Fingerprint(ingredients);
 }
 
