@@ -1,16 +1,21 @@
 """What every Python adapter shares. docs/adapter-protocol.md describes the protocol."""
 
 from .case import Accepted, Case, OnCpu, Settings
+from .isolated import Isolated, ToolDiedError, ToolError
 from .server import serve
-from .verdicts import CrashError, InconclusiveError, UnsupportedError
+from .verdicts import CrashError, InconclusiveError, SetupError, UnsupportedError
 
 __all__ = [
     "Accepted",
     "Case",
     "CrashError",
     "InconclusiveError",
+    "Isolated",
     "OnCpu",
     "Settings",
+    "SetupError",
+    "ToolDiedError",
+    "ToolError",
     "UnsupportedError",
     "serve",
 ]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, Literal
 
 from .values import read_value
-from .verdicts import CrashError, UnsupportedError, VerdictError
+from .verdicts import CrashError, InconclusiveError, UnsupportedError, VerdictError
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,14 @@ class Case:
     def inputs(self) -> dict[str, Any]:
         """Read on demand, so that a tool may refuse a model whose inputs Python cannot hold."""
         return {value["name"]: read_value(value, self.folder) for value in self._inputs}
+
+    @property
+    def tensors(self) -> dict[str, Any]:
+        """The inputs, for a binding that takes nothing but numeric tensors."""
+        for name, dtype in self.input_types.items():
+            if dtype in (None, "string"):
+                raise InconclusiveError(f"the binding takes only numeric tensors, unlike '{name}'")
+        return self.inputs
 
     @contextmanager
     def stage(

@@ -36,3 +36,9 @@ class InconclusiveError(VerdictError):
     """The binding or the adapter cannot put this case to the tool."""
 
     verdict = "inconclusive"
+
+
+class SetupError(VerdictError):
+    """The tool failed for want of something in its environment, which is not its fault."""
+
+    verdict = "error"

@@ -1,0 +1,7 @@
+name: mnn
+version: "3.6.1"
+description: Alibaba's MNN, on the CPU
+adapter: [python, "{adapters}/mnn_adapter.py"]
+install:
+  conda: [python=3.11]
+  pip: [MNN==3.6.1, numpy==1.26.4]

@@ -1,0 +1,10 @@
+name: ncnn
+version: "1.0.20261020"
+description: Tencent's ncnn on the CPU, after conversion by pnnx
+adapter: [python, "{adapters}/ncnn_adapter.py"]
+install:
+  conda: [python=3.11]
+  pip: [numpy==2.2.6]
+  # pnnx needs torch only for PyTorch's own models.
+  pip_no_deps: [ncnn==1.0.20261020, pnnx==20261020]
+environment: {OMP_NUM_THREADS: "1"}

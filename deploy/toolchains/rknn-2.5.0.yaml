@@ -1,0 +1,25 @@
+name: rknn
+version: "2.5.0"
+description: Rockchip's rknn-toolkit2, with numbers from its simulator
+adapter: [python, "{adapters}/rknn_adapter.py"]
+install:
+  # PyPI's torch would bring gigabytes of CUDA, and its opencv-python needs a desktop's libraries.
+  conda: [python=3.10, "pytorch=2.4.0=cpu_generic*", numpy=1.26.4, setuptools=80]
+  pip:
+    - fast-histogram==0.14
+    - numpy==1.26.4
+    - onnx==1.16.1
+    - onnxruntime==1.19.2
+    - opencv-python-headless==4.10.0.84
+    - protobuf==4.25.4
+    - psutil==7.2.2
+    - ruamel.yaml==0.19.1
+    - scipy==1.15.3
+    - tqdm==4.70.2
+  pip_no_deps: [rknn-toolkit2==2.5.0]
+environment: {OMP_NUM_THREADS: "1", PYTHONWARNINGS: "ignore:pkg_resources is deprecated"}
+targets: any
+precision: float16
+variants:
+  int8: {precision: int8, options: {quantise: true}}
+opsets: {lowest: 12, highest: 19}

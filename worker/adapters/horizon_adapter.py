@@ -1,0 +1,135 @@
+"""Horizon's hb_mapper: builds a .bin for the target BPU, and runs the quantised model."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from onnx_file import OnnxFile
+from opgrid_adapter import (
+    Accepted,
+    Case,
+    InconclusiveError,
+    Isolated,
+    Settings,
+    ToolError,
+    serve,
+)
+from vendor_logs import horizon as horizon_log
+from vendor_logs.placement import nodes_on_cpu
+
+_CALIBRATION_TYPES = {"float32", "int8", "int16", "int32", "uint8"}
+# The configuration separates inputs with semicolons, and drops quotes and outer spaces.
+_UNSPELLABLE = re.compile(r"""[;'"]|^\s|\s$|^None$""")
+
+
+class Mapper:
+    """The tool's side. It changes folder and logging for good, so each case gets a new process."""
+
+    def makertbin(self, configuration: str) -> None:
+        from horizon_tc_ui.hb_mapper import main
+
+        main(["makertbin", "--model-type", "onnx", "-c", configuration], standalone_mode=False)
+
+    def simulate(self, model: str, inputs: dict[str, Any], outputs: list[str]) -> Any:
+        from horizon_tc_ui import HB_ONNXRuntime
+
+        runtime = HB_ONNXRuntime(model_file=model)
+        # In releases that have run_feature, run takes its inputs for images.
+        run = getattr(runtime, "run_feature", runtime.run)
+        return run(outputs, inputs, input_offset=0)
+
+
+class HorizonAdapter:
+    def __init__(self, settings: Settings):
+        settings.expect_version(importlib.import_module("horizon_tc_ui.hb_mapper").__version__)
+        # hb_mapper imports this late, which every case would pay for.
+        importlib.import_module("hbdk.config")
+        self._march = settings.target
+
+    def run(self, case: Case) -> Accepted:
+        inputs = case.tensors
+        if not inputs:
+            raise InconclusiveError("hb_mapper cannot be configured for a model without inputs")
+        if any(_UNSPELLABLE.search(name) for name in inputs):
+            raise InconclusiveError("hb_mapper's configuration cannot spell an input's name")
+        calibrated = all(v.dtype.name in _CALIBRATION_TYPES and v.ndim for v in inputs.values())
+        model = OnnxFile(case)
+        configuration = case.folder / "mapper.yaml"
+        configuration.write_text(json.dumps(self._configure(case, model, calibrated)))
+
+        with Isolated(Mapper) as mapper:
+            with case.stage("compile"):
+                try:
+                    mapper.call("makertbin", str(configuration))
+                except ToolError:
+                    raise _failure(case, mapper.log, calibrated) from None
+            rows = horizon_log.layers(mapper.log)
+            if not rows or not (case.folder / "built" / "model.bin").exists():
+                raise RuntimeError("hb_mapper succeeded without a node table or a .bin")
+            on_cpu = nodes_on_cpu(rows, model.nodes)
+            if not calibrated:
+                return Accepted("compiled", on_cpu=on_cpu)
+            quantised = str(case.folder / "built" / "model_quantized_model.onnx")
+            with case.stage("run", ToolError):
+                outputs = mapper.call("simulate", quantised, inputs, list(case.output_types))
+        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
+
+    def _configure(self, case: Case, model: OnnxFile, calibrated: bool) -> dict[str, Any]:
+        values = case.tensors.values()
+        for_all = {
+            "input_type_train": "featuremap",
+            "input_type_rt": "featuremap",
+            "input_layout_train": "NCHW",
+            "input_layout_rt": "NCHW",
+            "norm_type": "no_preprocess",
+        }
+        inputs = {key: ";".join([setting] * len(values)) for key, setting in for_all.items()}
+        inputs["input_name"] = ";".join(case.tensors)
+        if model.has_open_shapes:
+            if any(value.ndim == 0 for value in values):
+                raise InconclusiveError("hb_mapper's input_shape cannot spell a scalar")
+            inputs["input_shape"] = ";".join("x".join(map(str, value.shape)) for value in values)
+        return {
+            "model_parameters": {
+                "onnx_model": str(case.model),
+                "march": self._march,
+                "working_dir": "built",
+                "output_model_file_prefix": "model",
+            },
+            "input_parameters": inputs,
+            # With "skip" it calibrates on random data, so its numbers mean nothing.
+            "calibration_parameters": (
+                _write_calibration(case) if calibrated else {"calibration_type": "skip"}
+            ),
+            "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
+        }
+
+
+def _write_calibration(case: Case) -> dict[str, str]:
+    folders = [Path(f"calibration_{index}") for index in range(len(case.tensors))]
+    for folder, value in zip(folders, case.tensors.values()):
+        folder.mkdir()
+        value.tofile(folder / "sample.bin")
+    return {
+        "calibration_type": "max",
+        "cal_data_dir": ";".join(map(str, folders)),
+        "cal_data_type": ";".join(value.dtype.name for value in case.tensors.values()),
+    }
+
+
+def _failure(case: Case, log: str, calibrated: bool) -> Exception:
+    files = sorted(case.folder.glob("hb_mapper_makertbin*.log"))
+    verdict = horizon_log.failure(log, "".join(f.read_text(errors="replace") for f in files))
+    if "yaml file parse failed" in log:
+        return InconclusiveError(f"hb_mapper refused the adapter's configuration: {verdict}")
+    if not calibrated and "inference failed" in str(verdict):
+        return InconclusiveError(f"it reads no calibration data for such inputs, and: {verdict}")
+    return verdict
+
+
+if __name__ == "__main__":
+    serve(HorizonAdapter)

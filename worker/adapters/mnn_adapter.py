@@ -1,0 +1,107 @@
+"""Alibaba's MNN, on the CPU."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+import numpy as np
+
+from opgrid_adapter import (
+    Accepted,
+    Case,
+    InconclusiveError,
+    Isolated,
+    Settings,
+    ToolError,
+    UnsupportedError,
+    serve,
+)
+from vendor_logs import mnn as mnn_log
+
+_CONVERTED = "model.mnn"
+
+
+class Converter:
+    def convert(self, model: str) -> None:
+        # MNN.tools, which wraps this, installs a logging package and reports usage.
+        import _tools
+
+        _tools.mnnconvert(
+            ["mnnconvert", "-f", "ONNX", "--modelFile", model, "--MNNModel", _CONVERTED]
+        )
+
+
+class Runtime:
+    def __init__(self) -> None:
+        import MNN
+
+        self._expr = MNN.expr
+        self._nn = MNN.nn
+
+    def load(self, outputs: list[str]) -> list[str]:
+        """Returns the inputs that the converted model has."""
+        high = self._expr.PrecisionMode.High
+        self._module = self._nn.load_module_from_file(_CONVERTED, [], outputs, precision_mode=high)
+        self._info = self._module.get_info()
+        return list(self._info["inputNames"])
+
+    def run(self, inputs: list[Any]) -> list[Any]:
+        expr = self._expr
+        types = {"float32": expr.float, "int32": expr.int, "uint8": expr.uint8}
+        feed = [
+            expr.const(value.reshape(-1), list(value.shape), expr.NCHW, types[value.dtype.name])
+            for value in inputs
+        ]
+        return [self._read(output) for output in self._module.forward(feed)]
+
+    def _read(self, output: Any) -> Any:
+        if output.data_format == self._expr.NC4HW4:
+            output = self._expr.convert(output, self._expr.NCHW)
+        if 0 in output.shape:
+            return np.zeros(output.shape, np.float32)
+        return np.array(output.read()).reshape(output.shape)
+
+
+class MnnAdapter:
+    def __init__(self, settings: Settings):
+        settings.expect_version(importlib.import_module("MNN").version())
+
+    def run(self, case: Case) -> Accepted:
+        with case.stage("import", ToolError), Isolated(Converter) as converter:
+            converter.call("convert", str(case.model))
+            # The binding drops the converter's status.
+            if not mnn_log.converted(converter.log):
+                raise UnsupportedError(mnn_log.complaint(converter.log))
+        with Isolated(Runtime) as runtime:
+            with case.stage("compile"):
+                names = _call(runtime, "load", list(case.output_types))
+            inputs = [_narrowed(case.tensors[name]) for name in names]
+            with case.stage("run"):
+                outputs = _call(runtime, "run", inputs)
+                if not outputs:
+                    raise UnsupportedError(mnn_log.complaint(runtime.log))
+        return Accepted("executed", dict(zip(case.output_types, outputs)))
+
+
+def _narrowed(value: Any) -> Any:
+    """The converter makes every float type float32, and bool and int64 int32."""
+    if value.dtype.name == "uint8":
+        return value
+    if value.dtype.kind == "f":
+        return value.astype(np.float32)
+    if value.dtype.name not in ("bool", "int32", "int64"):
+        raise InconclusiveError(f"MNN's binding takes no {value.dtype.name} input")
+    limits = np.iinfo(np.int32)
+    return value.astype(np.int64).clip(limits.min, limits.max).astype(np.int32)
+
+
+def _call(runtime: Isolated, method: str, *arguments: Any) -> Any:
+    try:
+        return runtime.call(method, *arguments)
+    except ToolError as error:
+        raise UnsupportedError(f"{mnn_log.complaint(runtime.log)}\n{error}") from None
+
+
+if __name__ == "__main__":
+    serve(MnnAdapter)

@@ -1,0 +1,106 @@
+"""Canaan's nncase: quantises and compiles for the KPU, and takes numbers from the simulator."""
+
+from __future__ import annotations
+
+import os
+import sysconfig
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from onnx_file import OnnxFile
+from opgrid_adapter import (
+    Accepted,
+    Case,
+    InconclusiveError,
+    Isolated,
+    Settings,
+    ToolDiedError,
+    ToolError,
+    serve,
+)
+from vendor_logs import nncase as nncase_log
+from vendor_logs.placement import Node, nodes_on_cpu
+
+
+class Compiler:
+    """The tool's side. Warming up .NET takes seconds, so it serves cases until one ends it."""
+
+    def __init__(self) -> None:
+        import nncase
+
+        self._nncase = nncase
+
+    def has_target(self, target: str) -> bool:
+        return bool(self._nncase.check_target(target))
+
+    def load(self, folder: Path, target: str, model: bytes) -> None:
+        os.chdir(folder)
+        options = self._nncase.CompileOptions()
+        options.target = target
+        # Only the dump shows what runs where.
+        options.dump_ir = True
+        options.dump_asm = False
+        options.dump_dir = str(folder / "dump")
+        self._compiler = self._nncase.Compiler(options)
+        self._compiler.import_onnx(model, self._nncase.ImportOptions())
+
+    def compile(self, inputs: list[Any]) -> None:
+        calibration = self._nncase.PTQTensorOptions()
+        calibration.samples_count = 1
+        calibration.calibrate_method = "NoClip"
+        calibration.set_tensor_data([[value] for value in inputs])
+        self._compiler.use_ptq(calibration)
+        self._compiler.compile()
+        self._kmodel = self._compiler.gencode_tobytes()
+
+    def simulate(self, inputs: list[Any]) -> list[Any]:
+        simulator = self._nncase.Simulator()
+        simulator.load_model(self._kmodel)
+        for index, value in enumerate(inputs):
+            simulator.set_input_tensor(index, self._nncase.RuntimeTensor.from_numpy(value))
+        simulator.run()
+        count = simulator.outputs_size
+        return [np.array(simulator.get_output_tensor(index).to_numpy()) for index in range(count)]
+
+
+class NncaseAdapter:
+    def __init__(self, settings: Settings):
+        settings.expect_version(metadata.version("nncase"))
+        # The simulator is a program that the package leaves among its modules.
+        os.environ["PATH"] += os.pathsep + sysconfig.get_path("platlib")
+        self._target = settings.target
+        self._compiler = Isolated(Compiler)
+        if not self._compiler.call("has_target", self._target):
+            raise RuntimeError(f"nncase has no plug-in for {self._target}")
+
+    def run(self, case: Case) -> Accepted:
+        if not self._compiler.alive:
+            self._compiler = Isolated(Compiler)
+        model = OnnxFile(case)
+        inputs = list(case.tensors.values())
+        if not inputs:
+            raise InconclusiveError("nncase cannot calibrate a model without inputs")
+        self._step(case, "import", "load", case.folder, self._target, model.with_fixed_shapes())
+        self._step(case, "compile", "compile", inputs)
+        outputs = self._step(case, "run", "simulate", inputs)
+
+        listings = (case.folder / "dump").glob("*/*/**/End_main.il")
+        last = max(listings, key=lambda listing: listing.stat().st_mtime_ns)
+        # Without names, a Reshape is taken for the model's own if the model has one.
+        operators = [Node(node.op, node.op) for node in model.nodes]
+        on_cpu = nodes_on_cpu(nncase_log.layers(last.read_text(errors="replace")), operators)
+        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
+
+    def _step(self, case: Case, stage: Any, method: str, *arguments: Any) -> Any:
+        with case.stage(stage, ToolError):
+            try:
+                return self._compiler.call(method, *arguments)
+            except (ToolError, ToolDiedError) as error:
+                raise nncase_log.failure(self._compiler.log) or error from None
+
+
+if __name__ == "__main__":
+    serve(NncaseAdapter)

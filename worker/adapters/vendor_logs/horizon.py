@@ -1,0 +1,57 @@
+"""What hb_mapper prints."""
+
+from __future__ import annotations
+
+import re
+
+from opgrid_adapter import CrashError, SetupError, UnsupportedError
+from opgrid_adapter.verdicts import VerdictError
+
+from . import python
+from .placement import Row
+
+_HEADER = re.compile(r"^Node +ON +Subgraph +Type\b", re.M)
+_ROW = re.compile(r"^(.*?) +(BPU|CPU) +(?:id\(\d+\)|--) +(\w+)", re.M)
+_ENTRY = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ (\w+) ", re.M)
+_PHASE = re.compile(r"\*\*\* ERROR-OCCUR-DURING \{.*?\} \*\*\*, error message: (ERROR: )?")
+_VERSION = re.compile(r"(opset|ir) version of the model is|only model with opset_version", re.I)
+_CONTEXT = re.compile(r"No quantifiable nodes|no node can execute on BPU")
+_INTERNAL = re.compile(r"There is an error in pass|hbdk-cc compile hbir model failed")
+
+
+def layers(log: str) -> list[Row]:
+    headers = list(_HEADER.finditer(log))
+    if not headers:
+        return []
+    warnings = _entries(log, "WARNING")
+    return [
+        Row(name, op, place == "CPU", _mention(name, warnings) if place == "CPU" else "")
+        for name, place, op in _ROW.findall(log, headers[-1].end())
+    ]
+
+
+def failure(log: str, log_file: str) -> VerdictError:
+    """Judges a failed conversion by what it printed, and by the traceback in its log file."""
+    fault = python.setup_fault(log_file)
+    if fault:
+        return SetupError(fault)
+    errors = [_PHASE.sub("", error) for error in _entries(log, "ERROR")]
+    message = "\n".join(errors) or log.strip().rpartition("\n")[2]
+    if _VERSION.search(message):
+        return UnsupportedError(message, "version")
+    if _CONTEXT.search(message):
+        return UnsupportedError(message, "context")
+    slip = python.slip(log_file)
+    if slip:
+        return CrashError(slip)
+    return CrashError(message) if _INTERNAL.search(message) else UnsupportedError(message)
+
+
+def _entries(log: str, level: str) -> list[str]:
+    parts = _ENTRY.split(log)
+    return [text.strip() for kind, text in zip(parts[1::2], parts[2::2]) if kind == level]
+
+
+def _mention(node: str, warnings: list[str]) -> str:
+    named = re.compile(rf"(name: ?|[Nn]ode:? ){re.escape(node)}(?![\w/])")
+    return next((text.partition("\n")[0] for text in warnings if named.search(text)), "")

@@ -1,0 +1,87 @@
+"""What rknn-toolkit2 prints."""
+
+from __future__ import annotations
+
+import re
+
+from opgrid_adapter import CrashError, InconclusiveError, SetupError, UnsupportedError
+from opgrid_adapter.verdicts import VerdictError
+
+from . import python
+from .placement import Row
+
+_NATIVE_LINE = re.compile(r"^([DIWE]) RKNN: \[[\d:.]+\] (.*?) *$", re.M)
+# The columns between Target and FullName vary by version, and FullName can be blank.
+_ROW = re.compile(r"\d+ +(\w+) +\w+ +(CPU|GPU|NPU|DSP)\b(?:.*? [A-Za-z]\w*:(.*)|.*)")
+_FALLBACK = re.compile(r"fall ?back (to )?CPU|turn to Target:CPU", re.I)
+_NOT_CONVERTED = re.compile(r"No lowering found|treated as a custom operator")
+# Other error lines, such as "Unkown op target: 0", accompany models that are fine.
+_SERIOUS = re.compile(r"REGTASK|unsupport|not support|failed", re.I)
+_VERSION = re.compile(r"Unsupport onnx opset|Unsupported model IR version")
+_EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception|Fail|Implemented|Invalid\w+)\b:? ?(.*)", re.M)
+_BEYOND_THE_ADAPTER = re.compile(r"of model are constants|dataset.txt not match input num")
+_NOTHING_TO_QUANTISE = re.compile(r"Can not find quantize information.*")
+_BOUNDARIES = ("InputOperator", "OutputOperator")
+
+
+def layers(log: str) -> list[Row]:
+    """The layer table, without inputs, outputs and the nameless layers that adapt an input."""
+    reasons = [text for _, text in _NATIVE_LINE.findall(log) if _FALLBACK.search(text)]
+    return [
+        Row(name, op, target == "CPU", next((r for r in reasons if op.lower() in r.lower()), ""))
+        for op, target, name in _table(log)
+        if op not in _BOUNDARIES and (name or target == "CPU")
+    ]
+
+
+def boundary(log: str) -> tuple[set[str], set[str]]:
+    """The inputs and the outputs that the compiled model still has."""
+    table = _table(log)
+    inputs, outputs = ({name for op, _, name in table if op == kind} for kind in _BOUNDARIES)
+    return inputs, outputs
+
+
+def complaints(log: str) -> list[str]:
+    """Lines by which the compiler gives up on a layer, although the build goes on."""
+    found = (
+        text
+        for level, text in _NATIVE_LINE.findall(log)
+        if _NOT_CONVERTED.search(text)
+        or (level == "E" and _SERIOUS.search(text) and not _FALLBACK.search(text))
+    )
+    return list(dict.fromkeys(found))
+
+
+def failure(report: str) -> VerdictError:
+    """Judges an exception of the toolkit: always a ValueError, whose text is a traceback."""
+    fault = python.setup_fault(report)
+    if fault:
+        return SetupError(fault)
+    exceptions = list(_EXCEPTION.finditer(report))
+    if not exceptions:
+        return UnsupportedError(report)
+    last = exceptions[-1]
+    message = re.sub(r"\n +", "\n", report[last.start(1) :].strip())
+    if _VERSION.search(message):
+        return UnsupportedError(message, "version")
+    if _BEYOND_THE_ADAPTER.search(message):
+        return InconclusiveError(message)
+    # The toolkit refuses through its logger, and leaves checking the graph to ONNX Runtime.
+    if report[: last.start()].rstrip().endswith("RKNNLog.e") or "[ONNXRuntimeError]" in message:
+        return UnsupportedError(message)
+    return CrashError(report[last.start() :].strip())
+
+
+def death(log: str, cause: str) -> VerdictError:
+    """Judges a build that ended its process."""
+    refusal = _NOTHING_TO_QUANTISE.search(log)
+    if refusal:
+        return UnsupportedError(refusal[0], "context")
+    return CrashError("\n".join([cause, *complaints(log)]))
+
+
+def _table(log: str) -> list[tuple[str, str, str]]:
+    _, _, rest = log.rpartition("Network Layer Information Table")
+    table, _, _ = rest.partition("Information Table")
+    rows = (_ROW.fullmatch(text) for _, text in _NATIVE_LINE.findall(table))
+    return [(row[1], row[2], row[3] or "") for row in rows if row]
