@@ -30,7 +30,6 @@ install:
     - tqdm==4.70.2
   pip_no_deps: [rdkx5-yolo-mapper==1.0.0, dgdk==1.0.0, dg-nn-toolkit==1.0.0]
 environment: {OMP_NUM_THREADS: "1", PYTHONWARNINGS: "ignore:pkg_resources is deprecated"}
-timeout: 15m
 targets: [bayes-e, bayes, bernoulli2]
 precision: int8
 opsets: {lowest: 10, highest: 11}

@@ -12,6 +12,5 @@ environment:
   DOTNET_EnableDiagnostics: "0"
   # The compiler watches its settings files, and a user has only 128 inotify instances.
   DOTNET_USE_POLLING_FILE_WATCHER: "1"
-timeout: 15m
 targets: [k230]
 precision: int8

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+_STAMP = re.compile(r"^\[[\d:]+\] \S*:\d+: ", re.M)
 _COMPLAINT = re.compile(r"^.*(?:not ?support|don't support|error|fail|can't).*", re.I | re.M)
 
 
@@ -12,6 +13,6 @@ def converted(log: str) -> bool:
 
 
 def complaint(log: str) -> str:
-    printed = log.strip()
+    printed = _STAMP.sub("", log).strip()
     lines = dict.fromkeys(line.strip() for line in _COMPLAINT.findall(printed))
     return "\n".join(lines) or printed.rpartition("\n")[2] or "MNN failed without a message"

@@ -51,9 +51,11 @@ def nodes_on_cpu(rows: Sequence[Row], nodes: Sequence[Node]) -> list[OnCpu]:
 def _does_the_work(glue: Row, owner: Node | None, accelerated: set[int]) -> bool:
     if owner is None:
         return False
+    if owner.name == glue.name:
+        return True
     if id(owner) in accelerated:
         return owner.op == glue.op == "Transpose"
-    return owner.op in _REARRANGING or owner.name == glue.name
+    return owner.op in _REARRANGING
 
 
 class _Owners:

@@ -26,7 +26,11 @@ _BOUNDARIES = ("InputOperator", "OutputOperator")
 
 def layers(log: str) -> list[Row]:
     """The layer table, without inputs, outputs and the nameless layers that adapt an input."""
-    reasons = [text for _, text in _NATIVE_LINE.findall(log) if _FALLBACK.search(text)]
+    reasons = [
+        text
+        for level, text in _NATIVE_LINE.findall(log)
+        if _FALLBACK.search(text) or (level == "W" and "unsupport" in text)
+    ]
     return [
         Row(name, op, target == "CPU", next((r for r in reasons if op.lower() in r.lower()), ""))
         for op, target, name in _table(log)

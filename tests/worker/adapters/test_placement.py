@@ -1,0 +1,63 @@
+import pytest
+
+from vendor_logs.placement import Node, Row, nodes_on_cpu
+
+
+def placed(rows, *nodes):
+    """Rows are written `name op CPU|NPU`, separated by commas."""
+    table = [Row(name, op, at == "CPU") for name, op, at in map(str.split, rows.split(","))]
+    return [found.node for found in nodes_on_cpu(table, nodes)]
+
+
+def alone(op):
+    return Node("node_0", op, ["input_0"], ["output_0"])
+
+
+@pytest.mark.parametrize(
+    ("op", "rows"),
+    [
+        ("Add", "input_0_rs Reshape CPU, node_0 Add NPU, output_0-rs Reshape CPU"),
+        ("MatMul", "node_0 Conv NPU, node_0_transpose_0_reshape Reshape CPU"),
+        ("ArgMax", "node_0 HzQuantizedArgMax NPU, node_0_cast Cast CPU"),
+        ("Transpose", "input_0_rs Reshape CPU, node_0 Transpose NPU"),
+    ],
+)
+def test_layers_that_only_adapt_a_layout_are_no_fallback(op, rows):
+    assert placed(rows, alone(op)) == []
+
+
+@pytest.mark.parametrize(
+    ("op", "rows"),
+    [
+        ("Sin", "input_0_rs Reshape NPU, node_0 Sin CPU"),
+        ("Reshape", "input_0_tp Transpose NPU, node_0 Reshape CPU"),
+        ("Transpose", "node_0#1 Transpose NPU, node_0#2 Transpose CPU"),
+        ("Gather", "output_0-rs Reshape CPU"),
+        ("LSTM", "mul_node_0_16 Mul NPU, Sigmoid_node_0_12 Sigmoid CPU, Tanh_node_0_9 Tanh CPU"),
+    ],
+)
+def test_work_on_the_cpu_is_reported_once_under_the_name_of_its_node(op, rows):
+    assert placed(rows, alone(op)) == ["node_0"]
+
+
+def test_a_fused_node_is_not_blamed_for_the_layout_of_its_output():
+    nodes = Node("conv", "Conv", ["x"], ["t"]), Node("relu", "Relu", ["t"], ["y"])
+    assert placed("conv ConvRelu NPU, y-rs Reshape CPU", *nodes) == []
+
+
+def test_a_node_that_became_a_reshape_on_the_cpu_is_reported():
+    nodes = Node("conv", "Conv", ["x"], ["t"]), Node("squeeze", "Squeeze", ["t"], ["y"])
+    assert placed("conv Conv NPU, y-rs Reshape CPU", *nodes) == ["squeeze"]
+
+
+def test_names_that_resemble_each_other_are_kept_apart():
+    nodes = Node("node_1", "Sin", ["2"]), Node("node_12", "Cos", ["x"])
+    assert placed("node_1 Sin NPU, node_12_2 Cos CPU", *nodes) == ["node_12"]
+
+
+def test_a_shortened_name_is_restored():
+    assert placed("...lock/Sin Sin CPU", Node("/long/block/Sin", "Sin")) == ["/long/block/Sin"]
+
+
+def test_a_layer_of_unknown_origin_keeps_its_own_name():
+    assert placed("node_0 Conv NPU, variable_7 Pad CPU", alone("Conv")) == ["variable_7"]
