@@ -43,6 +43,14 @@ class RknnAdapter:
             raise rknn_log.failure(str(error)) from None
 
     def run(self, case: Case) -> Accepted:
+        try:
+            return self._convert(case, self._quantise)
+        except UnsupportedError as refusal:
+            if not rknn_log.is_already_quantised(str(refusal)):
+                raise
+        return self._convert(case, quantise=False)
+
+    def _convert(self, case: Case, quantise: bool) -> Accepted:
         inputs = {name: _as_the_toolkit_takes(value) for name, value in case.tensors.items()}
         model = OnnxFile(case)
         sizes = {}
@@ -50,7 +58,7 @@ class RknnAdapter:
             shapes = [list(value.shape) for value in case.tensors.values()]
             sizes = {"inputs": list(inputs), "input_size_list": shapes}
         samples = [value for name, value in inputs.items() if model.reads(name)]
-        dataset = _write_dataset(samples) if self._quantise else None
+        dataset = _write_dataset(samples) if quantise else None
 
         # The toolkit leaves temporary files when it crashes.
         tempfile.tempdir = str(case.folder)
@@ -59,7 +67,7 @@ class RknnAdapter:
                 _call(rknn, "config", target_platform=self._target)
                 _call(rknn, "load_onnx", str(case.model), **sizes)
             with case.stage("compile"):
-                _call(rknn, "build", do_quantization=self._quantise, dataset=dataset)
+                _call(rknn, "build", do_quantization=quantise, dataset=dataset)
                 build_log = rknn.log
                 complaints = rknn_log.complaints(build_log)
                 if complaints:

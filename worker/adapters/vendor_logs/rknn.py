@@ -19,6 +19,7 @@ _NOT_CONVERTED = re.compile(r"No lowering found|treated as a custom operator")
 _SERIOUS = re.compile(r"REGTASK|unsupport|not support|failed", re.I)
 _VERSION = re.compile(r"Unsupport onnx opset|Unsupported model IR version")
 _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception|Fail|Implemented|Invalid\w+)\b:? ?(.*)", re.M)
+_INVALID = re.compile(r"\[ONNXRuntimeError\] : \d+ : (?!RUNTIME_EXCEPTION)")
 _BEYOND_THE_ADAPTER = re.compile(r"of model are constants|dataset.txt not match input num")
 _NOTHING_TO_QUANTISE = re.compile(r"Can not find quantize information.*")
 _BOUNDARIES = ("InputOperator", "OutputOperator")
@@ -71,9 +72,13 @@ def failure(report: str) -> VerdictError:
     if _BEYOND_THE_ADAPTER.search(message):
         return InconclusiveError(message)
     # The toolkit refuses through its logger, and leaves checking the graph to ONNX Runtime.
-    if report[: last.start()].rstrip().endswith("RKNNLog.e") or "[ONNXRuntimeError]" in message:
+    if report[: last.start()].rstrip().endswith("RKNNLog.e") or _INVALID.search(message):
         return UnsupportedError(message)
     return CrashError(report[last.start() :].strip())
+
+
+def is_already_quantised(refusal: str) -> bool:
+    return "please set do_quantization = False" in refusal
 
 
 def death(log: str, cause: str) -> VerdictError:
