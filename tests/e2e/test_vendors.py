@@ -6,7 +6,6 @@ import sys
 import numpy as np
 import onnx
 import pytest
-
 from support.cases import floats, model_from
 
 RKNN = "rknn@2.3.2:rk3588"
@@ -79,9 +78,19 @@ def test_horizon_places_refuses_and_simulates(opgrid):
     results = submit(
         opgrid,
         HORIZON,
-        save(opgrid, "lone", "(float[1, 4, 2] x) => (float[1, 2, 4] y) { y = Transpose<perm = [0, 2, 1]>(x) }"),
+        save(
+            opgrid,
+            "lone",
+            "(float[1, 4, 2] x) => (float[1, 2, 4] y) { y = Transpose<perm = [0, 2, 1]>(x) }",
+        ),
         save(opgrid, "hard", between_convolutions.format("Hardmax<axis = 3>(before)"), w=w),
-        save(opgrid, "scatter", between_convolutions.format("ScatterND(before, at, values)"), w=w, **scatter),
+        save(
+            opgrid,
+            "scatter",
+            between_convolutions.format("ScatterND(before, at, values)"),
+            w=w,
+            **scatter,
+        ),
     )
     assert (results["Conv"]["verdict"], results["Conv"]["evidence"]) == ("pass", "simulated")
     assert results["scatter.onnx"]["verdict"] == "fallback"

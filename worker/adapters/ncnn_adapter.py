@@ -80,7 +80,7 @@ class NcnnAdapter:
             inputs = _bind(case, binding)
             with case.stage("run"):
                 outputs = _call(runtime, warnings, "run", inputs, binding)
-        return Accepted("executed", dict(zip(case.output_types, outputs)))
+        return _read_back(case, outputs)
 
     def _convert(self, case: Case, samples: list[str]) -> str:
         files = [f"{option}={file}" for option, file in _FILES.items()]
@@ -110,8 +110,6 @@ def _write_samples(case: Case) -> list[str]:
 
 def _bind(case: Case, binding: pnnx_log.Binding) -> dict[int, Any]:
     """Passes the inputs as pnnx's own script does."""
-    if any(dtype and "float" not in dtype for dtype in case.output_types.values()):
-        raise InconclusiveError("ncnn's tensors have no type, so only floats can be read back")
     counts = len(binding.input_batch_axes), len(binding.output_batch_axes)
     if counts != (len(case.tensors), len(case.output_types)):
         raise InconclusiveError("pnnx changed the number of inputs or outputs, and renames them")
@@ -122,6 +120,17 @@ def _bind(case: Case, binding: pnnx_log.Binding) -> dict[int, Any]:
         dtype = np.float32 if value.dtype.kind == "f" else np.int32
         inputs[position] = np.ascontiguousarray(value, dtype)
     return inputs
+
+
+def _read_back(case: Case, outputs: list[Any]) -> Accepted:
+    """A Mat has no type. Integers that came in as such leave as their bits, others as floats."""
+    values = dict(zip(case.output_types, outputs))
+    integers = [name for name, dtype in case.output_types.items() if "float" not in (dtype or "")]
+    if not integers:
+        return Accepted("executed", values)
+    if all(value.dtype.kind != "f" for value in case.tensors.values()):
+        values.update({name: values[name].view(np.int32) for name in integers})
+    return Accepted("executed", values, doubt="ncnn's tensors do not say whether they are integers")
 
 
 def _call(runtime: Isolated, warnings: list[str], method: str, *arguments: Any) -> Any:

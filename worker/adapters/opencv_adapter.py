@@ -34,7 +34,9 @@ class OpenCvAdapter:
         settings.expect_version(cv2.__version__)
         # The worker decides how many cases run at once.
         cv2.setNumThreads(1)
-        self._goes_by_names = tuple(map(int, cv2.__version__.split(".")[:2])) < (4, 7)
+        release = tuple(map(int, cv2.__version__.split(".")[:2]))
+        self._goes_by_names = release < (4, 7)
+        self._keeps_types_and_ranks = release >= (5, 0)
         # cv2.Mat does the same, but some builds leave it out.
         cv2._registerMatType(_Blob)
 
@@ -50,6 +52,8 @@ class OpenCvAdapter:
     def _run(self, case: Case) -> Accepted:
         with case.stage("import", cv2.error):
             net = cv2.dnn.readNetFromONNX(str(case.model))
+        if self._keeps_types_and_ranks:
+            return Accepted("executed", _forward(case, net, _typed_feeds(case)))
         layers = [net.getLayer(net.getLayerId(name)).type for name in net.getLayerNames()]
         feeds = _make_feeds(case, [layer for layer in layers if layer != "Const"])
         accepted = _forward_any_way(case, net, feeds)
@@ -58,6 +62,18 @@ class OpenCvAdapter:
         if self._goes_by_names and is_quantised and b"quantized" not in case.model.read_bytes():
             return Accepted("executed", accepted.outputs, doubt=_NAMES_MATTER)
         return accepted
+
+
+def _typed_feeds(case: Case) -> Feeds:
+    if any(value.dtype.kind not in "biuf" for value in case.tensors.values()):
+        raise InconclusiveError("the Python binding takes only tensors of real numbers")
+    if any(value.size == 0 for value in case.tensors.values()):
+        raise InconclusiveError("OpenCV takes no empty input")
+    # The binding refuses float16, and the net converts between float types itself.
+    return {
+        name: value.astype(np.float32) if value.dtype == np.float16 else value
+        for name, value in case.tensors.items()
+    }
 
 
 def _make_feeds(case: Case, layers: list[str]) -> Feeds:

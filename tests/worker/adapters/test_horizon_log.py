@@ -32,7 +32,9 @@ def test_reads_the_node_table_with_reasons():
     assert horizon.layers(BUILD) == [
         Row("first conv", "HzSQuantizedConv", False),
         Row("op", "ScatterND", True),
-        Row("op_1", "Gather", True, "BPU does not support int64 featuremap indices, node name:op_1"),
+        Row(
+            "op_1", "Gather", True, "BPU does not support int64 featuremap indices, node name:op_1"
+        ),
     ]
 
 
