@@ -12,5 +12,7 @@ environment:
   DOTNET_EnableDiagnostics: "0"
   # The compiler watches its settings files, and a user has only 128 inotify instances.
   DOTNET_USE_POLLING_FILE_WATCHER: "1"
+# A whole network of 200 nodes takes minutes.
+timeout: 30m
 targets: [k230]
 precision: int8

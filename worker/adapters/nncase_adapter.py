@@ -87,8 +87,7 @@ class NncaseAdapter:
         self._step(case, "compile", "compile", inputs)
         outputs = self._step(case, "run", "simulate", inputs)
 
-        listings = (case.folder / "dump").glob("*/*/**/End_main.il")
-        last = max(listings, key=lambda listing: listing.stat().st_mtime_ns)
+        last = _last_listing(case.folder / "dump")
         # Without names, a Reshape is taken for the model's own if the model has one.
         operators = [Node(node.op, node.op) for node in model.nodes]
         on_cpu = nodes_on_cpu(nncase_log.layers(last.read_text(errors="replace")), operators)
@@ -100,6 +99,14 @@ class NncaseAdapter:
                 return self._compiler.call(method, *arguments)
             except (ToolError, ToolDiedError) as error:
                 raise nncase_log.failure(self._compiler.log) or error from None
+
+
+def _last_listing(dump: Path) -> Path:
+    """A listing is in STAGE/PASS/, and both names begin with their number."""
+    return max(
+        dump.glob("[0-9]*/[0-9]*/**/End_main.il"),
+        key=lambda path: [int(name.partition("_")[0]) for name in path.relative_to(dump).parts[:2]],
+    )
 
 
 if __name__ == "__main__":
