@@ -112,7 +112,7 @@ def _call(rknn: Isolated, method: str, *arguments: Any, **options: Any) -> Any:
     try:
         result = rknn.call(method, *arguments, **options)
     except ToolError as error:
-        raise rknn_log.failure(str(error)) from None
+        raise rknn_log.failure(str(error), rknn.log) from None
     except ToolDiedError as death:
         raise rknn_log.death(rknn.log, str(death)) from None
     if result is None or result == -1:

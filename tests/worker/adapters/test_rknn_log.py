@@ -84,6 +84,13 @@ def test_any_other_exception_is_a_crash():
     assert (verdict.verdict, str(verdict)) == ("crash", "IndexError: out of range")
 
 
+def test_a_crash_in_a_fusion_comes_with_the_advice_of_the_toolkit():
+    advice = "You can add disable_rules=['fuse_pad_into_avgpool'] in rknn.config()"
+    exception = "ValueError: assignment destination is read-only"
+    verdict = rknn.failure(raised("rules.conv._p_fuse_pad_into_conv", exception), f"W {advice}\n")
+    assert (verdict.verdict, str(verdict)) == ("crash", f"{exception}\n{advice}")
+
+
 def test_a_missing_package_is_not_held_against_the_toolkit():
     report = raised("session.Session", "ModuleNotFoundError: No module named 'scipy'")
     assert rknn.failure(report).verdict == "error"

@@ -22,6 +22,7 @@ _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception|Fail|Implemented|Invalid\w+)
 _INVALID = re.compile(r"\[ONNXRuntimeError\] : \d+ : (?!RUNTIME_EXCEPTION)")
 _BEYOND_THE_ADAPTER = re.compile(r"of model are constants|dataset.txt not match input num")
 _NOTHING_TO_QUANTISE = re.compile(r"Can not find quantize information.*")
+_ADVICE = re.compile(r"You can add disable_rules=.*")
 _BOUNDARIES = ("InputOperator", "OutputOperator")
 
 
@@ -57,7 +58,7 @@ def complaints(log: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
-def failure(report: str) -> VerdictError:
+def failure(report: str, log: str = "") -> VerdictError:
     """Judges an exception of the toolkit: always a ValueError, whose text is a traceback."""
     fault = python.setup_fault(report)
     if fault:
@@ -74,7 +75,7 @@ def failure(report: str) -> VerdictError:
     # The toolkit refuses through its logger, and leaves checking the graph to ONNX Runtime.
     if report[: last.start()].rstrip().endswith("RKNNLog.e") or _INVALID.search(message):
         return UnsupportedError(message)
-    return CrashError(report[last.start() :].strip())
+    return CrashError("\n".join([report[last.start() :].strip(), *_ADVICE.findall(log)[:1]]))
 
 
 def is_already_quantised(refusal: str) -> bool:
