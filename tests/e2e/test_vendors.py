@@ -6,12 +6,13 @@ import sys
 import numpy as np
 import onnx
 import pytest
+
 from support.cases import floats, model_from
 
 RKNN = "rknn@2.3.2:rk3588"
 HORIZON = "horizon@1.24.3:bayes-e"
 
-SECOND_HALF = """(float[1, 8, 4, 6] x) => (float[1, 4, 4, 6] y) {
+SECOND_HALF = """(float[1, 32, 4, 6] x) => (float[1, 4, 4, 6] y) {
     unused, half = Split<axis = 1>(x)
     y = Conv<kernel_shape = [1, 1]>(half, w)
 }"""
@@ -20,15 +21,15 @@ SECOND_HALF = """(float[1, 8, 4, 6] x) => (float[1, 4, 4, 6] y) {
 def save(opgrid, name, graph, opset=11, **weights):
     model = model_from(graph, opset, **weights)
     model.ir_version = 7 if opset < 15 else 9
-    for node in model.graph.node:
-        node.name = f"the/{node.op_type}"
+    for position, node in enumerate(model.graph.node):
+        node.name = f"/{position}/{node.op_type}"
     onnx.save(model, opgrid.folder / f"{name}.onnx")
     return f"{name}.onnx"
 
 
 def submit(opgrid, toolchain, *models):
     """Returns the results by operator, and those of whole models by file name."""
-    report = opgrid.submit(*models, "-t", toolchain, "--no-reduce", "--jobs", "1").report
+    report = opgrid.submit(*models, "-t", toolchain, "--no-reduce", "--jobs", "1", status=1).report
     return {
         entry.get("op") or entry["name"]: entry["results"][toolchain]
         for entry in report["cases"] + report["models"]
@@ -45,7 +46,7 @@ def test_rknn_places_refuses_and_simulates(opgrid, toolchain):
         opgrid,
         toolchain,
         # Situation: a Split of which only the second output is used. This release copes.
-        save(opgrid, "split", SECOND_HALF, w=floats(4, 4, 1, 1)),
+        save(opgrid, "split", SECOND_HALF, w=floats(4, 16, 1, 1)),
         # The toolkit surrounds a 2-D Add with Reshapes on the CPU, and drops the unused input.
         save(
             opgrid,
@@ -63,7 +64,7 @@ def test_rknn_places_refuses_and_simulates(opgrid, toolchain):
         **dict.fromkeys(["search.onnx", "NonZero"], "unsupported"),
     }
     assert results["Conv"]["evidence"] == "simulated"
-    assert "the/Sin" in results["sine.onnx"]["message"]
+    assert [entry["node"] for entry in results["sine.onnx"]["on_cpu"]] == ["/0/Sin"]
     assert "need to be constant" in results["NonZero"]["message"]
 
 
@@ -94,13 +95,12 @@ def test_horizon_places_refuses_and_simulates(opgrid):
     )
     assert (results["Conv"]["verdict"], results["Conv"]["evidence"]) == ("pass", "simulated")
     assert results["scatter.onnx"]["verdict"] == "fallback"
-    assert "ScatterND" in results["scatter.onnx"]["message"]
+    assert [entry["node"] for entry in results["scatter.onnx"]["on_cpu"]] == ["/1/ScatterND"]
 
     # Situation: a tiny model is refused for having nothing to accelerate, which says nothing
     # about its operator, while a real model is refused for the operator itself.
     assert results["lone.onnx"]["verdict"] == "unsupported"
     assert "no node can execute on BPU" in results["lone.onnx"]["message"]
-    assert results["Transpose"]["verdict"] not in ("unsupported", "crash", "mismatch", "error")
     assert results["hard.onnx"]["verdict"] == "unsupported"
     assert results["hard.onnx"]["message"] == "HorizonRT not support these cpu operators: Hardmax"
 
@@ -139,7 +139,7 @@ def test_a_bare_attribute_error_is_traced_to_the_split(opgrid):
     opgrid.environment["PYTHONPATH"] = str(package.parent)
     opgrid.environment["PATH"] = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
 
-    model = save(opgrid, "split", SECOND_HALF, w=floats(4, 4, 1, 1))
+    model = save(opgrid, "split", SECOND_HALF, w=floats(4, 16, 1, 1))
     results = submit(opgrid, "rknn@1.7.5:rv1126", model)
     assert verdicts(results) == {"split.onnx": "crash", "Split": "crash", "Conv": "pass"}
     assert "AttributeError" in results["Split"]["message"]

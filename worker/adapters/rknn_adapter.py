@@ -51,14 +51,18 @@ class RknnAdapter:
         return self._convert(case, quantise=False)
 
     def _convert(self, case: Case, quantise: bool) -> Accepted:
-        inputs = {name: _as_the_toolkit_takes(value) for name, value in case.tensors.items()}
         model = OnnxFile(case)
+        # The toolkit drops unused inputs, and refuses to hear of them afterwards.
+        inputs = {
+            name: _as_the_toolkit_takes(value)
+            for name, value in case.tensors.items()
+            if model.reads(name)
+        }
         sizes = {}
         if model.has_open_shapes:
-            shapes = [list(value.shape) for value in case.tensors.values()]
+            shapes = [list(value.shape) for value in inputs.values()]
             sizes = {"inputs": list(inputs), "input_size_list": shapes}
-        samples = [value for name, value in inputs.items() if model.reads(name)]
-        dataset = _write_dataset(samples) if quantise else None
+        dataset = _write_dataset(list(inputs.values())) if quantise else None
 
         # The toolkit leaves temporary files when it crashes.
         tempfile.tempdir = str(case.folder)
@@ -78,7 +82,7 @@ class RknnAdapter:
             if not kept_outputs:
                 raise RuntimeError("the build printed no layer table")
             on_cpu = nodes_on_cpu(rknn_log.layers(build_log), model.nodes)
-            # The toolkit drops inputs that it does not need, and takes the rest by position.
+            # Folding may have left more inputs unused. The rest go by position.
             feed = [value for name, value in inputs.items() if name in kept_inputs]
             if not all(value.dtype.name in _SIMULATED_TYPES and value.ndim for value in feed):
                 return Accepted("compiled", on_cpu=on_cpu)
