@@ -14,7 +14,9 @@ opgrid_library(store
 target_include_directories(opgrid_store PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 opgrid_library(runs
-  SOURCES followups/follow_up.cc followups/invalid_model.cc followups/second_opinion.cc
+  SOURCES followups/derivations.cc followups/follow_up.cc followups/invalid_model.cc
+          followups/neighbours.cc followups/other_forms.cc followups/rounding.cc
+          followups/second_opinion.cc
           runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
           runs/run_desk.cc runs/supply.cc
   LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_store

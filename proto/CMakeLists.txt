@@ -16,7 +16,9 @@ opgrid_proto_library(records
   PROTOS opgrid/v1/plan.proto opgrid/v1/trial.proto
   LINKS protobuf::libprotobuf)
 
-opgrid_proto_library(graph_job PROTOS opgrid/v1/graph_job.proto LINKS opgrid_records)
+opgrid_proto_library(graph_job
+  PROTOS opgrid/v1/derivation.proto opgrid/v1/graph_job.proto
+  LINKS opgrid_records)
 
 opgrid_proto_library(results
   PROTOS opgrid/v1/result.proto opgrid/v1/run.proto opgrid/v1/worker.proto

@@ -1,5 +1,6 @@
 add_subdirectory(base)
 add_subdirectory(blobs)
+add_subdirectory(deriving)
 add_subdirectory(graph)
 add_subdirectory(models)
 add_subdirectory(planning)

@@ -2,22 +2,46 @@
 
 #include <array>
 
+#include "shared/results/verdict.h"
+
 namespace opgrid {
 namespace {
 
 constexpr auto kFollowUps = std::to_array<FollowUp>({
     ExcuseInvalidModel,
+    ConvertVersion,
+    WrapInContext,
+    TryAmongNeighbours,
+    ExcuseRounding,
     SeekSecondOpinion,
 });
 
 }  // namespace
+
+std::optional<Attempt> AskDerived(const std::string& toolchain, const v1::Derivation& request,
+                                  const FollowUpContext& context) {
+  const std::optional<v1::Derived> derived = context.derivations.Ask(request);
+  if (!derived) return std::nullopt;
+  if (derived->has_failure()) {
+    return Attempt{*derived, MakeResult(v1::VERDICT_ERROR, derived->failure())};
+  }
+  if (!derived->has_trial()) return Attempt{*derived};
+  return context.replay.Ask(toolchain, derived->trial()).transform([&](v1::Result result) {
+    return Attempt{*derived, std::move(result)};
+  });
+}
+
+void Overrule(v1::Result& result, v1::Verdict verdict, std::string_view reason) {
+  result.set_verdict(verdict);
+  result.set_message(std::format("{}; {}", reason, result.message()));
+}
 
 Expected<std::optional<v1::Result>> Conclude(Cell cell, const FollowUpContext& context) {
   std::optional<v1::Result> first = context.replay.Ask(cell.toolchain, cell.trial);
   if (!first) return std::nullopt;
   cell.result = *std::move(first);
   for (const FollowUp follow_up : kFollowUps) {
-    if (TRY(follow_up(cell, context)) == Standing::kWaiting) return std::nullopt;
+    if (TRY(follow_up(cell, context)) == Standing::kWaiting) return context.replay.Unanswered();
   }
   return std::move(cell.result);
 }

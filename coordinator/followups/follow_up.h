@@ -4,6 +4,7 @@
 #include <stop_token>
 #include <string>
 
+#include "coordinator/followups/derivations.h"
 #include "coordinator/runs/replay.h"
 #include "opgrid/v1/plan.pb.h"
 #include "opgrid/v1/result.pb.h"
@@ -24,20 +25,39 @@ struct Cell {
 };
 
 struct FollowUpContext {
+  const v1::Plan& plan;
   Replay& replay;
+  Derivations& derivations;
   const BlobStore& blobs;
 };
 
 enum class Standing {
   kDone,     ///< It has nothing to add, or has rewritten the cell.
-  kWaiting,  ///< It asked the replay for a result that is not there yet.
+  kWaiting,  ///< It asked for a result or a derived trial that is not there yet.
 };
 
 /// Given the same results, a follow-up must ask for the same trials and conclude the same.
 using FollowUp = Expected<Standing> (*)(Cell& cell, const FollowUpContext& context);
 
 Expected<Standing> ExcuseInvalidModel(Cell& cell, const FollowUpContext& context);
+Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context);
+Expected<Standing> WrapInContext(Cell& cell, const FollowUpContext& context);
+Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context);
+Expected<Standing> ExcuseRounding(Cell& cell, const FollowUpContext& context);
 Expected<Standing> SeekSecondOpinion(Cell& cell, const FollowUpContext& context);
+
+struct Attempt {
+  v1::Derived derived;
+  /// That of the derived trial, or an error for a failure to derive it. Otherwise unset.
+  v1::Result result;
+};
+
+/// Asks for a derived trial, then for its result. Nothing while either is outstanding.
+std::optional<Attempt> AskDerived(const std::string& toolchain, const v1::Derivation& request,
+                                  const FollowUpContext& context);
+
+/// Changes the verdict, and puts the reason before the tool's own words.
+void Overrule(v1::Result& result, v1::Verdict verdict, std::string_view reason);
 
 /// Asks for the cell's trial and takes it through every follow-up. Nothing while a job is
 /// outstanding.

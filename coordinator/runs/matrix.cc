@@ -3,8 +3,8 @@
 namespace opgrid {
 namespace {
 
-Expected<v1::Column> BuildColumn(const std::string& toolchain, const v1::Plan& plan,
-                                 const FollowUpContext& context) {
+Expected<v1::Column> BuildColumn(const std::string& toolchain, const FollowUpContext& context) {
+  const v1::Plan& plan = context.plan;
   v1::Column column;
   column.set_toolchain(toolchain);
   // Whole models take longest, so they are asked for, and so queued, first.
@@ -26,13 +26,12 @@ Expected<v1::Column> BuildColumn(const std::string& toolchain, const v1::Plan& p
 
 }  // namespace
 
-Expected<v1::Report> BuildMatrix(const v1::Run& run, const v1::Plan& plan,
-                                 const FollowUpContext& context) {
+Expected<v1::Report> BuildMatrix(const v1::Run& run, const FollowUpContext& context) {
   v1::Report report;
   *report.mutable_run() = run;
-  *report.mutable_plan() = plan;
+  *report.mutable_plan() = context.plan;
   for (const v1::ToolchainProgress& progress : run.toolchains()) {
-    *report.add_columns() = TRY(BuildColumn(progress.toolchain(), plan, context));
+    *report.add_columns() = TRY(BuildColumn(progress.toolchain(), context));
   }
   return report;
 }

@@ -9,7 +9,6 @@ namespace opgrid {
 
 /// Concludes every cell that can be concluded. The replay is left holding the jobs that the others
 /// wait for.
-Expected<v1::Report> BuildMatrix(const v1::Run& run, const v1::Plan& plan,
-                                 const FollowUpContext& context);
+Expected<v1::Report> BuildMatrix(const v1::Run& run, const FollowUpContext& context);
 
 }  // namespace opgrid

@@ -18,9 +18,19 @@ std::optional<v1::Result> Replay::Ask(const std::string& toolchain, const std::s
 
   const ColumnState& column = columns_[toolchain];
   if (column.IsAbandoned()) return MakeResult(v1::VERDICT_ERROR, column.progress.abandoned());
-  if (!given_up_.empty()) return MakeResult(v1::VERDICT_ERROR, given_up_);
-  wanted_[toolchain].push_back(trial);
-  return std::nullopt;
+  if (given_up_.empty()) wanted_[toolchain].push_back(trial);
+  return Unanswered();
+}
+
+std::optional<v1::Result> Replay::Unanswered() const {
+  if (given_up_.empty()) return std::nullopt;
+  return MakeResult(v1::VERDICT_ERROR, given_up_);
+}
+
+v1::Abilities Replay::AbilitiesOf(const std::string& toolchain) const {
+  const auto column = columns_.find(toolchain);
+  if (column == columns_.end() || !column->second.pinned) return {};
+  return column->second.pinned->abilities();
 }
 
 }  // namespace opgrid

@@ -23,6 +23,12 @@ class Replay {
   /// Nothing while the job is outstanding. An error once its toolchain is abandoned.
   std::optional<v1::Result> Ask(const std::string& toolchain, const std::string& trial);
 
+  /// What stands in for a result that is missing: nothing, or an error after GiveUp.
+  std::optional<v1::Result> Unanswered() const;
+
+  /// Those of the offer that the column is pinned to.
+  v1::Abilities AbilitiesOf(const std::string& toolchain) const;
+
   /// From here on, every missing result is an error with this reason.
   void GiveUp(std::string reason) { given_up_ = std::move(reason); }
 

@@ -92,7 +92,8 @@ Expected<v1::Report> ReportRun(Farm& farm, const StoredRun& stored) {
   if (const StoredRun now = TRY(farm.runs.Load(stored.run.id())); !now.report.empty()) {
     return ReportRun(farm, now);
   }
-  return BuildMatrix(stored.run, plan, {replay, farm.blobs});
+  Derivations derivations(farm.blobs, stored.run.id());
+  return BuildMatrix(stored.run, {plan, replay, derivations, farm.blobs});
 }
 
 }  // namespace opgrid

@@ -32,8 +32,8 @@ Expected<bool> RunDriver::Advance(Clock::time_point now, const std::stop_token& 
     const StoredRun stored = TRY(farm_.runs.Load(id_));
     if (IsFinal(stored.run.state())) return true;
     if (!submission_) submission_ = TRY(farm_.blobs.ReadMessage<v1::Submission>(stored.submission));
+    if (stop_sharding.stop_requested() && !stored.cancelled) return false;
     if (stored.plan.empty()) {
-      if (stop_sharding.stop_requested() && !stored.cancelled) return false;
       TRY(Shard(stored, stop_sharding));
       continue;
     }
@@ -44,7 +44,7 @@ Expected<bool> RunDriver::Advance(Clock::time_point now, const std::stop_token& 
       return column != nullptr && !column->IsBusy();
     };
     if (!awaited_ || stored.cancelled || std::ranges::any_of(*awaited_, has_drained)) {
-      TRY(QueueOrEnd(stored));
+      TRY(QueueOrEnd(stored, stop_sharding));
     } else if (!TRY(ReviewToolchains(stored, now))) {
       return false;
     }
@@ -97,11 +97,12 @@ std::optional<std::string> RunDriver::ReasonToAbandon(const std::string& toolcha
                      FormatDuration(farm_.settings.patience));
 }
 
-Expected<> RunDriver::QueueOrEnd(const StoredRun& stored) {
+Expected<> RunDriver::QueueOrEnd(const StoredRun& stored, const std::stop_token& stop) {
   Replay replay = TRY(Replay::Load(farm_.runs, stored));
   if (stored.cancelled) replay.GiveUp("the run was cancelled");
-  v1::Report report = TRY(BuildMatrix(stored.run, *plan_, {replay, farm_.blobs}));
-  if (replay.wanted().empty()) {
+  Derivations derivations(farm_.blobs, id_);
+  v1::Report report = TRY(BuildMatrix(stored.run, {*plan_, replay, derivations, farm_.blobs}));
+  if (stored.cancelled || (replay.wanted().empty() && !derivations.HasWishes())) {
     // Results may have come in since `stored` was read, and the counts must include them.
     *report.mutable_run() = TRY(farm_.runs.Load(id_)).run;
     return End(std::move(report),
@@ -114,6 +115,11 @@ Expected<> RunDriver::QueueOrEnd(const StoredRun& stored) {
     if (FindColumn(stored, toolchain) == nullptr) continue;
     TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache()));
     farm_.jobs_queued.Notify();
+  }
+  if (derivations.HasWishes()) {
+    // The next replay asks for the new trials' results.
+    awaited_.reset();
+    return derivations.Fulfil(stop);
   }
   awaited_ = std::move(awaited);
   return {};

@@ -22,7 +22,7 @@ class RunDriver {
   RunDriver(Farm& farm, std::string run) : farm_(farm), id_(std::move(run)) {}
 
   /// Does all that can be done without waiting for a worker, and returns whether the run has
-  /// ended. `stop_sharding` ends sharding early, for a cancelled run or a coordinator that exits.
+  /// ended. `stop_sharding` ends graph work early, for a cancelled run or a coordinator that exits.
   Expected<bool> Advance(Clock::time_point now, const std::stop_token& stop_sharding);
 
  private:
@@ -31,8 +31,8 @@ class RunDriver {
   Expected<bool> ReviewToolchains(const StoredRun& stored, Clock::time_point now);
   std::optional<std::string> ReasonToAbandon(const std::string& toolchain, const std::string& fault,
                                              Clock::time_point now);
-  /// Queues the jobs that the results so far call for, or ends the run if there are none.
-  Expected<> QueueOrEnd(const StoredRun& stored);
+  /// Derives the trials and queues the jobs that the results so far call for, or ends the run.
+  Expected<> QueueOrEnd(const StoredRun& stored, const std::stop_token& stop);
   Expected<> End(v1::Report report, v1::RunState state, const std::string& failure = "");
 
   Farm& farm_;

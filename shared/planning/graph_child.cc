@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 
 /// Half of the machine. Mapped weights count as resident, though the kernel can drop them.
 Expected<uint64_t> MemoryLimit(const v1::ModelSource& source, const BlobStore& blobs) {
-  uint64_t limit = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
+  uint64_t limit = HalfOfMemory();
   for (const v1::ExternalFile& file : source.external_files()) {
     std::error_code error;
     const uint64_t size = fs::file_size(TRY(blobs.PathOf(file.digest())), error);
@@ -27,7 +27,16 @@ Expected<uint64_t> MemoryLimit(const v1::ModelSource& source, const BlobStore& b
   return limit;
 }
 
-/// Completes "the reference …" and "sharding …".
+v1::ShardOutcome Unusable(std::string_view cause) {
+  v1::ShardOutcome outcome;
+  outcome.mutable_model()->set_unusable(cause);
+  return outcome;
+}
+
+}  // namespace
+
+uint64_t HalfOfMemory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
+
 std::string DescribeEnd(const Exit& exit) {
   if (exit.cause == Exit::Cause::kSignal && exit.code == SIGPROF) {
     return std::format("ran past the limit of {} for one node", FormatDuration(limits::kNodeTime));
@@ -40,20 +49,11 @@ std::string DescribeEnd(const Exit& exit) {
   return exit.Describe();
 }
 
-/// Someone ended the child, so the model is not to blame.
 bool WasInterrupted(const Exit& exit) {
   return exit.cause == Exit::Cause::kStopped ||
          (exit.cause == Exit::Cause::kSignal &&
           (exit.code == SIGINT || exit.code == SIGTERM || exit.code == SIGHUP));
 }
-
-v1::ShardOutcome Unusable(std::string_view cause) {
-  v1::ShardOutcome outcome;
-  outcome.mutable_model()->set_unusable(cause);
-  return outcome;
-}
-
-}  // namespace
 
 Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs,
                                         const std::stop_token& stop) {

@@ -15,6 +15,15 @@ inline constexpr std::string_view kOutcomeFile = "outcome";
 /// Holds the id that the reference is running, and zero bytes at other times.
 inline constexpr std::string_view kRunningFile = "running";
 
+struct Exit;
+
+/// What one child may take.
+uint64_t HalfOfMemory();
+/// Completes "the reference …" and "sharding …".
+std::string DescribeEnd(const Exit& exit);
+/// Someone ended the child, so the model is not to blame.
+bool WasInterrupted(const Exit& exit);
+
 /// Shards one model in a child process, and starts again each time the reference ends that child.
 /// A model that exhausts the limits comes back as unusable.
 Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs,

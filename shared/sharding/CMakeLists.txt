@@ -5,4 +5,4 @@ opgrid_library(sharding
     walker.cc walker_cases.cc
   LINKS opgrid_planning opgrid_reference)
 
-opgrid_program(opgrid-graph SOURCES graph_main.cc LINKS opgrid_sharding)
+opgrid_program(opgrid-graph SOURCES graph_main.cc LINKS opgrid_deriving opgrid_sharding)

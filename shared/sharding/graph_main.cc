@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "shared/base/files.h"
+#include "shared/deriving/derive.h"
 #include "shared/planning/graph_child.h"
 #include "shared/sharding/shard_model.h"
 
@@ -27,12 +28,23 @@ Expected<> Shard(const BlobStore& blobs) {
   return WriteFile(kOutcomeFile, TRY(ShardModel(job, blobs, reference)).SerializeAsString());
 }
 
+Expected<> DeriveTrials(const BlobStore& blobs) {
+  const auto job = TRY(ReadJob<v1::DeriveJob>());
+  Reference reference(
+      TRY(Watch::Open(kRunningFile, {job.fatal_ids().begin(), job.fatal_ids().end()})));
+  int index = 0;
+  return Derive(job, {blobs, reference}, [&](const v1::Derived& answer) {
+    return ReplaceFile(std::to_string(index++), answer.SerializeAsString());
+  });
+}
+
 struct Subcommand {
   std::string_view name;
   Expected<> (*run)(const BlobStore&);
 };
 
-constexpr auto kSubcommands = std::to_array<Subcommand>({{"shard", Shard}});
+constexpr auto kSubcommands =
+    std::to_array<Subcommand>({{"derive", DeriveTrials}, {"shard", Shard}});
 
 Expected<> Run(std::span<char*> arguments) {
   for (const Subcommand& subcommand : kSubcommands) {

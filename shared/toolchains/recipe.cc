@@ -103,6 +103,7 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
   uint32_t lowest_opset = 0;
   uint32_t highest_opset = 0;
   uint32_t highest_ir = 0;
+  bool context_sensitive = false;
   auto readers = VariantReaders(recipe.base);
   readers.insert({
       {"name", Into(recipe.name, ReadIdPart)},
@@ -119,6 +120,7 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
       {"targets", [&](const YamlValue& value) { return ReadTargets(value, recipe); }},
       {"variants", Into(recipe.variants, ReadVariants)},
       {"highest_ir", Into(highest_ir, &YamlValue::Number)},
+      {"context_sensitive", Into(context_sensitive, &YamlValue::Flag)},
       {"opsets",
        [&](const YamlValue& value) {
          return value.ReadEntries({{"lowest", Into(lowest_opset, &YamlValue::Number)},
@@ -129,6 +131,7 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
   recipe.abilities.set_lowest_opset(lowest_opset);
   recipe.abilities.set_highest_opset(highest_opset);
   recipe.abilities.set_highest_ir(highest_ir);
+  recipe.abilities.set_context_sensitive(context_sensitive);
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/str_replace.h>
 
+#include <algorithm>
 #include <chrono>
 #include <set>
 
@@ -62,9 +63,14 @@ Expected<Task> LayOut(const Bench& bench, const v1::Trial& trial, const fs::path
 }
 
 Expected<> CheckOutputs(const Bench& bench, const Task& task, Answer& answer) {
+  // The glue's float input must not excuse an operator that has only integers.
+  v1::Trial trial = task.trial;
+  google::protobuf::erase_if(*trial.mutable_inputs(), [&](const v1::NamedValue& input) {
+    return std::ranges::contains(trial.glue(), input.name());
+  });
   Comparison comparison = TRY(CompareOutputs(
-      task.trial, [&](const std::string& digest) { return bench.blobs.Read(digest); },
-      answer.outputs, [&](const std::string& file) { return ReadFile(task.folder / file); },
+      trial, [&](const std::string& digest) { return bench.blobs.Read(digest); }, answer.outputs,
+      [&](const std::string& file) { return ReadFile(task.folder / file); },
       bench.toolchain.Abilities().precision()));
   Difference& difference = comparison.difference;
   if (difference.verdict == v1::VERDICT_MISMATCH && !answer.doubt.empty()) {
@@ -85,7 +91,10 @@ Expected<> CheckOutputs(const Bench& bench, const Task& task, Answer& answer) {
   return {};
 }
 
-void CheckPlacement(v1::Result& result) {
+void CheckPlacement(const v1::Trial& trial, v1::Result& result) {
+  google::protobuf::erase_if(*result.mutable_on_cpu(), [&](const v1::NodeOnCpu& node) {
+    return std::ranges::contains(trial.glue(), node.node());
+  });
   if (result.verdict() != v1::VERDICT_PASS || result.on_cpu().empty()) return;
   std::set<std::string> reasons;
   for (const v1::NodeOnCpu& node : result.on_cpu()) {
@@ -103,7 +112,7 @@ Expected<v1::Result> Try(const Bench& bench, Runner& runner, const v1::Trial& tr
   if (result.verdict() == v1::VERDICT_PASS && result.evidence() != v1::EVIDENCE_COMPILED) {
     TRY(CheckOutputs(bench, task, answer));
   }
-  CheckPlacement(result);
+  CheckPlacement(trial, result);
 
   // The folder's name is random, and would make equal causes look different.
   result.set_message(absl::StrReplaceAll(result.message(), {{folder.path().native() + "/", ""}}));

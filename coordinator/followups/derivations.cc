@@ -1,0 +1,97 @@
+#include "coordinator/followups/derivations.h"
+
+#include <ranges>
+
+#include "shared/base/files.h"
+#include "shared/base/locations.h"
+#include "shared/base/text.h"
+#include "shared/models/limits.h"
+#include "shared/planning/graph_child.h"
+#include "shared/process/subprocess.h"
+
+namespace opgrid {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<v1::Derived> ReadAnswer(const fs::path& file, const BlobStore& blobs) {
+  v1::Derived answer;
+  if (!answer.ParseFromString(ReadFile(file).value_or("")) ||
+      answer.outcome_case() == v1::Derived::OUTCOME_NOT_SET ||
+      (answer.has_trial() && !blobs.Has(answer.trial()))) {
+    return std::nullopt;
+  }
+  return answer;
+}
+
+}  // namespace
+
+std::optional<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
+  for (const bool for_this_run : {true, false}) {
+    if (auto answer = ReadAnswer(FileOf(request, for_this_run), blobs_)) return answer;
+  }
+  wanted_.emplace(request.SerializeAsString(), request);
+  return std::nullopt;
+}
+
+Expected<> Derivations::Fulfil(const std::stop_token& stop) {
+  v1::DeriveJob job;
+  for (auto& [bytes, request] : std::exchange(wanted_, {})) {
+    *job.add_requests() = std::move(request);
+  }
+  while (!job.requests().empty() && !stop.stop_requested()) TRY(RunChild(job, stop));
+  return {};
+}
+
+Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop) {
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
+  TRY(WriteFile(scratch.path() / kJobFile, job.SerializeAsString()));
+  const Command command{.arguments = {ProgramPath("opgrid-graph"), "derive", blobs_.folder()},
+                        .folder = scratch.path(),
+                        .memory_limit = HalfOfMemory()};
+  std::string last_line;
+  const Exit exit =
+      TRY(RunToEnd(command, limits::kModelTime, stop, [&](auto line) { last_line = line; }));
+
+  // What follows from a crash or a failure may be otherwise in the next run.
+  auto& requests = *job.mutable_requests();
+  int answered = 0;
+  while (const auto answer = ReadAnswer(scratch.path() / std::to_string(answered), blobs_)) {
+    TRY(Keep(requests[answered++], *answer, answer->has_failure() || !job.fatal_ids().empty()));
+  }
+  requests.DeleteSubrange(0, answered);
+  if (requests.empty() || stop.stop_requested()) return {};
+  if (WasInterrupted(exit)) return Failed("opgrid-graph was stopped");
+
+  v1::Derived loss;
+  if (exit.cause == Exit::Cause::kLaunch || exit.cause == Exit::Cause::kStatus) {
+    loss.set_failure(std::format("opgrid-graph {}: {}", exit.Describe(), Printable(last_line)));
+  } else {
+    const std::string running = ReadFile(scratch.path() / kRunningFile).value_or("");
+    const std::string id = running.substr(0, running.find('\0'));
+    if (!id.empty() && exit.cause != Exit::Cause::kTimeout &&
+        job.mutable_fatal_ids()->emplace(id, DescribeEnd(exit)).second) {
+      return {};
+    }
+    loss.set_obstacle("opgrid-graph " + DescribeEnd(exit));
+  }
+  TRY(Keep(requests[0], loss, true));
+  requests.DeleteSubrange(0, 1);
+  return {};
+}
+
+fs::path Derivations::FileOf(const v1::Derivation& request, bool for_this_run) {
+  if (program_.empty()) program_ = DigestOfFile(ProgramPath("opgrid-graph")).value_or("missing");
+  Hasher key;
+  key.AddField(program_).AddField(for_this_run ? run_ : "").AddField(request.SerializeAsString());
+  return blobs_.folder() / "derived" / key.Finish();
+}
+
+Expected<> Derivations::Keep(const v1::Derivation& request, const v1::Derived& answer,
+                             bool for_this_run) {
+  const fs::path file = FileOf(request, for_this_run);
+  TRY(CreateFolders(file.parent_path()));
+  return ReplaceFile(file, answer.SerializeAsString());
+}
+
+}  // namespace opgrid

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/derivation.pb.h"
+#include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
+
+namespace opgrid {
+
+/// The trials derived so far. As with a Replay, asking for one that is missing only notes the wish,
+/// so a matrix can be built at any time without starting work. Answers are kept beside the blobs,
+/// under a digest of the request and of the program that answered.
+class Derivations {
+ public:
+  Derivations(const BlobStore& blobs, std::string run) : blobs_(blobs), run_(std::move(run)) {}
+
+  std::optional<v1::Derived> Ask(const v1::Derivation& request);
+
+  bool HasWishes() const { return !wanted_.empty(); }
+
+  /// Answers all that Ask could not, in one child process unless a request ends it. A stop leaves
+  /// the rest unanswered.
+  Expected<> Fulfil(const std::stop_token& stop);
+
+ private:
+  /// Runs one child, and takes the requests that it settled out of the job.
+  Expected<> RunChild(v1::DeriveJob& job, const std::stop_token& stop);
+  std::filesystem::path FileOf(const v1::Derivation& request, bool for_this_run);
+  Expected<> Keep(const v1::Derivation& request, const v1::Derived& answer, bool for_this_run);
+
+  const BlobStore& blobs_;
+  const std::string run_;
+  /// Its digest, from the first use on.
+  std::string program_;
+  /// By their bytes, which puts the requests of one kind about one trial in a row.
+  std::map<std::string, v1::Derivation> wanted_;
+};
+
+}  // namespace opgrid

@@ -1,0 +1,77 @@
+// Cutting an operator out makes graph inputs and outputs of tensors that a compiler may only take
+// inside a model, such as booleans or 5-D ones. That is the cut's fault, not the operator's.
+
+#include <array>
+
+#include "coordinator/followups/follow_up.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+/// Next to a Not or a Transpose, the awkward tensor would still be at the edge.
+constexpr std::array kReaches = {1U, 3U};
+
+bool IsRefusalOrCrash(const v1::Result& result) {
+  return (result.verdict() == v1::VERDICT_UNSUPPORTED || result.verdict() == v1::VERDICT_CRASH) &&
+         result.refused_for() == v1::REFUSED_FOR_UNSPECIFIED && !result.flaky() &&
+         !result.over_memory();
+}
+
+bool Works(const v1::Result& result) {
+  return result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_FALLBACK ||
+         (result.verdict() == v1::VERDICT_INCONCLUSIVE && result.stage() == v1::STAGE_COMPARE);
+}
+
+/// Around the case's first use outside a subgraph.
+std::optional<v1::Derivation> RequestNeighbourhood(const v1::Plan& plan, const std::string& id) {
+  for (const v1::Model& model : plan.models()) {
+    for (const v1::Node& node : model.nodes()) {
+      if ((node.case_id() != id && node.group_case_id() != id) || node.path().contains('/')) {
+        continue;
+      }
+      v1::Derivation request;
+      request.set_trial(model.trial());
+      request.mutable_neighbourhood()->set_path(node.path());
+      return request;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context) {
+  if (cell.single_case == nullptr || !IsRefusalOrCrash(cell.result) ||
+      !context.replay.AbilitiesOf(cell.toolchain).context_sensitive()) {
+    return Standing::kDone;
+  }
+  std::optional<v1::Derivation> request =
+      RequestNeighbourhood(context.plan, cell.single_case->id());
+  if (!request) return Standing::kDone;
+  for (const uint32_t reach : kReaches) {
+    request->mutable_neighbourhood()->set_reach(reach);
+    const auto attempt = AskDerived(cell.toolchain, *request, context);
+    if (!attempt) return Standing::kWaiting;
+    if (attempt->derived.has_obstacle()) break;
+
+    Cell among = cell;
+    among.trial = attempt->derived.trial();
+    among.result = attempt->result;
+    for (const FollowUp follow_up : {ConvertVersion, WrapInContext}) {
+      if (TRY(follow_up(among, context)) == Standing::kWaiting) return Standing::kWaiting;
+    }
+    if (among.result.verdict() == v1::VERDICT_ERROR) {
+      Overrule(cell.result, v1::VERDICT_ERROR, among.result.message());
+      break;
+    }
+    if (Works(among.result)) {
+      Overrule(cell.result, v1::VERDICT_INCONCLUSIVE,
+               "it fails alone, but works between its neighbours from the model");
+      break;
+    }
+  }
+  return Standing::kDone;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,101 @@
+// A toolchain that turns a case away for its version, or for having nothing to accelerate, has said
+// nothing about the operator. Another form of the case then gives the verdict.
+
+#include "coordinator/followups/follow_up.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+bool IsRefusedFor(const v1::Result& result, v1::RefusedFor reason) {
+  return result.verdict() == v1::VERDICT_UNSUPPORTED && result.refused_for() == reason;
+}
+
+void Adopt(Cell& cell, const std::string& trial, v1::Result result, v1::Via via) {
+  *result.mutable_as_written() =
+      cell.result.has_as_written() ? cell.result.as_written() : cell.result;
+  result.set_via(via);
+  cell.result = std::move(result);
+  cell.trial = trial;
+}
+
+/// A rule on a command's output says that something ran on the CPU, but not what.
+bool MayBeTheGlue(const v1::Result& result) {
+  return IsFinding(result.verdict()) ||
+         (result.verdict() == v1::VERDICT_FALLBACK && result.on_cpu().empty());
+}
+
+bool ClearsTheGlue(const v1::Result& glue, const v1::Result& wrapped) {
+  return glue.verdict() == v1::VERDICT_PASS ||
+         (glue.verdict() == v1::VERDICT_FALLBACK && IsFinding(wrapped.verdict()));
+}
+
+}  // namespace
+
+Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
+  if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) {
+    return Standing::kDone;
+  }
+  const v1::Abilities abilities = context.replay.AbilitiesOf(cell.toolchain);
+  v1::Derivation request;
+  request.set_trial(cell.trial);
+  request.mutable_conversion()->set_lowest_opset(abilities.lowest_opset());
+  request.mutable_conversion()->set_highest_opset(abilities.highest_opset());
+  request.mutable_conversion()->set_highest_ir(abilities.highest_ir());
+  auto attempt = AskDerived(cell.toolchain, request, context);
+  if (!attempt) return Standing::kWaiting;
+
+  const v1::Derived& derived = attempt->derived;
+  if (derived.has_missing_operator()) {
+    Overrule(cell.result, v1::VERDICT_UNSUPPORTED, derived.missing_operator());
+  } else if (derived.has_obstacle()) {
+    Overrule(cell.result, v1::VERDICT_INCONCLUSIVE,
+             "its version was refused, and opgrid cannot convert it: " + derived.obstacle());
+  } else {
+    Adopt(cell, derived.trial(), std::move(attempt->result), v1::VIA_CONVERTED);
+    if (IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) {
+      Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "the recipe's versions were refused too");
+    }
+  }
+  return Standing::kDone;
+}
+
+Expected<Standing> WrapInContext(Cell& cell, const FollowUpContext& context) {
+  if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_CONTEXT)) {
+    return Standing::kDone;
+  }
+  std::string hindrance;
+  // Only the first shows where the operator is placed in a real model.
+  for (const v1::Wrapping wrapping : {v1::WRAPPING_BETWEEN, v1::WRAPPING_BESIDE}) {
+    v1::Derivation request;
+    request.set_trial(cell.trial);
+    request.set_wrapping(wrapping);
+    auto attempt = AskDerived(cell.toolchain, request, context);
+    if (!attempt) return Standing::kWaiting;
+    v1::Result& result = attempt->result;
+    if (attempt->derived.has_obstacle()) {
+      hindrance = "it cannot be wrapped: " + attempt->derived.obstacle();
+      continue;
+    }
+    if (result.refused_for() != v1::REFUSED_FOR_UNSPECIFIED) {
+      hindrance = "its wrapped form was turned away too";
+      continue;
+    }
+    if (MayBeTheGlue(result)) {
+      const auto glue = context.replay.Ask(cell.toolchain, attempt->derived.glue_trial());
+      if (!glue) return Standing::kWaiting;
+      if (glue->verdict() == v1::VERDICT_ERROR) {
+        result = *glue;
+      } else if (!ClearsTheGlue(*glue, result)) {
+        hindrance = std::format("the wrapping alone is {}", WordFor(glue->verdict()));
+        continue;
+      }
+    }
+    Adopt(cell, attempt->derived.trial(), std::move(result), v1::VIA_WRAPPED);
+    return Standing::kDone;
+  }
+  Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "it needs context, and " + hindrance);
+  return Standing::kDone;
+}
+
+}  // namespace opgrid

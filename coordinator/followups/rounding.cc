@@ -1,0 +1,34 @@
+// Near a pole or a jump, rounding the inputs alone moves an output beyond any tolerance.
+
+#include "coordinator/followups/follow_up.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+
+Expected<Standing> ExcuseRounding(Cell& cell, const FollowUpContext& context) {
+  v1::Result& result = cell.result;
+  const v1::Precision precision = context.replay.AbilitiesOf(cell.toolchain).precision();
+  if (result.verdict() != v1::VERDICT_MISMATCH || result.outputs().empty() || result.flaky() ||
+      precision <= v1::PRECISION_FLOAT32) {
+    return Standing::kDone;
+  }
+  v1::Derivation request;
+  request.set_trial(cell.trial);
+  request.mutable_rounding()->set_precision(precision);
+  *request.mutable_rounding()->mutable_outputs() = result.outputs();
+  const auto attempt = AskDerived(cell.toolchain, request, context);
+  if (!attempt) return Standing::kWaiting;
+  if (attempt->derived.has_obstacle()) return Standing::kDone;
+
+  const v1::Verdict verdict = attempt->result.verdict();
+  if (verdict == v1::VERDICT_ERROR) {
+    Overrule(result, verdict, attempt->result.message());
+  } else if (!IsFinding(verdict)) {
+    Overrule(result, v1::VERDICT_INCONCLUSIVE,
+             std::format("rounding its inputs and weights to {} explains the difference",
+                         WordFor(precision)));
+  }
+  return Standing::kDone;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,51 @@
+#include "shared/deriving/derive.h"
+
+#include <ranges>
+
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+using Outcomes = std::vector<Expected<v1::Derived>>;
+
+v1::Derived ToAnswer(const Expected<v1::Derived>& outcome) {
+  if (outcome) return *outcome;
+  v1::Derived answer;
+  const std::string cause = Printable(outcome.error().message);
+  outcome.error().kind == Error::Kind::kInvalid ? answer.set_obstacle(cause)
+                                                : answer.set_failure(cause);
+  return answer;
+}
+
+bool ShareAWalk(const v1::Derivation& a, const v1::Derivation& b) {
+  return a.has_neighbourhood() && b.has_neighbourhood() && a.trial() == b.trial();
+}
+
+Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Workshop& workshop) {
+  const v1::Derivation& first = requests.front();
+  Expected<Specimen> specimen = LoadSpecimen(first.trial(), workshop.blobs);
+  if (!specimen) return {requests.size(), std::unexpected(specimen.error())};
+  if (first.has_conversion()) return {Convert(*specimen, first.conversion(), workshop)};
+  if (first.has_wrapping()) return {WrapInGlue(*specimen, first.wrapping(), workshop)};
+  if (first.has_rounding()) {
+    return {AllowForRounding(*std::move(specimen), first.rounding(), workshop)};
+  }
+  const std::vector<v1::Neighbourhood> wanted(
+      std::from_range, requests | std::views::transform(&v1::Derivation::neighbourhood));
+  return CutNeighbourhoods(*std::move(specimen), wanted, workshop);
+}
+
+}  // namespace
+
+Expected<> Derive(const v1::DeriveJob& job, const Workshop& workshop,
+                  const std::function<Expected<>(const v1::Derived&)>& answer) {
+  for (const auto group : job.requests() | std::views::chunk_by(ShareAWalk)) {
+    for (const auto& outcome : DeriveTogether({group.begin(), group.end()}, workshop)) {
+      TRY(answer(ToAnswer(outcome)));
+    }
+  }
+  return {};
+}
+
+}  // namespace opgrid

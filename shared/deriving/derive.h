@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "opgrid/v1/derivation.pb.h"
+#include "shared/deriving/specimen.h"
+
+// docs/follow-ups.md describes each kind of derived trial.
+namespace opgrid {
+
+/// Hands over one answer for each request, in order and as soon as it is known. Neighbourhoods of
+/// one model that follow each other share a walk.
+Expected<> Derive(const v1::DeriveJob& job, const Workshop& workshop,
+                  const std::function<Expected<>(const v1::Derived&)>& answer);
+
+/// In each of these, an error that is kInvalid is an obstacle, and any other a failure.
+Expected<v1::Derived> Convert(const Specimen& specimen, const v1::Conversion& limits,
+                              const Workshop& workshop);
+Expected<v1::Derived> WrapInGlue(const Specimen& specimen, v1::Wrapping wrapping,
+                                 const Workshop& workshop);
+Expected<v1::Derived> AllowForRounding(Specimen specimen, const v1::Rounding& rounding,
+                                       const Workshop& workshop);
+std::vector<Expected<v1::Derived>> CutNeighbourhoods(Specimen whole_model,
+                                                     std::span<const v1::Neighbourhood> wanted,
+                                                     const Workshop& workshop);
+
+}  // namespace opgrid

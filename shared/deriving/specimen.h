@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/trial.pb.h"
+#include "shared/graph/loaded_model.h"
+#include "shared/reference/reference.h"
+#include "shared/sharding/datum.h"
+
+namespace opgrid {
+
+struct Workshop {
+  const BlobStore& blobs;
+  Reference& reference;
+};
+
+/// A trial in memory.
+struct Specimen {
+  v1::Trial trial;
+  LoadedModel model;
+  std::vector<Value> inputs;
+
+  /// The graph's outputs on the reference. They may borrow from the specimen.
+  Data Evaluate(Reference& reference) const;
+};
+
+Expected<Specimen> LoadSpecimen(const std::string& trial, const BlobStore& blobs);
+
+/// A trial in the making. `trial.model` is set when it is stored.
+struct Draft {
+  onnx::ModelProto model;
+  v1::Trial trial;
+};
+
+/// Gives the trial's digest. The error is kInvalid unless the draft is as valid as the trial that
+/// it was made from, and gives its expected outputs on the reference.
+Expected<std::string> StoreVerified(Draft draft, const Specimen& origin, const Workshop& workshop);
+
+}  // namespace opgrid
