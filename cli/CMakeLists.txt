@@ -6,7 +6,8 @@ opgrid_library(report
 
 opgrid_program(opgrid
   SOURCES main.cc commands/log.cc commands/report.cc commands/runs.cc commands/shard.cc
-          commands/submit.cc commands/toolchain_image.cc commands/toolchains.cc farm/await_run.cc farm/farm_link.cc
+          commands/submit.cc commands/toolchain_image.cc commands/toolchains.cc
+          commands/toolchains_check.cc farm/await_run.cc farm/farm_link.cc
           farm/keeper.cc farm/local_farm.cc farm/run_client.cc farm/supervisor.cc
   LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_toolchains)
 target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")

@@ -13,6 +13,7 @@
 #include "cli/commands/submit.h"
 #include "cli/commands/toolchain_image.h"
 #include "cli/commands/toolchains.h"
+#include "cli/commands/toolchains_check.h"
 #include "cli/farm/keeper.h"
 #include "shared/base/locations.h"
 #include "shared/process/stop_signals.h"
@@ -149,6 +150,16 @@ void AddToolchains(Grammar& grammar) {
       grammar.Add("install", "Install toolchains now, not on first use",
                   "toolchains install opencv@4.13.0", InstallToolchains, &toolchains);
   install.add_option("TOOLCHAIN", names, "Ids, or paths of recipes")->type_name("")->required();
+
+  auto [check, check_options] =
+      grammar.Add("check", "Run controls that find faults in a toolchain's adapter or recipe",
+                  "toolchains check mytool.yaml", CheckToolchain, &toolchains);
+  check.add_option("TOOLCHAIN", check_options.toolchains.toolchains, "An id, or a recipe's path")
+      ->type_name("")
+      ->expected(1)
+      ->required();
+  check.add_flag("--docker", check_options.toolchains.docker, "Run it in a container");
+  check_options.jobs = CountCores();
 
   auto [image, options] =
       grammar.Add("image", "Build a Docker image with a toolchain and a worker",

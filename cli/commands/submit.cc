@@ -106,8 +106,10 @@ Expected<bool> WorkOn(const Connection& coordinator, const std::string& run, Com
   return AwaitRun(coordinator, run, stop_waiting.get_token());
 }
 
-Expected<ExitStatus> SubmitLocally(const SubmitOptions& options, const fs::path& scratch,
-                                   const std::stop_token& stop) {
+}  // namespace
+
+Expected<v1::Report> RunLocally(const SubmitOptions& options, const fs::path& scratch,
+                                const std::stop_token& stop) {
   const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(options.toolchains));
   const Sources sources = TRY(CollectUsable(options, scratch));
   const std::vector<std::string> ids(
@@ -127,18 +129,16 @@ Expected<ExitStatus> SubmitLocally(const SubmitOptions& options, const fs::path&
     TRY(CancelRun(coordinator, run));
     TRY(AwaitRun(coordinator, run, {}));
   }
-  return DeliverReport(TRY(GetReport(coordinator, run)), options.output);
+  return GetReport(coordinator, run);
 }
-
-}  // namespace
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {
   if (options.toolchains.toolchains.empty()) {
     return Invalid("name a toolchain with -t; 'opgrid toolchains' lists those that are built in");
   }
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
-  return options.server.empty() ? SubmitLocally(options, scratch.path(), stop)
-                                : SubmitRemotely(options, scratch.path(), stop);
+  if (!options.server.empty()) return SubmitRemotely(options, scratch.path(), stop);
+  return DeliverReport(TRY(RunLocally(options, scratch.path(), stop)), options.output);
 }
 
 }  // namespace opgrid

@@ -26,6 +26,10 @@ struct SubmitOptions {
   OutputOptions output;
 };
 
+/// Runs the models on this machine. A stop cancels the run, which still gives a report.
+Expected<v1::Report> RunLocally(const SubmitOptions& options, const std::filesystem::path& scratch,
+                                const std::stop_token& stop);
+
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop);
 
 }  // namespace opgrid
