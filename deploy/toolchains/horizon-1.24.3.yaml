@@ -34,3 +34,4 @@ targets: [bayes-e, bayes, bernoulli2]
 precision: int8
 opsets: {lowest: 10, highest: 11}
 highest_ir: 9
+context_sensitive: true

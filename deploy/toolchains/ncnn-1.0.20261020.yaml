@@ -8,3 +8,4 @@ install:
   # pnnx needs torch only for PyTorch's own models.
   pip_no_deps: [ncnn==1.0.20261020, pnnx==20261020]
 environment: {OMP_NUM_THREADS: "1"}
+context_sensitive: true

@@ -16,3 +16,4 @@ environment:
 timeout: 30m
 targets: [k230]
 precision: int8
+context_sensitive: true

@@ -23,3 +23,4 @@ precision: float16
 variants:
   int8: {precision: int8, options: {quantise: true}}
 opsets: {lowest: 12, highest: 19}
+context_sensitive: true
