@@ -48,6 +48,8 @@ find_installer() {
 ensure_environment() (
   local name=$1 file=$2 prefix installer
   prefix=$setup_cache/$name-$(sha256sum <"$file" | cut -c1-12)
+  # One that was made under another HOME is as good, and changing would mean a whole new build.
+  [[ -e $build/$name/.complete && $(readlink "$build/$name") == */"${prefix##*/}" ]] && return
   mkdir -p "$setup_cache" "$build" || fail "cannot write to $setup_cache and $build"
   exec 8>"$prefix.lock"
   flock 8

@@ -10,7 +10,7 @@ import pytest
 
 from support.program import ROOT
 
-TOOLS = "bash cat chmod curl cut dirname flock ln mkdir mv rm sha256sum tail touch"
+TOOLS = "bash cat chmod curl cut dirname flock ln mkdir mv readlink rm sha256sum tail touch"
 # Stands in for the download. It creates the prefix, which follows "env create --prefix".
 INSTALLER = b'#!/bin/sh\nmkdir "$4" && test ! -e "$HOME/solver-fails"\n'
 
@@ -64,6 +64,7 @@ def test_a_verified_download_is_used_and_a_failed_install_is_started_again(set_u
 
 
 def test_once_built_the_script_only_runs_the_program(tmp_path):
+    subprocess.run([ROOT / "opgrid", "--version"], check=True)
     (tmp_path / "link").symlink_to(ROOT / "opgrid")
     environment = {**os.environ, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
     done = subprocess.run(
