@@ -11,9 +11,9 @@ Expected<Standing> ExcuseInvalidModel(Cell& cell, const FollowUpContext& /*conte
       !IsFinding(result.verdict())) {
     return Standing::kDone;
   }
-  result.set_message(std::format("the file is not valid ONNX: {}\nIts verdict would be {}: {}",
-                                 cell.whole_model->defect(), WordFor(result.verdict()),
-                                 result.message()));
+  result.set_message(std::format(
+      "the file is not valid ONNX, or cannot run on these inputs: {}\nIts verdict would be {}: {}",
+      cell.whole_model->defect(), WordFor(result.verdict()), result.message()));
   result.set_verdict(v1::VERDICT_INCONCLUSIVE);
   return Standing::kDone;
 }

@@ -154,8 +154,8 @@ def _as_declared(output: NDArray[Any] | None, declared: str | None) -> NDArray[A
 def _without_build_paths(message: str) -> str:
     """Errors nest, each behind the path at which OpenCV was built. The last is the cause."""
     cause = re.split(r"OpenCV\([\w.-]+\) \S+: error: ", message)[-1]
-    cause = re.sub(r"^\(-\d+:Unspecified error\) *", "", cause)
-    return " ".join(re.sub(r"(?m)^>( >)*", "", cause).split())
+    cause = re.sub(r"^\(-\d+:Unspecified error\) *(in function '.*')?", "", cause)
+    return " ".join(re.sub(r"(?m)^>( >)*", "", cause).split()).lstrip(": ")
 
 
 if __name__ == "__main__":
