@@ -21,7 +21,9 @@ namespace fs = std::filesystem;
 
 Expected<Sources> CollectUsable(const SubmitOptions& options, const fs::path& scratch) {
   Sources sources = TRY(CollectSources(options.models, options.inputs, scratch));
-  TRY(CheckOutputs(options.output, {std::from_range, std::views::values(sources.files_by_digest)}));
+  std::vector<fs::path> inputs(std::from_range, std::views::values(sources.files_by_digest));
+  inputs.append_range(options.toolchains.toolchains);
+  TRY(CheckOutputs(options.output, inputs));
   std::vector<std::string> causes;
   for (const v1::ModelSource& model : sources.models) {
     if (model.unusable().empty()) return sources;

@@ -34,7 +34,7 @@ Command RedisCommand(const fs::path& folder) {
 Command CoordinatorCommand(const fs::path& folder, const fs::path& home) {
   return {.arguments = {ProgramPath("opgrid-coordinator"), "--redis", "unix:redis.sock", "--listen",
                         std::format("unix:{}", kCoordinatorSocket), "--blobs", home / "blobs",
-                        "--lease", "5s", "--patience", "1m"},
+                        "--lease", "5s", "--patience", "15s"},
           .folder = folder,
           .grace = 5s};
 }

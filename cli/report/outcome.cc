@@ -14,8 +14,12 @@ constexpr size_t kMostErrorsPerToolchain = 3;
 
 bool IsUnusable(const v1::Model& model) { return !model.unusable().empty(); }
 
-bool IsJudged(v1::Verdict verdict) {
-  return verdict != v1::VERDICT_ERROR && verdict != v1::VERDICT_INCONCLUSIVE;
+bool HasJudgedCell(const v1::Column& column) {
+  const auto is_judged = [](const auto& cell) {
+    return cell.second.verdict() != v1::VERDICT_INCONCLUSIVE;
+  };
+  return std::ranges::any_of(column.cases(), is_judged) ||
+         std::ranges::any_of(column.models(), is_judged);
 }
 
 void AddErrors(const v1::Column& column, std::vector<std::string>& gaps) {
@@ -43,9 +47,11 @@ std::vector<std::string> ListGaps(const v1::Report& report) {
   if (!IsFinal(run.state())) {
     gaps.push_back(std::format("run {} is not finished; add --wait to wait for it", run.id()));
   }
-  if (gaps.empty() && CountCells(report, IsJudged) == 0) {
-    gaps.emplace_back(run.state() == v1::RUN_STATE_CANCELLED ? "the run was cancelled"
-                                                             : "nothing could be judged");
+  if (!gaps.empty()) return gaps;
+  if (report.columns().empty())
+    gaps.emplace_back("the run was cancelled before it tested anything");
+  for (const v1::Column& column : report.columns()) {
+    if (!HasJudgedCell(column)) gaps.push_back("nothing could be judged on " + column.toolchain());
   }
   return gaps;
 }

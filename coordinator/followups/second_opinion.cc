@@ -1,6 +1,5 @@
-// The expected values come from a runtime that can be wrong too. So onnx.reference runs the same
-// trial with the toolchain's outputs as the expected ones: if it passes, it sides with the
-// toolchain.
+// The expected values come from a runtime that can be wrong too, so onnx.reference runs a mismatch:
+// first against those values and then, if it differs from them, against the toolchain's.
 
 #include <algorithm>
 
@@ -10,17 +9,41 @@
 namespace opgrid {
 namespace {
 
-Expected<std::string> StoreOpinionTrial(const Cell& cell, const BlobStore& blobs) {
-  auto trial = TRY(blobs.ReadMessage<v1::Trial>(cell.trial));
-  trial.set_second_opinion(true);
+/// The trial that a reference passes if it computes what the toolchain did.
+v1::Trial ExpectingToolchain(v1::Trial trial, const v1::Result& result, v1::Precision precision) {
+  trial.set_precision(std::max(trial.precision(), precision));
   for (v1::ExpectedOutput& output : *trial.mutable_outputs()) {
-    const auto& wrong_outputs = cell.result.outputs();
-    const auto wrong = std::ranges::find(wrong_outputs, output.name(), &v1::NamedValue::name);
-    if (wrong == wrong_outputs.end()) continue;
-    *output.mutable_value() = wrong->value();
-    output.clear_fragile();
+    const auto wrong = std::ranges::find(result.outputs(), output.name(), &v1::NamedValue::name);
+    if (wrong != result.outputs().end()) *output.mutable_value() = wrong->value();
   }
-  return blobs.PutMessage(trial);
+  return trial;
+}
+
+/// Nothing while a job is outstanding.
+Expected<std::optional<v1::SecondOpinion>> AskReference(const Cell& cell,
+                                                        const FollowUpContext& context) {
+  const auto ask = [&](const v1::Trial& trial) -> Expected<std::optional<v1::Result>> {
+    return context.replay.Ask(std::string(kSecondOpinionToolchain),
+                              TRY(context.blobs.PutMessage(trial)));
+  };
+  auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
+  trial.set_second_opinion(true);
+  // Only the outputs in dispute are judged.
+  google::protobuf::erase_if(*trial.mutable_outputs(), [&](const v1::ExpectedOutput& output) {
+    return !std::ranges::contains(cell.result.outputs(), output.name(), &v1::NamedValue::name);
+  });
+
+  const std::optional<v1::Result> on_expected = TRY(ask(trial));
+  if (!on_expected) return std::nullopt;
+  if (on_expected->verdict() == v1::VERDICT_PASS) return v1::SECOND_OPINION_CONFIRMED;
+  if (on_expected->verdict() != v1::VERDICT_MISMATCH) return v1::SECOND_OPINION_UNCONFIRMED;
+
+  const v1::Precision precision = context.replay.AbilitiesOf(cell.toolchain).precision();
+  const auto on_toolchain = TRY(ask(ExpectingToolchain(trial, cell.result, precision)));
+  if (!on_toolchain) return std::nullopt;
+  if (on_toolchain->verdict() == v1::VERDICT_PASS) return v1::SECOND_OPINION_DISPUTED;
+  return on_toolchain->verdict() == v1::VERDICT_MISMATCH ? v1::SECOND_OPINION_CONFIRMED
+                                                         : v1::SECOND_OPINION_UNCONFIRMED;
 }
 
 }  // namespace
@@ -32,22 +55,17 @@ Expected<Standing> SeekSecondOpinion(Cell& cell, const FollowUpContext& context)
   const std::string& known_fault = cell.single_case != nullptr
                                        ? cell.single_case->second_opinion_fault()
                                        : cell.whole_model->second_opinion_fault();
-  if (!known_fault.empty()) {
-    result.set_second_opinion(v1::SECOND_OPINION_SETTLED);
+  // A rule can call a command's run a mismatch, and then there are no outputs to ask about.
+  if (result.outputs().empty() || !known_fault.empty()) {
+    result.set_second_opinion(result.outputs().empty() ? v1::SECOND_OPINION_UNCONFIRMED
+                                                       : v1::SECOND_OPINION_SETTLED);
     return Standing::kDone;
   }
 
-  // A rule can call a command's run a mismatch, and then there are no outputs to ask about.
-  result.set_second_opinion(v1::SECOND_OPINION_UNCONFIRMED);
-  if (result.outputs().empty()) return Standing::kDone;
-  const auto opinion = context.replay.Ask(std::string(kSecondOpinionToolchain),
-                                          TRY(StoreOpinionTrial(cell, context.blobs)));
+  const std::optional<v1::SecondOpinion> opinion = TRY(AskReference(cell, context));
   if (!opinion) return Standing::kWaiting;
-
-  if (opinion->verdict() == v1::VERDICT_MISMATCH) {
-    result.set_second_opinion(v1::SECOND_OPINION_CONFIRMED);
-  } else if (opinion->verdict() == v1::VERDICT_PASS) {
-    result.set_second_opinion(v1::SECOND_OPINION_DISPUTED);
+  result.set_second_opinion(*opinion);
+  if (opinion == v1::SECOND_OPINION_DISPUTED) {
     result.set_verdict(v1::VERDICT_INCONCLUSIVE);
     result.set_message("the references disagree, and onnx.reference sides with the toolchain: " +
                        result.message());

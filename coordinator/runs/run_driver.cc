@@ -75,7 +75,7 @@ Expected<bool> RunDriver::ReviewToolchains(const StoredRun& stored, Clock::time_
       if (column != nullptr || supply.ready == nullptr) continue;
       TRY(farm_.runs.Pin(id_, submission_->pool(), *supply.ready));
       changed = true;
-    } else if (const auto reason = ReasonToAbandon(toolchain, supply.fault, now)) {
+    } else if (const auto reason = ReasonToAbandon(toolchain, supply, now)) {
       TRY(farm_.runs.Abandon(id_, toolchain, *reason));
       changed = true;
     }
@@ -84,15 +84,15 @@ Expected<bool> RunDriver::ReviewToolchains(const StoredRun& stored, Clock::time_
 }
 
 std::optional<std::string> RunDriver::ReasonToAbandon(const std::string& toolchain,
-                                                      const std::string& fault,
-                                                      Clock::time_point now) {
-  if (!fault.empty()) return fault;
+                                                      const Supply& supply, Clock::time_point now) {
+  if (!supply.fault.empty()) return supply.fault;
   // A toolchain that only a follow-up wants is not worth holding up the run for.
   if (!std::ranges::contains(submission_->toolchains(), toolchain)) {
     return std::format("no worker offers {}", toolchain);
   }
   const Clock::time_point since = unserved_since_.try_emplace(toolchain, now).first->second;
   if (now - since < farm_.settings.patience) return std::nullopt;
+  if (supply.changed) return std::format("{} changed during the run; submit again", toolchain);
   return std::format("no worker offered {} for {}", toolchain,
                      FormatDuration(farm_.settings.patience));
 }

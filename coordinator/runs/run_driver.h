@@ -8,6 +8,7 @@
 #include <string>
 
 #include "coordinator/runs/farm.h"
+#include "coordinator/runs/supply.h"
 #include "opgrid/v1/run.pb.h"
 #include "shared/base/error.h"
 
@@ -29,7 +30,7 @@ class RunDriver {
   Expected<> Shard(const StoredRun& stored, const std::stop_token& stop);
   /// Pins or abandons the toolchains that the run waits for. Returns whether it did either.
   Expected<bool> ReviewToolchains(const StoredRun& stored, Clock::time_point now);
-  std::optional<std::string> ReasonToAbandon(const std::string& toolchain, const std::string& fault,
+  std::optional<std::string> ReasonToAbandon(const std::string& toolchain, const Supply& supply,
                                              Clock::time_point now);
   /// Derives the trials and queues the jobs that the results so far call for, or ends the run.
   Expected<> QueueOrEnd(const StoredRun& stored, const std::stop_token& stop);

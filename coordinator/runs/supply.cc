@@ -15,7 +15,9 @@ Supply FindSupply(const std::vector<v1::Offer>& offers, std::string_view toolcha
       supply.fault = offer.fault();
     } else if (!offer.has_fingerprint()) {
       supply.coming = true;
-    } else if (pinned.empty() || offer.fingerprint() == pinned) {
+    } else if (!pinned.empty() && offer.fingerprint() != pinned) {
+      supply.changed = true;
+    } else {
       // While a farm is being upgraded, the fingerprint with the most workers serves best.
       if (const int workers = ++workers_by_fingerprint[offer.fingerprint()];
           workers > most_workers) {

@@ -14,6 +14,8 @@ struct Supply {
   const v1::Offer* ready = nullptr;
   /// A worker is running the control, and may be ready soon.
   bool coming = false;
+  /// A worker has the toolchain, but under another fingerprint than the pinned one.
+  bool changed = false;
   /// Why a worker failed the control.
   std::string fault;
 };

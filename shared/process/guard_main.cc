@@ -71,9 +71,14 @@ pid_t Launch(const char* folder, char** command) {
 }
 
 bool IsOverMemory(uint64_t limit) {
-  uint64_t used = 0;
-  for (const Descendant& process : ListDescendants(getpid())) used += process.resident_bytes;
-  return used > limit;
+  uint64_t resident = 0;
+  const std::vector<Descendant> processes = ListDescendants(getpid());
+  for (const Descendant& process : processes) resident += process.resident_bytes;
+  if (resident <= limit) return false;
+  // That counted the pages which forks share once for each. The exact sum is slow to get.
+  uint64_t shares = 0;
+  for (const Descendant& process : processes) shares += ShareOfMemory(process.pid);
+  return shares > limit;
 }
 
 /// Reaps every child that has ended. Returns the command's status if it is among them.

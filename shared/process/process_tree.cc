@@ -50,4 +50,13 @@ std::vector<Descendant> ListDescendants(pid_t ancestor) {
   return found;
 }
 
+uint64_t ShareOfMemory(pid_t pid) {
+  std::ifstream rollup("/proc/" + std::to_string(pid) + "/smaps_rollup");
+  uint64_t kibibytes = 0;
+  for (std::string word; rollup >> word;) {
+    if (word == "Pss:" && rollup >> kibibytes) break;
+  }
+  return kibibytes << 10;
+}
+
 }  // namespace opgrid

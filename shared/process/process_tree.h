@@ -14,4 +14,7 @@ struct Descendant {
 
 std::vector<Descendant> ListDescendants(pid_t ancestor);
 
+/// Resident bytes, with each shared page divided among its users.
+uint64_t ShareOfMemory(pid_t pid);
+
 }  // namespace opgrid

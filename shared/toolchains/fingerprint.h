@@ -1,20 +1,24 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 
 #include "shared/toolchains/toolchain.h"
 
 namespace opgrid {
 
-/// What a toolchain's results depend on: each part's place on this machine, and its digest.
-using Ingredients = std::map<std::string, std::string>;
+using Paths = std::set<std::filesystem::path>;
 
-/// The recipe, the program, the files named on its command line, the adapter's modules and the
-/// packages in its environment or its image, as they are now.
-Ingredients ListIngredients(const Toolchain& toolchain);
+/// What a toolchain's results depend on among this machine's files: its program, the scripts and
+/// settings on its command line, its adapter, its packages' records, and what its recipe watches.
+Paths ListIngredients(const Toolchain& toolchain);
 
-/// The same on every machine that has the same ingredients, wherever it keeps them.
-std::string Fingerprint(const Ingredients& ingredients);
+/// Each file's identity, size and time. Far cheaper than a fingerprint, and shows any write.
+std::map<std::filesystem::path, std::string> Stamp(const Paths& ingredients);
+
+/// The same on every machine that has the same toolchain, wherever it keeps the files.
+std::string Fingerprint(const Toolchain& toolchain, const Paths& ingredients);
 
 }  // namespace opgrid

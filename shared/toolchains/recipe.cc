@@ -6,6 +6,7 @@
 
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 #include "shared/base/units.h"
 #include "shared/results/verdict.h"
 #include "shared/toolchains/toolchain_id.h"
@@ -115,6 +116,7 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
       {"rules", Into(recipe.rules, ReadRules)},
       {"install", Into(recipe.install, ReadPackages)},
       {"environment", Into(recipe.environment, ReadEnvironment)},
+      {"watch", Into(recipe.watch, &YamlValue::Texts)},
       {"timeout", Into(recipe.timeout, [](const auto& value) { return value.As(ParseDuration); })},
       {"memory", Into(recipe.memory, [](const auto& value) { return value.As(ParseSize); })},
       {"targets", [&](const YamlValue& value) { return ReadTargets(value, recipe); }},
@@ -143,6 +145,15 @@ Expected<> CheckComplete(const Recipe& recipe) {
   }
   if (!recipe.adapter.empty() && !recipe.rules.empty()) {
     return Invalid("'rules' go with a 'command'; an adapter gives its own verdicts");
+  }
+  // A tool that ignores a file that is not there would pass every case.
+  static const RE2 placeholder(R"((?:^|[^$])\{ *(\w+) *\})");
+  const std::string line = Join(recipe.command, " ");
+  std::string_view rest = line;
+  for (std::string name;
+       !line.contains("{model}") && RE2::FindAndConsume(&rest, placeholder, &name);) {
+    if (name == "here" || name == "prefix" || name == "adapters" || name == "target") continue;
+    return Invalid("the command has '{{{}}}' but no '{{model}}'", name);
   }
   return {};
 }

@@ -56,6 +56,7 @@ struct Recipe {
   /// Unset when the tool is already on the machine.
   std::optional<Packages> install;
   std::map<std::string, std::string> environment;
+  std::vector<std::string> watch;
   std::chrono::milliseconds timeout = std::chrono::minutes(5);
   uint64_t memory = uint64_t{16} << 30;
 

@@ -84,6 +84,16 @@ Command Toolchain::MakeCommand() const {
   return command;
 }
 
+std::vector<std::filesystem::path> Toolchain::Watched() const {
+  const std::filesystem::path here = recipe_.file.parent_path();
+  std::vector<std::filesystem::path> paths;
+  paths.reserve(recipe_.watch.size());
+  for (const std::string& path : recipe_.watch) {
+    paths.push_back(here / absl::StrReplaceAll(path, {{"{here}", here.native()}}));
+  }
+  return paths;
+}
+
 v1::Abilities Toolchain::Abilities() const {
   v1::Abilities abilities = recipe_.abilities;
   abilities.set_precision(

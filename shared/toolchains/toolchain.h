@@ -20,6 +20,7 @@ class Toolchain {
 
   /// The recipe's command or adapter, with every placeholder but {model} filled in.
   Command MakeCommand() const;
+  std::vector<std::filesystem::path> Watched() const;
   v1::Abilities Abilities() const;
   /// The recipe's options, overridden by the variant's.
   std::string OptionsJson() const;

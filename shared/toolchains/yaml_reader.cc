@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <ranges>
 
 #include "shared/base/text.h"
@@ -35,7 +36,12 @@ nlohmann::json ToJson(const YAML::Node& node, int depth) {
 
 Expected<YamlValue> YamlValue::Parse(const std::string& text, const std::filesystem::path& file) {
   try {
-    return YamlValue(YAML::Load(text), file, "", 1);
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    const auto filled =
+        std::ranges::count_if(documents, [](const auto& node) { return !node.IsNull(); });
+    if (filled > 1) return Invalid("{}: '---' splits it into several documents", file.native());
+    const auto only = std::ranges::find(documents, false, &YAML::Node::IsNull);
+    return YamlValue(only == documents.end() ? YAML::Node() : *only, file, "", 1);
   } catch (const YAML::Exception& error) {
     return Invalid("{}:{}: not valid YAML: {}", file.native(), error.mark.line + 1, error.msg);
   }

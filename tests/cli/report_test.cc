@@ -110,7 +110,8 @@ TEST_F(ReportTest, IncompleteOutranksFindings) {
   EXPECT_EQ(StatusOf(report), ExitStatus::kIncomplete);
 }
 
-TEST_F(ReportTest, ARunThatJudgedNothingIsIncomplete) {
+TEST_F(ReportTest, AToolchainThatJudgedNothingLeavesTheRunIncomplete) {
+  *report.add_columns() = column;
   SetWholeModel(v1::VERDICT_INCONCLUSIVE);
   EXPECT_EQ(StatusOf(report), ExitStatus::kIncomplete);
 }

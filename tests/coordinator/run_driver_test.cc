@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <ranges>
+
 #include "coordinator/runs/run_desk.h"
 #include "shared/toolchains/toolchain_id.h"
 #include "tests/coordinator/farm_fixture.h"
@@ -61,15 +63,20 @@ class RunDriverTest : public FarmFixture {
     Complete(leases.at(1), mismatch);
   }
 
-  v1::Result AfterOpinion(v1::Verdict opinion) {
-    Register("worker", {Ready(kTool), Ready(kReference)});
+  /// The reference's verdicts: against the expected outputs, then against the toolchain's.
+  v1::Result AfterOpinion(const std::vector<v1::Verdict>& verdicts) {
+    v1::Offer coarse = Ready(kTool);
+    coarse.mutable_abilities()->set_precision(v1::PRECISION_FLOAT16);
+    Register("worker", {coarse, Ready(kReference)});
     SubmitAndMismatch();
-    EXPECT_FALSE(Advance());
-    const Lease lease = Acquire(kReference).at(0);
-    EXPECT_EQ(
-        Must(farm.blobs.ReadMessage<v1::Trial>(lease.trial)).outputs(0).value().tensor().data(),
-        "what it gave");
-    Complete(lease, opinion);
+    for (const auto [round, verdict] : std::views::enumerate(verdicts)) {
+      EXPECT_FALSE(Advance());
+      const Lease lease = Acquire(kReference).at(0);
+      const auto trial = Must(farm.blobs.ReadMessage<v1::Trial>(lease.trial));
+      EXPECT_EQ(trial.outputs(0).value().tensor().data() == "what it gave", round == 1);
+      EXPECT_EQ(trial.precision() == v1::PRECISION_FLOAT16, round == 1);
+      Complete(lease, verdict);
+    }
     EXPECT_TRUE(Advance());
     return CaseResult();
   }
@@ -157,17 +164,23 @@ TEST_F(RunDriverTest, NoToolchainIsBlamedForAnInvalidFile) {
 }
 
 TEST_F(RunDriverTest, AMismatchThatBothReferencesSeeIsConfirmed) {
-  const v1::Result result = AfterOpinion(v1::VERDICT_MISMATCH);
+  const v1::Result result = AfterOpinion({v1::VERDICT_PASS});
   EXPECT_EQ(result.verdict(), v1::VERDICT_MISMATCH);
   EXPECT_EQ(result.second_opinion(), v1::SECOND_OPINION_CONFIRMED);
 }
 
 TEST_F(RunDriverTest, AMismatchThatTheSecondReferenceSharesIsInconclusive) {
-  EXPECT_EQ(AfterOpinion(v1::VERDICT_PASS).verdict(), v1::VERDICT_INCONCLUSIVE);
+  EXPECT_EQ(AfterOpinion({v1::VERDICT_MISMATCH, v1::VERDICT_PASS}).verdict(),
+            v1::VERDICT_INCONCLUSIVE);
+}
+
+TEST_F(RunDriverTest, AMismatchStandsWhenAllThreeDiffer) {
+  EXPECT_EQ(AfterOpinion({v1::VERDICT_MISMATCH, v1::VERDICT_MISMATCH}).verdict(),
+            v1::VERDICT_MISMATCH);
 }
 
 TEST_F(RunDriverTest, AMismatchThatTheSecondReferenceCannotRunIsUnconfirmed) {
-  const v1::Result result = AfterOpinion(v1::VERDICT_UNSUPPORTED);
+  const v1::Result result = AfterOpinion({v1::VERDICT_UNSUPPORTED});
   EXPECT_EQ(result.verdict(), v1::VERDICT_MISMATCH);
   EXPECT_EQ(result.second_opinion(), v1::SECOND_OPINION_UNCONFIRMED);
 }

@@ -73,6 +73,10 @@ def test_refusals_from_a_process_that_went_bad_are_not_believed(opgrid):
     assert verdicts_by_op(done.report) == only("Tanh", "unsupported")
 
 
+def test_wrong_outputs_from_a_process_that_went_bad_are_not_believed(opgrid):
+    submit(opgrid, "if 'Relu' in self.seen[:-1]: y = y + 1", 0)
+
+
 def test_an_adapter_that_computes_wrongly_gets_no_work(opgrid):
     done = submit(opgrid, "y = y.swapaxes(-1, -2)", 3)
     assert "failed its control" in done.stderr

@@ -40,6 +40,7 @@ def submit(opgrid, on_tanh, status, **keys):
         ("echo 'Traceback (most recent call last):'", "pass", ""),
         ("echo 'Tanh placed on CPU' >&2", "fallback", "Tanh placed on CPU"),
         ("echo 'Tanh placed on CPU'; exit 2", "unsupported", "placed on CPU"),
+        ("printf '10%%\\rInternal fault'", "crash", "Internal fault"),
         ("echo 'No lowering for Tanh'", "unsupported", "No lowering for Tanh"),
         ("echo 'No lowering'; printf '\\e[31mInternal\\xff error'", "crash", "Internal\ufffd"),
     ],
@@ -91,6 +92,23 @@ def test_a_memory_kill_is_a_crash_that_is_not_reused(opgrid):
         result = results_by_op(done.report)["Tanh"]
         assert (result["verdict"], result["cached"]) == ("crash", False)
         assert "100 MiB" in result["message"]
+
+
+@pytest.mark.parametrize("shortage", ["echo 'No space left on device'; exit 1", "exit 137"])
+def test_a_failure_that_may_be_the_machines_is_not_reused(opgrid, shortage):
+    once = f'if mkdir "$HERE/once"; then {shortage}; fi'
+    submit(opgrid, once, 1)
+    submit(opgrid, once, 0)
+
+
+def test_a_tool_that_changes_during_a_run_leaves_nothing_in_the_cache(opgrid):
+    # On its first Tanh, the script is replaced by one that refuses everything but the control.
+    swap = (
+        """mkdir "$HERE/once" && { echo 'grep -q Conv "$1"' > "$0.new"; mv "$0.new" "$0"; }; true"""
+    )
+    done = submit(opgrid, swap, 3)
+    assert "tool@1 changed during the run" in done.stderr
+    assert verdicts_by_op(submit(opgrid, swap, 0).report) == only("Tanh", "pass")
 
 
 def test_a_crash_that_does_not_repeat_is_flaky(opgrid):
@@ -145,7 +163,7 @@ def test_a_changed_tool_reuses_nothing(opgrid):
 
 
 def test_a_log_file_on_the_command_line_does_not_defeat_the_cache(opgrid):
-    calls = opgrid.folder / "calls"
+    calls = opgrid.folder / "calls.json"
     tool = write_recipe(opgrid.folder, command=["sh", "-c", 'echo >> "$0"', str(calls)])
     model = write_chain(opgrid.folder)
     opgrid.submit(model, "-t", tool, status=0)

@@ -177,6 +177,7 @@ def test_good_models_run_beside_a_bad_one(opgrid):
         ("submit chain.onnx -t easy.yaml --detach", "--server"),
         ("submit chain.onnx -t easy.yaml --jobs 0", "--jobs"),
         ("submit chain.onnx -t easy.yaml --json chain.onnx", "would be overwritten"),
+        ("submit chain.onnx -t easy.yaml --json easy.yaml", "would be overwritten"),
         ("submit chain.onnx -t easy.yaml --shape z=2,3", "'z'"),
         ("submit chain.onnx -t easy.yaml --server 127.0.0.1:9", "give the recipe to a worker"),
         ("runs --server localhost", "HOST:PORT"),

@@ -6,7 +6,6 @@ import sys
 import numpy as np
 import onnx
 import pytest
-
 from support.cases import floats, model_from
 
 RKNN = "rknn@2.3.2:rk3588"

@@ -87,6 +87,14 @@ TEST_F(CompareTest, LargeValuesThatAreNoMaskDoWidenIt) {
   EXPECT_EQ(Judge({3e4F, 4000, 300, 20, 0}, {3e4F, 4000, 300, 20, 1}), kPass);
 }
 
+TEST_F(CompareTest, AWholeModelOfLargeValuesIsStillJudged) {
+  precision = v1::PRECISION_FLOAT16;
+  trial.set_whole_model(true);
+  EXPECT_EQ(Judge({20000, -21000}, {0, 0}), kMismatch);
+  EXPECT_EQ(Judge({20000, 0}, {0, 0}), kMismatch);
+  EXPECT_EQ(Judge({20000, -21000}, {20300, -21000}), kPass);
+}
+
 TEST_F(CompareTest, NansAndInfinitiesMatchInPlace) {
   EXPECT_EQ(Judge({NAN, INFINITY, 1}, {NAN, INFINITY, 1}), kPass);
   EXPECT_EQ(Judge({NAN, 1}, {1, NAN}), kMismatch);

@@ -110,11 +110,8 @@ class Tally {
   Number Allowed(Number want) const {
     const Tolerance& tolerance = allowance_.tolerance;
     if (expected_.IsDiscrete()) return allowance_.slack;
-    // A mask lies outside the scale, so it is its own.
-    const Number of_itself = std::abs(want) < mask_from_
-                                 ? tolerance.relative
-                                 : std::max(tolerance.relative, tolerance.of_scale);
-    return allowance_.slack + absolute_ + of_itself * std::abs(want);
+    if (std::abs(want) >= mask_from_) return allowance_.slack + tolerance.of_mask * std::abs(want);
+    return allowance_.slack + absolute_ + tolerance.relative * std::abs(want);
   }
 
   std::string_view Excuse() const {

@@ -1,5 +1,6 @@
 #include "worker/compare/tolerance.h"
 
+#include <algorithm>
 #include <bitset>
 #include <cmath>
 
@@ -30,6 +31,7 @@ Tolerance ForOneCase(v1::Precision precision) {
 
 Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
   Tolerance tolerance = ForOneCase(precision);
+  tolerance.of_mask = std::max(tolerance.relative, tolerance.of_scale);
   if (!whole_model || precision <= v1::PRECISION_FLOAT32) return tolerance;
   // After many coarse layers single elements stray far, so only the whole is judged.
   tolerance.of_scale = Tolerance::kAny;
@@ -47,9 +49,10 @@ Number MaskThreshold(const TensorView& reference) {
   std::bitset<kExponents> occupied;
   for (uint64_t index = 0; index < reference.Numbers(); ++index) {
     const auto value = static_cast<double>(reference.At(index));
-    if (std::isfinite(value) && std::abs(value) >= 1) occupied.set(std::ilogb(value));
+    if (std::isfinite(value)) occupied.set(std::abs(value) < 1 ? 0 : std::ilogb(value));
   }
-  int below = 0;
+  // Large values with nothing below them are ordinary ones.
+  int below = kExponents;
   for (int exponent = 0; exponent < kExponents; ++exponent) {
     if (!occupied[exponent]) continue;
     if (exponent >= kSmallestMaskExponent && exponent - below >= kGapExponents) {

@@ -16,6 +16,8 @@ struct Tolerance {
   double relative = 0;
   double of_scale = 0;
   double floor = 0;
+  /// What a mask may be off by, of itself.
+  double of_mask = 0;
   /// The error's norm over the reference's norm.
   double overall = kAny;
   /// Values beyond this cannot be held, so nothing is expected of them.

@@ -60,11 +60,13 @@ v1::Result Examiner::Confirm(const Assignment& assignment, v1::Result first) con
 }
 
 Expected<> Examiner::Settle(std::vector<Suspect> suspects, const std::stop_token& stop) {
-  const bool vouched_for = HasLiveRunner() && CheckControl(stop).has_value();
+  const bool was_alive = HasLiveRunner();
+  const bool vouched_for = was_alive && CheckControl(stop).has_value();
   if (!vouched_for) TRY(CheckControl(stop));
   for (auto& [assignment, result] : suspects) {
-    // The process that refused it went bad, and nobody can tell since when.
-    if (!vouched_for && result.verdict() == v1::VERDICT_UNSUPPORTED) {
+    // The process went bad, and nobody can tell since when, so what it alone has said is void.
+    if (!vouched_for &&
+        (result.verdict() == v1::VERDICT_UNSUPPORTED || (was_alive && result.flaky()))) {
       result = JudgeAfresh(*assignment);
       if (NeedsConfirming(result.verdict())) result = Confirm(*assignment, std::move(result));
     }

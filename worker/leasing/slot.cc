@@ -93,6 +93,11 @@ class Slot {
       const Expected<> fit = examiner_->Examine(batch, stop_);
       if (!fit && !stop_.stop_requested()) station.MarkUnfit(fit.error().message, Clock::now());
     }
+    if (!station.Vouch(demand.fingerprint())) {
+      for (Assignment& assignment : batch) assignment.result.reset();
+      // Its adapter may have loaded either version.
+      fingerprint_.clear();
+    }
     Deliver(lease, batch);
     for (const v1::Job& job : lease.jobs()) workshop_.leases.Remove(job.token());
 

@@ -2,6 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+#include <ranges>
+
+#include "shared/base/digest.h"
 #include "shared/base/text.h"
 
 namespace opgrid {
@@ -22,32 +26,48 @@ Station::Station(Bench bench, Signal& offers_changed)
 }
 
 void Station::Review(Clock::time_point now, bool trust, const std::stop_token& stop) {
-  Ingredients before = ListIngredients(bench_.toolchain);
+  Paths ingredients = Ingredients();
+  const auto before = Stamp(ingredients);
+  std::string fingerprint = FingerprintOf(ingredients);
   {
     const std::scoped_lock lock(mutex_);
-    if (offer_.fingerprint() == FingerprintOf(before)) return;
+    if (offer_.fingerprint() == fingerprint) return;
     if (offer_.has_fault() && now - unfit_since_ < kRetryUnfitAfter) return;
     if (offer_.has_fingerprint()) offer_.clear_state();
   }
 
   auto examiner = std::make_unique<Examiner>(bench_);
-  Ingredients after = before;
   if (!trust) {
     if (const Expected<> fit = examiner->CheckControl(stop); !fit) {
       if (!stop.stop_requested()) MarkUnfit(fit.error().message, now);
       return;
     }
-    after = ListIngredients(bench_.toolchain);
-    for (const auto& [part, digest] : after) {
-      if (before[part] != digest) written_by_tool_.insert(part);
-    }
   }
+  for (const auto& [path, stamp] : Stamp(Ingredients())) {
+    const bool is_unchanged = before.contains(path) && before.at(path) == stamp;
+    if (!is_unchanged && !is_directory(path)) written_by_tool_.insert(path);
+  }
+  if (Ingredients() != ingredients) fingerprint = FingerprintOf(ingredients = Ingredients());
 
   const std::scoped_lock lock(mutex_);
-  offer_.set_fingerprint(FingerprintOf(std::move(after)));
+  stamps_ = Stamp(ingredients);
+  offer_.set_fingerprint(fingerprint);
   checked_ = std::move(examiner);
-  spdlog::info("{} is ready, with fingerprint {:.12}", offer_.toolchain(), offer_.fingerprint());
+  spdlog::info("{} is ready, with fingerprint {:.12}", offer_.toolchain(), fingerprint);
   offers_changed_.Notify();
+}
+
+bool Station::Vouch(const std::string& fingerprint) {
+  const std::scoped_lock lock(mutex_);
+  const auto now = Stamp({std::from_range, std::views::keys(stamps_)});
+  const auto changed = std::ranges::mismatch(now, stamps_).in1;
+  if (changed == now.end()) return offer_.has_fault() || offer_.fingerprint() == fingerprint;
+  if (offer_.has_fingerprint()) {
+    spdlog::warn("{} has changed: {}", offer_.toolchain(), Printable(changed->first.native()));
+    offer_.clear_state();
+    offers_changed_.Notify();
+  }
+  return false;
 }
 
 void Station::MarkUnfit(const std::string& fault, Clock::time_point now) {
@@ -68,10 +88,14 @@ std::unique_ptr<Examiner> Station::TakeExaminer() {
   return checked_ ? std::move(checked_) : std::make_unique<Examiner>(bench_);
 }
 
-std::string Station::FingerprintOf(Ingredients ingredients) const {
-  for (const std::string& part : written_by_tool_) ingredients.erase(part);
-  ingredients["judge"] = JudgingDigest();
-  return Fingerprint(ingredients);
+Paths Station::Ingredients() const {
+  Paths ingredients = ListIngredients(bench_.toolchain);
+  for (const auto& path : written_by_tool_) ingredients.erase(path);
+  return ingredients;
+}
+
+std::string Station::FingerprintOf(const Paths& ingredients) const {
+  return Hasher().Add(JudgingDigest()).Add(Fingerprint(bench_.toolchain, ingredients)).Finish();
 }
 
 }  // namespace opgrid

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <stop_token>
 #include <string>
 
@@ -22,25 +22,31 @@ class Station {
 
   Station(Bench bench, Signal& offers_changed);
 
-  /// Runs the control if the toolchain is new, has changed on disk or has been unfit for a while.
-  /// With `trust`, a new one is offered unchecked; its first job still comes after the control.
+  /// Runs the control if the toolchain is new, has changed or has been unfit for a while. With
+  /// `trust`, it is offered unchecked; its first job still comes after the control.
   void Review(Clock::time_point now, bool trust, const std::stop_token& stop);
   void MarkUnfit(const std::string& fault, Clock::time_point now);
+
+  /// Whether results obtained just now belong to this fingerprint. If a file of the toolchain has
+  /// been written since the last review they may not, and the offer is withdrawn until the next.
+  bool Vouch(const std::string& fingerprint);
 
   v1::Offer Offer();
   /// The first caller gets the examiner that passed the control, to save a start-up.
   std::unique_ptr<Examiner> TakeExaminer();
 
  private:
-  std::string FingerprintOf(Ingredients ingredients) const;
+  Paths Ingredients() const;
+  std::string FingerprintOf(const Paths& ingredients) const;
 
   const Bench bench_;
   Signal& offers_changed_;
-  /// Files on the tool's command line that it writes itself, such as a log.
-  std::set<std::string> written_by_tool_;
+  /// Files on the tool's command line that it writes itself, such as a report.
+  Paths written_by_tool_;
 
   std::mutex mutex_;
   v1::Offer offer_;
+  std::map<std::filesystem::path, std::string> stamps_;
   Clock::time_point unfit_since_;
   std::unique_ptr<Examiner> checked_;
 };

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
 #include <csignal>
@@ -22,18 +23,14 @@ class OutputWatcher {
   explicit OutputWatcher(const std::vector<Rule>& rules) : rules_(rules), matches_(rules.size()) {}
 
   void AddLine(std::string_view raw) {
-    static const RE2 complaint(R"((?i)error|fail|unsupport|not support|exception|invalid|cannot)");
-    log_.AddLine(raw);
-    // Patterns are written for the text that a person sees, without its colour codes.
-    std::string cleaned;
-    if (raw.contains('\x1b')) raw = cleaned = Printable(raw);
-    const std::string_view line = absl::StripAsciiWhitespace(raw);
+    // A progress bar ends its lines with a carriage return alone.
+    for (const std::string_view line : absl::StrSplit(raw, '\r')) Read(line);
+  }
 
-    for (size_t index = 0; index < rules_.size(); ++index) {
-      if (!matches_[index] && RE2::PartialMatch(raw, *rules_[index].match)) matches_[index] = line;
-    }
-    has_traceback_ |= line.contains("Traceback (most recent call last)");
-    if (first_complaint_.empty() && RE2::PartialMatch(line, complaint)) first_complaint_ = line;
+  /// Whether the machine, and not the model, may be why it failed.
+  bool RanShort(const Exit& exit) const {
+    return !exit.Succeeded() &&
+           (ran_short_ || exit.code == 128 + SIGKILL || exit.code == 128 + SIGTERM);
   }
 
   /// For a process that ended by itself.
@@ -60,11 +57,30 @@ class OutputWatcher {
   const BoundedLog& log() const { return log_; }
 
  private:
+  void Read(std::string_view raw) {
+    static const RE2 complaint(R"((?i)error|fail|unsupport|not support|exception|invalid|cannot)");
+    static const RE2 shortage(
+        "No space left on device|Cannot allocate memory|MemoryError|bad_alloc");
+    log_.AddLine(raw);
+    // Patterns are written for the text that a person sees, without its colour codes.
+    std::string cleaned;
+    if (raw.contains('\x1b')) raw = cleaned = Printable(raw);
+    const std::string_view line = absl::StripAsciiWhitespace(raw);
+
+    for (size_t index = 0; index < rules_.size(); ++index) {
+      if (!matches_[index] && RE2::PartialMatch(raw, *rules_[index].match)) matches_[index] = line;
+    }
+    ran_short_ |= RE2::PartialMatch(line, shortage);
+    has_traceback_ |= line.contains("Traceback (most recent call last)");
+    if (first_complaint_.empty() && RE2::PartialMatch(line, complaint)) first_complaint_ = line;
+  }
+
   const std::vector<Rule>& rules_;
   /// The first line that each rule matched.
   std::vector<std::optional<std::string>> matches_;
   BoundedLog log_;
   bool has_traceback_ = false;
+  bool ran_short_ = false;
   std::string first_complaint_;
 };
 
@@ -93,6 +109,7 @@ class CommandRunner final : public Runner {
     answer.result = exit.cause == Exit::Cause::kStatus
                         ? output.Judge(exit)
                         : TRY(ResultOfAbnormalExit(exit, toolchain_, output.log().LastLine()));
+    if (output.RanShort(exit)) answer.result.set_over_memory(true);
     answer.result.set_stage(v1::STAGE_COMPILE);
     answer.result.set_evidence(v1::EVIDENCE_COMPILED);
     return answer;

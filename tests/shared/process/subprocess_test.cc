@@ -61,6 +61,15 @@ TEST(Subprocess, CountsTheMemoryOfDescendants) {
   EXPECT_EQ(RunCommand(command).exit.cause, kMemory);
 }
 
+TEST(Subprocess, CountsPagesThatForksShareOnce) {
+  Command command{
+      .arguments = {
+          "bash", "-c",
+          R"(printf -v big '%20000000s' ''; for _ in {1..20}; do (sleep 1; true) & done; wait)"}};
+  command.memory_limit = 200 << 20;
+  EXPECT_TRUE(RunCommand(command).exit.Succeeded());
+}
+
 TEST(Subprocess, HoldsAConversationLongerThanAPipe) {
   Subprocess echo = Must(Subprocess::Start({.arguments = {"cat"}}));
   for (const std::string& sent : {std::string(1 << 20, 'x'), std::string("short")}) {

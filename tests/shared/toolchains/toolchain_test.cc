@@ -25,7 +25,8 @@ class ToolchainTest : public testing::Test {
   }
 
   static std::string FingerprintOf(const std::string& argument) {
-    return Fingerprint(ListIngredients(Must(ResolveToolchain(argument))));
+    const Toolchain toolchain = Must(ResolveToolchain(argument));
+    return Fingerprint(toolchain, ListIngredients(toolchain));
   }
 
   ScratchFolder folder = TestFolder();
@@ -54,6 +55,9 @@ TEST_F(ToolchainTest, AMistakeGetsItsLineAndCause) {
               HasSubstr(":4: verdict: 'bad' is not one of pass,"));
   EXPECT_THAT(MistakeIn(start + "command: [x"), HasSubstr("not valid YAML"));
   EXPECT_THAT(MistakeIn(start), HasSubstr("give either 'command' or 'adapter'"));
+  EXPECT_THAT(MistakeIn(start + "command: [x, '{modle}']"),
+              HasSubstr("'{modle}' but no '{model}'"));
+  EXPECT_THAT(MistakeIn(start + "command: [x]\n---\nrules: []"), HasSubstr("several documents"));
   EXPECT_THAT(MistakeIn(""), HasSubstr("'name' is missing"));
 }
 
@@ -103,8 +107,24 @@ TEST_F(ToolchainTest, AFingerprintFollowsTheScriptAndNotItsPlace) {
   EXPECT_NE(FingerprintOf(here), FingerprintOf(there));
 }
 
+TEST_F(ToolchainTest, AFingerprintFollowsModulesAndWatchedFilesButNotLogs) {
+  const std::string recipe = Write("tool.yaml", R"(
+name: t
+version: 1
+command: [sh, -c, "", "{here}/tool.log"]
+environment: {PYTHONPATH: "{here}/lib"}
+watch: [tables])");
+  std::set<std::string> seen = {FingerprintOf(recipe)};
+  for (const char* file : {"lib/tool/main.py", "tables/ops.bin", "tool.log", "tables/a.pyc"}) {
+    Write(file, file);
+    seen.insert(FingerprintOf(recipe));
+  }
+  EXPECT_EQ(seen.size(), 3);
+}
+
 TEST_F(ToolchainTest, AFingerprintFollowsTheInterpretersPackages) {
-  const std::string recipe = Write("tool.yaml", "{name: t, version: 1, command: [env/bin/python]}");
+  const std::string recipe = Write("tool.yaml", "{name: t, version: 1, command: [./linked]}");
+  std::filesystem::create_symlink("env/bin/python", folder.path() / "linked");
   std::filesystem::permissions(Write("env/bin/python", ""), std::filesystem::perms::owner_all);
   Write("env/lib/python3.11/site-packages/tool-1.0.dist-info/RECORD", "");
   const std::string before = FingerprintOf(recipe);
