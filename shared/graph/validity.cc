@@ -36,6 +36,24 @@ std::string FindNameClash(const onnx::GraphProto& graph) {
   return {};
 }
 
+/// The inliner drops an attribute that a call leaves to the function's default.
+void AddDefaults(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes,
+                 const onnx::ModelProto& model) {
+  for (onnx::NodeProto& node : nodes) {
+    for (onnx::GraphProto* inner : MutableSubgraphs(node))
+      AddDefaults(*inner->mutable_node(), model);
+    for (const auto& function : model.functions()) {
+      if (function.attribute_proto().empty() || function.name() != node.op_type() ||
+          function.domain() != node.domain() || function.overload() != node.overload()) {
+        continue;
+      }
+      for (const auto& fallback : function.attribute_proto()) {
+        if (FindAttribute(node, fallback.name()) == nullptr) *node.add_attribute() = fallback;
+      }
+    }
+  }
+}
+
 int NewestOpset(const std::string& domain) {
   const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   const auto range = ranges.find(domain);
@@ -61,8 +79,10 @@ std::string FindDefect(onnx::ModelProto& model) {
 }
 
 Expected<> InlineFunctions(onnx::ModelProto& model) {
-  // The inliner drops the opsets that only functions import.
-  for (const auto& function : model.functions()) {
+  AddDefaults(*model.mutable_graph()->mutable_node(), model);
+  for (auto& function : *model.mutable_functions()) {
+    AddDefaults(*function.mutable_node(), model);
+    // The model need not import what only its functions use.
     for (const auto& opset : function.opset_import()) {
       if (std::ranges::none_of(model.opset_import(), [&](const auto& known) {
             return DomainName(known.domain()) == DomainName(opset.domain());
@@ -122,7 +142,7 @@ int64_t LastChanged(const onnx::NodeProto& node, int64_t opset) {
 std::string TidyMessage(std::string_view message) {
   static const RE2 decoration(
       R"((?s)==> Context:.*|^.*Status Message: |^Exception during initialization: )"
-      R"(|\S+\.(?:cc|h|cpp):\d+ (?:[^\n]*?\)(?: const)?(?: \[with [^\n]*?\])? |\w+ ))"
+      R"(|\S+\.(?:cc|h|cpp):\d+ (?:[^\n]*?\)>?(?: const)?(?: \[with [^\n]*?\])? |\w+ ))"
       R"(|\[\w+InferenceError\] |Inference error\(s\): |\(op_type:[^)]*\): |Node ?\(node_\d+\) )"
       R"(|with schema\(\S+\) |Fatal error: )");
   static const RE2 spaces(R"(\s+)");

@@ -85,7 +85,7 @@ Value MakeIntegers(std::span<const int64_t> integers) {
 Value ConvertTensor(const Value& tensor, int32_t type) {
   const auto read = tensor.element().read;
   return MakeTensor(type, tensor.shape,
-                    [&](size_t index) { return read(tensor.data.view.data(), index); });
+                    [&](size_t index) { return read(tensor.data.view.begin(), index); });
 }
 
 std::vector<double> Numbers(const Value& tensor) {

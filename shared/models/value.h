@@ -49,7 +49,7 @@ struct Value {
   bool IsNumeric() const { return IsTensor() && type != kString; }
   const ElementType& element() const { return *FindElementType(type); }
   size_t count() const;
-  Number At(size_t index) const { return element().read(data.view.data(), index); }
+  Number At(size_t index) const { return element().read(data.view.begin(), index); }
 };
 
 /// `number` is asked for each element in turn, twice for a complex one. Floats are rounded to

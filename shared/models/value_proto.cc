@@ -223,7 +223,8 @@ Expected<Value> FromProto(const onnx::SparseTensorProto& sparse) {
   Value dense{values.type, Sizes(sparse.dims().begin(), sparse.dims().end())};
   TRY(CheckTensorSize(dense.type, dense.shape, limits::kActivationBytes));
   // An element has one flat index, or one index per axis.
-  const Sizes axes = indices.shape.size() == 2 ? dense.shape : Sizes{int64_t(dense.count())};
+  const Sizes axes =
+      indices.shape.size() == 2 ? dense.shape : Sizes{static_cast<int64_t>(dense.count())};
   const size_t width = values.element().bits / 8;
   if (width == 0) return Invalid("a sparse tensor of {} cannot be read", values.element().name);
   if (indices.type != kInt64 || indices.count() != values.count() * axes.size()) {

@@ -107,7 +107,7 @@ bool IsWithin(const fs::path& file, const fs::path& folder) {
 
 Expected<fs::path> FindDataFile(const fs::path& model, const std::string& location) {
   std::error_code error;
-  const fs::path file = fs::canonical(model.parent_path() / location, error);
+  fs::path file = fs::canonical(model.parent_path() / location, error);
   if (error || !fs::is_regular_file(file, error)) {
     return Invalid("its external data file '{}' is missing; it belongs beside the model", location);
   }

@@ -81,6 +81,30 @@ bool IsUnchangedButTooNew(const Fragment& fragment) {
 
 void Backdate(Fragment& fragment) { fragment.dialect.opsets[""] = Runtime::kNewestOpset; }
 
+/// Opset 22 only gave these bfloat16, and ONNX Runtime has no kernels for their new versions.
+bool LacksKernelSince22(const Fragment& fragment) {
+  const std::string_view op = StandardOp(fragment.nodes[0]);
+  const bool listed = op == "Bernoulli" || op == "GlobalLpPool" || op == "LpNormalization" ||
+                      op == "MaxRoiPool" || op == "Multinomial" || op == "RoiAlign" ||
+                      op.starts_with("Random");
+  return listed && LastChanged(fragment.nodes[0], fragment.Opset()) == 22;
+}
+
+void BackdateTo21(Fragment& fragment) { fragment.dialect.opsets[""] = 21; }
+
+bool NeedsLocale(const Fragment& fragment) {
+  return StandardOp(fragment.nodes[0]) == "StringNormalizer" &&
+         FindAttribute(fragment.nodes[0], "locale") == nullptr;
+}
+
+/// ONNX Runtime's default is en_US, which many machines lack.
+void UsePlainLocale(Fragment& fragment) {
+  onnx::AttributeProto& locale = *fragment.nodes[0].add_attribute();
+  locale.set_name("locale");
+  locale.set_type(onnx::AttributeProto::STRING);
+  locale.set_s("C.UTF-8");
+}
+
 bool IsBfloat16(const Operand& operand) {
   return operand.value.IsTensor() && operand.value.type == kBfloat16;
 }
@@ -104,6 +128,8 @@ struct Rewrite {
 
 constexpr auto kRewrites = std::to_array<Rewrite>({{IsTooOld, Modernise},
                                                    {IsUnchangedButTooNew, Backdate},
+                                                   {LacksKernelSince22, BackdateTo21},
+                                                   {NeedsLocale, UsePlainLocale},
                                                    {NeedsSeed, Seed},
                                                    {ComputesInBfloat16, Widen}});
 
@@ -135,6 +161,11 @@ std::optional<Fragment> FindEquivalent(const Fragment& fragment) {
   std::ranges::for_each(kRewrites, attempt);
   for (const RuntimeFault& fault : RuntimeFaults()) attempt({fault.affects, fault.avoid});
   return equivalent;
+}
+
+Value InputOf(const Fragment& fragment, int slot) {
+  const Operand* input = fragment.Input(fragment.nodes[0], slot);
+  return input == nullptr ? Value{.shape = {0}} : input->value;
 }
 
 void SetInt(onnx::NodeProto& node, std::string_view name, int64_t number) {

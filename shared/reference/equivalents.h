@@ -13,7 +13,9 @@ bool IsRandom(const Fragment& fragment);
 /// of a single node needs one. It may give float32 in place of bfloat16.
 std::optional<Fragment> FindEquivalent(const Fragment& fragment);
 
-/// Helpers for rewriting a fragment's first node.
+/// Helpers for reading and rewriting a fragment's first node. An empty slot reads as an empty
+/// tensor.
+Value InputOf(const Fragment& fragment, int slot);
 void SetInt(onnx::NodeProto& node, std::string_view name, int64_t number);
 void RemoveAttribute(onnx::NodeProto& node, std::string_view name);
 void ReplaceInput(Fragment& fragment, int slot, Value value);

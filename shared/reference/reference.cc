@@ -7,6 +7,8 @@
 #include "shared/models/limits.h"
 #include "shared/models/value_proto.h"
 #include "shared/reference/equivalents.h"
+#include "shared/reference/known_faults.h"
+#include "shared/reference/own_kernels.h"
 
 namespace opgrid {
 namespace {
@@ -62,6 +64,9 @@ Expected<std::vector<Value>> Reference::Run(const Fragment& fragment, const std:
     return types ? CheckOutputSizes(fragment, *types) : Expected<>();
   }));
 
+  if (const std::string_view fault = verified ? UnavoidableFault(fragment) : ""; !fault.empty()) {
+    return Unavailable("{}", fault);
+  }
   const std::optional<Fragment> equivalent = verified ? FindEquivalent(fragment) : std::nullopt;
   Expected<std::vector<Value>> outputs = watch_.Run(id, [&] {
     return equivalent ? runtime_.Run(*equivalent, FragmentId(*equivalent))
@@ -72,7 +77,9 @@ Expected<std::vector<Value>> Reference::Run(const Fragment& fragment, const std:
     const auto types = Infer(fragment, id);
     if (!types && types.error().kind == Error::Kind::kInvalid)
       return std::unexpected(types.error());
-    return outputs;
+    if (!types || outputs.error().kind != Error::Kind::kUnavailable) return outputs;
+    const std::optional<Value> own = RunOwnKernel(fragment);
+    return own ? std::vector{*own} : outputs;
   }
 
   const bool widened = equivalent && std::ranges::any_of(fragment.operands, [](const auto& each) {

@@ -90,7 +90,8 @@ void Describe(Value& value, Ort::ConstTypeInfo type) {
 std::unexpected<Error> Classify(const Ort::Exception& error) {
   static const RE2 lacking(
       R"((?i)not a registered function/op|No Op registered|not (yet |currently )?(be )?)"
-      R"((support|implement)|unsupported|only support|supports only|is under development)");
+      R"((support|implement)|unsupported|only support|supports only|is under development|smaller than kernel)"
+      R"(|registered or supported|construct locale|is_onesided and inverse|inconsistent total_seq)");
   const std::string message = TidyMessage(error.what());
   if (error.GetOrtErrorCode() == ORT_NOT_IMPLEMENTED || RE2::PartialMatch(error.what(), lacking)) {
     return Unavailable("ONNX Runtime lacks it: {}", message);

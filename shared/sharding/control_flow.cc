@@ -101,6 +101,15 @@ int64_t ListedOrZero(const onnx::NodeProto& node, std::string_view name, size_t 
   return index < list.size() ? list[index] : 0;
 }
 
+bool HandsConditionBack(const onnx::GraphProto& body) {
+  const std::string& given = body.input(1).name();
+  const std::string& returned = body.output(0).name();
+  return given == returned || std::ranges::any_of(body.node(), [&](const onnx::NodeProto& node) {
+           return StandardOp(node) == "Identity" && std::ranges::contains(node.input(), given) &&
+                  std::ranges::contains(node.output(), returned);
+         });
+}
+
 class Interpreter {
  public:
   Interpreter(const onnx::NodeProto& node, Scope& scope, const BodyRunner& run, int64_t& trips_left)
@@ -135,9 +144,9 @@ class Interpreter {
       inputs.insert(inputs.end(), state.begin(), state.end());
       TRY(Trip(std::move(inputs), state, scans));
       // A condition that cannot change leaves no doubt about how long the loop runs.
-      const bool endless =
-          state[0].operand.constant && TRY(OnlyElement(state[0], "condition")) != 0;
-      if (endless && trips - trip - 1 > trips_left_) return PastTheLimit();
+      const bool too_long =
+          trip == 0 && trips - 1 > trips_left_ && TRY(OnlyElement(state[0], "condition")) != 0;
+      if (too_long && HandsConditionBack(FindAttribute(node_, "body")->g())) return PastTheLimit();
     }
     if (trip == 0) return std::nullopt;
     InheritCondition(control, state[0].doubts);

@@ -32,7 +32,7 @@ Expected<Value> Convert(const Value& tensor, int32_t type) {
   if (!is_real(tensor) || !is_real(target)) {
     return Invalid("the model takes {}, not {}", DescribeType(target), DescribeType(tensor));
   }
-  const Value converted = MakeTensor(type, tensor.shape, [&](size_t index) {
+  Value converted = MakeTensor(type, tensor.shape, [&](size_t index) {
     const Number number = tensor.At(index);
     return target.IsFloat() || (number >= -0x1p63L && number < 0x1p64L) ? number : 0;
   });

@@ -186,7 +186,9 @@ Margin CaseMargin(const Fragment& fragment) {
   return {sorts && type != kFloat16 ? kRounding : kHalfRounding};
 }
 
-Margin ModelMargin(v1::Precision precision) {
+Margin ModelMargin(v1::Precision precision, bool rounded) {
+  // Just enough to break ties.
+  if (!rounded) return {precision <= v1::PRECISION_FLOAT32 ? kRounding : kHalfRounding};
   if (precision <= v1::PRECISION_FLOAT32) return {10 * kRounding, true};
   return {precision == v1::PRECISION_FLOAT16 ? 2 * kHalfRounding : 16 * kHalfRounding, true};
 }

@@ -31,8 +31,8 @@ struct Nearness {
 
 /// For a case, whose inputs are given exactly but may be rounded to half precision.
 Margin CaseMargin(const Fragment& fragment);
-/// For a node of a whole model, whose inputs were computed at `precision`.
-Margin ModelMargin(v1::Precision precision);
+/// For a node of a whole model, whose inputs may have been rounded at `precision`.
+Margin ModelMargin(v1::Precision precision, bool rounded);
 
 /// One for each output, or none at all if the operator is continuous.
 std::vector<Nearness> FindNearness(const Fragment& fragment, const std::string& id,

@@ -32,11 +32,11 @@ class GuessSearch {
         if (score_.refused) Try([&](Guess& guess) { guess.integers = style; });
       }
     }
-    for (const auto& [role, keys] : inputs_.OpenDimensions()) {
-      for (const int64_t size : Ladder(role)) {
+    for (const auto& open : inputs_.OpenDimensions()) {
+      for (const int64_t size : Ladder(open.first)) {
         if (!score_.refused) break;
         Try([&](Guess& guess) {
-          for (const std::string& key : keys) guess.sizes[key] = size;
+          for (const std::string& key : open.second) guess.sizes[key] = size;
         });
       }
     }

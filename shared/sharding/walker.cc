@@ -219,7 +219,7 @@ void Walker::Publish(Visit& visit, bool constant) {
   const bool computed = !visit.interpreted && visit.types.empty();
   if (computed && ledger_ != nullptr && !constant) {
     const Doubts from = InheritedDoubts(step, visit.scope);
-    if (from.rounded) AddNearness(visit, ModelMargin(from.precision), visit.outputs);
+    AddNearness(visit, ModelMargin(from.precision, from.rounded), visit.outputs);
   }
   const auto group = computed && ledger_ != nullptr ? JoinGroup(step, visit.scope) : nullptr;
   if (group && group->centre == step.node) {

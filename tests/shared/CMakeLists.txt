@@ -3,3 +3,5 @@ opgrid_test(base
           tensors/element_type_test.cc
   LINKS opgrid_blobs opgrid_process opgrid_tensors)
 opgrid_test(toolchains SOURCES toolchains/toolchain_test.cc LINKS opgrid_toolchains)
+add_subdirectory(graph)
+add_subdirectory(planning)
