@@ -34,6 +34,10 @@ void PrintModel(const v1::Model& model) {
   for (const std::string& note : model.notes()) std::println("  {}", Printable(note));
 }
 
+bool SkipsNodes(const v1::Model& model) {
+  return std::ranges::any_of(model.nodes(), &v1::Node::has_skipped);
+}
+
 Expected<> WriteCases(const v1::Plan& plan, const BlobStore& blobs, const fs::path& folder,
                       const std::stop_token& stop) {
   for (const v1::Case& found : plan.cases()) {
@@ -64,7 +68,10 @@ Expected<ExitStatus> Shard(const ShardOptions& options, const std::stop_token& s
   TRY(WriteCases(plan, blobs, options.output, stop));
   std::println("Wrote {} to {}", Count(plan.cases_size(), "case"),
                Printable(options.output.native()));
-  return usable < plan.models_size() ? ExitStatus::kIncomplete : ExitStatus::kClean;
+  const bool nothing_to_test =
+      plan.cases().empty() && std::ranges::any_of(plan.models(), SkipsNodes);
+  return usable < plan.models_size() || nothing_to_test ? ExitStatus::kIncomplete
+                                                        : ExitStatus::kClean;
 }
 
 }  // namespace opgrid

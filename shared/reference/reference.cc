@@ -82,16 +82,14 @@ Expected<std::vector<Value>> Reference::Run(const Fragment& fragment, const std:
     return own ? std::vector{*own} : outputs;
   }
 
-  const bool widened = equivalent && std::ranges::any_of(fragment.operands, [](const auto& each) {
-                         return each.value.type == kBfloat16;
-                       });
-  const auto types = widened ? TRY(Infer(fragment, id)) : std::vector<onnx::TypeProto>();
+  const bool widened = std::ranges::any_of(
+      fragment.operands, [](const Operand& each) { return each.value.type == kBfloat16; });
   for (size_t index = 0; index < outputs->size(); ++index) {
     Value& output = (*outputs)[index];
     TRY(CheckOutputSize(fragment, output));
-    if (widened && types[index].tensor_type().elem_type() == kBfloat16) {
-      output = ConvertTensor(output, kBfloat16);
-    }
+    if (!widened || !equivalent) continue;
+    const int32_t type = TRY(Infer(fragment, id))[index].tensor_type().elem_type();
+    if (type == kBfloat16) output = ConvertTensor(output, kBfloat16);
   }
   return outputs;
 }

@@ -18,6 +18,13 @@ constexpr size_t kSessionsKept = 256;
 /// Weights are fed like activations, so that they are never copied and one session serves an id.
 bool IsSetting(const Operand& operand) { return operand.constant && operand.configures; }
 
+/// ONNX Runtime takes ONNX's numbers, but reports its own, which leave out float8_e8m0fnu.
+int32_t TypeCodeOf(ONNXTensorElementDataType reported) {
+  if (reported == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return onnx::TensorProto::UINT2;
+  if (reported == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return onnx::TensorProto::INT2;
+  return reported;
+}
+
 Ort::Value ToOrt(const Value& value) {
   static const auto memory = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
   if (value.kind == Value::Kind::kMap) {
@@ -55,7 +62,7 @@ Value FromOrt(Ort::Value result) {
     return MakeMap(value.elements[0], value.elements[1]);
   }
   const auto info = result.GetTensorTypeAndShapeInfo();
-  Value tensor{info.GetElementType(), info.GetShape()};
+  Value tensor{TypeCodeOf(info.GetElementType()), info.GetShape()};
   if (tensor.type == kString || tensor.count() == 0) {
     std::string data;
     for (size_t at = 0; at < tensor.count(); ++at) {
@@ -81,9 +88,9 @@ void Describe(Value& value, Ort::ConstTypeInfo type) {
     value.kind = Value::Kind::kSequence;
     const Ort::TypeInfo element = type.GetSequenceTypeInfo().GetSequenceElementType();
     if (element.GetONNXType() != ONNX_TYPE_TENSOR) return;
-    value.type = element.GetTensorTypeAndShapeInfo().GetElementType();
+    value.type = TypeCodeOf(element.GetTensorTypeAndShapeInfo().GetElementType());
   } else if (type.GetONNXType() == ONNX_TYPE_TENSOR) {
-    value.type = type.GetTensorTypeAndShapeInfo().GetElementType();
+    value.type = TypeCodeOf(type.GetTensorTypeAndShapeInfo().GetElementType());
   }
 }
 

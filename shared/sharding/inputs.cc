@@ -152,6 +152,7 @@ int64_t Inputs::TotalLength(const Guess& guess) const {
 
 Interval Inputs::IntervalOf(const Input& input, const Guess& guess) const {
   static const RE2 rate(R"((?i)^(sr|fs)$|sampl\w*rate)");
+  static const RE2 factor(R"((?i)scale|speed|ratio|temperature|thresh)");
   static const RE2 mask(R"((?i)mask)");
   static const RE2 length(R"((?i)(^|[^a-z])len(s|gths?)?($|[^a-z]))");
   static const RE2 size(R"((?i)(size|shape)s?$)");
@@ -159,6 +160,7 @@ Interval Inputs::IntervalOf(const Input& input, const Guess& guess) const {
   const bool few = blank.count() <= kFewElements;
   if (blank.count() == 1 && RE2::PartialMatch(input.name, rate)) return Exactly(16000);
   if (blank.Holds(ElementType::Kind::kFloat) || blank.Holds(ElementType::Kind::kComplex)) {
+    if (few && RE2::PartialMatch(input.name, factor)) return {0.5, 1};
     return guess.positive_floats ? Interval{0.1, 1} : Interval{-1, 1};
   }
   if (guess.integers == Guess::Integers::kZero) return Exactly(0);
