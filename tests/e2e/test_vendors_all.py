@@ -2,7 +2,10 @@
 
 from collections import Counter
 
+import onnx
 import pytest
+
+from support.cases import model_from
 
 TOOLCHAINS = [
     "rknn@2.3.2:rk3588",
@@ -32,3 +35,16 @@ def test_gives_a_full_matrix(opgrid, reference_models, toolchain):
     # Every one of these tools is known to run this network's convolutions.
     assert {result["verdict"] for op, result in results if op == "Conv"} == {"pass"}
     assert report["models"][1]["results"][toolchain]["verdict"] in ("pass", "fallback")
+
+
+@pytest.mark.all_vendors
+def test_nncase_is_asked_for_its_placement_after_its_last_pass(opgrid):
+    graph = """(float[1, 1, 128] a, float[1, 1, 128] b) => (float[1, 2, 128] y) {
+        joined = Concat<axis = 1>(a, b)
+        y = Sin(joined)
+    }"""
+    onnx.save(model_from(graph), opgrid.folder / "model.onnx")
+    toolchain = "nncase@2.11.0:k230"
+    cases = opgrid.submit("model.onnx", "-t", toolchain, status=0).report["cases"]
+    verdicts = {case["op"]: case["results"][toolchain]["verdict"] for case in cases}
+    assert verdicts == {"Concat": "pass", "Sin": "fallback"}

@@ -102,9 +102,9 @@ class NncaseAdapter:
 
 
 def _last_listing(dump: Path) -> Path:
-    """A listing is in STAGE/PASS/, and both names begin with their number."""
+    """Stages and passes are numbered. A Concat moves to the KPU only in one of the last."""
     return max(
-        dump.glob("[0-9]*/[0-9]*/**/End_main.il"),
+        dump.glob("[0-9]*/[0-9]*/End/main.il"),
         key=lambda path: [int(name.partition("_")[0]) for name in path.relative_to(dump).parts[:2]],
     )
 

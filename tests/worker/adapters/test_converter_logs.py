@@ -33,17 +33,19 @@ def test_the_refusal_of_mnn_is_read_without_its_time():
     assert mnn.converted("outputTensors: [ y, ]\nConverted Success!\n")
 
 
-def test_only_fusions_in_the_listing_of_nncase_run_on_the_kpu():
+def test_only_functions_in_the_listing_of_nncase_run_on_the_kpu():
     listing = """\
 %main = fn(%x: f32[1,8,1,4]): // (f32[1,8,1,4]) -> f32[1,4,1,4]
 {
-  %TileAct1Case_0 = fusion<k230>(%var_5: f32[1,8,1,4]): // (f32[1,8,1,4]) -> u8[1,8,1,4]
-  %0 = %TileAct1Case_0(%x): // u8[1,8,1,4]
+  %func_0 = prim_wrapper(f32[1,8,1,4]): // (f32[1,8,1,4]) -> u8[1,8,1,4] {
+      I.LoadImm(rd: x1, value: 16)
+  }
+  %0 = %func_0(%x): // u8[1,8,1,4]
   %1 = Hardmax(%0, const(i64 : -1)): // f32[1,8,1,4]
   %2 = ReduceArg(ReduceArgOp.ArgMax, DestType: i64, %1, const(i64 : 1)): // i64[1,1,1,4]
 }"""
     assert nncase.layers(listing) == [
-        Row("TileAct1Case_0", "TileAct1Case_0", False),
+        Row("func_0", "func_0", False),
         Row("Hardmax", "Hardmax", True),
         Row("ArgMax", "ReduceArg", True),
     ]

@@ -12,7 +12,7 @@ from .placement import Row
 _UNHANDLED = re.compile(r"Unhandled exception\. (.*?)(?=^ +at |\Z)", re.M | re.S)
 _REFUSAL = re.compile(r"NotSupportedException|NotImplementedException|not support", re.I)
 _SETUP_FAULT = re.compile(r".*(hostfxr|key 'K230'|\.sc: not found|inotify instances).*")
-# A call of a fusion, which the KPU runs, begins with %.
+# A call of a function, which the KPU runs, begins with %.
 _CALL = re.compile(r"^  %\d+ = (%?)(\w+)\((?:\w+Op\.(\w+))?", re.M)
 _NO_WORK = {"GetItem"}
 
@@ -20,8 +20,8 @@ _NO_WORK = {"GetItem"}
 def layers(listing: str) -> list[Row]:
     """The listing has no node names, so a row is named after what it computes."""
     return [
-        Row(operation or op, op, on_cpu=not fused)
-        for fused, op, operation in _CALL.findall(listing)
+        Row(operation or op, op, on_cpu=not function)
+        for function, op, operation in _CALL.findall(listing)
         if op not in _NO_WORK
     ]
 
