@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import onnx
 import pytest
+
 from support.cases import floats, model_from
 
 RKNN = "rknn@2.3.2:rk3588"
@@ -102,6 +103,12 @@ def test_horizon_places_refuses_and_simulates(opgrid):
     assert "no node can execute on BPU" in results["lone.onnx"]["message"]
     assert results["hard.onnx"]["verdict"] == "unsupported"
     assert results["hard.onnx"]["message"] == "HorizonRT not support these cpu operators: Hardmax"
+    wrapped = {name: result for name, result in results.items() if result["via"] == "wrapped"}
+    assert verdicts(wrapped) == {
+        "Transpose": "pass",
+        "ScatterND": "fallback",
+        "Hardmax": "unsupported",
+    }
 
 
 # rknn-toolkit 1.x cannot be installed, and no release that can still fails this way. This stand-in
