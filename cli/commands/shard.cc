@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <future>
 #include <print>
 #include <set>
 
@@ -40,11 +41,17 @@ bool SkipsNodes(const v1::Model& model) {
 
 Expected<> WriteCases(const v1::Plan& plan, const BlobStore& blobs, const fs::path& folder,
                       const std::stop_token& stop) {
-  for (const v1::Case& found : plan.cases()) {
-    if (stop.stop_requested()) return Failed("sharding was stopped");
-    const auto trial = TRY(blobs.ReadMessage<v1::Trial>(found.trial()));
-    TRY(WriteTrialFolder(trial, blobs, folder / found.id()));
-  }
+  const auto write_every_other = [&](int first) -> Expected<> {
+    for (int index = first; index < plan.cases_size(); index += 2) {
+      if (stop.stop_requested()) return Failed("sharding was stopped");
+      const auto trial = TRY(blobs.ReadMessage<v1::Trial>(plan.cases(index).trial()));
+      TRY(WriteTrialFolder(trial, blobs, folder / plan.cases(index).id()));
+    }
+    return {};
+  };
+  std::future<Expected<>> odd = std::async(std::launch::async, write_every_other, 1);
+  TRY(write_every_other(0));
+  TRY(odd.get());
   return ReplaceFile(folder / "manifest.json", ManifestJson(plan).dump(1) + "\n");
 }
 
@@ -59,7 +66,8 @@ Expected<ExitStatus> Shard(const ShardOptions& options, const std::stop_token& s
   for (const auto& [digest, file] : sources.files_by_digest) {
     if (TRY(blobs.PutFile(file)) != digest) return Failed("{} changed just now", file.native());
   }
-  const v1::Plan plan = TRY(BuildPlan(sources.models, sources.options, blobs, stop));
+  const v1::Plan plan =
+      TRY(BuildPlan(sources.models, sources.options, blobs, stop, Trials::kCasesOnly));
 
   std::ranges::for_each(plan.models(), PrintModel);
   const auto usable = std::ranges::count_if(

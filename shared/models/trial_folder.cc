@@ -1,6 +1,10 @@
 #include "shared/models/trial_folder.h"
 
+#include <fcntl.h>
+#include <google/protobuf/io/coded_stream.h>
+
 #include <algorithm>
+#include <array>
 
 #include "shared/base/files.h"
 #include "shared/models/model_file.h"
@@ -14,6 +18,23 @@ namespace fs = std::filesystem;
 
 using Declarations = google::protobuf::RepeatedPtrField<onnx::ValueInfoProto>;
 
+/// A large tensor goes from its blob to the file without a copy in between.
+Expected<> WriteValue(const Value& value, const onnx::TypeProto& type, std::string_view name,
+                      const fs::path& path) {
+  if (!value.IsNumeric() || type.has_optional_type())
+    return WriteFile(path, SerializeValue(value, type, name));
+  // The raw data is the message's last field, and here it ends with its length, one zero byte.
+  std::string head = SerializeValue({value.type, value.shape}, type, name);
+  std::array<uint8_t, 10> length{};
+  uint8_t* const end = google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
+      value.data.view.size(), length.data());
+  head.pop_back();
+  head.append(length.data(), end);
+  File file = TRY(File::Open(path, O_WRONLY | O_CREAT | O_TRUNC));
+  TRY(file.Write(head));
+  return file.Write(value.data.view);
+}
+
 Expected<> WriteValues(const auto& values, const Declarations& declared, std::string_view stem,
                        const BlobStore& blobs, const fs::path& folder) {
   for (int index = 0; index < values.size(); ++index) {
@@ -22,8 +43,7 @@ Expected<> WriteValues(const auto& values, const Declarations& declared, std::st
     const auto info = std::ranges::find(declared, name, &onnx::ValueInfoProto::name);
     const onnx::TypeProto type = info == declared.end() ? onnx::TypeProto() : info->type();
     const Value value = TRY(LoadValue(values[index].value(), blobs));
-    TRY(WriteFile(folder / std::format("{}_{}.pb", stem, index),
-                  SerializeValue(value, type, name)));
+    TRY(WriteValue(value, type, name, folder / std::format("{}_{}.pb", stem, index)));
   }
   return {};
 }

@@ -91,10 +91,7 @@ Value ConvertTensor(const Value& tensor, int32_t type) {
 std::vector<double> Numbers(const Value& tensor) {
   const size_t count = tensor.count() * NumbersPerElement(tensor.element());
   const char* const data = tensor.data.view.data();
-  if (tensor.type == kFloat32) {
-    const auto* const floats = reinterpret_cast<const float*>(data);
-    return {floats, floats + count};
-  }
+  if (tensor.type == kFloat32) return {std::from_range, tensor.floats()};
   std::vector<double> numbers(count);
   const auto read = tensor.element().read;
   for (size_t index = 0; index < count; ++index) {

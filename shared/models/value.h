@@ -49,6 +49,10 @@ struct Value {
   bool IsNumeric() const { return IsTensor() && type != kString; }
   const ElementType& element() const { return *FindElementType(type); }
   size_t count() const;
+  /// Only for float32.
+  std::span<const float> floats() const {
+    return {reinterpret_cast<const float*>(data.view.data()), count()};
+  }
   Number At(size_t index) const { return element().read(data.view.begin(), index); }
 };
 

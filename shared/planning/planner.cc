@@ -16,14 +16,11 @@ namespace {
 /// Each may take half of the machine's memory.
 constexpr size_t kChildren = 2;
 
-Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source,
-                                    const std::vector<v1::InputOption>& options,
+Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob job,
                                     const BlobStore& blobs, const std::stop_token& stop) {
   v1::ShardOutcome outcome;
   if (source.unusable().empty()) {
-    v1::ShardJob job;
     *job.mutable_source() = source;
-    job.mutable_options()->Assign(options.begin(), options.end());
     outcome = TRY(ShardInChild(std::move(job), blobs, stop));
   } else {
     outcome.mutable_model()->set_unusable(source.unusable());
@@ -34,15 +31,14 @@ Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source,
 }
 
 Expected<std::vector<v1::ShardOutcome>> ShardAll(const std::vector<v1::ModelSource>& models,
-                                                 const std::vector<v1::InputOption>& options,
-                                                 const BlobStore& blobs,
+                                                 const v1::ShardJob& common, const BlobStore& blobs,
                                                  const std::stop_token& stop) {
   std::vector<Expected<v1::ShardOutcome>> attempts(models.size());
   std::atomic<size_t> next = 0;
   const auto work = [&] {
     for (size_t index = next++; index < models.size(); index = next++) {
       attempts[index] = WithContext(Printable(models[index].name()),
-                                    ShardOne(models[index], options, blobs, stop));
+                                    ShardOne(models[index], common, blobs, stop));
       if (!attempts[index]) next = models.size();
     }
   };
@@ -71,7 +67,7 @@ void AddNewCases(v1::ShardOutcome& outcome, std::unordered_set<std::string>& kno
 
 Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
                              const std::vector<v1::InputOption>& options, const BlobStore& blobs,
-                             const std::stop_token& stop) {
+                             const std::stop_token& stop, Trials trials) {
   std::vector<v1::ModelSource> sorted = models;
   const auto name = [](const v1::ModelSource& source) { return source.name(); };
   std::ranges::sort(sorted, {}, name);
@@ -79,7 +75,10 @@ Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
     return Invalid("two models are named '{}'", Printable(twin->name()));
   }
 
-  std::vector<v1::ShardOutcome> outcomes = TRY(ShardAll(sorted, options, blobs, stop));
+  v1::ShardJob common;
+  common.mutable_options()->Assign(options.begin(), options.end());
+  common.set_cases_only(trials == Trials::kCasesOnly);
+  std::vector<v1::ShardOutcome> outcomes = TRY(ShardAll(sorted, common, blobs, stop));
   v1::Plan plan;
   v1::OptionTargets targets;
   std::unordered_set<std::string> known;

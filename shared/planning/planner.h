@@ -9,6 +9,9 @@
 
 namespace opgrid {
 
+/// A whole-model trial costs a second walk.
+enum class Trials { kCasesAndWholeModels, kCasesOnly };
+
 /// Shards each model in a child process, and merges the cases. The sources' blobs are read from
 /// `blobs`, and every trial is written to it. The same arguments always give the same plan.
 ///
@@ -16,6 +19,7 @@ namespace opgrid {
 /// options are wrong; any other kind is a fault on our side.
 Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
                              const std::vector<v1::InputOption>& options, const BlobStore& blobs,
-                             const std::stop_token& stop);
+                             const std::stop_token& stop,
+                             Trials trials = Trials::kCasesAndWholeModels);
 
 }  // namespace opgrid

@@ -3,12 +3,14 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <future>
 #include <ranges>
 
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/models/bytes.h"
+#include "shared/models/limits.h"
 #include "shared/models/model_file.h"
 #include "shared/models/traversal.h"
 #include "shared/planning/input_flags.h"
@@ -144,12 +146,16 @@ Expected<v1::ModelSource> Describe(const fs::path& file, Sources& sources,
   const fs::file_status status = fs::status(file, error);
   if (status.type() == fs::file_type::not_found) return Invalid("there is no such file");
   if (!error && !fs::is_regular_file(status)) return Invalid("it is not a regular file");
-  onnx::ModelProto model = TRY(ReadModel(file));
+  const Bytes bytes = TRY(ReadWhole(file));
+  const bool readable = bytes.view.size() <= limits::kMessageBytes;
+  std::future<std::string> digest =
+      std::async(std::launch::async, DigestOf, readable ? bytes.view : "");
+  onnx::ModelProto model = TRY(ParseModel(bytes.view));
   const auto data_files = TRY(FindDataFiles(file, model));
   targets.MergeFrom(FindOptionTargets(model.graph()));
 
   v1::ModelSource source;
-  source.set_digest(TRY(DigestOfFile(file)));
+  source.set_digest(digest.get());
   for (const auto& [location, data] : data_files) {
     v1::ExternalFile& external = *source.add_external_files();
     external.set_location(ValidUtf8(location));

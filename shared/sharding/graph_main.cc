@@ -1,8 +1,10 @@
 // The child process that does all graph work, so that a model can end nothing but it.
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <array>
 #include <cstdio>
+#include <cstdlib>
 #include <print>
 #include <string_view>
 
@@ -62,7 +64,11 @@ int main(int argc, char** argv) {
   // The reference is expected to crash now and then.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
+  // Tensors come and go, and fresh pages for each would cost more than most operators.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   const opgrid::Expected<> outcome = opgrid::Run({argv, static_cast<size_t>(argc)});
   if (!outcome) std::println(stderr, "{}", outcome.error().message);
-  return outcome ? 0 : 1;
+  // Taking the operator schemas apart again would only waste time.
+  std::_Exit(outcome ? 0 : 1);
 }

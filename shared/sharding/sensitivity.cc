@@ -127,6 +127,18 @@ std::function<double(double)> JumpFinder(const onnx::NodeProto& node, const Valu
   return nullptr;
 }
 
+/// Spares a second run of most heavy nodes: the usual tolerance covers a sum of products whose
+/// result is not much smaller than its largest term.
+bool IsFarFromCancelling(const Fragment& fragment, const Value& output) {
+  const onnx::NodeProto& node = fragment.nodes[0];
+  const std::string_view op = StandardOp(node);
+  if (!op.starts_with("Conv") && op != "MatMul" && op != "Gemm") return false;
+  const auto largest = [&](int slot) {
+    return LargestMagnitude(fragment.Input(node, slot)->value);
+  };
+  return LargestMagnitude(output) >= 0.2 * largest(0) * largest(1);
+}
+
 /// Operators that choose by comparing, in ways that only running them shows.
 bool Selects(const onnx::NodeProto& node) {
   const std::string& op = node.op_type();
@@ -220,10 +232,15 @@ std::vector<Nearness> FindNearness(const Fragment& fragment, const std::string& 
 
 Value Shake(const Value& value, Dice& dice) {
   if (!value.IsTensor() || value.type != kFloat32) return value;
+  // Every activation passes through here, so one throw of the dice seeds a cheaper generator.
+  auto state = static_cast<uint32_t>(dice.Between(0, 0x1p32));
   std::string data(value.data.view);
   for (float& x : std::span(reinterpret_cast<float*>(data.data()), value.count())) {
-    const auto moved = static_cast<float>(x * (1 + dice.Between(-kRounding, kRounding)));
-    x = IsWhole(x) ? x : moved;
+    state = state * 1664525 + 1013904223;
+    const bool whole = !(std::abs(x) < 0x1p23F) || x == static_cast<float>(static_cast<int>(x));
+    const float error =
+        static_cast<float>(static_cast<int32_t>(state)) * float{kRounding * 0x1p-31};
+    x += whole ? 0 : x * error;
   }
   Value shaken = value;
   shaken.data = Bytes::Own(std::move(data));
@@ -231,11 +248,14 @@ Value Shake(const Value& value, Dice& dice) {
 }
 
 double LargestMagnitude(const Value& tensor) {
-  double largest = 0;
-  for (const double x : Numbers(tensor)) {
-    if (std::isfinite(x)) largest = std::max(largest, std::abs(x));
-  }
-  return largest;
+  const auto largest_of = [](const auto& numbers) {
+    std::ranges::range_value_t<decltype(numbers)> largest = 0;
+    for (const auto x : numbers) {
+      if (std::abs(x) > largest && std::isfinite(x)) largest = std::abs(x);
+    }
+    return static_cast<double>(largest);
+  };
+  return tensor.type == kFloat32 ? largest_of(tensor.floats()) : largest_of(Numbers(tensor));
 }
 
 double NoiseBetween(const Value& plain, const Value& shaken) {
@@ -257,7 +277,7 @@ double NoiseBetween(const Value& plain, const Value& shaken) {
 
 std::vector<double> MeasureNoise(const Fragment& fragment, const std::string& id,
                                  const std::vector<Value>& outputs, Reference& reference) {
-  if (!Accumulates(fragment.nodes[0])) return {};
+  if (!Accumulates(fragment.nodes[0]) || IsFarFromCancelling(fragment, outputs[0])) return {};
   Fragment shaken = fragment;
   Dice dice(0);
   for (Operand& operand : shaken.operands) {

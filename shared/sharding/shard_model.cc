@@ -172,7 +172,9 @@ Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& mode
 
   v1::ShardOutcome outcome = TRY(std::move(*ledger).Finish(graph));
   v1::Model& described = *outcome.mutable_model();
-  described.set_trial(TRY(WriteWholeTrial(job.source(), graph, values, summary, walker, blobs)));
+  if (!job.cases_only()) {
+    described.set_trial(TRY(WriteWholeTrial(job.source(), graph, values, summary, walker, blobs)));
+  }
   // A toolchain is no more to blame where the reference itself cannot get through.
   described.set_defect(Printable(model.defect.empty() ? summary.obstacle : model.defect));
   described.set_second_opinion_fault(summary.demands.second_opinion_fault);

@@ -132,8 +132,7 @@ bool HasNan(const Value& value) {
   if (value.type != kFloat32) {
     return std::ranges::any_of(Numbers(value), [](double x) { return std::isnan(x); });
   }
-  const std::span floats(reinterpret_cast<const float*>(value.data.view.data()), value.count());
-  return std::ranges::any_of(floats, [](float x) { return std::isnan(x); });
+  return std::ranges::any_of(value.floats(), [](float x) { return std::isnan(x); });
 }
 
 }  // namespace opgrid

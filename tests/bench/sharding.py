@@ -26,7 +26,8 @@ LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
 quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet), 0)
+child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
+_, status, used = os.wait4(child, 0)
 print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
@@ -107,12 +108,9 @@ def compare(scratch, path, runs, length, overhead):
     theirs = measure(output, command, runs)
     assert len(list(output.iterdir())) == len(json.loads(manifest.read_text())["cases"])
     bound = 2 * path.stat().st_size + largest_live_set(model, inputs) + overhead
-    print(
-        f"| {path.stem} | {ours.wall:.2f} / {theirs.wall:.2f} = {ours.wall / theirs.wall:.2f} "
-        f"| {ours.processor:.2f} / {theirs.processor:.2f} = {ours.processor / theirs.processor:.2f} "
-        f"| {ours.peak / MIB:.0f} | {bound / MIB:.0f} | {theirs.peak / MIB:.0f} |",
-        flush=True,
-    )
+    times = [f"{a:.2f} / {b:.2f} = {a / b:.2f}" for a, b in zip(ours[:2], theirs[:2], strict=True)]
+    sizes = [f"{size / MIB:.0f}" for size in (ours.peak, bound, theirs.peak)]
+    print("|", " | ".join([path.stem, *times, *sizes]), "|", flush=True)
 
 
 def main():

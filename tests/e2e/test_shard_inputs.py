@@ -87,7 +87,7 @@ def test_strings_from_npy_and_pb(opgrid):
     ("graph", "weights"),
     [
         (
-            "(float[n,c,h,w] x) => (float[n,2] y) { a = Conv(x, k) b = Flatten(a) y = MatMul(b, m) }",
+            "(float[n,c,h,w] x) => (float[n,2] y) { a=Conv(x, k) b=Flatten(a) y=MatMul(b, m) }",
             {"k": floats(1, 5, 3, 3), "m": floats(26 * 26, 2)},
         ),
         (
