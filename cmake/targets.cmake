@@ -1,7 +1,9 @@
 add_library(opgrid_options INTERFACE)
 target_include_directories(opgrid_options INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_options(opgrid_options INTERFACE
-  -Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result -Werror=return-type)
+  -Wall -Wextra -Wno-missing-field-initializers -Werror=unused-result -Werror=return-type
+  # GCC raises these falsely inside std::expected and protobuf's swaps.
+  -Wno-free-nonheap-object -Wno-maybe-uninitialized)
 # Each unused shared library would add to every program's start-up.
 target_link_options(opgrid_options INTERFACE LINKER:--as-needed)
 

@@ -15,7 +15,7 @@ constexpr std::array kReaches = {1U, 3U};
 bool IsRefusalOrCrash(const v1::Result& result) {
   return (result.verdict() == v1::VERDICT_UNSUPPORTED || result.verdict() == v1::VERDICT_CRASH) &&
          result.refused_for() == v1::REFUSED_FOR_UNSPECIFIED && !result.flaky() &&
-         !result.over_memory();
+         !result.transient();
 }
 
 bool Works(const v1::Result& result) {

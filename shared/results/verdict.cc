@@ -29,7 +29,7 @@ int Severity(v1::Verdict verdict) {
 
 bool IsReusable(const v1::Result& result) {
   return result.verdict() != v1::VERDICT_ERROR && result.verdict() != v1::VERDICT_TIMEOUT &&
-         !result.flaky() && !result.over_memory();
+         !result.flaky() && !result.transient();
 }
 
 v1::Result MakeResult(v1::Verdict verdict, std::string_view message) {

@@ -122,7 +122,7 @@ TEST_F(JobQueueTest, ReusesOnlyResultsThatWouldRepeat) {
   results[0].set_verdict(v1::VERDICT_PASS);
   results[2].set_verdict(v1::VERDICT_TIMEOUT);
   results[3].set_flaky(true);
-  results[4].set_over_memory(true);
+  results[4].set_transient(true);
   for (const auto& [lease, result] : std::views::zip(Acquire(), results)) Complete(lease, result);
 
   Submit("second", trials);

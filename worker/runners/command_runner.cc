@@ -109,7 +109,7 @@ class CommandRunner final : public Runner {
     answer.result = exit.cause == Exit::Cause::kStatus
                         ? output.Judge(exit)
                         : TRY(ResultOfAbnormalExit(exit, toolchain_, output.log().LastLine()));
-    if (output.RanShort(exit)) answer.result.set_over_memory(true);
+    if (output.RanShort(exit)) answer.result.set_transient(true);
     answer.result.set_stage(v1::STAGE_COMPILE);
     answer.result.set_evidence(v1::EVIDENCE_COMPILED);
     return answer;

@@ -25,7 +25,7 @@ Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& too
     case Exit::Cause::kMemory: {
       v1::Result result =
           MakeResult(v1::VERDICT_CRASH, "it needed more memory than " + FormatSize(recipe.memory));
-      result.set_over_memory(true);
+      result.set_transient(true);
       return result;
     }
     case Exit::Cause::kSignal:
@@ -36,7 +36,7 @@ Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& too
       v1::VERDICT_CRASH,
       std::format("it {}{}{}", exit.Describe(), last_words.empty() ? "" : " after: ", last_words));
   // No program sends itself SIGKILL, and the kernel does so when the machine's memory runs out.
-  result.set_over_memory(exit.cause == Exit::Cause::kSignal && exit.code == SIGKILL);
+  result.set_transient(exit.cause == Exit::Cause::kSignal && exit.code == SIGKILL);
   return result;
 }
 

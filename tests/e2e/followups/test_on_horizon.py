@@ -1,8 +1,8 @@
 """The follow-ups on the real hb_mapper, which needs every one of them."""
 
 import numpy as np
-from support.cases import floats
 
+from support.cases import floats
 from support.npu import save_model
 from support.tools import results_by_op
 
