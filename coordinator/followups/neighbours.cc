@@ -58,7 +58,7 @@ Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context
     Cell among = cell;
     among.trial = attempt->derived.trial();
     among.result = attempt->result;
-    for (const FollowUp follow_up : {ConvertVersion, WrapInContext}) {
+    for (const FollowUp follow_up : {ConvertVersion, WrapInContext, ExcuseRounding}) {
       if (TRY(follow_up(among, context)) == Standing::kWaiting) return Standing::kWaiting;
     }
     if (among.result.verdict() == v1::VERDICT_ERROR) {

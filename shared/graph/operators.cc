@@ -1,6 +1,7 @@
 #include "shared/graph/operators.h"
 
 #include <absl/strings/str_split.h>
+#include <onnx/defs/schema.h>
 
 #include <algorithm>
 #include <string_view>
@@ -56,12 +57,17 @@ const Slots& OtherSettings() {
 }  // namespace
 
 bool Configures(const onnx::NodeProto& node, int slot, const Value& value) {
-  if (!StandardOp(node).empty()) {
+  // Exporters put plug-ins in the default domain too.
+  if (!StandardOp(node).empty() && onnx::OpSchemaRegistry::Schema(node.op_type()) != nullptr) {
     return Lists(ShapeSettings(), node, slot) || Lists(OtherSettings(), node, slot);
   }
-  // Other domains have no table. Weights are floats or narrow integers, and biases int32 vectors.
+  // Others have no table. Weights are floats or narrow integers, and ONNX Runtime's own quantised
+  // operators have int32 vectors as biases.
+  constexpr int64_t kLongestList = 8;
+  const bool is_short_list =
+      value.shape.size() == 1 && value.shape[0] <= kLongestList && node.domain() != "com.microsoft";
   return value.type == kInt64 ||
-         ((value.type == kInt32 || value.type == kBool) && value.shape.empty());
+         ((value.type == kInt32 || value.type == kBool) && (value.shape.empty() || is_short_list));
 }
 
 bool OnlyMovesData(const onnx::NodeProto& node) {

@@ -6,6 +6,7 @@
 #include <onnx/shape_inference/implementation.h>
 #include <re2/re2.h>
 
+#include <set>
 #include <unordered_set>
 
 #include "shared/base/text.h"
@@ -54,6 +55,23 @@ void AddDefaults(google::protobuf::RepeatedPtrField<onnx::NodeProto>& nodes,
   }
 }
 
+/// Takes out the functions that another function calls, and returns them.
+std::vector<onnx::FunctionProto> TakeCallees(onnx::ModelProto& model) {
+  std::set<std::pair<std::string, std::string>> called;
+  for (const auto& function : model.functions()) {
+    for (const auto& outer : function.node()) {
+      ForEachNode(outer, [&](const auto& node) { called.emplace(node.domain(), node.op_type()); });
+    }
+  }
+  std::vector<onnx::FunctionProto> callees;
+  google::protobuf::erase_if(*model.mutable_functions(), [&](const onnx::FunctionProto& function) {
+    const bool is_called = called.contains({function.domain(), function.name()});
+    if (is_called) callees.push_back(function);
+    return is_called;
+  });
+  return callees;
+}
+
 int NewestOpset(const std::string& domain) {
   const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   const auto range = ranges.find(domain);
@@ -79,9 +97,7 @@ std::string FindDefect(onnx::ModelProto& model) {
 }
 
 Expected<> InlineFunctions(onnx::ModelProto& model) {
-  AddDefaults(*model.mutable_graph()->mutable_node(), model);
-  for (auto& function : *model.mutable_functions()) {
-    AddDefaults(*function.mutable_node(), model);
+  for (const auto& function : model.functions()) {
     // The model need not import what only its functions use.
     for (const auto& opset : function.opset_import()) {
       if (std::ranges::none_of(model.opset_import(), [&](const auto& known) {
@@ -91,9 +107,24 @@ Expected<> InlineFunctions(onnx::ModelProto& model) {
       }
     }
   }
-  return WithContext("its local functions cannot be inlined", Attempt([&] {
-                       onnx::inliner::InlineLocalFunctions(model, /*convert_version=*/true);
-                     }));
+  // Whether a call leaves an attribute to its default may depend on its own caller, so functions
+  // with defaults are inlined from the outside in.
+  const auto has_defaults = [](const auto& function) {
+    return !function.attribute_proto().empty();
+  };
+  while (true) {
+    AddDefaults(*model.mutable_graph()->mutable_node(), model);
+    const std::vector<onnx::FunctionProto> callees =
+        std::ranges::any_of(model.functions(), has_defaults) ? TakeCallees(model)
+                                                             : std::vector<onnx::FunctionProto>();
+    // What is left then only calls itself, and nothing reaches it.
+    if (model.functions().empty()) return {};
+    TRY(WithContext("its local functions cannot be inlined", Attempt([&] {
+                      onnx::inliner::InlineLocalFunctions(model, /*convert_version=*/true);
+                    })));
+    if (callees.empty()) return {};
+    model.mutable_functions()->Assign(callees.begin(), callees.end());
+  }
 }
 
 Expected<> VerifyNodes(const Fragment& fragment) {

@@ -1,6 +1,9 @@
 #include "shared/models/traversal.h"
 
+#include <algorithm>
 #include <format>
+#include <ranges>
+#include <unordered_map>
 #include <unordered_set>
 
 namespace opgrid {
@@ -41,17 +44,33 @@ std::unordered_set<std::string_view> InitializerNames(const onnx::GraphProto& gr
   return names;
 }
 
+/// Goes by the wiring, from the outputs back, so that the order of the nodes does not matter.
 void AddCaptures(const onnx::GraphProto& graph, std::vector<std::string_view>& reads) {
-  std::unordered_set<std::string_view> known = InitializerNames(graph);
-  for (const auto& input : graph.input()) known.insert(input.name());
-  for (const auto& node : graph.node()) known.insert(node.output().begin(), node.output().end());
-  const auto capture = [&](std::string_view name) {
-    if (known.insert(name).second) reads.push_back(name);
-  };
+  std::unordered_set<std::string_view> seen = InitializerNames(graph);
+  for (const auto& input : graph.input()) seen.insert(input.name());
+  std::unordered_map<std::string_view, const onnx::NodeProto*> writers;
   for (const auto& node : graph.node()) {
-    for (const std::string_view name : Reads(node)) capture(name);
+    for (const std::string& name : node.output()) writers.emplace(name, &node);
   }
-  for (const auto& output : graph.output()) capture(output.name());
+  std::unordered_set<const onnx::NodeProto*> visited;
+  std::vector<std::string_view> stack;
+  const auto visit = [&](const onnx::NodeProto& node) {
+    if (visited.insert(&node).second) stack.append_range(Reads(node) | std::views::reverse);
+  };
+  const auto drain = [&] {
+    while (!stack.empty()) {
+      const std::string_view name = stack.back();
+      stack.pop_back();
+      if (!seen.insert(name).second) continue;
+      writers.contains(name) ? visit(*writers.at(name)) : reads.push_back(name);
+    }
+  };
+  for (const auto& output : graph.output() | std::views::reverse) stack.emplace_back(output.name());
+  drain();
+  for (const auto& node : graph.node()) {
+    visit(node);
+    drain();
+  }
 }
 
 }  // namespace
@@ -108,7 +127,9 @@ std::vector<std::string_view> Reads(const onnx::NodeProto& node) {
   for (const std::string& name : node.input()) {
     if (!name.empty()) reads.emplace_back(name);
   }
-  for (const Subgraph& subgraph : Subgraphs(node)) AddCaptures(*subgraph.graph, reads);
+  std::vector<Subgraph> subgraphs = Subgraphs(node);
+  std::ranges::sort(subgraphs, {}, &Subgraph::label);
+  for (const Subgraph& subgraph : subgraphs) AddCaptures(*subgraph.graph, reads);
   return reads;
 }
 

@@ -3,9 +3,11 @@
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "shared/graph/validity.h"
+#include "shared/models/traversal.h"
 #include "shared/models/value_proto.h"
 #include "shared/tensors/layout.h"
 
@@ -114,6 +116,11 @@ struct Runtime::State {
   std::unordered_map<std::string, Ort::Session> sessions;
 
   Ort::Session& Open(const Fragment& fragment, const std::string& id) {
+    // An id leaves out weights that are written inside a node, but a session holds them.
+    const auto holds_weights = [](const onnx::NodeProto& node) {
+      return StandardOp(node) == "Constant" || !Subgraphs(node).empty();
+    };
+    if (std::ranges::any_of(fragment.nodes, holds_weights)) sessions.erase(id);
     if (const auto open = sessions.find(id); open != sessions.end()) return open->second;
     if (sessions.size() >= kSessionsKept) sessions.clear();
     const std::string model = ToModel(fragment, IsSetting).SerializeAsString();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "shared/graph/operators.h"
 #include "shared/models/traversal.h"
 
 namespace opgrid {
@@ -12,7 +13,13 @@ std::shared_ptr<QuantisedGroup> JoinGroup(const Step& step, Scope& scope) {
   if (step.reads.empty() || !Subgraphs(node).empty()) return nullptr;
   const auto& leading = scope.Find(step.reads[0]).group;
   const bool follows_centre = leading && leading->centre != nullptr;
-  const bool continues = follows_centre && (op == "QuantizeLinear" || op == "Relu" || op == "Clip");
+  // Weights that are only rearranged on their way to the operator still reach it as integers.
+  const bool carries_weights = leading && !follows_centre &&
+                               scope.Find(step.reads[0]).operand.constant &&
+                               (op == "Transpose" || (KeepsLayout(node) && op != "Cast"));
+  const bool continues =
+      carries_weights ||
+      (follows_centre && (op == "QuantizeLinear" || op == "Relu" || op == "Clip"));
   const bool starts = op == "DequantizeLinear";
   if (op == "QuantizeLinear" && !continues) return nullptr;
 

@@ -89,11 +89,11 @@ def test_a_worker_inside_the_image_completes_a_run(opgrid, farm, runtime_image):
 
 
 def test_a_container_is_confined(opgrid, base):
-    script = f"""
+    script = """
         set -e
         test -e /.dockerenv
         test "$(ls /sys/class/net)" = lo
-        test "$(id -u)" = {os.getuid()}
+        grep -Eq '^CapEff:\\s+0+$' /proc/self/status
         if touch "$HERE/written"; then exit 1; fi
     """
     tool = write_command(opgrid.folder, script)
@@ -137,6 +137,10 @@ def assert_all_pass(submit):
 
 def test_a_killed_container_costs_no_verdict(opgrid, farm, base):
     _, _, submit = start_hung(opgrid, farm, base)
+    limits = "{{.Config.User}} {{.HostConfig.PidsLimit}}"
+    assert (
+        docker("inspect", "-f", limits, *containers(opgrid)) == f"{os.getuid()}:{os.getgid()} 2048"
+    )
     docker("kill", *containers(opgrid))
     assert_all_pass(submit)
 

@@ -10,8 +10,8 @@ from collections import Counter
 
 import numpy as np
 import onnx
-from support.cases import model_from
 
+from support.cases import model_from
 from support.program import ROOT, Opgrid
 
 OPENCV = ("opencv@4.6.0", "opencv@4.10.0", "opencv@4.13.0")
@@ -89,6 +89,12 @@ def test_the_runtime_raises_no_false_alarm_on_its_own_outputs(opgrid, reference_
     for entry in done.report["cases"] + done.report["models"]:
         for result in entry["results"].values():
             assert result["verdict"] not in {"mismatch", "crash", "timeout", "error"}, entry
+
+
+def test_the_walk_ends_where_the_runtime_does_on_every_public_model(opgrid, reference_models):
+    report = opgrid.submit(reference_models / "models", "-t", "onnxruntime@1.26.0").report
+    for entry in report["cases"] + report["models"]:
+        assert entry["results"]["onnxruntime@1.26.0"]["verdict"] == "pass", entry
 
 
 SCALE = {"s": np.float32(0.02), "z": np.uint8(100)}
