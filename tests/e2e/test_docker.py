@@ -137,10 +137,8 @@ def assert_all_pass(submit):
 
 def test_a_killed_container_costs_no_verdict(opgrid, farm, base):
     _, _, submit = start_hung(opgrid, farm, base)
-    limits = "{{.Config.User}} {{.HostConfig.PidsLimit}}"
-    assert (
-        docker("inspect", "-f", limits, *containers(opgrid)) == f"{os.getuid()}:{os.getgid()} 2048"
-    )
+    limits = "--format={{.Config.User}} {{.HostConfig.PidsLimit}}"
+    assert docker("inspect", limits, *containers(opgrid)) == f"{os.getuid()}:{os.getgid()} 2048"
     docker("kill", *containers(opgrid))
     assert_all_pass(submit)
 
