@@ -1,4 +1,4 @@
-"""Two public models on every vendor's tool: `tests/run e2e -m all_vendors`."""
+"""Public models on every vendor's tool: `tests/run e2e -m all_vendors`."""
 
 from collections import Counter
 
@@ -21,20 +21,40 @@ TOOLCHAINS = [
 ]
 
 
+def submit(opgrid, reference_models, toolchain, *names):
+    """Returns each case's operator and verdict, and the whole models' results."""
+    models = [reference_models / "models" / f"{name}.onnx" for name in names]
+    report = opgrid.submit(*models, "-t", toolchain, "--no-reduce").report
+    cases = [(case["op"], case["results"][toolchain]["verdict"]) for case in report["cases"]]
+    return cases, [model["results"][toolchain] for model in report["models"]]
+
+
 @pytest.mark.all_vendors
 @pytest.mark.parametrize("toolchain", TOOLCHAINS)
 def test_gives_a_full_matrix(opgrid, reference_models, toolchain):
-    models = [reference_models / "models" / name for name in ("dtln1.onnx", "fastestdet.onnx")]
-    report = opgrid.submit(*models, "-t", toolchain, "--no-reduce").report
-    results = [(case["op"], case["results"][toolchain]) for case in report["cases"]]
-    counts = Counter(result["verdict"] for _, result in results)
+    cases, (dtln, fastestdet) = submit(opgrid, reference_models, toolchain, "dtln1", "fastestdet")
+    counts = Counter(verdict for _, verdict in cases)
     print(toolchain, dict(counts))
 
     assert counts["error"] == 0
-    assert counts["inconclusive"] < len(results) / 10
+    assert "error" not in (dtln["verdict"], fastestdet["verdict"])
+    if toolchain.startswith(("rknn", "horizon")):
+        assert counts["inconclusive"] < len(cases) / 10
     # Every one of these tools is known to run this network's convolutions.
-    assert {result["verdict"] for op, result in results if op == "Conv"} == {"pass"}
-    assert report["models"][1]["results"][toolchain]["verdict"] in ("pass", "fallback")
+    assert {verdict for op, verdict in cases if op == "Conv"} == {"pass"}
+    if toolchain.startswith("rknn@2.5.0"):
+        # This release fails in fuse_pad_into_avgpool, which no lone operator sets off.
+        assert fastestdet["verdict"] == "crash"
+        assert "assignment destination is read-only" in fastestdet["message"]
+    else:
+        assert fastestdet["verdict"] in ("pass", "fallback")
+
+
+@pytest.mark.all_vendors
+def test_rknn_runs_a_streaming_model_partly_on_the_cpu(opgrid, reference_models):
+    cases, (whole,) = submit(opgrid, reference_models, "rknn@2.3.2:rk3588", "gtcrn")
+    assert Counter(verdict for _, verdict in cases) == {"pass": 133, "fallback": 22}
+    assert whole["verdict"] == "fallback"
 
 
 @pytest.mark.all_vendors

@@ -15,10 +15,12 @@ from opgrid_adapter import (
     InconclusiveError,
     Isolated,
     Settings,
+    ToolDiedError,
     ToolError,
     serve,
 )
 from vendor_logs import horizon as horizon_log
+from vendor_logs import python
 from vendor_logs.placement import nodes_on_cpu
 
 _CALIBRATION_TYPES = {"float32", "int8", "int16", "int32", "uint8"}
@@ -62,7 +64,7 @@ class HorizonAdapter:
         configuration.write_text(json.dumps(self._configure(case, model, calibrated)))
 
         with Isolated(Mapper) as mapper:
-            with case.stage("compile"):
+            with case.stage("compile"), python.setup_faults(mapper):
                 try:
                     mapper.call("makertbin", str(configuration))
                 except ToolError:
@@ -74,8 +76,8 @@ class HorizonAdapter:
             if not calibrated:
                 return Accepted("compiled", on_cpu=on_cpu)
             quantised = str(case.folder / "built" / "model_quantized_model.onnx")
-            with case.stage("run", ToolError):
-                outputs = mapper.call("simulate", quantised, inputs, list(case.output_types))
+            with case.stage("run"):
+                outputs = _simulate(mapper, quantised, inputs, list(case.output_types))
         return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
 
     def _configure(self, case: Case, model: OnnxFile, calibrated: bool) -> dict[str, Any]:
@@ -107,6 +109,15 @@ class HorizonAdapter:
             ),
             "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
         }
+
+
+def _simulate(mapper: Isolated, *arguments: Any) -> Any:
+    """The board runs the .bin, so a failure of the simulator says nothing about the operator."""
+    try:
+        with python.setup_faults(mapper):
+            return mapper.call("simulate", *arguments)
+    except (ToolError, ToolDiedError) as error:
+        raise InconclusiveError(f"it compiled, but the simulator failed: {error}") from None
 
 
 def _write_calibration(case: Case) -> dict[str, str]:

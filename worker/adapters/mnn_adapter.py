@@ -18,6 +18,7 @@ from opgrid_adapter import (
     serve,
 )
 from vendor_logs import mnn as mnn_log
+from vendor_logs import python
 
 _CONVERTED = "model.mnn"
 
@@ -69,18 +70,13 @@ class MnnAdapter:
 
     def run(self, case: Case) -> Accepted:
         with case.stage("import", ToolError), Isolated(Converter) as converter:
-            converter.call("convert", str(case.model))
-            # The binding drops the converter's status.
-            if not mnn_log.converted(converter.log):
-                raise UnsupportedError(mnn_log.complaint(converter.log))
+            _convert(converter, str(case.model))
         with Isolated(Runtime) as runtime:
             with case.stage("compile"):
-                names = _call(runtime, "load", list(case.output_types))
+                names = _load(runtime, list(case.output_types))
             inputs = [_narrowed(case.tensors[name]) for name in names]
             with case.stage("run"):
-                outputs = _call(runtime, "run", inputs)
-                if not outputs:
-                    raise UnsupportedError(mnn_log.complaint(runtime.log))
+                outputs = _run(runtime, inputs)
         return Accepted("executed", dict(zip(case.output_types, outputs)))
 
 
@@ -96,11 +92,32 @@ def _narrowed(value: Any) -> Any:
     return value.astype(np.int64).clip(limits.min, limits.max).astype(np.int32)
 
 
-def _call(runtime: Isolated, method: str, *arguments: Any) -> Any:
+def _convert(converter: Isolated, model: str) -> None:
+    with python.setup_faults(converter):
+        converter.call("convert", model)
+        # The binding drops the converter's status.
+        if not mnn_log.converted(converter.log):
+            raise UnsupportedError(mnn_log.complaint(converter.log))
+
+
+def _load(runtime: Isolated, outputs: list[str]) -> Any:
     try:
-        return runtime.call(method, *arguments)
+        with python.setup_faults(runtime):
+            return runtime.call("load", outputs)
     except ToolError as error:
         raise UnsupportedError(f"{mnn_log.complaint(runtime.log)}\n{error}") from None
+
+
+def _run(runtime: Isolated, inputs: list[Any]) -> Any:
+    """MNN refuses by returning nothing. Exceptions come from passing tensors in and out."""
+    try:
+        with python.setup_faults(runtime):
+            outputs = runtime.call("run", inputs)
+            if not outputs:
+                raise UnsupportedError(mnn_log.complaint(runtime.log))
+    except ToolError as error:
+        raise InconclusiveError(f"MNN's binding failed: {error}\n{runtime.log}") from None
+    return outputs
 
 
 if __name__ == "__main__":

@@ -16,12 +16,14 @@ from opgrid_adapter import (
     InconclusiveError,
     Isolated,
     Settings,
+    SetupError,
     ToolDiedError,
     ToolError,
     UnsupportedError,
     serve,
 )
 from vendor_logs import pnnx as pnnx_log
+from vendor_logs import python
 
 _FILES = {"ncnnparam": "net.param", "ncnnbin": "net.bin", "ncnnpy": "net.py"}
 
@@ -58,7 +60,7 @@ class Runtime:
 
 def _check(call: str, status: int) -> None:
     if status != 0:
-        raise RuntimeError(f"{call} returned {status}")
+        raise UnsupportedError(f"{call} returned {status}")
 
 
 class NcnnAdapter:
@@ -89,6 +91,9 @@ class NcnnAdapter:
         log = done.stdout.decode(errors="replace")
         print(log)
         last_words = pnnx_log.last_words(log)
+        fault = python.setup_fault(log)
+        if fault and done.returncode != 0:
+            raise SetupError(fault)
         if done.returncode < 0:
             death = f"pnnx died of {signal.Signals(-done.returncode).name}"
             raise CrashError("\n".join([death, last_words]))
@@ -125,7 +130,7 @@ def _bind(case: Case, binding: pnnx_log.Binding) -> dict[int, Any]:
 def _read_back(case: Case, outputs: list[Any]) -> Accepted:
     """A Mat has no type. Integers that came in as such leave as their bits, others as floats."""
     values = dict(zip(case.output_types, outputs))
-    integers = [name for name, dtype in case.output_types.items() if "float" not in (dtype or "")]
+    integers = [name for name, dtype in case.output_types.items() if dtype and "float" not in dtype]
     if not integers:
         return Accepted("executed", values)
     if all(value.dtype.kind != "f" for value in case.tensors.values()):
@@ -135,8 +140,11 @@ def _read_back(case: Case, outputs: list[Any]) -> Accepted:
 
 def _call(runtime: Isolated, warnings: list[str], method: str, *arguments: Any) -> Any:
     try:
-        return runtime.call(method, *arguments)
+        with python.setup_faults(runtime):
+            return runtime.call(method, *arguments)
     except ToolError as error:
+        raise InconclusiveError(f"ncnn's binding failed: {error}") from None
+    except UnsupportedError as error:
         printed = runtime.log.strip().splitlines()
         raise UnsupportedError("\n".join([*warnings, *printed, str(error)])) from None
     except ToolDiedError as death:

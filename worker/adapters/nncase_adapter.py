@@ -6,7 +6,7 @@ import os
 import sysconfig
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import numpy as np
 
@@ -19,9 +19,11 @@ from opgrid_adapter import (
     Settings,
     ToolDiedError,
     ToolError,
+    UnsupportedError,
     serve,
 )
 from vendor_logs import nncase as nncase_log
+from vendor_logs import python
 from vendor_logs.placement import Node, nodes_on_cpu
 
 
@@ -51,19 +53,30 @@ class Compiler:
         calibration = self._nncase.PTQTensorOptions()
         calibration.samples_count = 1
         calibration.calibrate_method = "NoClip"
-        calibration.set_tensor_data([[value] for value in inputs])
+        try:
+            calibration.set_tensor_data([[value] for value in inputs])
+        except (RuntimeError, TypeError, ValueError) as error:
+            raise InconclusiveError(f"nncase's binding failed: {error}") from None
         self._compiler.use_ptq(calibration)
         self._compiler.compile()
         self._kmodel = self._compiler.gencode_tobytes()
 
     def simulate(self, inputs: list[Any]) -> list[Any]:
         simulator = self._nncase.Simulator()
-        simulator.load_model(self._kmodel)
+        _may_refuse(simulator.load_model, self._kmodel)
         for index, value in enumerate(inputs):
             simulator.set_input_tensor(index, self._nncase.RuntimeTensor.from_numpy(value))
-        simulator.run()
+        _may_refuse(simulator.run)
         count = simulator.outputs_size
         return [np.array(simulator.get_output_tensor(index).to_numpy()) for index in range(count)]
+
+
+def _may_refuse(call: Callable[..., object], *arguments: Any) -> None:
+    """The runtime's own status arrives as a RuntimeError."""
+    try:
+        call(*arguments)
+    except RuntimeError as error:
+        raise UnsupportedError(str(error)) from None
 
 
 class NncaseAdapter:
@@ -83,9 +96,17 @@ class NncaseAdapter:
         inputs = list(case.tensors.values())
         if not inputs:
             raise InconclusiveError("nncase cannot calibrate a model without inputs")
-        self._step(case, "import", "load", case.folder, self._target, model.with_fixed_shapes())
-        self._step(case, "compile", "compile", inputs)
-        outputs = self._step(case, "run", "simulate", inputs)
+        _step(
+            self._compiler,
+            case,
+            "import",
+            "load",
+            case.folder,
+            self._target,
+            model.with_fixed_shapes(),
+        )
+        _step(self._compiler, case, "compile", "compile", inputs)
+        outputs = _step(self._compiler, case, "run", "simulate", inputs)
 
         last = _last_listing(case.folder / "dump")
         # Without names, a Reshape is taken for the model's own if the model has one.
@@ -93,12 +114,17 @@ class NncaseAdapter:
         on_cpu = nodes_on_cpu(nncase_log.layers(last.read_text(errors="replace")), operators)
         return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
 
-    def _step(self, case: Case, stage: Any, method: str, *arguments: Any) -> Any:
-        with case.stage(stage, ToolError):
-            try:
-                return self._compiler.call(method, *arguments)
-            except (ToolError, ToolDiedError) as error:
-                raise nncase_log.failure(self._compiler.log) or error from None
+
+def _step(compiler: Isolated, case: Case, stage: Any, method: str, *arguments: Any) -> Any:
+    with case.stage(stage, ToolError):
+        try:
+            with python.setup_faults(compiler):
+                return compiler.call(method, *arguments)
+        except (ToolError, ToolDiedError, UnsupportedError) as error:
+            verdict = nncase_log.failure(compiler.log)
+            if not verdict and stage == "run" and isinstance(error, ToolError):
+                verdict = InconclusiveError(f"nncase's binding failed: {error}")
+            raise verdict or error from None
 
 
 def _last_listing(dump: Path) -> Path:

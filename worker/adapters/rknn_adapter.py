@@ -21,6 +21,7 @@ from opgrid_adapter import (
     UnsupportedError,
     serve,
 )
+from vendor_logs import python
 from vendor_logs import rknn as rknn_log
 from vendor_logs.placement import nodes_on_cpu
 
@@ -75,7 +76,8 @@ class RknnAdapter:
                 build_log = rknn.log
                 complaints = rknn_log.complaints(build_log)
                 if complaints:
-                    raise UnsupportedError("\n".join(complaints))
+                    with python.setup_faults(rknn):
+                        raise UnsupportedError("\n".join(complaints))
                 _call(rknn, "export_rknn", "model.rknn")
 
             kept_inputs, kept_outputs = rknn_log.boundary(build_log)
@@ -89,10 +91,17 @@ class RknnAdapter:
             with case.stage("run"):
                 _call(rknn, "init_runtime")
                 outputs = _call(rknn, "inference", feed, data_format=["nchw"] * len(feed))
-        if len(outputs) != len(case.output_types):
-            # It drops constant outputs too, so there is nothing to compare them with.
-            return Accepted("compiled", on_cpu=on_cpu)
-        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
+        return Accepted("simulated", _by_name(list(case.output_types), outputs), on_cpu)
+
+
+def _by_name(names: list[str], outputs: list[Any]) -> dict[str, Any]:
+    """The simulator's outputs have no names, and the toolkit drops those that are constant."""
+    if len(outputs) != len(names):
+        raise InconclusiveError(
+            f"the simulator gave {len(outputs)} of the model's {len(names)} outputs, "
+            "without saying which"
+        )
+    return dict(zip(names, outputs))
 
 
 def _as_the_toolkit_takes(value: Any) -> Any:
@@ -113,15 +122,16 @@ def _write_dataset(samples: list[Any]) -> str:
 
 def _call(rknn: Isolated, method: str, *arguments: Any, **options: Any) -> Any:
     """The toolkit fails in three ways: it raises, returns -1 or None, or dies."""
-    try:
-        result = rknn.call(method, *arguments, **options)
-    except ToolError as error:
-        raise rknn_log.failure(str(error), rknn.log) from None
-    except ToolDiedError as death:
-        raise rknn_log.death(rknn.log, str(death)) from None
-    if result is None or result == -1:
-        errors = [line[2:] for line in rknn.log.splitlines() if line.startswith("E ")]
-        raise UnsupportedError("\n".join(errors) or f"{method} failed")
+    with python.setup_faults(rknn):
+        try:
+            result = rknn.call(method, *arguments, **options)
+        except ToolError as error:
+            raise rknn_log.failure(str(error), rknn.log) from None
+        except ToolDiedError as death:
+            raise rknn_log.death(rknn.log, str(death)) from None
+        if result is None or result == -1:
+            errors = [line[2:] for line in rknn.log.splitlines() if line.startswith("E ")]
+            raise UnsupportedError("\n".join(errors) or f"{method} failed")
     return result
 
 

@@ -61,3 +61,22 @@ def test_only_functions_in_the_listing_of_nncase_run_on_the_kpu():
 def test_nncase_aborts_whether_it_refuses_or_fails(exception, expected):
     verdict = nncase.failure(f"Unhandled exception. {exception}\n   at Nncase.BaseImporter()\n")
     assert (verdict.verdict, str(verdict)) == (expected, exception)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "    %0: f32[4] = Sin(%x)",
+        "  %0 = math.Sin(%x): // f32[4]",
+        "  %part = fusion<cpu>(%y: f32[4]): // (f32[4]) -> f32[4]\n  %0 = %part(%x): // f32[4]",
+    ],
+)
+def test_a_listing_of_nncase_that_is_not_understood_is_no_pass(body):
+    with pytest.raises(ValueError, match="nncase's listing"):
+        nncase.layers(f"%main = fn(%x: f32[4]): // (f32[4]) -> f32[4]\n{{\n{body}\n}}\n")
+
+
+def test_only_a_whole_listing_of_nncase_shows_that_nothing_is_computed():
+    assert nncase.layers("%main = fn(%x: f32[4]): // (f32[4]) -> f32[4]\n{\n}\n") == []
+    with pytest.raises(ValueError, match="unknown form"):
+        nncase.layers("")

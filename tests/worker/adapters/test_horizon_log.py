@@ -63,3 +63,13 @@ def test_tells_a_refusal_of_the_operator_from_one_of_its_surroundings(message, r
 def test_the_log_file_shows_what_was_really_raised(exception, expected):
     verdict = horizon.failure(failed("14"), f"Traceback:\n{exception}\n\nValueError: 14")
     assert (verdict.verdict, str(verdict)) == (expected, exception)
+
+
+def test_a_failed_assertion_is_a_crash():
+    message = (
+        "There is a Pass Error occured:\nError Node Info(name:node_0; kind:Pow).\n"
+        "Error Pass(quantize_lut).\nError message:lut_quantize_util.cc:608: get_lut2layer_params: "
+        "Assertion `boundary_float.size() == 8` failed."
+    )
+    verdict = horizon.failure(failed(message), f"ValueError: {message}")
+    assert (verdict.verdict, str(verdict)) == ("crash", message)

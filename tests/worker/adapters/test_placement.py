@@ -20,6 +20,9 @@ def alone(op):
         ("MatMul", "node_0 Conv NPU, node_0_transpose_0_reshape Reshape CPU"),
         ("ArgMax", "node_0 HzQuantizedArgMax NPU, node_0_cast Cast CPU"),
         ("Transpose", "input_0_rs Reshape CPU, node_0 Transpose NPU"),
+        ("DepthToSpace", "node_0_rs Reshape CPU, node_0_tp Transpose NPU"),
+        ("Squeeze", "node_0_2rs Reshape NPU, output_0-rs Reshape CPU"),
+        ("Gather", "node_0_2sl Slice NPU, node_0_2sl_rs Reshape CPU"),
     ],
 )
 def test_layers_that_only_adapt_a_layout_are_no_fallback(op, rows):
@@ -33,6 +36,10 @@ def test_layers_that_only_adapt_a_layout_are_no_fallback(op, rows):
         ("Reshape", "input_0_tp Transpose NPU, node_0 Reshape CPU"),
         ("Transpose", "node_0#1 Transpose NPU, node_0#2 Transpose CPU"),
         ("Gather", "output_0-rs Reshape CPU"),
+        ("DepthToSpace", "node_0_rs Reshape NPU, node_0_tp Transpose CPU"),
+        ("DepthToSpace", "node_0_tp Transpose NPU, node_0_tp_tp Transpose CPU"),
+        ("Cast", "input_0_rs Reshape NPU, node_0_2 Cast CPU"),
+        ("Reshape", "input_0_rs Reshape NPU, node_0_2 Reshape CPU"),
         ("LSTM", "mul_node_0_16 Mul NPU, Sigmoid_node_0_12 Sigmoid CPU, Tanh_node_0_9 Tanh CPU"),
     ],
 )
@@ -61,3 +68,9 @@ def test_a_shortened_name_is_restored():
 
 def test_a_layer_of_unknown_origin_keeps_its_own_name():
     assert placed("node_0 Conv NPU, variable_7 Pad CPU", alone("Conv")) == ["variable_7"]
+
+
+def test_nodes_without_names_are_kept_apart():
+    nodes = Node("", "Sin", ["x"], ["sine"]), Node("", "Cos", ["sine"], ["y"])
+    rows = Row("Sin_sine", "Sin", True), Row("Cos_y", "Cos", True)
+    assert [found.op for found in nodes_on_cpu(rows, nodes)] == ["Sin", "Cos"]

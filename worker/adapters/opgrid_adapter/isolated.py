@@ -11,7 +11,7 @@ import traceback
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Callable, NoReturn
 
-from .verdicts import CrashError
+from .verdicts import CrashError, VerdictError
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LINE_BUFFERED = 1
@@ -19,6 +19,8 @@ _LINE_BUFFERED = 1
 
 class ToolError(Exception):
     """The tool raised an exception. The text is that exception's."""
+
+    trace = ""
 
 
 class ToolDiedError(CrashError):
@@ -61,7 +63,7 @@ class Isolated:
         return _COLOUR.sub("", self._printed.decode(errors="replace"))
 
     def call(self, method: str, *arguments: Any, **options: Any) -> Any:
-        """Calls a method of the object. Arguments and result are pickled."""
+        """Calls a method of the object. Arguments, result and a VerdictError are pickled."""
         self._printed.clear()
         self._calls.send((method, arguments, options))
         watched: list[Any] = [self._output, self._calls]
@@ -77,6 +79,8 @@ class Isolated:
             result, error, trace = self._calls.recv()
         except (EOFError, ConnectionResetError):
             raise ToolDiedError(_describe_end(self._reap())) from None
+        if isinstance(error, ToolError):
+            error.trace = trace
         if error:
             print(trace, end="")
             raise error
@@ -122,6 +126,8 @@ def _serve(create: Callable[[], object], calls: Connection, output: int) -> NoRe
                 answer = getattr(tool, method)(*arguments, **options), None, ""
             except MemoryError:
                 answer = None, MemoryError(), ""
+            except VerdictError as verdict:
+                answer = None, verdict, ""
             except SystemExit as end:
                 answer = None, ToolError(f"the tool exited with status {end.code}"), ""
             except Exception as error:

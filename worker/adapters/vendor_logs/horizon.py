@@ -16,7 +16,10 @@ _ENTRY = re.compile(r"^\d{4}-\d\d-\d\d [\d:,]+ (\w+) ", re.M)
 _PHASE = re.compile(r"\*\*\* ERROR-OCCUR-DURING \{.*?\} \*\*\*, error message: (ERROR: )?")
 _VERSION = re.compile(r"(opset|ir) version of the model is|only model with opset_version", re.I)
 _CONTEXT = re.compile(r"No quantifiable nodes|no node can execute on BPU")
-_INTERNAL = re.compile(r"There is an error in pass|hbdk-cc compile hbir model failed")
+_INTERNAL = re.compile(
+    r"There is an error in pass|There is a Pass Error|Assertion `.*` failed\."
+    r"|hbdk-cc compile hbir model failed"
+)
 
 
 def layers(log: str) -> list[Row]:
@@ -32,7 +35,7 @@ def layers(log: str) -> list[Row]:
 
 def failure(log: str, log_file: str) -> VerdictError:
     """Judges a failed conversion by what it printed, and by the traceback in its log file."""
-    fault = python.setup_fault(log_file)
+    fault = python.setup_fault(f"{log_file}\n{log}")
     if fault:
         return SetupError(fault)
     errors = [_PHASE.sub("", error) for error in _entries(log, "ERROR")]

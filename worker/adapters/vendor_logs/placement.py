@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Sequence
 
 from opgrid_adapter import OnCpu
 
 #: What tools insert to change a tensor's layout or type.
 _GLUE = {"Cast", "Dequantize", "Quantize", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
+#: Operators that move no data.
+_RESHAPING = {"Flatten", "Identity", "Reshape", "Squeeze", "Unsqueeze"}
 #: Operators that a tool may turn into nothing but glue.
-_REARRANGING = _GLUE | {"DepthToSpace", "Flatten", "Gather", "Identity", "Slice", "SpaceToDepth"}
+_REARRANGING = _GLUE | _RESHAPING | {"DepthToSpace", "Gather", "Slice", "SpaceToDepth"}
 
 
 @dataclass(frozen=True)
@@ -32,29 +34,48 @@ class Row:
 
 def nodes_on_cpu(rows: Sequence[Row], nodes: Sequence[Node]) -> list[OnCpu]:
     owners = _Owners(nodes)
-    owned = [(row, owners.of(row.name)) for row in rows]
-    accelerated = {id(owner) for row, owner in owned if not row.on_cpu}
+    owned = [(owners.restore(row), owners.of(row)) for row in rows]
+    accelerated = {id(owner) for row, owner in owned if not row.on_cpu and _is_work(row, owner)}
+    all_on_cpu = all(row.on_cpu for row in rows)
     found: dict[object, OnCpu] = {}
     for row, owner in owned:
         if not row.on_cpu:
             continue
-        if row.op in _GLUE and accelerated and not _does_the_work(row, owner, accelerated):
+        if row.op in _GLUE and not all_on_cpu and not _is_fallback(row, owner, accelerated):
             continue
         node = owner or Node(row.name, row.op)
+        # Nodes need not have names.
+        key = id(owner) if owner else row.name
         reason = row.reason or f"its {row.op} layer is placed on the CPU"
         # A node's own layer explains more than the glue around it.
-        if node.name not in found or row.op not in _GLUE:
-            found[node.name] = OnCpu(node.name, node.op, reason)
+        if key not in found or row.op not in _GLUE:
+            found[key] = OnCpu(node.name, node.op, reason)
     return list(found.values())
 
 
-def _does_the_work(glue: Row, owner: Node | None, accelerated: set[int]) -> bool:
+def _is_work(row: Row, owner: Node | None) -> bool:
+    """Whether the row does what its node is for, rather than adapt a tensor for it."""
+    if row.op not in _GLUE:
+        return True
     if owner is None:
         return False
-    if owner.name == glue.name:
+    if owner.name == row.name:
+        return True
+    # Tools name a nameless node after its operator.
+    if owner.op not in _REARRANGING or (owner.name or owner.op) not in row.name:
+        return False
+    if row.op in _RESHAPING:
+        return owner.op in _RESHAPING
+    return row.op in ("Transpose", owner.op)
+
+
+def _is_fallback(glue: Row, owner: Node | None, accelerated: set[int]) -> bool:
+    if owner is None:
+        return False
+    if owner.name == glue.name or owner.op == glue.op == "Transpose":
         return True
     if id(owner) in accelerated:
-        return owner.op == glue.op == "Transpose"
+        return glue.op not in _RESHAPING and _is_work(glue, owner)
     return owner.op in _REARRANGING
 
 
@@ -67,9 +88,8 @@ class _Owners:
         self._by_name.update((node.name, node) for node in nodes)
         self._by_name.pop("", None)
 
-    def of(self, row: str) -> Node | None:
-        if row.startswith("..."):
-            row = self._restore(row[3:])
+    def of(self, layer: Row) -> Node | None:
+        row = self.restore(layer).name
         starts = [0, *(match.end() for match in re.finditer("_", row))]
         ends = [*(match.start() for match in re.finditer("[-_#]", row)), len(row)]
         known = [row[a:b] for a in starts for b in ends if row[a:b] in self._by_name]
@@ -77,5 +97,9 @@ class _Owners:
         best = max(known, key=lambda name: (row.startswith(name), len(name)), default=None)
         return self._by_name[best] if best else None
 
-    def _restore(self, end: str) -> str:
-        return next((name for name in self._by_name if name.endswith(end)), end)
+    def restore(self, row: Row) -> Row:
+        """Undoes the shortening of a long name."""
+        if not row.name.startswith("..."):
+            return row
+        end = row.name[3:]
+        return replace(row, name=next((name for name in self._by_name if name.endswith(end)), end))
