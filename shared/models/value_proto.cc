@@ -132,6 +132,9 @@ Expected<Value> FromOwnedProto(const onnx::SequenceProto& message, const onnx::T
 }
 
 Expected<Value> FromOwnedProto(const onnx::OptionalProto& message, const onnx::TypeProto& content) {
+  if (content.has_sequence_type() ? message.has_tensor_value() : message.has_sequence_value()) {
+    return Invalid("its optional holds another kind of value than the input's");
+  }
   Value value{.type = content.tensor_type().elem_type()};
   if (content.has_sequence_type()) {
     value = TRY(FromOwnedProto(message.sequence_value(), content));
