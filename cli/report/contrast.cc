@@ -98,7 +98,7 @@ std::string DescribeShared(const Cases& cases) {
 
 std::string Contrast(const Cases& failing, const Cases& passing) {
   if (passing.empty()) {
-    const std::string shared = DescribeShared(failing);
+    std::string shared = DescribeShared(failing);
     if (failing.size() == 1) return shared;
     return "no configuration passes" + (shared.empty() ? "" : "; all have " + shared);
   }

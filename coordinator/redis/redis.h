@@ -9,7 +9,7 @@
 #include "coordinator/redis/redis_url.h"
 #include "shared/base/error.h"
 
-struct redisContext;
+struct redisContext;  // NOLINT(readability-identifier-naming): hiredis names it.
 
 namespace opgrid {
 

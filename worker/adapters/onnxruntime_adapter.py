@@ -10,7 +10,7 @@ from onnxruntime.capi import onnxruntime_pybind11_state as native
 
 from opgrid_adapter import Accepted, Case, InconclusiveError, Settings, UnsupportedError, serve
 
-_REFUSALS = (
+_REFUSALS: tuple[type[Exception], ...] = (
     RuntimeError,
     *(v for v in vars(native).values() if isinstance(v, type) and issubclass(v, Exception)),
 )

@@ -18,7 +18,7 @@ struct TensorView {
   /// A complex element counts as two numbers.
   uint64_t NumbersPerElement() const { return type.kind == ElementType::Kind::kComplex ? 2 : 1; }
   uint64_t Numbers() const { return elements * NumbersPerElement(); }
-  Number At(uint64_t index) const { return type.read(data.data(), index); }
+  Number At(uint64_t index) const { return type.read(&data.front(), index); }
   bool IsDiscrete() const {
     return type.kind == ElementType::Kind::kInteger || type.kind == ElementType::Kind::kBool;
   }

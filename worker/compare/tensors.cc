@@ -13,6 +13,8 @@ namespace {
 
 using Kind = ElementType::Kind;
 
+constexpr Number kInfinity = std::numeric_limits<Number>::infinity();
+
 /// Toolchains add and drop dimensions of size 1, which moves no element.
 bool ShapesAgree(const TensorView& expected, const TensorView& actual) {
   if (expected.elements == 0) return actual.elements == 0;
@@ -51,8 +53,7 @@ class Tally {
     }
     const Tolerance& tolerance = allowance.tolerance;
     absolute_ = tolerance.of_scale == Tolerance::kAny
-                    ? Tolerance::kAny
-                    : std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
+                    ? kInfinity : std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
     for (uint64_t index = 0; index < expected.Numbers(); ++index) Add(index);
   }
 
@@ -88,7 +89,7 @@ class Tally {
     if (expected_.type.kind == Kind::kBool && actual_.IsDiscrete()) got = got != 0 ? 1 : 0;
 
     const bool both_finite = std::isfinite(want) && std::isfinite(got);
-    const Number error = both_finite ? std::abs(got - want) : Tolerance::kAny;
+    const Number error = both_finite ? std::abs(got - want) : kInfinity;
     if (both_finite && std::abs(want) < mask_from_) {
       largest_error_ = std::max(largest_error_, error);
       error_squares_ += error * error;
