@@ -3,17 +3,16 @@
 ARG BASE
 FROM ${BASE}
 
+# Settings come first: some storage drivers scan the whole image at every step.
+ARG TOOLCHAIN
+ARG PREFIX
+ENV PATH=${PREFIX}/bin:${PATH} OPGRID_CACHE=/opt/opgrid/cache OPGRID_HOME=/tmp/opgrid HOME=/tmp
+ENTRYPOINT ["/opt/opgrid/bin/opgrid-worker"]
+
 COPY opgrid /opt/opgrid
 COPY installer /installer
-
-ARG TOOLCHAIN
-ENV OPGRID_CACHE=/opt/opgrid/cache
-RUN export PATH="/installer:$PATH" MAMBA_ROOT_PREFIX=/installer/mamba UV_CACHE_DIR=/installer/uv \
+RUN export PATH="/installer:$PATH" HOME=/installer MAMBA_ROOT_PREFIX=/installer/mamba \
         SSL_CERT_FILE=/installer/certificates.pem MAMBA_SSL_VERIFY=/installer/certificates.pem \
     && /opt/opgrid/bin/opgrid-worker --install-only --toolchain "$TOOLCHAIN" \
     && rm -rf /installer
-
-ARG PREFIX
-ENV PATH=${PREFIX}/bin:${PATH} OPGRID_HOME=/tmp/opgrid HOME=/tmp
 USER 65534:65534
-ENTRYPOINT ["/opt/opgrid/bin/opgrid-worker"]
