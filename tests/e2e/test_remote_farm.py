@@ -1,13 +1,14 @@
 """A coordinator and workers that share nothing but the network."""
 
 import json
+import shutil
 import signal
 
 import grpc
 import onnx
 import pytest
-from support.cases import floats, model_from
 
+from support.cases import floats, model_from
 from support.tools import (
     ONLY_TANH,
     only,
@@ -45,6 +46,27 @@ def test_blobs_larger_than_a_message_travel_both_ways(opgrid, farm):
     # The second opinion is a job that needs the first one's outputs.
     assert results_by_op(done.report)["Add"]["second_opinion"] == "confirmed"
     assert "from afar" in opgrid.run("log", "last", "wide.onnx", "--server", farm.address).stdout
+
+
+def test_external_data_beyond_2_gb_reaches_the_worker(opgrid, farm):
+    rows = 2**19 + 8
+    model = model_from("(int64[1] i) => (float[1, 1024] y) { y = Gather(w, i) }")
+    weights = model.graph.initializer.add(name="w", data_type=1, dims=[rows, 1024])
+    weights.data_location = onnx.TensorProto.EXTERNAL
+    weights.external_data.add(key="location", value="w.data")
+    (opgrid.folder / "big.onnx").write_bytes(model.SerializeToString())
+    with open(opgrid.folder / "w.data", "wb") as data:
+        data.seek(rows * 4096 - 4)
+        data.write(b"last")
+
+    farm.start_coordinator()
+    script = 'grep -q Conv "$1" || test "$(tail -c 4 ./*.data)" = last'
+    farm.start_worker("-t", write_command(opgrid.folder, script), "--jobs", "1")
+    try:
+        opgrid.submit("big.onnx", "-t", "tool@1", "--server", farm.address, status=0)
+    finally:
+        for blobs in farm.folder.glob("*/home/blobs"):
+            shutil.rmtree(blobs)
 
 
 def test_a_detached_run_waits_for_its_worker(opgrid, farm):

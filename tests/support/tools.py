@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import onnx
+
 from support.cases import model_from
 
 # Only a single case holds this operator alone; the whole model also holds the Relu.

@@ -53,7 +53,8 @@ class Tally {
     }
     const Tolerance& tolerance = allowance.tolerance;
     absolute_ = tolerance.of_scale == Tolerance::kAny
-                    ? kInfinity : std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
+                    ? kInfinity
+                    : std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
     for (uint64_t index = 0; index < expected.Numbers(); ++index) Add(index);
   }
 
