@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Literal
 
 import numpy as np
 import onnxruntime
@@ -14,6 +15,8 @@ _REFUSALS: tuple[type[Exception], ...] = (
     RuntimeError,
     *(v for v in vars(native).values() if isinstance(v, type) and issubclass(v, Exception)),
 )
+# Where it was built, and a C++ signature, come before the cause.
+_SOURCE_LOCATION = re.compile(r"/\S+\.(?:cc|h):\d+ (?:[^()]*\([^()]*\)(?: const)? )?")
 _REFUSED_VERSION = re.compile(
     r"Unsupported model IR version|only \*guarantees\* support for models stamped"
 )
@@ -34,9 +37,12 @@ class OnnxRuntimeAdapter:
                     str(case.model), self._options, providers=["CPUExecutionProvider"]
                 )
         except UnsupportedError as error:
-            if _REFUSED_VERSION.search(str(error)):
-                raise UnsupportedError(str(error), refused_for="version") from None
-            raise
+            print(error)
+            message = _SOURCE_LOCATION.sub("", str(error))
+            refused_for: Literal["version"] | None = (
+                "version" if _REFUSED_VERSION.search(message) else None
+            )
+            raise UnsupportedError(message, refused_for) from None
 
         # The binding would fail on these, or hand over their bits as if they were integers.
         for dtype in (*case.input_types.values(), *case.output_types.values()):
