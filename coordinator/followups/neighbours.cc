@@ -49,6 +49,13 @@ Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context
   std::optional<v1::Derivation> request =
       RequestNeighbourhood(context.plan, cell.single_case->id());
   if (!request) return Standing::kDone;
+  // The widest neighbourhood is the model itself, and it is run anyway.
+  const auto whole = context.replay.Ask(cell.toolchain, request->trial());
+  if (!whole) return Standing::kWaiting;
+  if (Works(*whole)) {
+    Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "it fails alone, but works in the whole model");
+    return Standing::kDone;
+  }
   for (const uint32_t reach : kReaches) {
     request->mutable_neighbourhood()->set_reach(reach);
     const auto attempt = AskDerived(cell.toolchain, *request, context);

@@ -201,6 +201,9 @@ Expected<bool> Walker::Interpret(Visit& visit) {
     if (!std::ranges::contains(visit.step.exposed, node.output(slot))) continue;
     visit.outputs.push_back((*slots)[slot]);
   }
+  if (ledger_ != nullptr && visit.demands.second_opinion_fault.empty()) {
+    visit.demands.second_opinion_fault = SecondOpinionFault(visit.fragment);
+  }
   return visit.interpreted = true;
 }
 

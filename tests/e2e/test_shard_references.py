@@ -156,3 +156,17 @@ def test_each_fault_of_the_second_opinion_is_real_and_narrow(opgrid, opset, wron
     assert faulty.entry["second_opinion_fault"] == sharded.model()["second_opinion_fault"]
     assert second_opinion_agrees(sound)
     assert "second_opinion_fault" not in sound.entry
+
+
+@pytest.mark.parametrize(
+    ("condition", "scanned", "is_faulty"),
+    [("yes", False, False), ("yes", True, True), ('""', False, True)],
+)
+def test_the_second_opinion_on_a_loop(opgrid, condition, scanned, is_faulty):
+    outer, names, inner = (", float[3,2,2] all", ", all", ", float[2,2] s") if scanned else [""] * 3
+    graph = f"""(float[2,2] x) => (float[2,2] y{outer}) {{
+      y{names} = Loop<body = b (int64 i, bool go, float[2,2] v) => (bool on, float[2,2] w{inner}) {{
+        on = Identity(go)  s = Neg(v)  w = Add(v, v) }}>(trips, {condition}, x) }}"""
+    case = Sharded(opgrid, model_from(graph, trips=np.int64(3), yes=True)).case("Loop")
+    assert second_opinion_agrees(case) is not is_faulty
+    assert ("second_opinion_fault" in case.entry) == is_faulty

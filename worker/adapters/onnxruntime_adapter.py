@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Literal
 
 import numpy as np
 import onnxruntime
@@ -39,10 +38,9 @@ class OnnxRuntimeAdapter:
         except UnsupportedError as error:
             print(error)
             message = _SOURCE_LOCATION.sub("", str(error))
-            refused_for: Literal["version"] | None = (
-                "version" if _REFUSED_VERSION.search(message) else None
-            )
-            raise UnsupportedError(message, refused_for) from None
+            if _REFUSED_VERSION.search(message):
+                raise UnsupportedError(message, refused_for="version") from None
+            raise UnsupportedError(message) from None
 
         # The binding would fail on these, or hand over their bits as if they were integers.
         for dtype in (*case.input_types.values(), *case.output_types.values()):

@@ -6,17 +6,20 @@ from support.npu import STOPS_AT_11, save_model, write_npu
 from support.tools import results_by_op, verdicts_by_op
 
 NO_FED_BOOLEANS = "if any(x.dtype == bool for x in inputs.values()): raise CrashError('a bool')"
-SELECTION = """(float[2, 3] x) => (float[2, 3] y) {
+SELECTION = """(float[2, 3] x) => (float[2, 3] y, float[2, 3] apart) {
     t = Tanh(x)
     larger = Greater(x, t)
     smaller = Not(larger)
     chosen = Where(smaller, x, t)
     y = Sin(chosen)
+    apart = Cos(x)
 }"""
+# The Cos is nobody's neighbour, so this fails the whole model and nothing else.
+NOT_WHOLE = "if 'Cos' in ops and len(ops) > 1: raise UnsupportedError('too much')"
 
 
-def submit(opgrid, graph, *before, opset=11, **keys):
-    tool = write_npu(opgrid.folder, *before, **{"context_sensitive": True, **keys})
+def submit(opgrid, graph, *before, opset=11, whole=NOT_WHOLE, **keys):
+    tool = write_npu(opgrid.folder, *before, whole, **{"context_sensitive": True, **keys})
     return opgrid.submit(save_model(opgrid.folder, graph, opset), "-t", tool).report
 
 
@@ -43,14 +46,18 @@ def test_a_refusal_among_the_neighbours_too_stands(opgrid):
     assert failing(report) == {"Where": "unsupported"}
 
 
+def test_a_case_is_excused_if_its_whole_model_works(opgrid):
+    needs_all = "if 'Where' in ops and 'Cos' not in ops: raise UnsupportedError('no Where')"
+    assert failing(submit(opgrid, SELECTION, needs_all, whole="pass")) == {"Where": "inconclusive"}
+
+
 def test_an_operator_cannot_pass_by_being_folded_away(opgrid):
-    only_its_shape = """(float[2, 3] x) => (float[2, 3] y) {
+    only_its_shape = """(float[2, 3] x) => (float[2, 3] y, float[2, 3] apart) {
         r = Relu(x)
         t = Tanh(r)
         shape = Shape(t)
         y = Reshape(x, shape)
+        apart = Cos(x)
     }"""
     folds_shapes = "if 'Tanh' in ops and 'Shape' not in ops: raise UnsupportedError('no Tanh')"
-    report = submit(opgrid, only_its_shape, folds_shapes)
-    assert failing(report) == {"Tanh": "unsupported"}
-    assert report["models"][0]["results"]["tool@1"]["verdict"] == "pass"
+    assert failing(submit(opgrid, only_its_shape, folds_shapes)) == {"Tanh": "unsupported"}
