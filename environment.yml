@@ -1,7 +1,6 @@
 # Everything that building and running opgrid needs. ./opgrid creates it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx_linux-64=15
   - sysroot_linux-64=2.28  # the oldest glibc that the programs run on

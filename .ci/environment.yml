@@ -1,7 +1,6 @@
 # The linters. .ci/run creates it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - buf=1.66

@@ -46,7 +46,7 @@ find_installer() {
 
 # ensure_environment NAME FILE makes $build/NAME a link to the environment that FILE describes.
 ensure_environment() (
-  local name=$1 file=$2 prefix installer
+  local name=$1 file=$2 prefix installer packages
   prefix=$setup_cache/$name-$(sha256sum <"$file" | cut -c1-12)
   # One that was made under another HOME is as good, and changing would mean a whole new build.
   [[ -e $build/$name/.complete && $(readlink "$build/$name") == */"${prefix##*/}" ]] && return
@@ -58,8 +58,10 @@ ensure_environment() (
     installer=$(find_installer) || exit
     echo "opgrid: creating the environment of ${file#"$root"/}"
     rm -rf "$prefix"
-    if ! CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
-      "$installer" env create --prefix "$prefix" --file "$file" >"$prefix.log" 2>&1; then
+    # Only plain `create` can be kept to one channel in all three installers.
+    mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$file")
+    if ! "$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
+      "${packages[@]}" >"$prefix.log" 2>&1; then
       rm -rf "$prefix"
       tail -n 20 "$prefix.log"
       fail "cannot create the environment of $file; the whole log is $prefix.log"

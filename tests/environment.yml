@@ -1,7 +1,6 @@
 # The Python side of the tests. tests/run creates it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - grpcio=1.83

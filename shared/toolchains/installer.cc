@@ -51,7 +51,8 @@ Expected<std::vector<Arguments>> ListSteps(const Packages& packages, const fs::p
 Expected<> RunStep(const Arguments& step, File& log, const std::stop_token& stop) {
   // Solvers end on a summary. The line that names the package comes earlier.
   static const RE2 names_cause(
-      R"((?i)does not exist|nothing provides|not found in|there is no version|no space left|could not resolve host|not installable)");
+      "(?i)does not exist|nothing provides|not found in|there is no version|not installable|"
+      "no space left|could not resolve host|download error");
   TRY(log.Write(std::format("$ {}\n", Join(step, " "))));
   BoundedLog output(4096);
   std::string cause;

@@ -10,8 +10,8 @@ import pytest
 
 from support.program import ROOT
 
-TOOLS = "bash cat chmod curl cut dirname flock ln mkdir mv readlink rm sha256sum tail touch"
-# Stands in for the download. It creates the prefix, which follows "env create --prefix".
+TOOLS = "bash cat chmod curl cut dirname flock ln mkdir mv readlink rm sed sha256sum tail touch"
+# Stands in for the download. It creates the prefix, which follows "create --yes --prefix".
 INSTALLER = b'#!/bin/sh\nmkdir "$4" && test ! -e "$HOME/solver-fails"\n'
 
 

@@ -1,7 +1,6 @@
 # libFuzzer and the sanitizers. tests/fuzz/run creates it.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - clang=22.1
   - clangxx=22.1
