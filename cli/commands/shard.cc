@@ -9,6 +9,7 @@
 #include <set>
 
 #include "cli/manifest.h"
+#include "cli/output/terminal.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/models/trial_folder.h"
@@ -22,7 +23,7 @@ namespace fs = std::filesystem;
 void PrintModel(const v1::Model& model) {
   const std::string name = Printable(model.name());
   if (!model.unusable().empty()) {
-    std::println(stderr, "opgrid: {}: {}", name, Printable(model.unusable()));
+    Say(std::format("{}: {}", name, model.unusable()));
     return;
   }
   std::set<std::string_view> ids;

@@ -67,8 +67,7 @@ Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop
   if (exit.cause == Exit::Cause::kLaunch || exit.cause == Exit::Cause::kStatus) {
     loss.set_failure(std::format("opgrid-graph {}: {}", exit.Describe(), Printable(last_line)));
   } else {
-    const std::string running = ReadFile(scratch.path() / kRunningFile).value_or("");
-    const std::string id = running.substr(0, running.find('\0'));
+    const std::string id = ReadRunningId(scratch.path()).value_or("");
     if (!id.empty() && exit.cause != Exit::Cause::kTimeout &&
         job.mutable_fatal_ids()->emplace(id, DescribeEnd(exit)).second) {
       return {};

@@ -35,6 +35,11 @@ v1::ShardOutcome Unusable(std::string_view cause) {
 
 }  // namespace
 
+Expected<std::string> ReadRunningId(const fs::path& folder) {
+  const std::string running = TRY(ReadFile(folder / kRunningFile));
+  return running.substr(0, running.find('\0'));
+}
+
 uint64_t HalfOfMemory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
 
 std::string DescribeEnd(const Exit& exit) {
@@ -81,8 +86,7 @@ Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs
     if (exit.cause == Exit::Cause::kLaunch || exit.cause == Exit::Cause::kStatus) {
       return Failed("opgrid-graph {}: {}", exit.Describe(), Printable(last_line));
     }
-    const std::string running = TRY(ReadFile(scratch.path() / kRunningFile));
-    const std::string id = running.substr(0, running.find('\0'));
+    const std::string id = TRY(ReadRunningId(scratch.path()));
     if (id.empty() || exit.cause == Exit::Cause::kTimeout) {
       return Unusable("sharding " + DescribeEnd(exit));
     }

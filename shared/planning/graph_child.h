@@ -15,6 +15,9 @@ inline constexpr std::string_view kOutcomeFile = "outcome";
 /// Holds the id that the reference is running, and zero bytes at other times.
 inline constexpr std::string_view kRunningFile = "running";
 
+/// What the reference was running when the child in `folder` ended. Empty if nothing.
+Expected<std::string> ReadRunningId(const std::filesystem::path& folder);
+
 struct Exit;
 
 /// What one child may take.

@@ -2,18 +2,12 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
 #include <thread>
 
 namespace opgrid {
-namespace {
-
-std::atomic<int> stop_signal = 0;
-
-}  // namespace
 
 std::stop_token StopOnSignals() {
   std::signal(SIGPIPE, SIG_IGN);
@@ -32,7 +26,6 @@ std::stop_token StopOnSignals() {
   std::thread([signals, source]() mutable {
     int received = 0;
     sigwait(&signals, &received);
-    stop_signal = received;
     source.request_stop();
     // Some supervisors, timeout(1) among them, send one request as two signals.
     const auto impatient_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
@@ -43,8 +36,6 @@ std::stop_token StopOnSignals() {
   }).detach();
   return source.get_token();
 }
-
-int StopSignal() { return stop_signal; }
 
 bool SleepFor(std::chrono::milliseconds duration, const std::stop_token& stop) {
   std::mutex mutex;

@@ -9,9 +9,6 @@ namespace opgrid {
 /// once. Also ignores SIGPIPE. Call it before any thread starts.
 std::stop_token StopOnSignals();
 
-/// The signal that asked for the stop, or 0.
-int StopSignal();
-
 /// Returns false as soon as a stop is requested.
 bool SleepFor(std::chrono::milliseconds duration, const std::stop_token& stop);
 

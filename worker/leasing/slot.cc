@@ -24,19 +24,19 @@ constexpr auto kRetryPause = 200ms;
 
 class Slot {
  public:
-  Slot(Workshop& workshop, size_t number, std::stop_token stop)
-      : workshop_(workshop), stop_(std::move(stop)), first_choice_(number) {}
+  Slot(WorkerState& state, size_t number, std::stop_token stop)
+      : state_(state), stop_(std::move(stop)), first_choice_(number) {}
 
   void Run() {
     while (!stop_.stop_requested()) {
-      const uint64_t seen = workshop_.offers_changed.Seen();
+      const uint64_t seen = state_.offers_changed.Seen();
       const v1::LeaseRequest request = MakeRequest();
       if (request.demands().empty()) {
-        workshop_.offers_changed.WaitPast(seen, stop_);
+        state_.offers_changed.WaitPast(seen, stop_);
         continue;
       }
       // The heartbeat logs a coordinator that is out of reach.
-      const Expected<v1::LeaseResponse> lease = LeaseJobs(workshop_.coordinator, request, stop_);
+      const Expected<v1::LeaseResponse> lease = LeaseJobs(state_.coordinator, request, stop_);
       if (!lease) {
         SleepFor(kRetryPause, stop_);
       } else if (!lease->jobs().empty()) {
@@ -49,12 +49,12 @@ class Slot {
  private:
   v1::LeaseRequest MakeRequest() {
     v1::LeaseRequest request;
-    request.set_worker(workshop_.worker);
-    request.set_pool(workshop_.pool);
+    request.set_worker(state_.worker);
+    request.set_pool(state_.pool);
     request.mutable_wait()->set_seconds(5);
-    const size_t count = workshop_.stations.size();
+    const size_t count = state_.stations.size();
     for (size_t choice = first_choice_; choice < first_choice_ + count; ++choice) {
-      Station& station = workshop_.stations[choice % count];
+      Station& station = state_.stations[choice % count];
       const v1::Offer offer = station.Offer();
       // A toolchain that is about to be ready should not have to sit out a long wait.
       if (offer.state_case() == v1::Offer::STATE_NOT_SET) {
@@ -71,14 +71,14 @@ class Slot {
   }
 
   Station& SwitchTo(const v1::Demand& demand, Clock::time_point now) {
-    const auto station = std::ranges::find(workshop_.stations, demand.toolchain(),
+    const auto station = std::ranges::find(state_.stations, demand.toolchain(),
                                            [](Station& each) { return each.Offer().toolchain(); });
     if (std::exchange(fingerprint_, demand.fingerprint()) != demand.fingerprint()) {
       examiner_ = station->TakeExaminer();
       arrived_ = now;
       batch_size_ = 1;
     }
-    first_choice_ = station - workshop_.stations.begin() + (now - arrived_ > kLongestStay ? 1 : 0);
+    first_choice_ = station - state_.stations.begin() + (now - arrived_ > kLongestStay ? 1 : 0);
     return *station;
   }
 
@@ -86,7 +86,7 @@ class Slot {
     const Clock::time_point start = Clock::now();
     std::vector<Assignment> batch;
     for (const v1::Job& job : lease.jobs()) {
-      batch.push_back({job.trial(), workshop_.leases.Add(job.token())});
+      batch.push_back({job.trial(), state_.leases.Add(job.token())});
     }
     Station& station = SwitchTo(demand, start);
     if (Fetch(batch)) {
@@ -99,7 +99,7 @@ class Slot {
       fingerprint_.clear();
     }
     Deliver(lease, batch);
-    for (const v1::Job& job : lease.jobs()) workshop_.leases.Remove(job.token());
+    for (const v1::Job& job : lease.jobs()) state_.leases.Remove(job.token());
 
     // Growth is gradual, because one quick case says little about the next.
     const int64_t fitting = kBatchTime * lease.jobs_size() / (Clock::now() - start);
@@ -110,8 +110,7 @@ class Slot {
   bool Fetch(std::vector<Assignment>& batch) {
     Digests digests;
     for (const Assignment& assignment : batch) AddBlobs(assignment.trial, digests);
-    const Expected<> fetched =
-        DownloadBlobs(workshop_.coordinator, digests, workshop_.blobs, stop_);
+    const Expected<> fetched = DownloadBlobs(state_.coordinator, digests, state_.blobs, stop_);
     if (fetched || fetched.error().kind == Error::Kind::kUnavailable) return fetched.has_value();
     // Each is retried alone, so a missing blob ends up costing only its own job.
     for (Assignment& assignment : batch) {
@@ -140,13 +139,13 @@ class Slot {
 
   Expected<> Send(const v1::CompleteRequest& request, const Digests& digests) const {
     std::map<std::string, std::filesystem::path> files;
-    for (const std::string& digest : digests) files[digest] = TRY(workshop_.blobs.PathOf(digest));
-    TRY(UploadBlobs(workshop_.coordinator, files, {}));
-    TRY(CompleteJobs(workshop_.coordinator, request));
+    for (const std::string& digest : digests) files[digest] = TRY(state_.blobs.PathOf(digest));
+    TRY(UploadBlobs(state_.coordinator, files, {}));
+    TRY(CompleteJobs(state_.coordinator, request));
     return {};
   }
 
-  Workshop& workshop_;
+  WorkerState& state_;
   const std::stop_token stop_;
   Complaint complaint_{"reporting results"};
   size_t first_choice_;
@@ -160,8 +159,8 @@ class Slot {
 
 }  // namespace
 
-void RunSlot(Workshop& workshop, size_t number, const std::stop_token& stop) {
-  Slot(workshop, number, stop).Run();
+void RunSlot(WorkerState& state, size_t number, const std::stop_token& stop) {
+  Slot(state, number, stop).Run();
 }
 
 }  // namespace opgrid

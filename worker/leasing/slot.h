@@ -13,7 +13,7 @@
 namespace opgrid {
 
 /// What a worker's threads share.
-struct Workshop {
+struct WorkerState {
   const std::string worker;
   const std::string pool;
   const Connection coordinator;
@@ -25,6 +25,6 @@ struct Workshop {
 
 /// Leases batches of jobs and works through them, one case at a time, until stopped. Slots with
 /// different numbers begin with different toolchains.
-void RunSlot(Workshop& workshop, size_t number, const std::stop_token& stop);
+void RunSlot(WorkerState& state, size_t number, const std::stop_token& stop);
 
 }  // namespace opgrid

@@ -26,7 +26,7 @@ Station::Station(Bench bench, Signal& offers_changed)
 }
 
 void Station::Review(Clock::time_point now, bool trust, const std::stop_token& stop) {
-  Paths ingredients = Ingredients();
+  const Paths ingredients = Ingredients();
   const auto before = Stamp(ingredients);
   std::string fingerprint = FingerprintOf(ingredients);
   {
@@ -43,14 +43,17 @@ void Station::Review(Clock::time_point now, bool trust, const std::stop_token& s
       return;
     }
   }
-  for (const auto& [path, stamp] : Stamp(Ingredients())) {
+  Paths after = Ingredients();
+  for (const auto& [path, stamp] : Stamp(after)) {
     const bool is_unchanged = before.contains(path) && before.at(path) == stamp;
-    if (!is_unchanged && !is_directory(path)) written_by_tool_.insert(path);
+    if (is_unchanged || is_directory(path)) continue;
+    written_by_tool_.insert(path);
+    after.erase(path);
   }
-  if (Ingredients() != ingredients) fingerprint = FingerprintOf(ingredients = Ingredients());
+  if (after != ingredients) fingerprint = FingerprintOf(after);
 
   const std::scoped_lock lock(mutex_);
-  stamps_ = Stamp(ingredients);
+  stamps_ = Stamp(after);
   offer_.set_fingerprint(fingerprint);
   checked_ = std::move(examiner);
   spdlog::info("{} is ready, with fingerprint {:.12}", offer_.toolchain(), fingerprint);

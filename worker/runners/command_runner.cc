@@ -30,7 +30,7 @@ class OutputWatcher {
   /// Whether the machine, and not the model, may be why it failed.
   bool RanShort(const Exit& exit) const {
     return !exit.Succeeded() &&
-           (ran_short_ || exit.code == 128 + SIGKILL || exit.code == 128 + SIGTERM);
+           (ran_short_ || exit.code == kSignalBase + SIGKILL || exit.code == kSignalBase + SIGTERM);
   }
 
   /// For a process that ended by itself.
@@ -45,8 +45,7 @@ class OutputWatcher {
     }
     if (exit.Succeeded()) return MakeResult(v1::VERDICT_PASS, "");
 
-    // A shell between us and the tool reports a signal as 128 plus its number.
-    const bool aborted = exit.code == 128 + SIGABRT || exit.code == 128 + SIGSEGV;
+    const bool aborted = exit.code == kSignalBase + SIGABRT || exit.code == kSignalBase + SIGSEGV;
     std::string message =
         has_traceback_ || aborted || first_complaint_.empty() ? log_.LastLine() : first_complaint_;
     if (message.empty()) message = "it " + exit.Describe();

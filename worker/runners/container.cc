@@ -10,6 +10,7 @@
 
 #include "shared/base/digest.h"
 #include "shared/toolchains/docker.h"
+#include "worker/runners/runner.h"
 
 namespace opgrid {
 namespace {
@@ -17,8 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMostProcesses = 2048;
-// Like a shell, a container's init reports a signal as this plus its number.
-constexpr int kSignalBase = 128;
 
 std::string UserLabel() { return std::format("opgrid.user={}", getuid()); }
 

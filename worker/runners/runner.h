@@ -14,6 +14,9 @@
 
 namespace opgrid {
 
+/// A shell, or a container's init, reports a signal as this status plus its number.
+inline constexpr int kSignalBase = 128;
+
 /// A trial laid out as files. Here and in Answer, a Tensor's `data` is a file in the folder.
 struct Task {
   std::filesystem::path folder;
