@@ -3,6 +3,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.11
+  - actionlint=1.7
   - buf=1.66
   - clang=22.1  # for its built-in headers
   - clang-tools=22.1

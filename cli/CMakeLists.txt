@@ -1,14 +1,45 @@
 opgrid_library(report
-  SOURCES manifest.cc output/progress.cc output/table.cc output/terminal.cc report/causes.cc
-          report/contrast.cc report/deliver.cc report/json_report.cc report/matrix_table.cc
-          report/outcome.cc report/summary.cc
+  SOURCES
+    manifest.cc
+    output/progress.cc
+    output/table.cc
+    output/terminal.cc
+    report/causes.cc
+    report/contrast.cc
+    report/deliver.cc
+    report/json_report.cc
+    report/matrix_table.cc
+    report/outcome.cc
+    report/summary.cc
   LINKS opgrid_verdicts nlohmann_json::nlohmann_json)
 
-opgrid_program(opgrid
-  SOURCES main.cc commands/log.cc commands/report.cc commands/runs.cc commands/shard.cc
-          commands/submit.cc commands/toolchain_image.cc commands/toolchains.cc
-          commands/toolchains_check.cc farm/await_run.cc farm/farm_link.cc
-          farm/keeper.cc farm/local_farm.cc farm/run_client.cc farm/supervisor.cc
+opgrid_library(commands
+  SOURCES
+    commands/log.cc
+    commands/report.cc
+    commands/runs.cc
+    commands/shard.cc
+    commands/submit.cc
+    commands/toolchain_image.cc
+    commands/toolchains.cc
+    commands/toolchains_check.cc
+    farm/await_run.cc
+    farm/farm_link.cc
+    farm/keeper.cc
+    farm/local_farm.cc
+    farm/run_client.cc
+    farm/supervisor.cc
   LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_toolchains)
+
+opgrid_program(opgrid
+  SOURCES
+    main.cc
+    grammar/common_flags.cc
+    grammar/farm.cc
+    grammar/runs.cc
+    grammar/shard.cc
+    grammar/submit.cc
+    grammar/toolchains.cc
+  LINKS opgrid_commands)
 target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
 add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-worker)

@@ -3,7 +3,7 @@ function(opgrid_proto_library name)
   add_library(opgrid_${name} STATIC ${ARG_PROTOS})
   target_link_libraries(opgrid_${name} PUBLIC ${ARG_LINKS})
   target_include_directories(opgrid_${name} SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
-  target_compile_options(opgrid_${name} PRIVATE -O1 -w)
+  target_compile_options(opgrid_${name} PRIVATE -w)
   protobuf_generate(TARGET opgrid_${name} PROTOS ${ARG_PROTOS})
   if(ARG_GRPC)
     protobuf_generate(TARGET opgrid_${name} PROTOS ${ARG_PROTOS} LANGUAGE grpc

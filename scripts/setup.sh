@@ -2,7 +2,7 @@
 # Creates environments and builds. Sourced by ./opgrid, tests/run and .ci/run, which set $root.
 
 : "${root:?}"
-build=$root/.build
+build=${OPGRID_BUILD:-$root/.build}
 # Checkouts share environments, so that ccache sees the same compiler and headers in each.
 setup_cache=${XDG_CACHE_HOME:-${HOME:-$build}/.cache}/opgrid/setup
 
@@ -46,7 +46,7 @@ find_installer() {
 
 # ensure_environment NAME FILE makes $build/NAME a link to the environment that FILE describes.
 ensure_environment() (
-  local name=$1 file=$2 prefix installer packages
+  local name=$1 file=$2 prefix installer packages wheels
   prefix=$setup_cache/$name-$(sha256sum <"$file" | cut -c1-12)
   # One that was made under another HOME is as good, and changing would mean a whole new build.
   [[ -e $build/$name/.complete && $(readlink "$build/$name") == */"${prefix##*/}" ]] && return
@@ -59,9 +59,13 @@ ensure_environment() (
     echo "opgrid: creating the environment of ${file#"$root"/}"
     rm -rf "$prefix"
     # Only plain `create` can be kept to one channel in all three installers.
-    mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$file")
-    if ! "$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
-      "${packages[@]}" >"$prefix.log" 2>&1; then
+    mapfile -t packages < <(sed -n '/^dependencies:/,$ { /pip:$/d; s/^  - \([^ #]*\).*/\1/p }' "$file")
+    mapfile -t wheels < <(sed -n 's/^      - \([^ #]*\).*/\1/p' "$file")
+    if ! {
+      "$installer" create --yes --prefix "$prefix" --override-channels --channel conda-forge \
+        "${packages[@]}" &&
+        { ((${#wheels[@]} == 0)) || "$prefix/bin/python" -m pip install "${wheels[@]}"; }
+    } >"$prefix.log" 2>&1; then
       rm -rf "$prefix"
       tail -n 20 "$prefix.log"
       fail "cannot create the environment of $file; the whole log is $prefix.log"
@@ -86,7 +90,7 @@ build_targets() (
   # CMake's cache holds absolute paths, so a new environment or a moved checkout starts afresh.
   if [[ $(cat "$build/configured" 2>/dev/null) != "$prefix $root" ]]; then
     "${cmake[@]}" --fresh -S "$root" -B "$build" -G Ninja --log-level=WARNING \
-      -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" \
+      -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="${OPGRID_CXXFLAGS:--O1 -DNDEBUG}" \
       -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib" \
       -DCMAKE_CXX_COMPILER="$prefix/bin/x86_64-conda-linux-gnu-c++" \
       -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD || fail "CMake failed"

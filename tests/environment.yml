@@ -4,7 +4,14 @@ channels:
 dependencies:
   - python=3.11
   - grpcio=1.83
+  - jsonschema=4
   - numpy=2
   - onnx=1.22
   - onnxruntime=1.26.0=*cpu
+  - pip
   - pytest=9
+  - pytest-xdist=3
+  - pyyaml=6
+  - selenium=4
+  - pip:
+      - grafana-foundation-sdk==1769699379!11.6.0

@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAM = ROOT / ".build" / "bin" / "opgrid"
+BUILD = Path(os.environ.get("OPGRID_BUILD", ROOT / ".build"))
+PROGRAM = BUILD / "bin" / "opgrid"
 
 
 class Opgrid:

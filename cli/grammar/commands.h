@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/grammar/grammar.h"
+
+namespace opgrid {
+
+void AddSubmit(Grammar& grammar);
+void AddShard(Grammar& grammar);
+void AddRunCommands(Grammar& grammar);
+void AddToolchains(Grammar& grammar);
+void AddKeeper(Grammar& grammar);
+
+}  // namespace opgrid

@@ -1,0 +1,29 @@
+#include "cli/grammar/common_flags.h"
+
+namespace opgrid {
+
+CLI::Option* AddRepeated(CLI::App& command, const std::string& name,
+                         std::vector<std::string>& values, const std::string& form,
+                         const std::string& description) {
+  // One value each time, so that a model may follow.
+  return command.add_option(name, values, description)->type_name(form)->allow_extra_args(false);
+}
+
+void AddModels(CLI::App& command, std::vector<std::filesystem::path>& models, InputFlags& inputs) {
+  command.add_option("MODEL", models, "ONNX files, or folders of them")->type_name("")->required();
+  AddRepeated(command, "--shape", inputs.shapes, "NAME=1,3,224,224", "An input's shape");
+  AddRepeated(command, "--value", inputs.values, "NAME=16000", "The value that fills an input");
+  AddRepeated(command, "--input", inputs.inputs, "NAME=FILE", "An input's data, as .npy or .pb");
+}
+
+CLI::Option* AddServer(CLI::App& command, std::string& server) {
+  return command.add_option("--server", server, "A farm's coordinator, instead of this machine")
+      ->type_name("HOST:PORT");
+}
+
+void AddRun(CLI::App& command, std::string& run, std::string& server) {
+  command.add_option("RUN", run, "A run's id, or 'last'")->type_name("")->required();
+  AddServer(command, server);
+}
+
+}  // namespace opgrid

@@ -1,0 +1,29 @@
+#include "cli/commands/submit.h"
+#include "cli/grammar/commands.h"
+#include "cli/grammar/common_flags.h"
+#include "cli/grammar/output_flags.h"
+#include "shared/program/program.h"
+#include "shared/program/toolchain_flags.h"
+
+namespace opgrid {
+
+void AddSubmit(Grammar& grammar) {
+  auto [command, options] = grammar.Add("submit", "Test models on toolchains and print the matrix",
+                                        "submit model.onnx -t opencv@4.13.0", Submit);
+  AddModels(command, options.models, options.inputs);
+  CLI::Option* server = AddServer(command, options.server);
+  for (CLI::Option* local : AddToolchainFlags(command, options.toolchains)) local->excludes(server);
+  command.add_option("--pool", options.pool, "Use only this pool of the farm's workers")
+      ->needs(server);
+  options.jobs = CountCores();
+  command.add_option("-j,--jobs", options.jobs, "Cases in flight on this machine [one per core]")
+      ->check(CLI::Range(1, kMostJobs));
+  command.add_flag("--no-cache", options.no_cache, "Reuse no earlier result");
+  command.add_flag("--no-reduce", options.no_reduce, "Do not reduce failures");
+  CLI::Option* json = AddOutputs(command, options.output);
+  command.add_flag("--detach", options.detach, "Print the run's id, and do not wait")
+      ->needs(server)
+      ->excludes(json);
+}
+
+}  // namespace opgrid
