@@ -13,7 +13,7 @@ function(opgrid_proto_library name)
 endfunction()
 
 opgrid_proto_library(records
-  PROTOS opgrid/v1/plan.proto opgrid/v1/trial.proto
+  PROTOS opgrid/v1/error_profile.proto opgrid/v1/plan.proto opgrid/v1/trial.proto
   LINKS protobuf::libprotobuf)
 
 opgrid_proto_library(graph_job
