@@ -17,7 +17,7 @@ opgrid_proto_library(records
   LINKS protobuf::libprotobuf)
 
 opgrid_proto_library(graph_job
-  PROTOS opgrid/v1/derivation.proto opgrid/v1/graph_job.proto
+  PROTOS opgrid/v1/derivation.proto opgrid/v1/graph_job.proto opgrid/v1/narrowing.proto
   LINKS opgrid_records)
 
 opgrid_proto_library(results
