@@ -21,7 +21,7 @@ opgrid_proto_library(graph_job
   LINKS opgrid_records)
 
 opgrid_proto_library(results
-  PROTOS opgrid/v1/fix.proto opgrid/v1/result.proto opgrid/v1/run.proto opgrid/v1/worker.proto
+  PROTOS opgrid/v1/fix.proto opgrid/v1/comparison.proto opgrid/v1/result.proto opgrid/v1/run.proto opgrid/v1/worker.proto
   LINKS opgrid_records)
 
 opgrid_proto_library(services GRPC
