@@ -27,3 +27,7 @@ opgrid_proto_library(results
 opgrid_proto_library(services GRPC
   PROTOS opgrid/v1/blob_service.proto opgrid/v1/job_service.proto opgrid/v1/run_service.proto
   LINKS opgrid_results gRPC::grpc++)
+
+opgrid_proto_library(farm_service GRPC
+  PROTOS opgrid/v1/farm_service.proto
+  LINKS opgrid_results gRPC::grpc++)
