@@ -9,7 +9,8 @@ target_link_options(opgrid_options INTERFACE LINKER:--as-needed)
 
 # Headers are most of a file's compile time, so a target's files are compiled together. Names in
 # anonymous namespaces must therefore be unique within a target.
-set(opgrid_unity UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# Relative paths in a unit let ccache share it between checkouts.
+set(opgrid_unity UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 UNITY_BUILD_RELOCATABLE ON)
 
 # opgrid_library(NAME SOURCES file... [LINKS target...]) defines the target opgrid_NAME.
 function(opgrid_library name)
