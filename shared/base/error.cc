@@ -6,8 +6,10 @@
 namespace opgrid {
 
 std::unexpected<Error> SystemError(std::string_view action, std::string_view subject) {
-  const std::string cause = std::generic_category().message(errno);
-  return Failed("cannot {} {}: {}", action, subject, cause);
+  const int cause = errno;
+  return std::unexpected(Error{
+      cause == ENOSPC || cause == EDQUOT ? Error::Kind::kFull : Error::Kind::kFailed,
+      std::format("cannot {} {}: {}", action, subject, std::generic_category().message(cause))});
 }
 
 }  // namespace opgrid

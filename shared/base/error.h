@@ -15,6 +15,7 @@ struct Error {
     kInvalid,      ///< The request or its input is wrong, so repeating it cannot help.
     kNotFound,     ///< It names something that does not exist.
     kUnavailable,  ///< A peer is out of reach for now.
+    kFull,         ///< A disk or Redis has no room. Repeating it helps once there is.
     kFailed,
   };
 
@@ -47,6 +48,12 @@ template <typename... Args>
 std::unexpected<Error> Failed(std::format_string<Args...> format, Args&&... args) {
   return std::unexpected(
       Error{Error::Kind::kFailed, std::format(format, std::forward<Args>(args)...)});
+}
+
+template <typename... Args>
+std::unexpected<Error> Full(std::format_string<Args...> format, Args&&... args) {
+  return std::unexpected(
+      Error{Error::Kind::kFull, std::format(format, std::forward<Args>(args)...)});
 }
 
 /// "cannot ACTION SUBJECT: " and the text for the current errno.

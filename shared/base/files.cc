@@ -104,8 +104,9 @@ Expected<> ReplaceFile(const fs::path& path, std::string_view bytes) {
 Expected<> CreateFolders(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error) return Failed("cannot create {}: {}", path.native(), error.message());
-  return {};
+  if (!error) return {};
+  errno = error.value();
+  return SystemError("create", path.native());
 }
 
 bool StaysInside(const fs::path& path) {

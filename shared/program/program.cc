@@ -34,7 +34,7 @@ int RunProgram(CLI::App& app, int argc, char** argv,
   const Expected<ExitStatus> status = run();
   if (status) return std::to_underlying(*status);
   const auto& [kind, message] = status.error();
-  const bool is_ours = kind == Error::Kind::kFailed || kind == Error::Kind::kUnavailable;
+  const bool is_ours = kind != Error::Kind::kInvalid && kind != Error::Kind::kNotFound;
   return Complain(message, is_ours ? ExitStatus::kIncomplete : ExitStatus::kBadInput);
 }
 

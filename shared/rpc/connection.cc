@@ -40,6 +40,9 @@ grpc::Status ToStatus(const Expected<>& outcome) {
       return {grpc::NOT_FOUND, message};
     case Error::Kind::kUnavailable:
       return {grpc::UNAVAILABLE, message};
+    case Error::Kind::kFull:
+      // Not RESOURCE_EXHAUSTED, which gRPC itself gives for a message that will never fit.
+      return {grpc::FAILED_PRECONDITION, message};
     case Error::Kind::kFailed:
       return {grpc::INTERNAL, message};
   }
@@ -54,6 +57,8 @@ Expected<> FromStatus(const grpc::Status& status, const Connection& connection) 
       return Invalid("{}", status.error_message());
     case grpc::NOT_FOUND:
       return NotFound("{}", status.error_message());
+    case grpc::FAILED_PRECONDITION:
+      return Full("the coordinator has no room: {}", status.error_message());
     case grpc::UNAVAILABLE:
     case grpc::DEADLINE_EXCEEDED:
     case grpc::CANCELLED:
