@@ -5,13 +5,13 @@ opgrid_library(report
     output/table.cc
     output/terminal.cc
     report/causes.cc
+    report/comparison_json.cc
     report/contrast.cc
     report/deliver.cc
     report/json_report.cc
     report/matrix_table.cc
-    report/outcome.cc
     report/summary.cc
-  LINKS opgrid_verdicts nlohmann_json::nlohmann_json)
+  LINKS opgrid_regression nlohmann_json::nlohmann_json)
 
 opgrid_library(commands
   SOURCES

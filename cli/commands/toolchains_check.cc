@@ -9,10 +9,10 @@
 
 #include "cli/output/table.h"
 #include "cli/report/matrix_table.h"
-#include "cli/report/outcome.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/models/value_proto.h"
+#include "shared/regression/outcome.h"
 #include "shared/results/verdict.h"
 #include "shared/tensors/layout.h"
 #include "shared/toolchains/catalog.h"

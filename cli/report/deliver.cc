@@ -4,9 +4,9 @@
 
 #include "cli/output/terminal.h"
 #include "cli/report/json_report.h"
-#include "cli/report/outcome.h"
 #include "cli/report/summary.h"
 #include "shared/base/files.h"
+#include "shared/regression/outcome.h"
 
 namespace opgrid {
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "cli/report/outcome.h"
 #include "cli/report/summary.h"
+#include "shared/regression/outcome.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {

@@ -1,9 +1,10 @@
-#include "cli/report/outcome.h"
+#include "shared/regression/outcome.h"
 
 #include <algorithm>
 #include <map>
 #include <ranges>
 
+#include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -34,6 +35,20 @@ void AddErrors(const v1::Column& column, std::vector<std::string>& gaps) {
   }
 }
 
+void AddUnjudged(const v1::Comparison& comparison, std::vector<std::string>& gaps) {
+  std::map<std::string, std::vector<std::string>> subjects_by_toolchain;
+  for (const v1::CellChange& change : comparison.unjudged()) {
+    subjects_by_toolchain[change.new_toolchain()].push_back(
+        change.has_model() ? change.model()
+                           : std::format("{} {:.8}", change.op(), change.case_id()));
+  }
+  for (const auto& [toolchain, subjects] : subjects_by_toolchain) {
+    gaps.push_back(std::format("{} that passed in the baseline could not be judged on {}: {}",
+                               Count(subjects.size(), "cell"), toolchain,
+                               JoinFirst(subjects, kMostErrorsPerToolchain)));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> ListGaps(const v1::Report& report) {
@@ -44,6 +59,7 @@ std::vector<std::string> ListGaps(const v1::Report& report) {
   const v1::Run& run = report.run();
   if (!run.failure().empty()) gaps.push_back(run.failure());
   for (const v1::Column& column : report.columns()) AddErrors(column, gaps);
+  AddUnjudged(report.comparison(), gaps);
   if (!IsFinal(run.state())) {
     gaps.push_back(std::format("run {} is not finished; add --wait to wait for it", run.id()));
   }
@@ -63,7 +79,13 @@ ExitStatus StatusOf(const v1::Report& report) {
     return ExitStatus::kBadInput;
   }
   if (!ListGaps(report).empty()) return ExitStatus::kIncomplete;
-  return CountCells(report, IsFinding) > 0 ? ExitStatus::kFindings : ExitStatus::kClean;
+  const size_t failures = report.has_comparison() ? report.comparison().regressions().size()
+                                                  : CountCells(report, IsFinding);
+  return failures > 0 ? ExitStatus::kFindings : ExitStatus::kClean;
+}
+
+bool IsComplete(const v1::Report& report) {
+  return report.run().state() == v1::RUN_STATE_FINISHED && ListGaps(report).empty();
 }
 
 }  // namespace opgrid
