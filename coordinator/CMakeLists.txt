@@ -22,7 +22,12 @@ opgrid_library(runs
   LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_store
         opgrid_toolchain_id)
 
+opgrid_library(access
+  SOURCES access/access.cc access/certificate.cc access/gate.cc access/gated_credentials.cc
+          access/roles.cc access/tokens.cc
+  LINKS opgrid_program opgrid_rpc OpenSSL::Crypto)
+
 opgrid_program(opgrid-coordinator
   SOURCES main.cc services/blob_service.cc services/job_service.cc services/run_service.cc
           services/server.cc
-  LINKS opgrid_program opgrid_rpc opgrid_runs gRPC::grpc++_reflection)
+  LINKS opgrid_access opgrid_program opgrid_rpc opgrid_runs gRPC::grpc++_reflection)

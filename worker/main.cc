@@ -4,6 +4,7 @@
 #include "shared/base/locations.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
+#include "shared/program/server_flags.h"
 #include "shared/program/toolchain_flags.h"
 #include "shared/rpc/connection.h"
 #include "shared/toolchains/catalog.h"
@@ -37,7 +38,8 @@ Expected<ExitStatus> Run(Flags& flags) {
   if (flags.install_only) return Install(flags.toolchains, stop);
 
   WorkerSettings& settings = flags.settings;
-  TRY(WithContext("--server", CheckAddress(settings.server)));
+  // A mistake in these flags should not have to wait for an installation.
+  TRY(Connect(settings.server));
   settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
   TRY(Prepare(settings.toolchains, stop, Announce));
   if (!flags.no_second_opinion) {
@@ -51,7 +53,7 @@ int Main(int argc, char** argv) {
   Flags flags;
   CLI::App app("Pulls jobs from a coordinator and runs them on toolchains.", "opgrid worker");
   app.footer("Example:\n  opgrid worker --server 127.0.0.1:7450 -t opencv@4.13.0");
-  app.add_option("--server", flags.settings.server, "The coordinator")->type_name("HOST:PORT");
+  AddServerFlags(app, flags.settings.server, "The coordinator");
   AddToolchainFlags(app, flags.toolchains);
   app.get_option("--toolchain")->required();
   app.add_flag("--install-only", flags.install_only, "Install the toolchains, and exit");

@@ -5,6 +5,7 @@
 
 #include "shared/base/error.h"
 #include "shared/program/exit_status.h"
+#include "shared/rpc/endpoint.h"
 
 namespace opgrid {
 
@@ -14,7 +15,7 @@ struct LogOptions {
   std::string subject;
   /// Empty is every toolchain of the run.
   std::string toolchain;
-  std::string server;
+  Endpoint server;
 };
 
 Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop);

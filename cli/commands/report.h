@@ -6,12 +6,13 @@
 #include "cli/report/deliver.h"
 #include "shared/base/error.h"
 #include "shared/program/exit_status.h"
+#include "shared/rpc/endpoint.h"
 
 namespace opgrid {
 
 struct ReportOptions {
   std::string run;
-  std::string server;
+  Endpoint server;
   bool wait = false;
   OutputOptions output;
 };

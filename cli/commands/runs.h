@@ -6,17 +6,18 @@
 
 #include "shared/base/error.h"
 #include "shared/program/exit_status.h"
+#include "shared/rpc/endpoint.h"
 
 namespace opgrid {
 
 struct RunsOptions {
-  std::string server;
+  Endpoint server;
   uint32_t limit = 20;
 };
 
 struct CancelOptions {
   std::string run;
-  std::string server;
+  Endpoint server;
 };
 
 Expected<ExitStatus> Runs(const RunsOptions& options, const std::stop_token& stop);

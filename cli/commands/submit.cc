@@ -120,7 +120,7 @@ Expected<v1::Report> RunLocally(const SubmitOptions& options, const fs::path& sc
   TRY(Prepare(toolchains, stop, Say));
   const bool has_second_opinion = TRY(InstallSecondOpinion(toolchains, stop, Say)).has_value();
 
-  const FarmLink farm = TRY(LinkToFarm("", stop));
+  const FarmLink farm = TRY(LinkToFarm({}, stop));
   const Connection& coordinator = farm.coordinator;
   // A pool of its own keeps the run from another submit's worker, which may have another PATH,
   // another recipe of the same name or another --jobs.
@@ -139,7 +139,7 @@ Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token&
     return Invalid("name a toolchain with -t; 'opgrid toolchains' lists those that are built in");
   }
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
-  if (!options.server.empty()) return SubmitRemotely(options, scratch.path(), stop);
+  if (!options.server.address.empty()) return SubmitRemotely(options, scratch.path(), stop);
   return DeliverReport(TRY(RunLocally(options, scratch.path(), stop)), options.output);
 }
 

@@ -9,6 +9,7 @@
 #include "shared/base/error.h"
 #include "shared/planning/sources.h"
 #include "shared/program/exit_status.h"
+#include "shared/rpc/endpoint.h"
 #include "shared/toolchains/preparation.h"
 
 namespace opgrid {
@@ -17,7 +18,7 @@ struct SubmitOptions {
   std::vector<std::filesystem::path> models;
   InputFlags inputs;
   ToolchainFlags toolchains;
-  std::string server;
+  Endpoint server;
   std::string pool;
   bool detach = false;
   size_t jobs = 1;

@@ -4,11 +4,8 @@
 
 namespace opgrid {
 
-Expected<FarmLink> LinkToFarm(const std::string& server, const std::stop_token& stop) {
-  if (!server.empty()) {
-    TRY(CheckAddress(server));
-    return FarmLink{.coordinator = Connect(server)};
-  }
+Expected<FarmLink> LinkToFarm(const Endpoint& server, const std::stop_token& stop) {
+  if (!server.address.empty()) return FarmLink{.coordinator = TRY(Connect(server))};
   FarmLink link{.local = TRY(LocalFarm::Join(HomeFolder(), stop))};
   link.coordinator = Connect(link.local->Address());
   return link;

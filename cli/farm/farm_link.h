@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <stop_token>
-#include <string>
 
 #include "cli/farm/local_farm.h"
 #include "shared/base/error.h"
@@ -17,7 +16,7 @@ struct FarmLink {
   Connection coordinator;
 };
 
-/// An empty `server` means the local farm.
-Expected<FarmLink> LinkToFarm(const std::string& server, const std::stop_token& stop);
+/// A `server` without an address means the local farm.
+Expected<FarmLink> LinkToFarm(const Endpoint& server, const std::stop_token& stop);
 
 }  // namespace opgrid

@@ -1,5 +1,7 @@
 #include "cli/grammar/common_flags.h"
 
+#include "shared/program/server_flags.h"
+
 namespace opgrid {
 
 CLI::Option* AddRepeated(CLI::App& command, const std::string& name,
@@ -16,12 +18,11 @@ void AddModels(CLI::App& command, std::vector<std::filesystem::path>& models, In
   AddRepeated(command, "--input", inputs.inputs, "NAME=FILE", "An input's data, as .npy or .pb");
 }
 
-CLI::Option* AddServer(CLI::App& command, std::string& server) {
-  return command.add_option("--server", server, "A farm's coordinator, instead of this machine")
-      ->type_name("HOST:PORT");
+CLI::Option* AddServer(CLI::App& command, Endpoint& server) {
+  return AddServerFlags(command, server, "A farm's coordinator, instead of this machine");
 }
 
-void AddRun(CLI::App& command, std::string& run, std::string& server) {
+void AddRun(CLI::App& command, std::string& run, Endpoint& server) {
   command.add_option("RUN", run, "A run's id, or 'last'")->type_name("")->required();
   AddServer(command, server);
 }

@@ -5,28 +5,16 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
-#include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
 #include "coordinator/runs/dispatcher.h"
 #include "coordinator/services/services.h"
 #include "shared/process/stop_signals.h"
-#include "shared/rpc/connection.h"
 
 namespace opgrid {
 namespace {
 
-constexpr int kLargestRequest = 64 << 20;
 constexpr std::chrono::seconds kWaitForRedis{10};
-
-Expected<> CheckExposure(const ServerOptions& options) {
-  static const RE2 loopback(R"(unix:.+|(localhost|127(\.\d+){3}|\[::1\]):\d+)");
-  if (options.insecure || RE2::FullMatch(options.listen, loopback)) return {};
-  return Invalid(
-      "anyone who can reach {} could read models and forge results; add --insecure if you trust "
-      "that network",
-      options.listen);
-}
 
 /// Redis is often started at the same moment, and has its data to load.
 Expected<> AwaitRedis(State& state, const std::stop_token& stop) {
@@ -43,16 +31,15 @@ Expected<> AwaitRedis(State& state, const std::stop_token& stop) {
 }  // namespace
 
 Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token& stop) {
-  TRY(CheckAddress(options.listen));
-  TRY(CheckExposure(options));
+  const auto credentials = TRY(GuardAddress(options.listen, options.access));
   TRY(AwaitRedis(farm.state, stop));
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
-  builder.SetMaxReceiveMessageSize(kLargestRequest);
+  builder.AddListeningPort(options.listen, credentials, &port);
+  builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
   // By default, a second coordinator would share the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);

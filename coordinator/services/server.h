@@ -3,6 +3,7 @@
 #include <stop_token>
 #include <string>
 
+#include "coordinator/access/access.h"
 #include "coordinator/runs/farm.h"
 #include "shared/base/error.h"
 
@@ -11,8 +12,7 @@ namespace opgrid {
 struct ServerOptions {
   /// HOST:PORT, or unix:PATH. Port 0 picks a free one, which is logged.
   std::string listen = "127.0.0.1:7450";
-  /// Allows an address that other machines can reach.
-  bool insecure = false;
+  AccessOptions access;
 };
 
 /// Waits for Redis, then serves the API and drives runs until stopped.

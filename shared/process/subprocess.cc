@@ -9,11 +9,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
 #include <ranges>
 
+#include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
 #include "shared/process/guard_protocol.h"
 
@@ -28,7 +30,8 @@ std::vector<std::string> MergeEnvironment(const std::map<std::string, std::strin
   std::vector<std::string> merged;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view setting = *entry;
-    if (!added.contains(std::string(setting.substr(0, setting.find('='))))) {
+    const std::string name(setting.substr(0, setting.find('=')));
+    if (!added.contains(name) && !std::ranges::contains(kCredentialVariables, name)) {
       merged.emplace_back(setting);
     }
   }

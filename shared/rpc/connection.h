@@ -4,6 +4,7 @@
 #include <string>
 
 #include "shared/base/error.h"
+#include "shared/rpc/endpoint.h"
 
 namespace grpc {
 class Channel;
@@ -15,11 +16,22 @@ namespace opgrid {
 struct Connection {
   std::string address;
   std::shared_ptr<grpc::Channel> channel;
+  bool uses_tls = false;
 };
 
 /// An address is HOST:PORT, or unix:PATH.
 Expected<> CheckAddress(const std::string& address);
 
+/// Whether only this machine can be meant.
+bool IsLoopback(const std::string& address);
+
+/// Uses TLS if a CA is named, or if a token would otherwise leave the machine in the clear.
+Expected<Connection> Connect(const Endpoint& server);
+
+/// Without TLS or a token, whatever the environment holds.
 Connection Connect(const std::string& address);
+
+/// Whether a TLS handshake with that address gets as far as a certificate. It sends no token.
+bool OffersTls(const std::string& address);
 
 }  // namespace opgrid

@@ -73,7 +73,7 @@ Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop
 
   WorkerState state{.worker = RandomHex(12),
                     .pool = settings.pool,
-                    .coordinator = Connect(settings.server),
+                    .coordinator = TRY(Connect(settings.server)),
                     .blobs = TRY(BlobStore::Open(settings.home / "blobs"))};
   const auto add_station = [&](const Toolchain& toolchain) {
     state.stations.emplace_back(Bench{toolchain, state.blobs, scratch.folder.path()},

@@ -7,12 +7,13 @@
 #include <vector>
 
 #include "shared/base/error.h"
+#include "shared/rpc/endpoint.h"
 #include "shared/toolchains/toolchain.h"
 
 namespace opgrid {
 
 struct WorkerSettings {
-  std::string server;
+  Endpoint server;
   std::string pool;
   /// Installed already.
   std::vector<Toolchain> toolchains;

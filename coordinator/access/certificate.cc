@@ -1,0 +1,46 @@
+#include "coordinator/access/certificate.h"
+
+#include <openssl/err.h>
+#include <openssl/pem.h>
+#include <openssl/x509.h>
+
+#include <memory>
+
+#include "shared/rpc/secrets.h"
+
+namespace opgrid {
+namespace {
+
+template <typename T>
+std::unique_ptr<T, void (*)(T*)> ParsePem(const std::string& text,
+                                          T* (*parse)(BIO*, T**, pem_password_cb*, void*),
+                                          void (*release)(T*)) {
+  const std::unique_ptr<BIO, int (*)(BIO*)> input(
+      BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free);
+  // Without a callback, OpenSSL would ask for a passphrase on the terminal.
+  const auto no_passphrase = [](char*, int, int, void*) { return -1; };
+  return {parse(input.get(), nullptr, no_passphrase, nullptr), release};
+}
+
+}  // namespace
+
+Expected<Certificate> Certificate::Read(const std::filesystem::path& chain_file,
+                                        const std::filesystem::path& key_file) {
+  Certificate pair{.chain = TRY(ReadSecretFile(chain_file)), .key = TRY(ReadSecretFile(key_file))};
+  const auto leaf = ParsePem(pair.chain, PEM_read_bio_X509, X509_free);
+  const auto key = ParsePem(pair.key, PEM_read_bio_PrivateKey, EVP_PKEY_free);
+  const bool belong_together = leaf && key && X509_check_private_key(leaf.get(), key.get()) == 1;
+  // The thread may be gRPC's, which would take these errors for its own.
+  ERR_clear_error();
+  if (!leaf) return Invalid("{} holds no certificate in PEM format", chain_file.native());
+  if (!key) return Invalid("{} holds no unencrypted private key in PEM format", key_file.native());
+  if (!belong_together) {
+    return Invalid("{} is not the key of {}", key_file.native(), chain_file.native());
+  }
+  if (X509_cmp_current_time(X509_get0_notAfter(leaf.get())) < 0) {
+    return Invalid("the certificate in {} has expired", chain_file.native());
+  }
+  return pair;
+}
+
+}  // namespace opgrid

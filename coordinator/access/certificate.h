@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "shared/base/error.h"
+
+namespace opgrid {
+
+/// What a coordinator proves its name with, in PEM format.
+struct Certificate {
+  std::string chain;
+  std::string key;
+
+  /// Says what is wrong with a pair, where gRPC would only fail to listen.
+  static Expected<Certificate> Read(const std::filesystem::path& chain_file,
+                                    const std::filesystem::path& key_file);
+
+  bool operator==(const Certificate&) const = default;
+};
+
+}  // namespace opgrid

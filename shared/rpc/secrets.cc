@@ -1,0 +1,79 @@
+#include "shared/rpc/secrets.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <absl/strings/strip.h>
+#include <boost/nowide/utf/convert.hpp>
+#include <re2/re2.h>
+
+#include <cstdlib>
+
+#include "shared/base/files.h"
+#include "shared/base/units.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kLargestSecretFile = 1 << 20;
+constexpr size_t kShortestToken = 16;
+constexpr size_t kLongestToken = 512;
+
+/// PowerShell's `>` writes UTF-16.
+std::string Decode(const std::string& bytes) {
+  const bool big_endian = bytes.starts_with("\xFE\xFF");
+  if (!big_endian && !bytes.starts_with("\xFF\xFE")) {
+    return std::string(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
+  }
+  std::u16string units;
+  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    const auto high = static_cast<unsigned char>(bytes[big_endian ? at : at + 1]);
+    const auto low = static_cast<unsigned char>(bytes[big_endian ? at + 1 : at]);
+    units.push_back(static_cast<char16_t>(high << 8U | low));
+  }
+  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
+}
+
+}  // namespace
+
+Expected<std::string> ReadSecretFile(const std::filesystem::path& file) {
+  std::string bytes;
+  TRY(ReadChunks(file, [&](std::string_view chunk) -> Expected<> {
+        bytes += chunk;
+        if (bytes.size() <= kLargestSecretFile) return {};
+        return Invalid("{} is larger than {}", file.native(), FormatSize(kLargestSecretFile));
+      }).transform_error([](const Error& error) {
+    return Error{Error::Kind::kInvalid, error.message};
+  }));
+  return Decode(bytes);
+}
+
+std::string ReadVariable(const char* name) {
+  const char* value = std::getenv(name);
+  return std::string(absl::StripAsciiWhitespace(value == nullptr ? "" : value));
+}
+
+std::vector<NumberedLine> SignificantLines(std::string_view text) {
+  std::vector<NumberedLine> lines;
+  size_t number = 0;
+  for (std::string_view line : absl::StrSplit(text, text.contains('\n') ? '\n' : '\r')) {
+    ++number;
+    line = absl::StripAsciiWhitespace(line.substr(0, line.find('#')));
+    if (!line.empty()) lines.push_back({number, line});
+  }
+  return lines;
+}
+
+Expected<> CheckToken(std::string_view token) {
+  // The alphabet of a bearer token in HTTP.
+  static const RE2 alphabet(R"([A-Za-z0-9._~+/=-]*)");
+  if (!RE2::FullMatch(token, alphabet)) {
+    return Invalid("a token is one word of letters, digits and - . _ ~ + / =, without quotes");
+  }
+  if (token.size() < kShortestToken || token.size() > kLongestToken) {
+    return Invalid("a token has {} to {} characters; make one with 'openssl rand -hex 32'",
+                   kShortestToken, kLongestToken);
+  }
+  return {};
+}
+
+}  // namespace opgrid
