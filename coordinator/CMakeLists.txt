@@ -17,9 +17,9 @@ opgrid_library(runs
   SOURCES followups/derivations.cc followups/follow_up.cc followups/invalid_model.cc
           followups/neighbours.cc followups/other_forms.cc followups/rounding.cc
           followups/second_opinion.cc
-          runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
+          runs/baselines.cc runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
           runs/run_desk.cc runs/supply.cc
-  LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_store
+  LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_regression opgrid_store
         opgrid_toolchain_id)
 
 opgrid_library(access

@@ -4,9 +4,11 @@
 
 #include <set>
 
+#include "coordinator/runs/baselines.h"
 #include "coordinator/runs/matrix.h"
 #include "coordinator/runs/supply.h"
 #include "shared/base/text.h"
+#include "shared/regression/suite_name.h"
 #include "shared/results/blob_references.h"
 #include "shared/results/verdict.h"
 #include "shared/toolchains/toolchain_id.h"
@@ -19,6 +21,7 @@ constexpr size_t kRunIdDigits = 12;
 Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
   if (submission.models().empty()) return Invalid("the submission has no model");
   if (submission.toolchains().empty()) return Invalid("the submission has no toolchain");
+  if (!submission.suite().empty()) TRY(CheckSuiteName(submission.suite()));
   std::set<std::string_view> toolchains;
   for (const std::string& toolchain : submission.toolchains()) {
     TRY(ToolchainId::Parse(toolchain));
@@ -43,12 +46,14 @@ Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
 
 }  // namespace
 
-Expected<std::string> SubmitRun(Farm& farm, const v1::Submission& submission,
+Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
                                 const std::string& request_id) {
   TRY(Check(submission, farm.blobs));
   v1::Run run;
   run.set_id(request_id.empty() ? RandomHex(kRunIdDigits)
                                 : DigestOf(request_id).substr(0, kRunIdDigits));
+  run.set_suite(submission.suite());
+  run.set_baseline(TRY(ResolveBaseline(farm, submission)));
   for (const v1::ModelSource& model : submission.models()) run.add_models(model.name());
   for (const std::string& toolchain : submission.toolchains()) {
     run.add_toolchains()->set_toolchain(toolchain);

@@ -11,7 +11,7 @@ namespace opgrid {
 // What clients may ask about runs, apart from how the questions travel.
 
 /// Checks the submission, stores it and returns the run's id.
-Expected<std::string> SubmitRun(Farm& farm, const v1::Submission& submission,
+Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
                                 const std::string& request_id);
 
 /// `name` is a run's id, or "last".

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/runs/baselines.h"
 #include "coordinator/runs/matrix.h"
 #include "coordinator/runs/supply.h"
 #include "shared/base/text.h"
@@ -132,6 +133,7 @@ Expected<> RunDriver::End(v1::Report report, v1::RunState state, const std::stri
   run.set_findings(CountCells(report, IsFinding));
   run.set_errors(
       CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_ERROR; }));
+  TRY(ConcludeRun(farm_, *submission_, report));
   TRY(farm_.runs.End(run, TRY(farm_.blobs.PutMessage(report))));
   spdlog::info("run {} {}: {}, {}", id_, WordFor(state), Count(run.findings(), "finding"),
                Count(run.errors(), "error"));

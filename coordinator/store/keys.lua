@@ -6,6 +6,7 @@ local operations = {}
 local FORMAT = 'opgrid:format'
 local RUNS = 'opgrid:runs' -- sorted set: every run, by the time of its submission
 local UNFINISHED = 'opgrid:unfinished' -- sorted set: likewise
+local SUITES = 'opgrid:suites' -- hash: name -> the complete run that was submitted last
 local WORKERS = 'opgrid:workers' -- hash: id -> Worker
 local WORKER_DEADLINES = 'opgrid:worker-deadlines' -- sorted set
 

@@ -120,7 +120,12 @@ Expected<> RunStore::Abandon(const std::string& run, const std::string& toolchai
 Expected<> RunStore::Cancel(const std::string& run) { return state_.Change("cancel_run", {run}); }
 
 Expected<> RunStore::End(const v1::Run& run, const std::string& report) {
-  return state_.Change("end_run", {run.id(), run.SerializeAsString(), report});
+  return state_.Change(
+      "end_run", {run.id(), run.SerializeAsString(), report, run.complete() ? run.suite() : ""});
+}
+
+Expected<std::map<std::string, std::string>> RunStore::LastCompleteRuns() {
+  return state_.Apply("last_complete_runs", {}).transform(ToFields);
 }
 
 }  // namespace opgrid

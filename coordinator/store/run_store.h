@@ -67,6 +67,9 @@ class RunStore {
   Expected<> Cancel(const std::string& run);
   Expected<> End(const v1::Run& run, const std::string& report);
 
+  /// The id of each suite's last complete run, by the suite's name.
+  Expected<std::map<std::string, std::string>> LastCompleteRuns();
+
  private:
   State& state_;
 };

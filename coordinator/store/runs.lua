@@ -60,9 +60,22 @@ function operations.cancel_run(run)
   if is_unfinished(run) then redis.call('HSET', run_key(run), 'cancelled', 1) end
 end
 
-function operations.end_run(run, summary, report)
+function operations.last_complete_runs() return redis.call('HGETALL', SUITES) end
+
+-- Runs need not end in the order of their submission.
+local function advance_suite(suite, run)
+  local last = redis.call('HGET', SUITES, suite)
+  local last_submitted = last and redis.call('ZSCORE', RUNS, last)
+  if tonumber(last_submitted or 0) <= tonumber(redis.call('ZSCORE', RUNS, run)) then
+    redis.call('HSET', SUITES, suite, run)
+  end
+end
+
+-- `suite` is '' unless the run has one and is complete.
+function operations.end_run(run, summary, report, suite)
   if not is_unfinished(run) then return end
   redis.call('HSET', run_key(run), 'run', summary, 'report', report, 'ended', now_ms())
+  if suite ~= '' then advance_suite(suite, run) end
   for _, toolchain in ipairs(redis.call('SMEMBERS', columns_key(run))) do
     withdraw(run, toolchain)
     redis.call('UNLINK', column_key(run, toolchain), results_key(run, toolchain))

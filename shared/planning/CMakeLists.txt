@@ -1,3 +1,4 @@
 opgrid_library(planning
-  SOURCES graph_child.cc input_flags.cc npy.cc option_targets.cc planner.cc sources.cc
+  SOURCES graph_child.cc input_flags.cc model_search.cc npy.cc option_targets.cc planner.cc
+          sources.cc
   LINKS opgrid_graph_job opgrid_models opgrid_process)

@@ -3,7 +3,9 @@
 #include <absl/strings/ascii.h>
 #include <re2/re2.h>
 
+#include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
@@ -17,49 +19,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Assignment {
-  std::string_view name;
-  std::string_view setting;
-};
-
-Expected<Assignment> SplitAt(std::string_view text, size_t sign, std::string_view form) {
-  if (sign == std::string_view::npos || sign == 0) return Invalid("write it as {}", form);
-  return Assignment{absl::StripAsciiWhitespace(text.substr(0, sign)),
-                    absl::StripAsciiWhitespace(text.substr(sign + 1))};
-}
-
-Expected<v1::InputOption> ShapeOption(std::string_view text) {
-  const auto [name, sizes] = TRY(SplitAt(text, text.rfind('='), "NAME=1,3,224,224"));
-  v1::InputOption option;
-  option.set_name(ValidUtf8(name));
-  *option.mutable_shape() = TRY(ParseShape(sizes));
-  return option;
-}
-
-Expected<v1::InputOption> ValueOption(std::string_view text) {
-  const auto [name, value] = TRY(SplitAt(text, text.find('='), "NAME=16000"));
-  v1::InputOption option;
-  option.set_name(ValidUtf8(name));
-  option.set_value(ValidUtf8(value));
-  return option;
-}
-
-/// A shell leaves the tilde in NAME=~/x.npy alone unless NAME could be a variable.
-fs::path ExpandHome(std::string_view path) {
-  const char* home = std::getenv("HOME");
-  return path.starts_with("~/") && home != nullptr ? fs::path(home) / path.substr(2) : path;
-}
-
-Expected<v1::InputOption> FileOption(std::string_view text, const fs::path& scratch,
+Expected<v1::InputOption> FileOption(const fs::path& file, const fs::path& scratch,
                                      Sources& sources) {
-  const auto [name, path] = TRY(SplitAt(text, text.find('='), "NAME=FILE.npy or NAME=FILE.pb"));
-  const fs::path file = ExpandHome(path);
   const Bytes bytes = TRY(ReadWhole(file));
   if (bytes.view.size() > limits::kMessageBytes) {
     return Invalid("it is past the limit of {} for an input", FormatSize(limits::kMessageBytes));
   }
   v1::InputOption option;
-  option.set_name(ValidUtf8(name));
   if (IsNpy(bytes.view)) {
     const Value tensor = TRY(ParseNpy(bytes.view));
     const std::string digest = DigestOf(tensor.data.view);
@@ -79,15 +45,24 @@ Expected<v1::InputOption> FileOption(std::string_view text, const fs::path& scra
   return option;
 }
 
-Expected<> Add(std::string_view flag, std::string_view text, Expected<v1::InputOption> option,
-               Sources& sources) {
-  if (!option) return Invalid("{} {}: {}", flag, Printable(text), option.error().message);
-  for (const v1::InputOption& earlier : sources.options) {
-    if (earlier.name() != option->name() || earlier.has_shape() != option->has_shape()) continue;
-    if (earlier.SerializeAsString() == option->SerializeAsString()) return {};
-    return Invalid("{} {}: another option already sets that", flag, Printable(text));
+Expected<> AddFlag(OptionKind kind, std::string_view text, const fs::path& scratch,
+                   Sources& sources) {
+  constexpr std::array kForms = {"NAME=1,3,224,224", "NAME=16000", "NAME=FILE.npy or NAME=FILE.pb"};
+  // A name may hold the sign, which a shape cannot.
+  const size_t sign = kind == OptionKind::kShape ? text.rfind('=') : text.find('=');
+  if (sign == std::string_view::npos || sign == 0) {
+    return Invalid("write it as {}", kForms.at(std::to_underlying(kind)));
   }
-  sources.options.push_back(*std::move(option));
+  const v1::InputOption option =
+      TRY(ParseInputOption({kind, std::string(absl::StripAsciiWhitespace(text.substr(0, sign))),
+                            std::string(absl::StripAsciiWhitespace(text.substr(sign + 1)))},
+                           "", scratch, sources));
+  for (const v1::InputOption& earlier : sources.options) {
+    if (!SetTheSame(earlier, option)) continue;
+    if (earlier.SerializeAsString() == option.SerializeAsString()) return {};
+    return Invalid("another option already sets that");
+  }
+  sources.options.push_back(option);
   return {};
 }
 
@@ -106,13 +81,44 @@ Expected<v1::Shape> ParseShape(std::string_view text) {
   return shape;
 }
 
+std::string_view NameOf(OptionKind kind) {
+  constexpr std::array kNames = {"shape", "value", "input"};
+  return kNames.at(std::to_underlying(kind));
+}
+
+// A shell leaves the tilde in NAME=~/x.npy alone unless NAME could be a variable.
+fs::path ExpandHome(std::string_view path) {
+  const char* home = std::getenv("HOME");
+  return path.starts_with("~/") && home != nullptr ? fs::path(home) / path.substr(2) : path;
+}
+
+Expected<v1::InputOption> ParseInputOption(const TypedOption& typed, const fs::path& folder,
+                                           const fs::path& scratch, Sources& sources) {
+  v1::InputOption option;
+  if (typed.kind == OptionKind::kShape) {
+    *option.mutable_shape() = TRY(ParseShape(typed.setting));
+  } else if (typed.kind == OptionKind::kValue) {
+    option.set_value(ValidUtf8(typed.setting));
+  } else {
+    option = TRY(FileOption(folder / ExpandHome(typed.setting), scratch, sources));
+  }
+  option.set_name(ValidUtf8(typed.name));
+  return option;
+}
+
+bool SetTheSame(const v1::InputOption& left, const v1::InputOption& right) {
+  return left.name() == right.name() && left.has_shape() == right.has_shape();
+}
+
 Expected<> AddInputOptions(const InputFlags& flags, const fs::path& scratch, Sources& sources) {
-  for (const std::string& text : flags.shapes)
-    TRY(Add("--shape", text, ShapeOption(text), sources));
-  for (const std::string& text : flags.values)
-    TRY(Add("--value", text, ValueOption(text), sources));
-  for (const std::string& text : flags.inputs) {
-    TRY(Add("--input", text, FileOption(text, scratch, sources), sources));
+  for (const auto& [kind, texts] :
+       {std::pair(OptionKind::kShape, &flags.shapes), std::pair(OptionKind::kValue, &flags.values),
+        std::pair(OptionKind::kInput, &flags.inputs)}) {
+    for (const std::string& text : *texts) {
+      if (const Expected<> added = AddFlag(kind, text, scratch, sources); !added) {
+        return Invalid("--{} {}: {}", NameOf(kind), Printable(text), added.error().message);
+      }
+    }
   }
   return {};
 }

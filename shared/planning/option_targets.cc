@@ -27,15 +27,20 @@ v1::OptionTargets FindOptionTargets(const onnx::GraphProto& graph) {
   return targets;
 }
 
+bool AppliesTo(const v1::InputOption& option, const v1::OptionTargets& targets) {
+  return std::ranges::contains(targets.inputs(), option.name()) ||
+         (option.has_shape() && std::ranges::contains(targets.dimensions(), option.name()));
+}
+
 Expected<> CheckOptionNames(const std::vector<v1::InputOption>& options,
                             const v1::OptionTargets& targets) {
   for (const v1::InputOption& option : options) {
-    const bool dimensions_count = option.has_shape() && !targets.dimensions().empty();
-    if (std::ranges::contains(targets.inputs(), option.name())) continue;
-    if (dimensions_count && std::ranges::contains(targets.dimensions(), option.name())) continue;
+    if (AppliesTo(option, targets)) continue;
     std::string message = std::format("no model has an input named '{}'; the inputs are {}",
                                       option.name(), List(targets.inputs()));
-    if (dimensions_count) message += "; the named dimensions are " + List(targets.dimensions());
+    if (option.has_shape() && !targets.dimensions().empty()) {
+      message += "; the named dimensions are " + List(targets.dimensions());
+    }
     return Invalid("{}", Printable(message));
   }
   return {};

@@ -16,11 +16,21 @@ namespace {
 /// Each may take half of the machine's memory.
 constexpr size_t kChildren = 2;
 
+void UseOwnOptions(v1::ShardJob& job) {
+  const auto& own = job.source().input_options();
+  auto options = own;
+  for (const v1::InputOption& common : job.options()) {
+    if (!std::ranges::contains(own, common.name(), &v1::InputOption::name)) *options.Add() = common;
+  }
+  *job.mutable_options() = std::move(options);
+}
+
 Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob job,
                                     const BlobStore& blobs, const std::stop_token& stop) {
   v1::ShardOutcome outcome;
   if (source.unusable().empty()) {
     *job.mutable_source() = source;
+    UseOwnOptions(job);
     outcome = TRY(ShardInChild(std::move(job), blobs, stop));
   } else {
     outcome.mutable_model()->set_unusable(source.unusable());

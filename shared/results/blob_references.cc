@@ -9,6 +9,11 @@ void AddBlobs(const v1::Value& value, Digests& digests) {
   for (const v1::Value& element : value.sequence().elements()) AddBlobs(element, digests);
 }
 
+void AddBlobs(const v1::InputOption& option, Digests& digests) {
+  if (option.has_tensor()) digests.insert(option.tensor().data());
+  if (option.has_onnx_message()) digests.insert(option.onnx_message());
+}
+
 }  // namespace
 
 void AddBlobs(const v1::Trial& trial, Digests& digests) {
@@ -32,11 +37,10 @@ void AddBlobs(const v1::Submission& submission, Digests& digests) {
     if (!model.unusable().empty()) continue;
     digests.insert(model.digest());
     for (const v1::ExternalFile& file : model.external_files()) digests.insert(file.digest());
+    for (const v1::InputOption& option : model.input_options()) AddBlobs(option, digests);
   }
-  for (const v1::InputOption& option : submission.input_options()) {
-    if (option.has_tensor()) digests.insert(option.tensor().data());
-    if (option.has_onnx_message()) digests.insert(option.onnx_message());
-  }
+  for (const v1::InputOption& option : submission.input_options()) AddBlobs(option, digests);
+  if (submission.has_baseline_report()) digests.insert(submission.baseline_report());
 }
 
 }  // namespace opgrid

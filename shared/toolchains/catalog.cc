@@ -4,10 +4,10 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "shared/base/locations.h"
 #include "shared/base/text.h"
+#include "shared/toolchains/spelling.h"
 
 namespace opgrid {
 namespace {
@@ -26,19 +26,6 @@ std::optional<RecipeFileArgument> AsRecipeFile(std::string_view argument) {
   if (RE2::FullMatch(argument, pattern, &parts.file, &parts.target, &parts.variant)) return parts;
   if (argument.contains('/')) return RecipeFileArgument{std::string(argument)};
   return std::nullopt;
-}
-
-size_t EditDistance(std::string_view from, std::string_view to) {
-  std::vector<size_t> row(to.size() + 1);
-  std::ranges::iota(row, 0);
-  for (const char letter : from) {
-    size_t diagonal = row[0]++;
-    for (size_t i = 1; i < row.size(); ++i) {
-      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
-    }
-  }
-  return row.back();
 }
 
 std::unexpected<Error> Unknown(std::string_view argument, const std::vector<Recipe>& recipes) {

@@ -1,11 +1,13 @@
 #include "shared/toolchains/yaml_reader.h"
 
+#include <absl/strings/ascii.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <ranges>
 
 #include "shared/base/text.h"
+#include "shared/toolchains/spelling.h"
 
 namespace opgrid {
 namespace {
@@ -30,6 +32,18 @@ nlohmann::json ToJson(const YAML::Node& node, int depth) {
     }
   }
   return json;
+}
+
+std::string HintAtKeys(const std::string& typed, const std::vector<std::string_view>& keys) {
+  constexpr size_t kMostSlips = 2;
+  const auto distance = [lower = absl::AsciiStrToLower(typed)](std::string_view key) {
+    return EditDistance(lower, key);
+  };
+  const auto nearest = std::ranges::min_element(keys, {}, distance);
+  if (nearest == keys.end() || distance(*nearest) > kMostSlips) {
+    return "the keys here are " + Join(keys);
+  }
+  return std::format("did you mean '{}'?", *nearest);
 }
 
 }  // namespace
@@ -100,15 +114,20 @@ Expected<> YamlValue::ReadEntries(const std::map<std::string_view, Reader>& read
   for (const auto& [key, value] : TRY(Entries())) {
     const auto reader = readers.find(key);
     if (reader == readers.end()) {
-      return value.Mistake("unknown key; the keys here are " + Join(std::views::keys(readers)));
+      return value.Mistake("unknown key; " +
+                           HintAtKeys(key, {std::from_range, std::views::keys(readers)}));
     }
     TRY(reader->second(value));
   }
   return {};
 }
 
+std::string YamlValue::Place() const {
+  return std::format("{}:{}{}{}", file_, line_, key_.empty() ? "" : ": ", key_);
+}
+
 std::unexpected<Error> YamlValue::Mistake(std::string_view cause) const {
-  return Invalid("{}:{}: {}{}{}", file_, line_, key_, key_.empty() ? "" : ": ", cause);
+  return Invalid("{}: {}", Place(), cause);
 }
 
 }  // namespace opgrid

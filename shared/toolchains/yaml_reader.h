@@ -41,6 +41,10 @@ class YamlValue {
   }
 
   bool IsList() const { return node_.IsSequence(); }
+  bool IsMap() const { return node_.IsMap(); }
+  int line() const { return line_; }
+  /// "suite.yaml:3: key"
+  std::string Place() const;
   std::unexpected<Error> Mistake(std::string_view cause) const;
 
  private:

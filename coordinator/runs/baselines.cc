@@ -1,0 +1,82 @@
+#include "coordinator/runs/baselines.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "coordinator/runs/run_desk.h"
+#include "shared/regression/comparison.h"
+#include "shared/regression/families.h"
+#include "shared/regression/outcome.h"
+
+namespace opgrid {
+namespace {
+
+/// One suite may be run for one toolchain after another. Their nights are not each other's
+/// baselines.
+bool CanPrecede(const v1::Run& run, const v1::Submission& submission) {
+  const auto is_submitted = [&](const v1::ToolchainProgress& progress) {
+    return std::ranges::contains(submission.toolchains(), FamilyName(progress.toolchain()),
+                                 FamilyName);
+  };
+  return run.complete() && (submission.suite().empty() || run.suite() == submission.suite()) &&
+         std::ranges::any_of(run.toolchains(), is_submitted);
+}
+
+Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, const v1::Submission& submission) {
+  for (const std::string& id : TRY(farm.runs.List(RunStore::Which::kAll))) {
+    Expected<StoredRun> stored = farm.runs.Load(id);
+    // It was collected as garbage just now.
+    if (!stored && stored.error().kind == Error::Kind::kNotFound) continue;
+    if (CanPrecede(TRY(stored).run, submission)) return *std::move(stored);
+  }
+  return std::nullopt;
+}
+
+/// Against a column of errors, nothing could ever regress.
+Expected<> CheckPartners(const v1::Report& baseline, const v1::Submission& submission) {
+  for (const std::string& toolchain : submission.toolchains()) {
+    const v1::Column* partner = PartnerOf(toolchain, baseline);
+    if (partner == nullptr) continue;
+    const auto is_judged = [&](const Subject& row) { return IsJudged(VerdictOf(*partner, row)); };
+    if (std::ranges::none_of(SubjectsOf(baseline.plan()), is_judged)) {
+      return Invalid("run {} cannot be a baseline: it judged nothing on {}", baseline.run().id(),
+                     partner->toolchain());
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Expected<std::string> ResolveBaseline(Farm& farm, v1::Submission& submission) {
+  if (submission.has_baseline_run()) {
+    const std::optional<StoredRun> stored =
+        submission.baseline_run() == "last"
+            ? TRY(FindLastComplete(farm, submission))
+            : TRY(WithContext("the baseline", farm.runs.Load(submission.baseline_run())));
+    submission.clear_baseline();
+    if (!stored) return "";
+    TRY(CheckBaseline(stored->run));
+    submission.set_baseline_report(TRY(farm.blobs.PutMessage(TRY(ReportRun(farm, *stored)))));
+  }
+  if (!submission.has_baseline_report()) return "";
+  v1::Report baseline;
+  if (!baseline.ParseFromString(TRY(farm.blobs.Read(submission.baseline_report())))) {
+    return Invalid("the baseline is not a Report");
+  }
+  TRY(CheckBaseline(baseline.run()));
+  TRY(CheckPartners(baseline, submission));
+  return baseline.run().id();
+}
+
+Expected<> ConcludeRun(Farm& farm, const v1::Submission& submission, v1::Report& report) {
+  if (submission.has_baseline_report()) {
+    const auto baseline = TRY(farm.blobs.ReadMessage<v1::Report>(submission.baseline_report()));
+    *report.mutable_comparison() = Compare(baseline, report);
+  }
+  report.mutable_run()->set_regressions(report.comparison().regressions_size());
+  report.mutable_run()->set_complete(IsComplete(report));
+  return {};
+}
+
+}  // namespace opgrid
