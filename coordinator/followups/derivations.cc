@@ -50,8 +50,7 @@ Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop
                         .folder = scratch.path(),
                         .memory_limit = HalfOfMemory()};
   std::string last_line;
-  const Exit exit =
-      TRY(RunToEnd(command, limits::kModelTime, stop, [&](auto line) { last_line = line; }));
+  const Expected<Exit> ended = RunGraphChild(command, limits::kModelTime, stop, last_line);
 
   // What follows from a crash or a failure may be otherwise in the next run.
   auto& requests = *job.mutable_requests();
@@ -61,7 +60,7 @@ Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop
   }
   requests.DeleteSubrange(0, answered);
   if (requests.empty() || stop.stop_requested()) return {};
-  if (WasInterrupted(exit)) return Failed("opgrid-graph was stopped");
+  const Exit exit = TRY(ended);
 
   v1::Derived loss;
   if (exit.cause == Exit::Cause::kLaunch || exit.cause == Exit::Cause::kStatus) {

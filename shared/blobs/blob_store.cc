@@ -1,6 +1,7 @@
 #include "shared/blobs/blob_store.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace opgrid {
@@ -9,9 +10,31 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kPartialFolder = "partial";
+// Each costs a trip to the disk.
+constexpr size_t kMostSyncedSingly = 32;
 
 fs::path Locate(const fs::path& folder, std::string_view digest) {
   return folder / digest.substr(0, 2) / digest;
+}
+
+bool Holds(const fs::path& file, std::string_view bytes) {
+  const Expected<> alike = ReadChunks(file, [&](std::string_view chunk) -> Expected<> {
+    if (!bytes.starts_with(chunk)) return Failed("it differs");
+    bytes.remove_prefix(chunk.size());
+    return {};
+  });
+  return alike && bytes.empty();
+}
+
+std::unexpected<Error> Discard(const fs::path& blob) {
+  unlink(blob.c_str());
+  return NotFound("blob {} was damaged on disk, and has been removed", blob.filename().native());
+}
+
+Expected<> Flush(const fs::path& path, int (*flush)(int)) {
+  const File file = TRY(File::Open(path, O_RDONLY));
+  if (flush(file.descriptor()) != 0) return SystemError("write", path.native());
+  return {};
 }
 
 }  // namespace
@@ -23,9 +46,7 @@ Expected<BlobStore> BlobStore::Open(const fs::path& folder) {
 
 Expected<std::string> BlobStore::Put(std::string_view bytes) const {
   std::string digest = DigestOf(bytes);
-  // A power cut can leave a blob short. Writing it again mends that.
-  std::error_code missing;
-  if (fs::file_size(Locate(folder_, digest), missing) == bytes.size()) return digest;
+  if (Touch(digest) && Holds(Locate(folder_, digest), bytes)) return digest;
 
   BlobWriter writer = TRY(StartWriting());
   TRY(writer.partial_.Write(bytes));
@@ -44,28 +65,76 @@ Expected<BlobWriter> BlobStore::StartWriting() const {
   return BlobWriter(folder_, TRY(File::Open(partial, O_WRONLY | O_CREAT | O_EXCL, 0444)));
 }
 
+Expected<> BlobStore::Sync(const std::set<std::string>& digests) const {
+  if (digests.size() > kMostSyncedSingly) return SyncAll();
+  std::set<fs::path> folders;
+  for (const std::string& digest : digests) {
+    if (!Has(digest)) continue;
+    const fs::path path = Locate(folder_, digest);
+    TRY(Flush(path, fsync));
+    folders.insert({path.parent_path(), folder_});
+  }
+  for (const fs::path& folder : folders) TRY(Flush(folder, fsync));
+  return {};
+}
+
+Expected<> BlobStore::SyncAll() const { return Flush(folder_, syncfs); }
+
 bool BlobStore::Has(std::string_view digest) const {
   return IsDigest(digest) && access(Locate(folder_, digest).c_str(), F_OK) == 0;
 }
 
-Expected<fs::path> BlobStore::PathOf(std::string_view digest) const {
+bool BlobStore::Touch(std::string_view digest) const {
+  // Another user's blob cannot be touched, but is there all the same.
+  return IsDigest(digest) &&
+         (utimensat(AT_FDCWD, Locate(folder_, digest).c_str(), nullptr, 0) == 0 || Has(digest));
+}
+
+Expected<uint64_t> BlobStore::SizeOf(std::string_view digest) const {
+  const fs::path path = TRY(Find(digest));
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return SystemError("read", path.native());
+  return status.st_size;
+}
+
+Expected<fs::path> BlobStore::Find(std::string_view digest) const {
   if (!IsDigest(digest)) return Invalid("'{:.80}' is not a SHA-256 digest", digest);
-  if (!Has(digest)) return NotFound("blob {} is missing", digest);
+  fs::path path = Locate(folder_, digest);
+  if (access(path.c_str(), F_OK) != 0) return NotFound("blob {} is missing", digest);
+  return path;
+}
+
+Expected<fs::path> BlobStore::PathOf(std::string_view digest) const {
+  TRY(Stream(digest, [](std::string_view /*chunk*/) { return Expected<>(); }));
   return Locate(folder_, digest);
 }
 
 Expected<std::string> BlobStore::Read(std::string_view digest) const {
-  return PathOf(digest).and_then(ReadFile);
+  const fs::path path = TRY(Find(digest));
+  std::string bytes = TRY(ReadFile(path));
+  if (DigestOf(bytes) != digest) return Discard(path);
+  return bytes;
+}
+
+Expected<> BlobStore::Stream(std::string_view digest, const ChunkHandler& consume) const {
+  const fs::path path = TRY(Find(digest));
+  Hasher hasher;
+  TRY(ReadChunks(path, [&](std::string_view chunk) {
+    hasher.Add(chunk);
+    return consume(chunk);
+  }));
+  if (hasher.Finish() != digest) return Discard(path);
+  return {};
 }
 
 Expected<> BlobStore::CopyTo(std::string_view digest, const fs::path& destination) const {
-  const fs::path source = TRY(PathOf(digest));
+  TRY(Find(digest));
   TRY(CreateFolders(destination.parent_path()));
-  std::error_code error;
-  fs::copy_file(source, destination, fs::copy_options::overwrite_existing, error);
-  if (!error) fs::permissions(destination, fs::perms::owner_write, fs::perm_options::add, error);
-  if (error) return Failed("cannot write {}: {}", destination.native(), error.message());
-  return {};
+  File copy = TRY(File::Open(destination, O_WRONLY | O_CREAT | O_TRUNC));
+  Expected<> copied =
+      Stream(digest, [&](std::string_view chunk) { return copy.Write(chunk); });
+  if (!copied) unlink(destination.c_str());
+  return copied;
 }
 
 BlobWriter::~BlobWriter() {

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -14,8 +17,13 @@ class BlobWriter;
 
 /// A folder of read-only files, each named by its digest. A blob appears whole or not at all, so
 /// any number of threads and processes may share the folder.
+///
+/// Every way to a blob's bytes verifies them. A damaged blob is removed and reported as kNotFound,
+/// so whoever has the bytes puts it back.
 class BlobStore {
  public:
+  using ChunkHandler = std::function<Expected<>(std::string_view)>;
+
   static Expected<BlobStore> Open(const std::filesystem::path& folder);
 
   /// Each returns the digest.
@@ -26,17 +34,29 @@ class BlobStore {
   }
   Expected<BlobWriter> StartWriting() const;
 
+  /// Returns once those of the blobs that are here would survive a power cut.
+  Expected<> Sync(const std::set<std::string>& digests) const;
+  /// The same for all that the folder holds, which is cheaper for thousands of blobs.
+  Expected<> SyncAll() const;
+
+  // These three do not read the blob.
   bool Has(std::string_view digest) const;
+  /// As Has, and records the use in the blob's modification time.
+  bool Touch(std::string_view digest) const;
+  Expected<uint64_t> SizeOf(std::string_view digest) const;
+
   /// Fails for a blob that is not here, and for text that is no digest.
   Expected<std::filesystem::path> PathOf(std::string_view digest) const;
   Expected<std::string> Read(std::string_view digest) const;
+  /// Damage shows only at the end, when `consume` has seen every piece.
+  Expected<> Stream(std::string_view digest, const ChunkHandler& consume) const;
   /// Makes a writable copy, and the folders that lead to it.
   Expected<> CopyTo(std::string_view digest, const std::filesystem::path& destination) const;
 
   template <typename Message>
   Expected<Message> ReadMessage(std::string_view digest) const {
     Message message;
-    if (!message.ParseFromString(TRY(Read(digest)))) return Failed("blob {} is damaged", digest);
+    if (!message.ParseFromString(TRY(Read(digest)))) return Failed("blob {} is malformed", digest);
     return message;
   }
 
@@ -44,6 +64,8 @@ class BlobStore {
 
  private:
   explicit BlobStore(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  Expected<std::filesystem::path> Find(std::string_view digest) const;
 
   std::filesystem::path folder_;
 };

@@ -42,6 +42,8 @@ Expected<> Derive(const v1::DeriveJob& job, const Workshop& workshop,
                   const std::function<Expected<>(const v1::Derived&)>& answer) {
   for (const auto group : job.requests() | std::views::chunk_by(ShareAWalk)) {
     for (const auto& outcome : DeriveTogether({group.begin(), group.end()}, workshop)) {
+      // The answer will be another when there is room.
+      if (!outcome && outcome.error().kind == Error::Kind::kFull) TRY(outcome);
       TRY(answer(ToAnswer(outcome)));
     }
   }

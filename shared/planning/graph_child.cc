@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <map>
 
 #include "shared/base/files.h"
 #include "shared/base/locations.h"
@@ -16,13 +17,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int kMostDisturbances = 5;
+
 /// Half of the machine. Mapped weights count as resident, though the kernel can drop them.
 Expected<uint64_t> MemoryLimit(const v1::ModelSource& source, const BlobStore& blobs) {
   uint64_t limit = HalfOfMemory();
   for (const v1::ExternalFile& file : source.external_files()) {
-    std::error_code error;
-    const uint64_t size = fs::file_size(TRY(blobs.PathOf(file.digest())), error);
-    if (!error) limit += size;
+    limit += TRY(blobs.SizeOf(file.digest()));
   }
   return limit;
 }
@@ -54,10 +55,25 @@ std::string DescribeEnd(const Exit& exit) {
   return exit.Describe();
 }
 
-bool WasInterrupted(const Exit& exit) {
-  return exit.cause == Exit::Cause::kStopped ||
-         (exit.cause == Exit::Cause::kSignal &&
-          (exit.code == SIGINT || exit.code == SIGTERM || exit.code == SIGHUP));
+Expected<Exit> RunGraphChild(const Command& command, std::chrono::milliseconds timeout,
+                             const std::stop_token& stop, std::string& last_line) {
+  // By what the reference was running.
+  std::map<std::string, int> disturbances;
+  while (true) {
+    const Exit exit = TRY(RunToEnd(command, timeout, stop, [&](auto line) { last_line = line; }));
+    if (exit.Succeeded()) return exit;
+    if (stop.stop_requested()) return Failed("graph work was stopped");
+    if (exit.cause == Exit::Cause::kStatus && exit.code == kNoRoomStatus) {
+      return Full("{}", Printable(last_line));
+    }
+    if (!exit.WasDisturbed()) return exit;
+    if (++disturbances[ReadRunningId(command.folder).value_or("")] == kMostDisturbances) {
+      // That is the kernel, short of memory at the same place each time.
+      if (exit.code == SIGKILL) return exit;
+      return Failed("opgrid-graph {}", exit.Describe());
+    }
+    TRY(WriteFile(command.folder / kRunningFile, ""));
+  }
 }
 
 Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs,
@@ -76,13 +92,12 @@ Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs
     std::string last_line;
     const auto left =
         std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    const Exit exit = TRY(RunToEnd(command, left, stop, [&](auto line) { last_line = line; }));
+    const Exit exit = TRY(RunGraphChild(command, left, stop, last_line));
     if (exit.Succeeded()) {
       v1::ShardOutcome outcome;
       if (outcome.ParseFromString(TRY(ReadFile(scratch.path() / kOutcomeFile)))) return outcome;
       return Failed("opgrid-graph left a damaged outcome");
     }
-    if (WasInterrupted(exit) || stop.stop_requested()) return Failed("sharding was stopped");
     if (exit.cause == Exit::Cause::kLaunch || exit.cause == Exit::Cause::kStatus) {
       return Failed("opgrid-graph {}: {}", exit.Describe(), Printable(last_line));
     }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <stop_token>
+#include <string>
 #include <string_view>
 
 #include "opgrid/v1/graph_job.pb.h"
@@ -18,14 +20,21 @@ inline constexpr std::string_view kRunningFile = "running";
 /// What the reference was running when the child in `folder` ended. Empty if nothing.
 Expected<std::string> ReadRunningId(const std::filesystem::path& folder);
 
+/// The child's exit status when a disk is full.
+inline constexpr int kNoRoomStatus = 28;
+
+struct Command;
 struct Exit;
 
 /// What one child may take.
 uint64_t HalfOfMemory();
 /// Completes "the reference …" and "sharding …".
 std::string DescribeEnd(const Exit& exit);
-/// Someone ended the child, so the model is not to blame.
-bool WasInterrupted(const Exit& exit);
+
+/// Runs a child, and again if something outside ends it. Only an end that the job may be to blame
+/// for comes back as an Exit; a stop request or a full disk is an error.
+Expected<Exit> RunGraphChild(const Command& command, std::chrono::milliseconds timeout,
+                             const std::stop_token& stop, std::string& last_line);
 
 /// Shards one model in a child process, and starts again each time the reference ends that child.
 /// A model that exhausts the limits comes back as unusable.

@@ -28,11 +28,13 @@ std::multimap<pid_t, Descendant> ListByParent() {
 
     std::istringstream fields(stat.substr(stat.rfind(')') + 1));
     std::string skipped;
+    char state = 0;
     pid_t parent = 0;
     uint64_t pages = 0;
-    fields >> skipped >> parent;
+    fields >> state >> parent;
     for (int field = 0; field < kFieldsBetweenParentAndResident; ++field) fields >> skipped;
-    if (fields >> pages) by_parent.emplace(parent, Descendant{std::stoi(pid), pages * page_size});
+    if (!(fields >> pages)) continue;
+    by_parent.emplace(parent, Descendant{std::stoi(pid), pages * page_size, state == 'T'});
   }
   return by_parent;
 }

@@ -10,6 +10,7 @@ namespace opgrid {
 struct Descendant {
   pid_t pid;
   uint64_t resident_bytes;
+  bool is_stopped;
 };
 
 std::vector<Descendant> ListDescendants(pid_t ancestor);

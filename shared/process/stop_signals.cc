@@ -6,10 +6,13 @@
 #include <csignal>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 namespace opgrid {
+namespace {
 
-std::stop_token StopOnSignals() {
+/// Each signal goes to the next of `steps`, and one more ends the process.
+void RelaySignals(std::vector<std::stop_source> steps) {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
@@ -22,19 +25,34 @@ std::stop_token StopOnSignals() {
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
-  std::stop_source source;
-  std::thread([signals, source]() mutable {
+  std::thread([signals, steps = std::move(steps)]() mutable {
     int received = 0;
     sigwait(&signals, &received);
-    source.request_stop();
-    // Some supervisors, timeout(1) among them, send one request as two signals.
-    const auto impatient_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
-    do {
-      sigwait(&signals, &received);
-    } while (std::chrono::steady_clock::now() < impatient_from);
+    for (std::stop_source& step : steps) {
+      step.request_stop();
+      // Some supervisors, timeout(1) among them, send one request as two signals.
+      const auto impatient_from = std::chrono::steady_clock::now() + std::chrono::milliseconds(200);
+      do {
+        sigwait(&signals, &received);
+      } while (std::chrono::steady_clock::now() < impatient_from);
+    }
     _exit(128 + received);
   }).detach();
-  return source.get_token();
+}
+
+}  // namespace
+
+std::stop_token StopOnSignals() {
+  const std::stop_source only;
+  RelaySignals({only});
+  return only.get_token();
+}
+
+StopRequests StopInTwoSteps() {
+  const std::stop_source first;
+  const std::stop_source second;
+  RelaySignals({first, second});
+  return {first.get_token(), second.get_token()};
 }
 
 bool SleepFor(std::chrono::milliseconds duration, const std::stop_token& stop) {

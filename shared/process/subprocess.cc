@@ -18,6 +18,7 @@
 #include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
 #include "shared/process/guard_protocol.h"
+#include "shared/process/process_tree.h"
 
 namespace opgrid {
 namespace {
@@ -25,6 +26,9 @@ namespace {
 namespace asio = boost::asio;
 using Clock = std::chrono::steady_clock;
 using Descriptor = asio::posix::stream_descriptor;
+
+// Oversleeping by more than this means that we were suspended, perhaps with the whole machine.
+constexpr std::chrono::milliseconds kLongestNap{250};
 
 std::vector<std::string> MergeEnvironment(const std::map<std::string, std::string>& added) {
   std::vector<std::string> merged;
@@ -118,7 +122,11 @@ struct Subprocess::State {
 
   void Terminate(Exit::Cause cause) {
     if (exit || terminated_for) return;
-    terminated_for = cause;
+    terminated_for = Exit{cause};
+    if (cause == Exit::Cause::kTimeout &&
+        std::ranges::any_of(ListDescendants(guard), &Descendant::is_stopped)) {
+      terminated_for->code = SIGSTOP;
+    }
     shutdown(guard_socket.native_handle(), SHUT_WR);
   }
 
@@ -160,7 +168,7 @@ struct Subprocess::State {
     if (size < 0 && errno == EAGAIN) return;
     // Without a report the guard itself was killed, and the command with it.
     exit = size == sizeof(report) ? ToExit(report) : Exit{Exit::Cause::kSignal, SIGKILL};
-    if (terminated_for) exit = Exit{*terminated_for};
+    if (terminated_for) exit = terminated_for;
     // Bounded, since a writer that escaped the guard could go on for ever.
     for (int reads = 0; reads < 64 && ReadOutput();) ++reads;
   }
@@ -190,9 +198,15 @@ struct Subprocess::State {
   std::string unsent;
   std::string received;
   size_t consumed = 0;
-  std::optional<Exit::Cause> terminated_for;
+  std::optional<Exit> terminated_for;
   std::optional<Exit> exit;
 };
+
+bool Exit::WasDisturbed() const {
+  if (cause == Cause::kTimeout) return code == SIGSTOP;
+  return cause == Cause::kSignal &&
+         (code == SIGKILL || code == SIGTERM || code == SIGINT || code == SIGHUP);
+}
 
 std::string Exit::Describe() const {
   switch (cause) {
@@ -252,7 +266,8 @@ void Subprocess::CloseInput() { shutdown(state_->input.native_handle(), SHUT_WR)
 std::optional<Exit> Subprocess::ReadLines(std::chrono::milliseconds timeout,
                                           const std::stop_token& stop, const LineHandler& on_line) {
   State& state = *state_;
-  const Clock::time_point deadline = Clock::now() + timeout;
+  Clock::time_point last_awake = Clock::now();
+  Clock::time_point deadline = last_awake + timeout;
   const std::stop_callback wake(stop, [&state] { asio::post(state.io, [] {}); });
   while (true) {
     while (const auto line = state.NextLine()) {
@@ -260,8 +275,12 @@ std::optional<Exit> Subprocess::ReadLines(std::chrono::milliseconds timeout,
     }
     if (state.exit) return state.exit;
     if (stop.stop_requested()) state.Terminate(Exit::Cause::kStopped);
-    if (Clock::now() >= deadline) state.Terminate(Exit::Cause::kTimeout);
-    state.Wait(state.terminated_for ? Clock::now() + kNoTimeout : deadline);
+    const Clock::time_point now = Clock::now();
+    if (const auto away = now - std::exchange(last_awake, now); away > 2 * kLongestNap) {
+      deadline += away;
+    }
+    if (now >= deadline) state.Terminate(Exit::Cause::kTimeout);
+    state.Wait(state.terminated_for ? now + kNoTimeout : std::min(deadline, now + kLongestNap));
   }
 }
 

@@ -32,9 +32,13 @@ struct Exit {
   enum class Cause { kStatus, kSignal, kLaunch, kMemory, kTimeout, kStopped };
 
   Cause cause = Cause::kStatus;
-  int code = 0;  ///< The exit status, the signal, or the errno of the launch.
+  /// The exit status, the signal, or the errno of the launch. For a timeout, SIGSTOP if someone had
+  /// suspended the command.
+  int code = 0;
 
   bool Succeeded() const { return cause == Cause::kStatus && code == 0; }
+  /// A signal that programs do not send themselves ended or held it, so its input is not to blame.
+  bool WasDisturbed() const;
   /// Completes "the process …": "was killed by SIGSEGV".
   std::string Describe() const;
 };
@@ -61,7 +65,7 @@ class Subprocess {
 
   /// Passes on standard output and error, merged, a line at a time; a longer line than
   /// kLongestLine comes in pieces. Returns nothing if `on_line` stopped the reading. A timeout or
-  /// a stop request ends the command.
+  /// a stop request ends the command. Time for which this process was suspended does not count.
   std::optional<Exit> ReadLines(std::chrono::milliseconds timeout, const std::stop_token& stop,
                                 const LineHandler& on_line);
 

@@ -69,6 +69,8 @@ int main(int argc, char** argv) {
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   const opgrid::Expected<> outcome = opgrid::Run({argv, static_cast<size_t>(argc)});
   if (!outcome) std::println(stderr, "{}", outcome.error().message);
+  const bool lacks_room = !outcome && outcome.error().kind == opgrid::Error::Kind::kFull;
+  const int failure = lacks_room ? opgrid::kNoRoomStatus : 1;
   // Taking the operator schemas apart again would only waste time.
-  std::_Exit(outcome ? 0 : 1);
+  std::_Exit(outcome ? 0 : failure);
 }

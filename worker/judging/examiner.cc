@@ -6,29 +6,49 @@
 namespace opgrid {
 namespace {
 
+// What is killed this often in a row is killed for its own appetite.
+constexpr int kMostDisturbances = 3;
+
+bool Works(const v1::Result& control) {
+  return control.verdict() == v1::VERDICT_PASS || control.verdict() == v1::VERDICT_FALLBACK;
+}
+
 bool NeedsConfirming(v1::Verdict verdict) {
   return IsFinding(verdict) && verdict != v1::VERDICT_UNSUPPORTED;
+}
+
+v1::Result JudgeInNewProcess(const Bench& bench, const Assignment& assignment) {
+  return Judge(bench, *MakeRunner(bench.toolchain, bench.scratch), assignment.trial,
+               assignment.dropped);
 }
 
 }  // namespace
 
 Expected<> Examiner::CheckControl(const std::stop_token& stop) {
-  if (!HasLiveRunner()) runner_ = MakeRunner(bench_.toolchain, bench_.scratch);
   const v1::Trial control = TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs));
-  const v1::Result result = Judge(bench_, *runner_, control, stop);
-  if (result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_FALLBACK) return {};
-  runner_.reset();
+  v1::Result result = RunControl(control, stop);
+  for (int tries = 1; result.transient() && tries < kMostDisturbances; ++tries) {
+    result = RunControl(control, stop);
+  }
+  if (Works(result)) return {};
   return Failed("{} failed its control, a small Conv ({}): {}", bench_.toolchain.id().Text(),
                 WordFor(result.verdict()), result.message());
+}
+
+v1::Result Examiner::RunControl(const v1::Trial& control, const std::stop_token& stop) {
+  if (!HasLiveRunner()) runner_ = MakeRunner(bench_.toolchain, bench_.scratch);
+  v1::Result result = Judge(bench_, *runner_, control, stop);
+  if (!Works(result)) runner_.reset();
+  return result;
 }
 
 Expected<> Examiner::Examine(std::span<Assignment> batch, const std::stop_token& stop) {
   std::vector<Suspect> suspects;
   for (Assignment& assignment : batch) {
-    if (assignment.dropped.stop_requested()) continue;
+    if (assignment.dropped.stop_requested() || assignment.deferred.stop_requested()) continue;
     if (!HasLiveRunner()) TRY(Settle(std::exchange(suspects, {}), stop));
 
-    v1::Result result = Judge(bench_, *runner_, assignment.trial, assignment.dropped);
+    v1::Result result = Undisturbed(assignment, Judge(bench_, *runner_, assignment.trial, assignment.dropped));
     const bool is_evidence = !assignment.trial.second_opinion();
     if (is_evidence && NeedsConfirming(result.verdict())) {
       result = Confirm(assignment, std::move(result));
@@ -44,12 +64,20 @@ Expected<> Examiner::Examine(std::span<Assignment> batch, const std::stop_token&
   return Settle(std::move(suspects), stop);
 }
 
+v1::Result Examiner::Undisturbed(const Assignment& assignment, v1::Result result) const {
+  for (int tries = 1; result.transient() && tries < kMostDisturbances; ++tries) {
+    result = JudgeInNewProcess(bench_, assignment);
+  }
+  return result;
+}
+
 v1::Result Examiner::JudgeAfresh(const Assignment& assignment) const {
-  return Judge(bench_, *MakeRunner(bench_.toolchain, bench_.scratch), assignment.trial,
-               assignment.dropped);
+  return Undisturbed(assignment, JudgeInNewProcess(bench_, assignment));
 }
 
 v1::Result Examiner::Confirm(const Assignment& assignment, v1::Result first) const {
+  // It has repeated itself already.
+  if (first.transient()) return first;
   v1::Result second = JudgeAfresh(assignment);
   // An unconfirmed finding is not reported. The job is tried again instead.
   if (second.verdict() == v1::VERDICT_ERROR) return second;
@@ -61,7 +89,7 @@ v1::Result Examiner::Confirm(const Assignment& assignment, v1::Result first) con
 
 Expected<> Examiner::Settle(std::vector<Suspect> suspects, const std::stop_token& stop) {
   const bool was_alive = HasLiveRunner();
-  const bool vouched_for = was_alive && CheckControl(stop).has_value();
+  const bool vouched_for = was_alive && Works(RunControl(TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs)), stop));
   if (!vouched_for) TRY(CheckControl(stop));
   for (auto& [assignment, result] : suspects) {
     // The process went bad, and nobody can tell since when, so what it alone has said is void.

@@ -18,6 +18,8 @@ struct Assignment {
   v1::Trial trial;
   /// Asks to drop this one trial.
   std::stop_token dropped;
+  /// Asks not to begin it, though one that has begun is finished.
+  std::stop_token deferred;
   /// Set only once it can be believed.
   std::optional<v1::Result> result;
 };
@@ -42,6 +44,9 @@ class Examiner {
   };
 
   bool HasLiveRunner() const { return runner_ && runner_->IsAlive(); }
+  v1::Result RunControl(const v1::Trial& control, const std::stop_token& stop);
+  /// Tries again while the machine, or someone's signal, may be what caused the result.
+  v1::Result Undisturbed(const Assignment& assignment, v1::Result result) const;
   v1::Result JudgeAfresh(const Assignment& assignment) const;
   v1::Result Confirm(const Assignment& assignment, v1::Result first) const;
   /// Believes the findings once the control shows that the toolchain still works.

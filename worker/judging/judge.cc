@@ -126,7 +126,11 @@ v1::Result Judge(const Bench& bench, Runner& runner, const v1::Trial& trial,
                  const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
   Expected<v1::Result> result = Try(bench, runner, trial, stop);
-  if (!result) return MakeResult(v1::VERDICT_ERROR, result.error().message);
+  if (!result) {
+    v1::Result error = MakeResult(v1::VERDICT_ERROR, result.error().message);
+    error.set_transient(result.error().kind == Error::Kind::kUnavailable);
+    return error;
+  }
   result->set_seconds(
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   return *std::move(result);

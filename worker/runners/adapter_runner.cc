@@ -94,6 +94,7 @@ class AdapterRunner final : public Runner {
                                        return ReadHelloAnswer(json).transform([] { return true; });
                                      }));
     if (!exit) return {};
+    if (exit->WasDisturbed()) return Unavailable("it {}", exit->Describe());
     return Failed("{} {}{}{}", command.arguments.front(), exit->Describe(),
                   hello.last_words().empty() ? "" : ": ", hello.last_words());
   }

@@ -1,7 +1,5 @@
 #include "worker/runners/runner.h"
 
-#include <csignal>
-
 #include "shared/base/units.h"
 #include "shared/results/verdict.h"
 
@@ -20,8 +18,12 @@ Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& too
     case Exit::Cause::kLaunch:
     case Exit::Cause::kStopped:
       return Failed("{} {}", toolchain.MakeCommand().arguments.front(), exit.Describe());
-    case Exit::Cause::kTimeout:
-      return MakeResult(v1::VERDICT_TIMEOUT, "no answer within " + FormatDuration(recipe.timeout));
+    case Exit::Cause::kTimeout: {
+      v1::Result result =
+          MakeResult(v1::VERDICT_TIMEOUT, "no answer within " + FormatDuration(recipe.timeout));
+      result.set_transient(exit.WasDisturbed());
+      return result;
+    }
     case Exit::Cause::kMemory: {
       v1::Result result =
           MakeResult(v1::VERDICT_CRASH, "it needed more memory than " + FormatSize(recipe.memory));
@@ -35,8 +37,7 @@ Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& too
   v1::Result result = MakeResult(
       v1::VERDICT_CRASH,
       std::format("it {}{}{}", exit.Describe(), last_words.empty() ? "" : " after: ", last_words));
-  // No program sends itself SIGKILL, and the kernel does so when the machine's memory runs out.
-  result.set_transient(exit.cause == Exit::Cause::kSignal && exit.code == SIGKILL);
+  result.set_transient(exit.WasDisturbed());
   return result;
 }
 

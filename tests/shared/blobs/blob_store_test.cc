@@ -15,6 +15,12 @@ constexpr std::string_view kDigestOfAbc =
 
 class BlobStoreTest : public testing::Test {
  protected:
+  void StoreAbcAs(std::string_view damage) {
+    const fs::path path = Must(blobs.PathOf(Must(blobs.Put("abc"))));
+    fs::remove(path);
+    Must(WriteFile(path, damage));
+  }
+
   ScratchFolder folder = TestFolder();
   BlobStore blobs = Must(BlobStore::Open(folder.path()));
 };
@@ -41,12 +47,32 @@ TEST_F(BlobStoreTest, KeepsNothingOfBytesThatMissTheirDigest) {
   }
 }
 
-TEST_F(BlobStoreTest, MendsABlobThatWasCutShort) {
-  const fs::path path = Must(blobs.PathOf(Must(blobs.Put("abc"))));
-  fs::remove(path);
-  Must(WriteFile(path, ""));
+TEST_F(BlobStoreTest, PuttingABlobAgainMendsIt) {
+  for (const std::string_view damage : {"", "ab", "abd", "abcd"}) {
+    StoreAbcAs(damage);
+    EXPECT_EQ(Must(blobs.Read(Must(blobs.Put("abc")))), "abc");
+  }
+}
 
-  EXPECT_EQ(Must(blobs.Read(Must(blobs.Put("abc")))), "abc");
+TEST_F(BlobStoreTest, NoReaderGetsADamagedBlob) {
+  const fs::path copy = folder.path() / "copy";
+  StoreAbcAs("abd");
+  EXPECT_EQ(blobs.Read(kDigestOfAbc).error().kind, Error::Kind::kNotFound);
+  StoreAbcAs("abd");
+  EXPECT_FALSE(blobs.PathOf(kDigestOfAbc));
+  StoreAbcAs("abd");
+  EXPECT_FALSE(blobs.CopyTo(kDigestOfAbc, copy));
+
+  EXPECT_FALSE(fs::exists(copy));
+  EXPECT_FALSE(blobs.Has(kDigestOfAbc));
+}
+
+TEST_F(BlobStoreTest, PuttingABlobAgainCountsAsUsingIt) {
+  const fs::path path = Must(blobs.PathOf(Must(blobs.Put("abc"))));
+  const auto long_ago = fs::last_write_time(path) - std::chrono::hours(48);
+  fs::last_write_time(path, long_ago);
+  Must(blobs.Put("abc"));
+  EXPECT_GT(fs::last_write_time(path), long_ago);
 }
 
 TEST_F(BlobStoreTest, APathIsNoDigest) {
