@@ -92,7 +92,7 @@ bool BlobStore::Touch(std::string_view digest) const {
 
 Expected<uint64_t> BlobStore::SizeOf(std::string_view digest) const {
   const fs::path path = TRY(Find(digest));
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0) return SystemError("read", path.native());
   return status.st_size;
 }
@@ -131,8 +131,7 @@ Expected<> BlobStore::CopyTo(std::string_view digest, const fs::path& destinatio
   TRY(Find(digest));
   TRY(CreateFolders(destination.parent_path()));
   File copy = TRY(File::Open(destination, O_WRONLY | O_CREAT | O_TRUNC));
-  Expected<> copied =
-      Stream(digest, [&](std::string_view chunk) { return copy.Write(chunk); });
+  Expected<> copied = Stream(digest, [&](std::string_view chunk) { return copy.Write(chunk); });
   if (!copied) unlink(destination.c_str());
   return copied;
 }

@@ -96,9 +96,15 @@ def test_a_memory_kill_is_a_crash_that_is_not_reused(opgrid):
 
 @pytest.mark.parametrize("shortage", ["echo 'No space left on device'; exit 1", "exit 137"])
 def test_a_failure_that_may_be_the_machines_is_not_reused(opgrid, shortage):
-    once = f'if mkdir "$HERE/once"; then {shortage}; fi'
-    submit(opgrid, once, 1)
-    submit(opgrid, once, 0)
+    script = f'if test ! -e "$HERE/mended"; then {shortage}; fi'
+    submit(opgrid, script, 1)
+    (opgrid.folder / "mended").touch()
+    submit(opgrid, script, 0)
+
+
+@pytest.mark.parametrize("signal", ["KILL", "TERM", "STOP"])
+def test_a_signal_from_outside_is_no_finding(opgrid, signal):
+    submit(opgrid, f'if mkdir "$HERE/once"; then kill -{signal} $$; fi', 0, timeout="5s")
 
 
 def test_a_tool_that_changes_during_a_run_leaves_nothing_in_the_cache(opgrid):

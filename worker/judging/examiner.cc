@@ -48,7 +48,8 @@ Expected<> Examiner::Examine(std::span<Assignment> batch, const std::stop_token&
     if (assignment.dropped.stop_requested() || assignment.deferred.stop_requested()) continue;
     if (!HasLiveRunner()) TRY(Settle(std::exchange(suspects, {}), stop));
 
-    v1::Result result = Undisturbed(assignment, Judge(bench_, *runner_, assignment.trial, assignment.dropped));
+    v1::Result result =
+        Undisturbed(assignment, Judge(bench_, *runner_, assignment.trial, assignment.dropped));
     const bool is_evidence = !assignment.trial.second_opinion();
     if (is_evidence && NeedsConfirming(result.verdict())) {
       result = Confirm(assignment, std::move(result));
@@ -89,7 +90,9 @@ v1::Result Examiner::Confirm(const Assignment& assignment, v1::Result first) con
 
 Expected<> Examiner::Settle(std::vector<Suspect> suspects, const std::stop_token& stop) {
   const bool was_alive = HasLiveRunner();
-  const bool vouched_for = was_alive && Works(RunControl(TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs)), stop));
+  const bool vouched_for =
+      was_alive &&
+      Works(RunControl(TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs)), stop));
   if (!vouched_for) TRY(CheckControl(stop));
   for (auto& [assignment, result] : suspects) {
     // The process went bad, and nobody can tell since when, so what it alone has said is void.
