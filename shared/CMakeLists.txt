@@ -1,6 +1,7 @@
 add_subdirectory(base)
 add_subdirectory(blobs)
 add_subdirectory(deriving)
+add_subdirectory(editing)
 add_subdirectory(graph)
 add_subdirectory(models)
 add_subdirectory(planning)

@@ -1,5 +1,7 @@
 // ONNX's converter raises an opset well. It has few of the steps down, so those are our own.
 
+#include "shared/deriving/conversion.h"
+
 #include <onnx/shape_inference/implementation.h>
 #include <onnx/version_converter/convert.h>
 
@@ -17,20 +19,6 @@ namespace {
 
 const onnx::OpSchema* FindSchema(const onnx::NodeProto& node, int64_t opset) {
   return onnx::OpSchemaRegistry::Schema(std::string(StandardOp(node)), static_cast<int>(opset));
-}
-
-std::string FindMissingOperator(const onnx::GraphProto& graph, int64_t from, int64_t to) {
-  std::string missing;
-  for (const onnx::NodeProto& outer : graph.node()) {
-    ForEachNode(outer, [&](const onnx::NodeProto& node) {
-      if (FindSchema(node, from) == nullptr || FindSchema(node, to) != nullptr) return;
-      int64_t first = to;
-      while (FindSchema(node, first) == nullptr) ++first;
-      missing = std::format("{} came with opset {}, and the toolchain stops at {}", node.op_type(),
-                            first, to);
-    });
-  }
-  return missing;
 }
 
 std::map<std::string, Sizes> InferShapes(onnx::ModelProto model) {
@@ -75,6 +63,22 @@ void DropUnreadConstants(onnx::GraphProto& graph) {
   });
 }
 
+}  // namespace
+
+std::string FindMissingOperator(const onnx::GraphProto& graph, int64_t from, int64_t to) {
+  std::string missing;
+  for (const onnx::NodeProto& outer : graph.node()) {
+    ForEachNode(outer, [&](const onnx::NodeProto& node) {
+      if (FindSchema(node, from) == nullptr || FindSchema(node, to) != nullptr) return;
+      int64_t first = to;
+      while (FindSchema(node, first) == nullptr) ++first;
+      missing = std::format("{} came with opset {}, and the toolchain stops at {}", node.op_type(),
+                            first, to);
+    });
+  }
+  return missing;
+}
+
 Expected<> ChangeOpset(Draft& draft, int64_t from, int64_t to) try {
   onnx::ModelProto& model = draft.model;
   if (to > from) {
@@ -93,8 +97,6 @@ Expected<> ChangeOpset(Draft& draft, int64_t from, int64_t to) try {
 } catch (const std::exception& error) {
   return Invalid("{}", TidyMessage(error.what()));
 }
-
-}  // namespace
 
 Expected<v1::Derived> Convert(const Specimen& specimen, const v1::Conversion& limits,
                               const Workshop& workshop) {

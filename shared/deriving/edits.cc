@@ -32,13 +32,6 @@ void SetConstantInput(onnx::NodeProto& node, int slot, const Value& tensor,
   *graph.add_initializer() = ToProto(tensor, node.input(slot));
 }
 
-void ForEachGraph(onnx::GraphProto& graph, const std::function<void(onnx::GraphProto&)>& visit) {
-  visit(graph);
-  for (onnx::NodeProto& node : *graph.mutable_node()) {
-    for (onnx::GraphProto* inner : MutableSubgraphs(node)) ForEachGraph(*inner, visit);
-  }
-}
-
 std::map<std::string, onnx::TensorProto*> FindConstants(onnx::GraphProto& graph) {
   std::map<std::string, onnx::TensorProto*> constants;
   ForEachGraph(graph, [&](onnx::GraphProto& each) {

@@ -2,7 +2,6 @@
 
 #include <onnx/onnx_pb.h>
 
-#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -23,9 +22,6 @@ void SetInts(onnx::NodeProto& node, std::string_view name, std::span<const int64
 /// Makes the tensor an initializer of the graph, and the node's input in that slot.
 void SetConstantInput(onnx::NodeProto& node, int slot, const Value& tensor,
                       onnx::GraphProto& graph);
-
-/// Visits the graph, then every graph inside it.
-void ForEachGraph(onnx::GraphProto& graph, const std::function<void(onnx::GraphProto&)>& visit);
 
 /// Initializers and the tensors of Constant nodes, subgraphs included, by the name that nodes read.
 std::map<std::string, onnx::TensorProto*> FindConstants(onnx::GraphProto& graph);

@@ -8,22 +8,11 @@
 #include "shared/models/limits.h"
 #include "shared/models/model_file.h"
 #include "shared/models/traversal.h"
-#include "shared/models/value_proto.h"
 
 namespace opgrid {
 namespace {
 
 using Nodes = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
-
-Expected<std::filesystem::path> LocatePart(const LoadedModel& model, const ExternalPart& part) {
-  const auto file = model.data_files.find(part.location);
-  if (file == model.data_files.end()) {
-    return Invalid("its external data file '{}' is missing", part.location);
-  }
-  std::error_code error;
-  TRY(CheckPartFits(part, std::filesystem::file_size(file->second, error)));
-  return file->second;
-}
 
 /// Attributes and subgraphs are copied into cases whole, so their data must be at hand.
 Expected<> LoadInnerData(LoadedModel& model) {
@@ -32,11 +21,8 @@ Expected<> LoadInnerData(LoadedModel& model) {
     onnx::TensorProto& tensor = *tensors[index];
     const std::optional<ExternalPart> part = TRY(FindExternalPart(tensor));
     if (!part) continue;
-    TRY(LocatePart(model, *part));
-    if (index < model.proto.graph().initializer_size()) continue;
-    tensor.set_raw_data(TRY(model.Read(tensor)).data.view);
-    tensor.clear_external_data();
-    tensor.clear_data_location();
+    TRY(LocatePart(*part, model.data_files));
+    if (index >= model.proto.graph().initializer_size()) TRY(Internalise(tensor, model.data_files));
   }
   return {};
 }
@@ -90,6 +76,8 @@ bool IsSorted(const onnx::GraphProto& graph) {
          });
 }
 
+}  // namespace
+
 Dialect ReadDialect(const onnx::ModelProto& model) {
   Dialect dialect{.producer = model.producer_name()};
   for (const auto& opset : model.opset_import()) {
@@ -101,24 +89,23 @@ Dialect ReadDialect(const onnx::ModelProto& model) {
   return dialect;
 }
 
-}  // namespace
-
 Expected<Value> LoadedModel::Read(const onnx::TensorProto& tensor) const {
-  const std::optional<ExternalPart> part = TRY(FindExternalPart(tensor));
-  if (!part) return FromProto(tensor);
-  const std::filesystem::path file = TRY(LocatePart(*this, *part));
-  return CheckedTensor(tensor.data_type(), Sizes(tensor.dims().begin(), tensor.dims().end()),
-                       TRY(ReadPart(file, part->offset, part->length)));
+  return ReadTensor(tensor, data_files);
 }
 
 Expected<LoadedModel> LoadModel(const v1::ModelSource& source, const BlobStore& blobs) {
-  LoadedModel model{.proto = TRY(blobs.PathOf(source.digest()).and_then(ReadModel))};
+  DataFiles data_files;
   for (const v1::ExternalFile& file : source.external_files()) {
     if (!StaysInside(file.location())) {
       return Invalid("its external data path '{}' leaves the model's folder", file.location());
     }
-    model.data_files[file.location()] = TRY(blobs.PathOf(file.digest()));
+    data_files[file.location()] = TRY(blobs.PathOf(file.digest()));
   }
+  return LoadModel(TRY(blobs.PathOf(source.digest()).and_then(ReadModel)), std::move(data_files));
+}
+
+Expected<LoadedModel> LoadModel(onnx::ModelProto proto, DataFiles data_files) {
+  LoadedModel model{.proto = std::move(proto), .data_files = std::move(data_files)};
   TRY(NodeCounter(model.proto).Count(model.proto.graph().node()));
   TRY(LoadInnerData(model));
   model.defect = FindDefect(model.proto);

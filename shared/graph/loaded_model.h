@@ -2,8 +2,6 @@
 
 #include <onnx/onnx_pb.h>
 
-#include <filesystem>
-#include <map>
 #include <string>
 #include <vector>
 
@@ -11,6 +9,7 @@
 #include "shared/base/error.h"
 #include "shared/blobs/blob_store.h"
 #include "shared/graph/fragment.h"
+#include "shared/models/data_files.h"
 #include "shared/models/value.h"
 
 namespace opgrid {
@@ -24,7 +23,7 @@ struct LoadedModel {
   /// Why the file is not valid ONNX. Empty if it is.
   std::string defect;
   std::vector<std::string> notes;
-  std::map<std::string, std::filesystem::path> data_files;
+  DataFiles data_files;
 
   /// The value may borrow from `tensor`.
   Expected<Value> Read(const onnx::TensorProto& tensor) const;
@@ -32,5 +31,8 @@ struct LoadedModel {
 
 /// The error is kInvalid when the model is unusable.
 Expected<LoadedModel> LoadModel(const v1::ModelSource& source, const BlobStore& blobs);
+Expected<LoadedModel> LoadModel(onnx::ModelProto proto, DataFiles data_files = {});
+
+Dialect ReadDialect(const onnx::ModelProto& model);
 
 }  // namespace opgrid

@@ -83,13 +83,13 @@ int NewestOpset(const std::string& domain) {
 std::string FindDefect(onnx::ModelProto& model) {
   // The checker would look for external data beside the file, so it is shown empty tensors.
   std::vector<std::pair<onnx::TensorProto*, onnx::TensorProto>> set_aside;
-  for (onnx::TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) {
-    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) continue;
+  for (onnx::TensorProto* tensor : AllTensors(model)) {
+    if (tensor->data_location() != onnx::TensorProto::EXTERNAL) continue;
     onnx::TensorProto empty;
-    empty.set_name(tensor.name());
-    empty.set_data_type(tensor.data_type());
+    empty.set_name(tensor->name());
+    empty.set_data_type(tensor->data_type());
     empty.add_dims(0);
-    set_aside.emplace_back(&tensor, std::exchange(tensor, std::move(empty)));
+    set_aside.emplace_back(tensor, std::exchange(*tensor, std::move(empty)));
   }
   const Expected<> checked = Attempt([&] { onnx::checker::check_model(model); });
   for (auto& [place, tensor] : set_aside) *place = std::move(tensor);

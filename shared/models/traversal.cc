@@ -4,7 +4,6 @@
 #include <format>
 #include <ranges>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace opgrid {
 namespace {
@@ -35,13 +34,6 @@ void Collect(onnx::GraphProto& graph, Tensors& found) {
   for (auto& tensor : *graph.mutable_initializer()) found.push_back(&tensor);
   for (auto& sparse : *graph.mutable_sparse_initializer()) Collect(sparse, found);
   for (auto& node : *graph.mutable_node()) Collect(node, found);
-}
-
-std::unordered_set<std::string_view> InitializerNames(const onnx::GraphProto& graph) {
-  std::unordered_set<std::string_view> names;
-  for (const auto& tensor : graph.initializer()) names.insert(tensor.name());
-  for (const auto& sparse : graph.sparse_initializer()) names.insert(sparse.values().name());
-  return names;
 }
 
 /// Goes by the wiring, from the outputs back, so that the order of the nodes does not matter.
@@ -103,6 +95,13 @@ void ForEachNode(const onnx::NodeProto& node,
   }
 }
 
+void ForEachGraph(onnx::GraphProto& graph, const std::function<void(onnx::GraphProto&)>& visit) {
+  visit(graph);
+  for (onnx::NodeProto& node : *graph.mutable_node()) {
+    for (onnx::GraphProto* inner : MutableSubgraphs(node)) ForEachGraph(*inner, visit);
+  }
+}
+
 std::vector<onnx::TensorProto*> AllTensors(onnx::ModelProto& model) {
   Tensors found;
   Collect(*model.mutable_graph(), found);
@@ -111,6 +110,13 @@ std::vector<onnx::TensorProto*> AllTensors(onnx::ModelProto& model) {
     for (auto& attribute : *function.mutable_attribute_proto()) Collect(attribute, found);
   }
   return found;
+}
+
+std::unordered_set<std::string_view> InitializerNames(const onnx::GraphProto& graph) {
+  std::unordered_set<std::string_view> names;
+  for (const auto& tensor : graph.initializer()) names.insert(tensor.name());
+  for (const auto& sparse : graph.sparse_initializer()) names.insert(sparse.values().name());
+  return names;
 }
 
 std::vector<const onnx::ValueInfoProto*> FedInputs(const onnx::GraphProto& graph) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 namespace opgrid {
@@ -23,8 +24,14 @@ std::vector<onnx::GraphProto*> MutableSubgraphs(onnx::NodeProto& node);
 void ForEachNode(const onnx::NodeProto& node,
                  const std::function<void(const onnx::NodeProto&)>& visit);
 
+/// Visits the graph, then every graph inside it.
+void ForEachGraph(onnx::GraphProto& graph, const std::function<void(onnx::GraphProto&)>& visit);
+
 /// Initializers and attributes, in subgraphs and functions too.
 std::vector<onnx::TensorProto*> AllTensors(onnx::ModelProto& model);
+
+/// Dense and sparse.
+std::unordered_set<std::string_view> InitializerNames(const onnx::GraphProto& graph);
 
 /// The graph's inputs that no initializer fills.
 std::vector<const onnx::ValueInfoProto*> FedInputs(const onnx::GraphProto& graph);

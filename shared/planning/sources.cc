@@ -8,9 +8,9 @@
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/models/bytes.h"
+#include "shared/models/data_files.h"
 #include "shared/models/limits.h"
 #include "shared/models/model_file.h"
-#include "shared/models/traversal.h"
 #include "shared/planning/input_flags.h"
 #include "shared/planning/option_targets.h"
 
@@ -18,43 +18,6 @@ namespace opgrid {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool IsWithin(const fs::path& file, const fs::path& folder) {
-  return StaysInside(file.lexically_relative(folder));
-}
-
-Expected<fs::path> FindDataFile(const fs::path& model, const std::string& location) {
-  std::error_code error;
-  fs::path file = fs::canonical(model.parent_path() / location, error);
-  if (error || !fs::is_regular_file(file, error)) {
-    return Invalid("its external data file '{}' is missing; it belongs beside the model", location);
-  }
-  // A download cache links both the model and its data into one other folder.
-  if (!IsWithin(file, fs::canonical(model.parent_path(), error)) &&
-      !IsWithin(file, fs::canonical(model, error).parent_path())) {
-    return Invalid("its external data path '{}' is a link that leaves the model's folder",
-                   location);
-  }
-  if (IsLfsPointer(TRY(ReadWhole(file)).view)) {
-    return Invalid("its external data file '{}' is a Git LFS pointer; run 'git lfs pull'",
-                   location);
-  }
-  return file;
-}
-
-Expected<std::map<std::string, fs::path>> FindDataFiles(const fs::path& file,
-                                                        onnx::ModelProto& model) {
-  std::map<std::string, fs::path> by_location;
-  for (const onnx::TensorProto* tensor : AllTensors(model)) {
-    const std::optional<ExternalPart> part = TRY(FindExternalPart(*tensor));
-    if (!part) continue;
-    fs::path& data = by_location[part->location];
-    if (data.empty()) data = TRY(FindDataFile(file, part->location));
-    std::error_code error;
-    TRY(CheckPartFits(*part, fs::file_size(data, error)));
-  }
-  return by_location;
-}
 
 Expected<v1::ModelSource> Describe(const fs::path& file, Sources& sources,
                                    v1::OptionTargets& targets) {

@@ -207,7 +207,7 @@ Expected<std::vector<Value>> Inputs::Make(const Guess& guess) const {
   std::vector<Value> values;
   values.reserve(inputs_.size());
   for (const Input& input : inputs_) {
-    const uint64_t seed = values.size() + 1;
+    const uint64_t seed = (uint64_t{guess.seed} << 24) + values.size() + 1;
     values.push_back(input.given ? *input.given
                                  : TRY(Generate(input, input.info->type(), guess, seed)));
   }

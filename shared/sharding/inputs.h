@@ -24,6 +24,8 @@ struct Guess {
   std::map<std::string, int64_t> sizes;
   Integers integers = Integers::kVaried;
   bool positive_floats = false;
+  /// Each seed gives other data of the same kind.
+  uint32_t seed = 0;
 
   bool operator==(const Guess&) const = default;
 };

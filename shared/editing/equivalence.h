@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "shared/graph/loaded_model.h"
+#include "shared/reference/reference.h"
+#include "shared/sharding/datum.h"
+#include "shared/sharding/inputs.h"
+
+// Whether two models give the same values on the reference.
+namespace opgrid {
+
+/// One value for each input that must be fed, in the graph's order.
+using Sample = std::vector<Value>;
+
+/// `inputs` are the model's. The samples share their shapes, which are ones that the model runs on
+/// if any are found. There is only one if nothing is generated.
+Expected<std::vector<Sample>> MakeSamples(const LoadedModel& model, const Inputs& inputs, int seeds,
+                                          Reference& reference);
+
+struct Likeness {
+  /// From best to worst.
+  enum class Kind {
+    kIdentical,
+    kWithinRounding,
+    kUnknown,  ///< Some output could not be judged, and none that could be differs.
+    kDifferent,
+  };
+
+  Kind kind = Kind::kIdentical;
+  /// Why it is unknown, or what differs.
+  std::string reason;
+  double largest_error = 0;
+
+  bool IsSame() const { return kind <= Kind::kWithinRounding; }
+  /// Keeps the worse of the two.
+  void Add(const Likeness& other);
+};
+
+/// Compares one output of each model. `noise` is asked only if the usual tolerance is not enough.
+Likeness CompareOutput(const std::string& name, const Datum& expected, const Datum& actual,
+                       const std::function<double()>& noise);
+
+/// Inputs and outputs pair up by position.
+Likeness CompareModels(const LoadedModel& original, const LoadedModel& edited,
+                       std::span<const Sample> samples, Reference& reference);
+
+}  // namespace opgrid

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <onnx/onnx_pb.h>
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace opgrid {
+
+using NameVisitor = std::function<void(std::string&)>;
+
+/// Visits each place where a value is named, in subgraphs too. No empty slots.
+void ForEachValueName(onnx::GraphProto& graph, const NameVisitor& visit);
+
+/// Hands out names that no value or node of a graph or its subgraphs has.
+class Names {
+ public:
+  /// The graph is left as it was.
+  explicit Names(onnx::GraphProto& graph);
+
+  /// `wish` itself if it is free, and otherwise "wish_2", "wish_3" and so on.
+  std::string Fresh(std::string_view wish);
+
+ private:
+  std::unordered_set<std::string> taken_;
+  std::unordered_map<std::string, int> last_number_;
+};
+
+}  // namespace opgrid
