@@ -15,6 +15,7 @@ void Adopt(Cell& cell, const std::string& trial, v1::Result result, v1::Via via)
   *result.mutable_as_written() =
       cell.result.has_as_written() ? cell.result.as_written() : cell.result;
   result.set_via(via);
+  result.set_form(trial);
   cell.result = std::move(result);
   cell.trial = trial;
 }
