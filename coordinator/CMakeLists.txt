@@ -1,6 +1,6 @@
 # The Lua files make one script, which is compiled into the program.
 set(STATE_SCRIPT "")
-foreach(part IN ITEMS keys queue runs workers dispatch)
+foreach(part IN ITEMS keys queue attempts leases runs workers dispatch)
   file(READ store/${part}.lua text)
   string(APPEND STATE_SCRIPT "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/${part}.lua)
@@ -8,7 +8,8 @@ endforeach()
 file(CONFIGURE OUTPUT state_script.inc CONTENT [[R"lua(@STATE_SCRIPT@)lua"]] @ONLY)
 
 opgrid_library(store
-  SOURCES redis/redis.cc redis/redis_url.cc store/job_queue.cc store/run_store.cc store/state.cc
+  SOURCES redis/durability.cc redis/redis.cc redis/redis_url.cc store/job_queue.cc store/news.cc
+          store/run_store.cc store/state.cc
           store/worker_registry.cc
   LINKS opgrid_verdicts Boost::url hiredis::hiredis)
 target_include_directories(opgrid_store PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
@@ -18,7 +19,7 @@ opgrid_library(runs
           followups/neighbours.cc followups/other_forms.cc followups/rounding.cc
           followups/second_opinion.cc
           runs/baselines.cc runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
-          runs/run_desk.cc runs/supply.cc
+          runs/provisioner.cc runs/report_writer.cc runs/run_desk.cc runs/supply.cc
   LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_regression opgrid_store
         opgrid_toolchain_id)
 

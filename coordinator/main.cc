@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <sys/resource.h>
 
 #include "coordinator/services/server.h"
 #include "shared/base/locations.h"
@@ -15,13 +16,24 @@ struct Flags {
   std::string blobs = HomeFolder() / "blobs";
   std::string lease = FormatDuration(FarmSettings{}.lease);
   std::string patience = FormatDuration(FarmSettings{}.patience);
+  bool no_sync = false;
 };
+
+/// Each worker has a connection, and the usual limit is 1024 descriptors.
+void AllowManyConnections() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 Expected<ExitStatus> Run(const Flags& flags) {
   const FarmSettings settings{
       .lease = TRY(WithContext("--lease", ParseDuration(flags.lease))),
-      .patience = TRY(WithContext("--patience", ParseDuration(flags.patience)))};
+      .patience = TRY(WithContext("--patience", ParseDuration(flags.patience))),
+      .sync = !flags.no_sync};
   Farm farm(TRY(RedisUrl::Parse(flags.redis)), TRY(BlobStore::Open(flags.blobs)), settings);
+  AllowManyConnections();
   TRY(Serve(farm, flags.server, StopOnSignals()));
   return ExitStatus::kClean;
 }
@@ -53,6 +65,7 @@ int Main(int argc, char** argv) {
       ->type_name("TIME");
   app.add_option("--patience", flags.patience, "How long a run waits for a missing toolchain")
       ->type_name("TIME");
+  app.add_flag("--no-sync", flags.no_sync, "Do not wait for the disk; a power cut may lose runs");
   AddAccessFlags(app, flags.server.access);
   LogToStandardError();
   return RunProgram(app, argc, argv, [&] { return Run(flags); });

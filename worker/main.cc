@@ -2,6 +2,7 @@
 #include <spdlog/spdlog.h>
 
 #include "shared/base/locations.h"
+#include "shared/base/units.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
 #include "shared/program/server_flags.h"
@@ -16,6 +17,8 @@ namespace {
 struct Flags {
   WorkerSettings settings{.jobs = CountCores(), .home = HomeFolder()};
   ToolchainFlags toolchains;
+  // Within the 30 s that Kubernetes allows.
+  std::string drain = "20s";
   bool install_only = false;
   bool no_second_opinion = false;
 };
@@ -34,18 +37,21 @@ Expected<ExitStatus> Install(const ToolchainFlags& flags, const std::stop_token&
 }
 
 Expected<ExitStatus> Run(Flags& flags) {
-  const std::stop_token stop = StopOnSignals();
+  const auto [stop, hurry] = StopInTwoSteps();
   if (flags.install_only) return Install(flags.toolchains, stop);
 
   WorkerSettings& settings = flags.settings;
   // A mistake in these flags should not have to wait for an installation.
   TRY(Connect(settings.server));
+  if (flags.drain != "0" && flags.drain != "0s") {
+ settings.drain = TRY(WithContext("--drain", ParseDuration(flags.drain)));
+}
   settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
   TRY(Prepare(settings.toolchains, stop, Announce));
   if (!flags.no_second_opinion) {
     settings.second_opinion = TRY(InstallSecondOpinion(settings.toolchains, stop, Announce));
   }
-  TRY(RunWorker(settings, stop));
+  TRY(RunWorker(settings, stop, hurry));
   return ExitStatus::kClean;
 }
 
@@ -60,6 +66,9 @@ int Main(int argc, char** argv) {
   app.add_option("-j,--jobs", flags.settings.jobs, "Cases in flight [one per core]")
       ->check(CLI::Range(1, kMostJobs));
   app.add_option("--pool", flags.settings.pool, "Serve only the runs of this pool");
+  app.add_option("--drain", flags.drain, "How long running jobs get after SIGTERM, or 0")
+      ->type_name("TIME")
+      ->capture_default_str();
   app.add_flag("--no-second-opinion", flags.no_second_opinion,
                "Do not install and offer onnx.reference");
   LogToStandardError();

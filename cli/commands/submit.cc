@@ -45,7 +45,7 @@ Expected<std::string> Send(const Connection& coordinator, const SubmitOptions& o
   const Expected<> uploaded = UploadBlobs(coordinator, sources.files_by_digest, stop);
   if (stop.stop_requested()) return Failed("interrupted before anything was submitted");
   TRY(uploaded);
-  return SubmitRun(coordinator, submission);
+  return SubmitRun(coordinator, submission, stop);
 }
 
 Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::string>& arguments) {
@@ -69,6 +69,7 @@ Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path
   const std::string run = TRY(Send(coordinator, options, sources, toolchains, options.pool, stop));
   if (options.detach) {
     Print(run + "\n");
+    WarnOfUnserved(coordinator, run, stop);
     return ExitStatus::kClean;
   }
   Say("submitted run " + run);
@@ -81,7 +82,7 @@ Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path
 Command WorkerCommand(const SubmitOptions& options, const std::string& address,
                       const std::string& pool, bool has_second_opinion) {
   Command command{.arguments = {ProgramPath("opgrid-worker"), "--server", address, "--pool", pool,
-                                "--jobs", std::to_string(options.jobs)},
+                                "--jobs", std::to_string(options.jobs), "--drain", "0"},
                   .grace = std::chrono::seconds(10)};
   for (const std::string& toolchain : options.toolchains.toolchains) {
     command.arguments.push_back("--toolchain=" + toolchain);

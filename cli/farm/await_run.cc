@@ -1,33 +1,66 @@
 #include "cli/farm/await_run.h"
 
+#include <optional>
+#include <utility>
+
 #include "cli/farm/run_client.h"
 #include "cli/output/progress.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
+namespace {
+
+/// Tells the user what holds a run up, and ends the waiting if that lasts.
+class HindranceWatch {
+ public:
+  Expected<> Note(const v1::Run& run, Progress::Clock::time_point now, Progress& progress) {
+    uint64_t done = 0;
+    for (const v1::ToolchainProgress& toolchain : run.toolchains()) done += toolchain.done();
+    if (std::exchange(done_, done) != done || run.hindrance().empty()) {
+      since_.reset();
+    } else if (!since_) {
+      since_ = now;
+      progress.SayOnce(std::format("run {} is held up: {}", run.id(), run.hindrance()));
+    } else if (now - *since_ > kLongest) {
+      return Failed("run {} is still held up: {}", run.id(), run.hindrance());
+    }
+    return {};
+  }
+
+ private:
+  static constexpr std::chrono::minutes kLongest{1};
+
+  uint64_t done_ = 0;
+  std::optional<Progress::Clock::time_point> since_;
+};
+
+}  // namespace
 
 Expected<bool> AwaitRun(const Connection& coordinator, const std::string& run,
                         const std::stop_token& stop) {
-  using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kRefresh{200};
-  // Enough for a coordinator or its Redis to be restarted.
-  constexpr std::chrono::minutes kLongestOutage{2};
-
-  Progress progress(Clock::now());
-  Clock::time_point last_heard = Clock::now();
+  Progress progress(Progress::Clock::now());
+  HindranceWatch hindrance;
   while (true) {
     const Expected<v1::Run> status = GetRun(coordinator, run, kRefresh, stop);
     if (status && IsFinal(status->state())) return true;
     if (stop.stop_requested()) return false;
-    if (status) {
-      last_heard = Clock::now();
-      progress.Show(*status, last_heard);
-    } else if (status.error().kind == Error::Kind::kUnavailable &&
-               Clock::now() - last_heard < kLongestOutage) {
-      progress.SayOnce("the coordinator does not answer; still trying");
-    } else {
-      return std::unexpected(status.error());
+    if (!status && status.error().kind == Error::Kind::kNotFound) {
+      return Failed("the farm has lost run {}, as when Redis restarts without its AOF: {}", run,
+                    status.error().message);
     }
+    TRY(WithContext("waiting for run " + run, status));
+    const auto now = Progress::Clock::now();
+    progress.Show(*status, now);
+    TRY(hindrance.Note(*status, now, progress));
+  }
+}
+
+void WarnOfUnserved(const Connection& coordinator, const std::string& run,
+                    const std::stop_token& stop) {
+  const v1::Run status = GetRun(coordinator, run, {}, stop).value_or(v1::Run());
+  for (const v1::ToolchainProgress& toolchain : status.toolchains()) {
+    if (toolchain.unserved()) Say(DescribeUnserved(toolchain));
   }
 }
 

@@ -4,38 +4,32 @@
 
 #include "opgrid/v1/run_service.grpc.pb.h"
 #include "shared/base/digest.h"
-#include "shared/process/stop_signals.h"
+#include "shared/rpc/blob_client.h"
 #include "shared/rpc/call.h"
+#include "shared/rpc/persist.h"
 
 namespace opgrid {
 namespace {
 
 using Stub = v1::RunService::Stub;
 
-/// Rides out a short break, which is safe because every call may be repeated.
 template <typename Request, typename Response>
 Expected<Response> Ask(const Connection& coordinator,
                        grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                     Response*),
-                       const Request& request, const std::stop_token& stop = {}) {
-  using namespace std::chrono_literals;
-  const auto give_up = std::chrono::steady_clock::now() + 3s;
-  while (true) {
-    auto response = Call(coordinator, Stub(coordinator.channel), method, request, 2min, stop);
-    if (response || response.error().kind != Error::Kind::kUnavailable ||
-        std::chrono::steady_clock::now() > give_up || !SleepFor(50ms, stop)) {
-      return response;
-    }
-  }
+                       const Request& request, const std::stop_token& stop) {
+  return Persist(coordinator, stop, [&] {
+    return Call(coordinator, Stub(coordinator.channel), method, request, std::chrono::minutes(2), stop);
+  });
 }
 
 }  // namespace
 
-Expected<std::string> SubmitRun(const Connection& coordinator, const v1::Submission& submission) {
+Expected<std::string> SubmitRun(const Connection& coordinator, const v1::Submission& submission, const std::stop_token& stop) {
   v1::SubmitRequest request;
   *request.mutable_submission() = submission;
   request.set_request_id(RandomHex(32));
-  return TRY(Ask(coordinator, &Stub::Submit, request)).run();
+  return TRY(Ask(coordinator, &Stub::Submit, request, stop)).run();
 }
 
 Expected<v1::Run> GetRun(const Connection& coordinator, const std::string& run,
@@ -47,25 +41,34 @@ Expected<v1::Run> GetRun(const Connection& coordinator, const std::string& run,
 }
 
 Expected<std::vector<v1::Run>> ListRuns(const Connection& coordinator, uint32_t limit,
-                                        bool unfinished_only) {
+                                        bool unfinished_only, const std::stop_token& stop) {
   v1::ListRunsRequest request;
   request.set_limit(limit);
   request.set_unfinished_only(unfinished_only);
-  const v1::ListRunsResponse response = TRY(Ask(coordinator, &Stub::ListRuns, request));
+  const v1::ListRunsResponse response = TRY(Ask(coordinator, &Stub::ListRuns, request, stop));
   return std::vector<v1::Run>(std::from_range, response.runs());
 }
 
-Expected<v1::Report> GetReport(const Connection& coordinator, const std::string& run) {
+Expected<v1::Report> GetReport(const Connection& coordinator, const std::string& run, const std::stop_token& stop) {
   v1::GetReportRequest request;
   request.set_run(run);
-  v1::GetReportResponse response = TRY(Ask(coordinator, &Stub::GetReport, request));
-  return std::move(*response.mutable_report());
+  request.set_accept_digest(true);
+  v1::GetReportResponse response = TRY(Ask(coordinator, &Stub::GetReport, request, stop));
+  if (response.digest().empty()) return std::move(*response.mutable_report());
+
+  const std::string subject = "the report of run " + response.report().run().id();
+  v1::Report report;
+  if (!report.ParseFromString(TRY(WithContext(subject, DownloadBytes(coordinator, response.digest(), stop))))) {
+    return Failed("{} is malformed", subject);
+  }
+  *report.mutable_run() = response.report().run();
+  return report;
 }
 
-Expected<> CancelRun(const Connection& coordinator, const std::string& run) {
+Expected<> CancelRun(const Connection& coordinator, const std::string& run, const std::stop_token& stop) {
   v1::CancelRequest request;
   request.set_run(run);
-  TRY(Ask(coordinator, &Stub::Cancel, request));
+  TRY(Ask(coordinator, &Stub::Cancel, request, stop));
   return {};
 }
 

@@ -17,6 +17,10 @@ constexpr auto kGraceForWorkers = 2s;
 
 }  // namespace
 
+std::string DescribeUnserved(const v1::ToolchainProgress& toolchain) {
+  return std::format("no worker offers {}; waiting for one", toolchain.toolchain());
+}
+
 Progress::Progress(Clock::time_point now) : terminal_(Terminal::Of(STDERR_FILENO)), start_(now) {}
 
 void Progress::Show(const v1::Run& run, Clock::time_point now) {
@@ -26,7 +30,7 @@ void Progress::Show(const v1::Run& run, Clock::time_point now) {
     jobs += toolchain.jobs();
     done += toolchain.abandoned().empty() ? toolchain.done() : toolchain.jobs();
     if (toolchain.unserved() && now - start_ > kGraceForWorkers) {
-      SayOnce(std::format("no worker offers {}; waiting for one", toolchain.toolchain()));
+      SayOnce(DescribeUnserved(toolchain));
     }
   }
   std::string line = std::format("{} of {} done", done, Count(jobs, "job"));

@@ -9,6 +9,8 @@
 
 namespace opgrid {
 
+std::string DescribeUnserved(const v1::ToolchainProgress& toolchain);
+
 /// On standard error: a bar on a terminal, and a plain line now and then elsewhere.
 class Progress {
  public:

@@ -1,7 +1,13 @@
 #include "coordinator/redis/redis.h"
 
 #include <hiredis/hiredis.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
+#include <cerrno>
+#include <chrono>
+#include <optional>
 #include <span>
 
 namespace opgrid {
@@ -22,70 +28,102 @@ Reply Copy(const redisReply& raw) {
 
 }  // namespace
 
-Expected<Reply> Redis::Call(const Arguments& command) {
-  Context context = TRY(Borrow());
-  Expected<Reply> reply = Send(*context, command);
-  const std::scoped_lock lock(mutex_);
-  if (context->err == 0) {
-    idle_.push_back(std::move(context));
-  } else {
-    // Whatever broke this connection has most likely broken the others.
-    idle_.clear();
-  }
-  return reply;
-}
+RedisConnection::RedisConnection(redisContext* context, std::string address)
+    : context_(context, redisFree), address_(std::move(address)) {}
 
-Expected<Redis::Context> Redis::Borrow() {
-  std::unique_lock lock(mutex_);
-  if (idle_.empty()) {
-    lock.unlock();
-    return Open();
-  }
-  Context context = std::move(idle_.back());
-  idle_.pop_back();
-  return context;
-}
-
-Expected<Redis::Context> Redis::Open() const {
+Expected<RedisConnection> RedisConnection::Open(const RedisUrl& url) {
   redisOptions options{};
-  if (url_.socket.empty()) {
-    REDIS_OPTIONS_SET_TCP(&options, url_.host.c_str(), url_.port);
+  if (url.socket.empty()) {
+    REDIS_OPTIONS_SET_TCP(&options, url.host.c_str(), url.port);
   } else {
-    REDIS_OPTIONS_SET_UNIX(&options, url_.socket.c_str());
+    REDIS_OPTIONS_SET_UNIX(&options, url.socket.c_str());
   }
   options.connect_timeout = &kConnectTimeout;
   options.command_timeout = &kCommandTimeout;
-  Context context(redisConnectWithOptions(&options), redisFree);
-  if (context->err != 0) {
-    return Unavailable("cannot reach Redis at {}: {}", url_.Address(), context->errstr);
+  RedisConnection connection(redisConnectWithOptions(&options), url.Address());
+  if (connection.IsBroken()) {
+    return Unavailable("cannot reach Redis at {}: {}", url.Address(), connection.context_->errstr);
   }
-  if (!url_.password.empty()) {
-    TRY(Send(*context, {"AUTH", url_.user.empty() ? "default" : url_.user, url_.password}));
+  // A subscriber sends nothing, so it would never notice that its peer is gone.
+  if (url.socket.empty()) redisEnableKeepAlive(connection.context_.get());
+  if (!url.password.empty()) {
+    TRY(connection.Call({"AUTH", url.user.empty() ? "default" : url.user, url.password}));
   }
-  if (!url_.database.empty()) TRY(Send(*context, {"SELECT", url_.database}));
-  return context;
+  if (!url.database.empty()) TRY(connection.Call({"SELECT", url.database}));
+  return connection;
 }
 
-Expected<Reply> Redis::Send(redisContext& context, const Arguments& command) const {
+Expected<Reply> RedisConnection::Call(const Arguments& command) {
   std::vector<const char*> starts;
   std::vector<size_t> lengths;
   for (const std::string& argument : command) {
     starts.push_back(argument.data());
     lengths.push_back(argument.size());
   }
-  const std::unique_ptr<redisReply, void (*)(void*)> raw(
-      static_cast<redisReply*>(redisCommandArgv(&context, static_cast<int>(command.size()),
-                                                starts.data(), lengths.data())),
-      freeReplyObject);
-  if (!raw) return Unavailable("lost Redis at {}: {}", url_.Address(), context.errstr);
+  return Interpret(redisCommandArgv(context_.get(), static_cast<int>(command.size()), starts.data(),
+                                    lengths.data()));
+}
 
-  Reply reply = Copy(*raw);
-  if (raw->type != REDIS_REPLY_ERROR) return reply;
-  if (reply.text.starts_with("NOSCRIPT")) return NotFound("{}", reply.text);
-  if (reply.text.starts_with("LOADING") || reply.text.starts_with("BUSY ")) {
-    return Unavailable("Redis at {} is not ready: {}", url_.Address(), reply.text);
+Expected<Reply> RedisConnection::Receive() {
+  void* raw = nullptr;
+  if (redisGetReplyFromReader(context_.get(), &raw) == REDIS_OK && raw == nullptr) {
+    pollfd readable{.fd = context_->fd, .events = POLLIN};
+    TEMP_FAILURE_RETRY(poll(&readable, 1, -1));
+    redisGetReply(context_.get(), &raw);
   }
-  return Failed("Redis at {} refused: {}", url_.Address(), reply.text);
+  return Interpret(raw);
+}
+
+void RedisConnection::Interrupt() const { shutdown(context_->fd, SHUT_RDWR); }
+
+bool RedisConnection::IsBroken() const { return context_->err != 0; }
+
+Expected<Reply> RedisConnection::Interpret(void* raw) const {
+  const std::unique_ptr<redisReply, void (*)(void*)> owned(static_cast<redisReply*>(raw),
+                                                           freeReplyObject);
+  if (!owned) return Unavailable("lost Redis at {}: {}", address_, context_->errstr);
+  Reply reply = Copy(*owned);
+  if (owned->type != REDIS_REPLY_ERROR) return reply;
+
+  const std::string_view code = std::string_view(reply.text).substr(0, reply.text.find(' '));
+  if (code == "NOSCRIPT") return NotFound("{}", reply.text);
+  if (code == "OOM") return Full("Redis at {} has reached its maxmemory", address_);
+  if (code == "MISCONF") {
+    return Full("Redis at {} cannot write to its disk: {}", address_,
+                reply.text.substr(0, reply.text.find(" script: ")));
+  }
+  if (code == "LOADING" || code == "BUSY" || code == "READONLY" || code == "MASTERDOWN") {
+    return Unavailable("Redis at {} is not ready: {}", address_, reply.text);
+  }
+  return Failed("Redis at {} refused: {}", address_, reply.text);
+}
+
+Expected<Reply> Redis::Call(const Arguments& command) {
+  if (!vacancies_.try_acquire_for(std::chrono::seconds(kCommandTimeout.tv_sec))) {
+    return Unavailable("Redis at {} does not answer", url_.Address());
+  }
+  Expected<Reply> reply = CallOnAnyConnection(command);
+  vacancies_.release();
+  return reply;
+}
+
+Expected<Reply> Redis::CallOnAnyConnection(const Arguments& command) {
+  std::optional<RedisConnection> connection;
+  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
+    connection = std::move(idle_.back());
+    idle_.pop_back();
+  }
+  if (!connection) connection = TRY(RedisConnection::Open(url_));
+  Expected<Reply> reply = connection->Call(command);
+
+  const std::scoped_lock lock(mutex_);
+  if (connection->IsBroken()) {
+    // Whatever broke this connection has most likely broken the others.
+    idle_.clear();
+  } else {
+    idle_.push_back(*std::move(connection));
+  }
+  return reply;
 }
 
 }  // namespace opgrid

@@ -1,72 +1,114 @@
 #include "coordinator/runs/dispatcher.h"
 
-#include <algorithm>
+#include <spdlog/spdlog.h>
+
+#include <atomic>
 #include <map>
+#include <set>
 #include <thread>
 
+#include "coordinator/redis/durability.h"
 #include "coordinator/runs/run_driver.h"
 #include "shared/base/digest.h"
+#include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
 
 namespace opgrid {
 namespace {
 
+// A try can be as costly as sharding a model.
+constexpr std::chrono::seconds kPauseAfterSetback{2};
+
 class DrivenRun {
  public:
   DrivenRun(Farm& farm, const std::string& run)
-      : thread_([this, &farm, run](const std::stop_token& stop) { Drive(farm, run, stop); }) {}
+      : thread_([this, &farm, run](const std::stop_token& stop) {
+          Drive(farm, run, stop);
+          is_over_ = true;
+        }) {}
 
-  void StopSharding() { stop_sharding_.request_stop(); }
+  void StopGraphWork() { stop_graph_work_.request_stop(); }
+  void Stop() { thread_.request_stop(); }
+  bool IsOver() const { return is_over_; }
 
  private:
   void Drive(Farm& farm, const std::string& run, const std::stop_token& stop) {
-    const std::stop_callback also_stop_sharding(stop, [this] { StopSharding(); });
+    const std::stop_callback also_stop_graph_work(stop, [this] { StopGraphWork(); });
+    News::Listener listener(farm.news, {News::OfRun(run), News::kOffers});
     RunDriver driver(farm, run);
     Complaint complaint("run " + run);
     while (!stop.stop_requested()) {
-      const uint64_t seen = farm.runs_changed.Seen();
       const Expected<bool> ended =
-          driver.Advance(RunDriver::Clock::now(), stop_sharding_.get_token());
+          driver.Advance(RunDriver::Clock::now(), stop_graph_work_.get_token());
       if (ended.value_or(false)) return;
-      complaint.Note(ended);
-      farm.runs_changed.WaitPast(seen, stop);
+      if (complaint.Note(ended) || ended.error().kind == Error::Kind::kUnavailable) {
+        // If Redis has lost the cancellation, the run needs a driver that will do graph work.
+        if (ended && stop_graph_work_.stop_requested()) return;
+        listener.Wait(stop);
+      } else {
+        farm.runs.NoteHindrance(run, ended.error().message);
+        SleepFor(kPauseAfterSetback, stop);
+      }
     }
   }
 
-  std::stop_source stop_sharding_;
+  std::stop_source stop_graph_work_;
+  std::atomic<bool> is_over_ = false;
   std::jthread thread_;
 };
 
-Expected<> ClaimRuns(Farm& farm, const std::string& driver,
-                     std::map<std::string, DrivenRun>& driven) {
-  const auto unfinished = TRY(farm.runs.List(RunStore::Which::kUnfinished));
-  std::erase_if(driven,
-                [&](const auto& run) { return !std::ranges::contains(unfinished, run.first); });
-  const auto claim = std::max(farm.settings.lease, 4 * Signal::kLongestWait);
-  for (const std::string& run : unfinished) {
-    if (!TRY(farm.runs.Claim(run, driver, claim))) {
-      driven.erase(run);
-      continue;
-    }
-    DrivenRun& ours = driven.try_emplace(run, farm, run).first->second;
-    if (TRY(farm.runs.Load(run)).cancelled) ours.StopSharding();
+using DrivenRuns = std::map<std::string, DrivenRun>;
+
+/// Never waits for a driver, since the claims would run out meanwhile.
+Expected<> ClaimRuns(Farm& farm, const std::string& driver, DrivenRuns& driven) {
+  // One that is over and still unfinished, because Redis has lost its end, is begun again.
+  std::erase_if(driven, [](const auto& run) { return run.second.IsOver(); });
+  std::set<std::string> ours;
+  for (const ClaimedRun& run : TRY(farm.runs.Claim(driver, farm.settings.lease))) {
+    ours.insert(run.id);
+    DrivenRun& thread = driven.try_emplace(run.id, farm, run.id).first->second;
+    if (run.cancelled) thread.StopGraphWork();
   }
-  return {};
+  for (auto& [run, thread] : driven) {
+    if (!ours.contains(run)) thread.Stop();
+  }
+  return driven.empty() ? Expected<>() : farm.blobs.CheckRoom();
+}
+
+void KeepRelayingNews(const std::stop_token& stop, Farm& farm) {
+  Complaint complaint("listening to Redis");
+  std::vector<std::string> warned_of;
+  do {
+    // A Redis that comes back may have other settings, and may have lost everything.
+    if (farm.state.CheckFormat()) {
+      const std::vector<std::string> warnings = ListRiskySettings(farm.state.redis());
+      if (std::exchange(warned_of, warnings) != warnings) {
+        for (const std::string& warning : warnings) spdlog::warn("{}", warning);
+      }
+    }
+    const Expected<> relayed = farm.news.Relay(farm.state.redis().url(), stop);
+    // The dispatcher logs a Redis that is out of reach.
+    if (!relayed && relayed.error().kind != Error::Kind::kUnavailable) complaint.Note(relayed);
+  } while (SleepFor(News::kLookAgainAfter, stop));
 }
 
 }  // namespace
 
 void DispatchRuns(Farm& farm, const std::stop_token& stop) {
+  const std::jthread relay(KeepRelayingNews, std::ref(farm));
   const std::string driver = RandomHex(16);
-  std::map<std::string, DrivenRun> driven;
+  News::Listener listener(farm.news, {News::kRuns});
+  DrivenRuns driven;
   Complaint complaint("looking for runs");
   while (!stop.stop_requested()) {
-    const uint64_t seen = farm.runs_changed.Seen();
-    complaint.Note(ClaimRuns(farm, driver, driven));
-    farm.runs_changed.WaitPast(seen, stop);
+    complaint.Note(farm.NoteIfFull(ClaimRuns(farm, driver, driven)));
+    listener.Wait(stop);
   }
+  for (auto& [run, thread] : driven) thread.Stop();
   // A claim that cannot be released expires.
-  for (const auto& [run, thread] : driven) std::ignore = farm.runs.Release(run, driver);
+  for (const auto& [run, thread] : driven) {
+    if (!farm.runs.Release(run, driver)) break;
+  }
 }
 
 }  // namespace opgrid

@@ -3,10 +3,11 @@
 #include <chrono>
 
 #include "coordinator/store/job_queue.h"
+#include "coordinator/store/news.h"
 #include "coordinator/store/run_store.h"
 #include "coordinator/store/state.h"
 #include "coordinator/store/worker_registry.h"
-#include "shared/base/signal.h"
+#include "shared/base/turnstile.h"
 #include "shared/blobs/blob_store.h"
 
 namespace opgrid {
@@ -15,12 +16,24 @@ struct FarmSettings {
   std::chrono::milliseconds lease = std::chrono::seconds(30);
   /// How long a run waits for a toolchain that no worker offers.
   std::chrono::milliseconds patience = std::chrono::minutes(10);
+  /// Whether runs in progress must survive a power cut. Reports are synced in any case.
+  bool sync = true;
 };
 
 /// What the services and the runs' drivers share. Any thread may use any of it.
 struct Farm {
   Farm(RedisUrl redis, BlobStore blob_store, const FarmSettings& farm_settings)
-      : settings(farm_settings), blobs(std::move(blob_store)), state(std::move(redis)) {}
+      : settings(farm_settings),
+        blobs(std::move(blob_store)),
+        state(std::move(redis), settings.sync) {}
+
+  /// A lack of room holds up every run, so whoever waits for one is told.
+  Expected<> NoteIfFull(Expected<> outcome) {
+    if (!outcome && outcome.error().kind == Error::Kind::kFull) {
+      runs.NoteHindrance("", outcome.error().message);
+    }
+    return outcome;
+  }
 
   const FarmSettings settings;
   const BlobStore blobs;
@@ -28,10 +41,10 @@ struct Farm {
   RunStore runs{state};
   JobQueue queue{state, settings.lease};
   WorkerRegistry workers{state, settings.lease};
+  News news;
 
-  Signal jobs_queued;
-  /// A run was submitted, cancelled or ended, a column was drained, or the offers changed.
-  Signal runs_changed;
+  /// A replay holds a plan and a column in memory.
+  Turnstile replays{2};
 };
 
 }  // namespace opgrid

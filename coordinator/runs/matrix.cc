@@ -1,7 +1,6 @@
 #include "coordinator/runs/matrix.h"
 
 namespace opgrid {
-namespace {
 
 Expected<v1::Column> BuildColumn(const std::string& toolchain, const FollowUpContext& context) {
   const v1::Plan& plan = context.plan;
@@ -23,8 +22,6 @@ Expected<v1::Column> BuildColumn(const std::string& toolchain, const FollowUpCon
   }
   return column;
 }
-
-}  // namespace
 
 Expected<v1::Report> BuildMatrix(const v1::Run& run, const FollowUpContext& context) {
   v1::Report report;

@@ -7,6 +7,8 @@
 
 namespace opgrid {
 
+Expected<v1::Column> BuildColumn(const std::string& toolchain, const FollowUpContext& context);
+
 /// Concludes every cell that can be concluded. The replay is left holding the jobs that the others
 /// wait for.
 Expected<v1::Report> BuildMatrix(const v1::Run& run, const FollowUpContext& context);

@@ -1,19 +1,36 @@
 #include "coordinator/runs/replay.h"
 
+#include <utility>
+
 #include "shared/results/verdict.h"
 
 namespace opgrid {
 
 Expected<Replay> Replay::Load(RunStore& runs, const StoredRun& run) {
-  std::map<std::string, Results> results;
-  for (const auto& [toolchain, column] : run.columns) {
-    results[toolchain] = TRY(runs.LoadResults(run.run.id(), toolchain));
+  Replay replay(runs, run);
+  for (const auto& [toolchain, column] : run.columns) replay.ResultsOf(toolchain);
+  TRY(replay.TakeWanted());
+  return replay;
+}
+
+const Results& Replay::ResultsOf(const std::string& toolchain) {
+  const auto [column, is_new] = results_.try_emplace(toolchain);
+  if (!is_new || failure_) return column->second;
+  if (Expected<Results> loaded = runs_.LoadResults(run_, toolchain)) {
+    column->second = *std::move(loaded);
+  } else {
+    failure_ = loaded.error();
   }
-  return Replay(run.columns, std::move(results));
+  return column->second;
+}
+
+Expected<Replay::Wanted> Replay::TakeWanted() {
+  if (failure_) return std::unexpected(*failure_);
+  return std::exchange(wanted_, {});
 }
 
 std::optional<v1::Result> Replay::Ask(const std::string& toolchain, const std::string& trial) {
-  const Results& results = results_[toolchain];
+  const Results& results = ResultsOf(toolchain);
   if (const auto found = results.find(trial); found != results.end()) return found->second;
 
   const ColumnState& column = columns_[toolchain];

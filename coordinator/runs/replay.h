@@ -15,10 +15,15 @@ namespace opgrid {
 /// the matrix is a pure function of results, and a restarted coordinator only has to ask again.
 class Replay {
  public:
+  /// Trials by toolchain, in the order asked.
+  using Wanted = std::map<std::string, std::vector<std::string>>;
+
+  /// Reads every column at once.
   static Expected<Replay> Load(RunStore& runs, const StoredRun& run);
 
-  Replay(std::map<std::string, ColumnState> columns, std::map<std::string, Results> results)
-      : columns_(std::move(columns)), results_(std::move(results)) {}
+  /// Reads a column when it is first asked about.
+  Replay(RunStore& runs, const StoredRun& run)
+      : runs_(runs), run_(run.run.id()), columns_(run.columns) {}
 
   /// Nothing while the job is outstanding. An error once its toolchain is abandoned.
   std::optional<v1::Result> Ask(const std::string& toolchain, const std::string& trial);
@@ -32,14 +37,23 @@ class Replay {
   /// From here on, every missing result is an error with this reason.
   void GiveUp(std::string reason) { given_up_ = std::move(reason); }
 
-  /// The trials that Ask had no answer for, by toolchain, in the order asked.
-  const std::map<std::string, std::vector<std::string>>& wanted() const { return wanted_; }
+  /// Frees a column's memory.
+  void Forget(const std::string& toolchain) { results_.erase(toolchain); }
+
+  /// What Ask has had no answer for since the last call. If a column could not be read this fails,
+  /// and Ask's answers were void.
+  Expected<Wanted> TakeWanted();
 
  private:
+  const Results& ResultsOf(const std::string& toolchain);
+
+  RunStore& runs_;
+  std::string run_;
   std::map<std::string, ColumnState> columns_;
   std::map<std::string, Results> results_;
-  std::map<std::string, std::vector<std::string>> wanted_;
+  Wanted wanted_;
   std::string given_up_;
+  std::optional<Error> failure_;
 };
 
 }  // namespace opgrid

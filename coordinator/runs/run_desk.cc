@@ -58,10 +58,13 @@ Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
   for (const std::string& toolchain : submission.toolchains()) {
     run.add_toolchains()->set_toolchain(toolchain);
   }
-  TRY(farm.runs.Create(run, TRY(farm.blobs.PutMessage(submission))));
+  const std::string stored = TRY(farm.blobs.PutMessage(submission));
+  Digests blobs = {stored};
+  AddBlobs(submission, blobs);
+  if (farm.settings.sync) TRY(farm.blobs.Sync(blobs));
+  TRY(farm.runs.Create(run, stored));
   spdlog::info("run {} submitted: {} on {}", run.id(), Count(run.models_size(), "model"),
                Join(submission.toolchains()));
-  farm.runs_changed.Notify();
   return run.id();
 }
 

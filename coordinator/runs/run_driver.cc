@@ -3,141 +3,162 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "coordinator/runs/baselines.h"
 #include "coordinator/runs/matrix.h"
-#include "coordinator/runs/supply.h"
 #include "shared/base/text.h"
-#include "shared/base/units.h"
 #include "shared/planning/planner.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
 
-v1::Report ReportWithoutPlan(const v1::Run& run) {
-  v1::Report report;
-  *report.mutable_run() = run;
-  return report;
-}
-
-const ColumnState* FindColumn(const StoredRun& stored, const std::string& toolchain) {
-  const auto found = stored.columns.find(toolchain);
-  return found == stored.columns.end() ? nullptr : &found->second;
-}
+/// Other runs are never in memory with more than one column.
+bool NeedsWholeReport(const v1::Submission& submission) { return submission.has_baseline_report(); }
 
 }  // namespace
 
-Expected<bool> RunDriver::Advance(Clock::time_point now, const std::stop_token& stop_sharding) {
+Expected<bool> RunDriver::Advance(Clock::time_point now, const std::stop_token& stop) {
+  Expected<bool> ended = Proceed(now, stop);
+  if (ended) {
+    failures_.clear();
+    return ended;
+  }
+  provisioner_.RenewPatience();
+  const auto& [kind, message] = ended.error();
+  if (kind == Error::Kind::kUnavailable || kind == Error::Kind::kFull) return ended;
+  failures_.push_back(message);
+  if (failures_.size() < kMostFailures) return ended;
+  // The first names the cause: a damaged blob is only missing from then on.
+  TRY(EndWithoutMatrix(TRY(farm_.runs.Load(id_)), v1::RUN_STATE_FAILED, failures_.front()));
+  return true;
+}
+
+Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& stop) {
   while (true) {
     const StoredRun stored = TRY(farm_.runs.Load(id_));
     if (IsFinal(stored.run.state())) return true;
     if (!submission_) submission_ = TRY(farm_.blobs.ReadMessage<v1::Submission>(stored.submission));
-    if (stop_sharding.stop_requested() && !stored.cancelled) return false;
-    if (stored.plan.empty()) {
-      TRY(Shard(stored, stop_sharding));
-      continue;
-    }
-    if (!plan_) plan_ = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
+    if (stop.stop_requested() && !stored.cancelled) return false;
 
-    const auto has_drained = [&](const std::string& toolchain) {
-      const ColumnState* column = FindColumn(stored, toolchain);
-      return column != nullptr && !column->IsBusy();
-    };
-    if (!awaited_ || stored.cancelled || std::ranges::any_of(*awaited_, has_drained)) {
-      TRY(QueueOrEnd(stored, stop_sharding));
-    } else if (!TRY(ReviewToolchains(stored, now))) {
+    const std::vector<std::string> due = ListDue(stored);
+    const std::set<std::string> awaited(std::from_range,
+                                        awaited_ | std::views::values | std::views::join);
+    if (stored.plan.empty()) {
+      TRY(Shard(stored, stop));
+    } else if (stored.cancelled || (due.empty() && awaited.empty())) {
+      TRY(Finish(stored, stop));
+    } else if (!due.empty()) {
+      TRY(Pursue(stored, due, stop));
+    } else if (!TRY(provisioner_.Review(stored, *submission_, awaited, now))) {
       return false;
     }
   }
 }
 
 Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop) {
-  if (stored.cancelled) return End(ReportWithoutPlan(stored.run), v1::RUN_STATE_CANCELLED);
+  if (stored.cancelled) return EndWithoutMatrix(stored, v1::RUN_STATE_CANCELLED);
   const Expected<v1::Plan> plan =
       BuildPlan({std::from_range, submission_->models()},
                 {std::from_range, submission_->input_options()}, farm_.blobs, stop);
-  if (plan) return farm_.runs.SetPlan(id_, TRY(farm_.blobs.PutMessage(*plan)));
   if (stop.stop_requested()) return {};
-  const bool is_invalid = plan.error().kind == Error::Kind::kInvalid;
-  return End(ReportWithoutPlan(stored.run),
-             is_invalid ? v1::RUN_STATE_REJECTED : v1::RUN_STATE_FAILED, plan.error().message);
-}
-
-Expected<bool> RunDriver::ReviewToolchains(const StoredRun& stored, Clock::time_point now) {
-  const std::vector<v1::Offer> offers = TRY(farm_.workers.Offers(submission_->pool()));
-  bool changed = false;
-  for (const std::string& toolchain : *awaited_) {
-    const ColumnState* column = FindColumn(stored, toolchain);
-    const Supply supply =
-        FindSupply(offers, toolchain, column == nullptr ? "" : column->progress.fingerprint());
-    if (supply.ready != nullptr || supply.coming) {
-      unserved_since_.erase(toolchain);
-      if (column != nullptr || supply.ready == nullptr) continue;
-      TRY(farm_.runs.Pin(id_, submission_->pool(), *supply.ready));
-      changed = true;
-    } else if (const auto reason = ReasonToAbandon(toolchain, supply, now)) {
-      TRY(farm_.runs.Abandon(id_, toolchain, *reason));
-      changed = true;
-    }
+  if (!plan && plan.error().kind == Error::Kind::kInvalid) {
+    return EndWithoutMatrix(stored, v1::RUN_STATE_REJECTED, plan.error().message);
   }
-  return changed;
+  if (!plan) return std::unexpected(plan.error());
+  const std::string digest = TRY(farm_.blobs.PutMessage(*plan));
+  if (farm_.settings.sync) TRY(farm_.blobs.SyncAll());
+  return farm_.runs.SetPlan(id_, digest);
 }
 
-std::optional<std::string> RunDriver::ReasonToAbandon(const std::string& toolchain,
-                                                      const Supply& supply, Clock::time_point now) {
-  if (!supply.fault.empty()) return supply.fault;
-  // A toolchain that only a follow-up wants is not worth holding up the run for.
-  if (!std::ranges::contains(submission_->toolchains(), toolchain)) {
-    return std::format("no worker offers {}", toolchain);
-  }
-  const Clock::time_point since = unserved_since_.try_emplace(toolchain, now).first->second;
-  if (now - since < farm_.settings.patience) return std::nullopt;
-  if (supply.changed) return std::format("{} changed during the run; submit again", toolchain);
-  return std::format("no worker offered {} for {}", toolchain,
-                     FormatDuration(farm_.settings.patience));
+std::vector<std::string> RunDriver::ListDue(const StoredRun& stored) const {
+  const auto has_drained = [&](const std::string& toolchain) {
+    const auto column = stored.columns.find(toolchain);
+    return column != stored.columns.end() && !column->second.IsBusy();
+  };
+  const auto is_due = [&](const std::string& toolchain) {
+    const auto awaited = awaited_.find(toolchain);
+    return awaited == awaited_.end() || std::ranges::any_of(awaited->second, has_drained);
+  };
+  return {std::from_range, submission_->toolchains() | std::views::filter(is_due)};
 }
 
-Expected<> RunDriver::QueueOrEnd(const StoredRun& stored, const std::stop_token& stop) {
-  Replay replay = TRY(Replay::Load(farm_.runs, stored));
-  if (stored.cancelled) replay.GiveUp("the run was cancelled");
+Expected<> RunDriver::Pursue(const StoredRun& stored, const std::vector<std::string>& toolchains,
+                             const std::stop_token& stop) {
   Derivations derivations(farm_.blobs, id_);
-  v1::Report report = TRY(BuildMatrix(stored.run, {*plan_, replay, derivations, farm_.blobs}));
-  if (stored.cancelled || (replay.wanted().empty() && !derivations.HasWishes())) {
-    // Results may have come in since `stored` was read, and the counts must include them.
-    *report.mutable_run() = TRY(farm_.runs.Load(id_)).run;
-    return End(std::move(report),
-               stored.cancelled ? v1::RUN_STATE_CANCELLED : v1::RUN_STATE_FINISHED);
-  }
+  TRY(QueueJobs(stored, toolchains, derivations));
+  if (!derivations.HasWishes()) return {};
+  TRY(derivations.Fulfil(stop));
+  return farm_.settings.sync ? farm_.blobs.SyncAll() : Expected<>();
+}
 
-  std::set<std::string> awaited;
-  for (const auto& [toolchain, trials] : replay.wanted()) {
-    awaited.insert(toolchain);
-    if (FindColumn(stored, toolchain) == nullptr) continue;
-    TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache()));
-    farm_.jobs_queued.Notify();
+Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::string>& toolchains,
+                                Derivations& derivations) {
+  const Turnstile::Pass pass(farm_.replays, {});
+  const auto plan = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
+  Replay replay(farm_.runs, stored);
+  for (const std::string& column : toolchains) {
+    awaited_.erase(column);
+    TRY(BuildColumn(column, {plan, replay, derivations, farm_.blobs}));
+    replay.Forget(column);
+    std::set<std::string> awaited;
+    for (const auto& [toolchain, trials] : TRY(replay.TakeWanted())) {
+      awaited.insert(toolchain);
+      if (!stored.columns.contains(toolchain)) continue;
+      TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache()));
+    }
+    // Otherwise it stays due, and its next replay asks for the new trials' results.
+    if (!derivations.HasWishes()) awaited_[column] = std::move(awaited);
   }
-  if (derivations.HasWishes()) {
-    // The next replay asks for the new trials' results.
-    awaited_.reset();
-    return derivations.Fulfil(stop);
-  }
-  awaited_ = std::move(awaited);
   return {};
 }
 
-Expected<> RunDriver::End(v1::Report report, v1::RunState state, const std::string& failure) {
-  v1::Run& run = *report.mutable_run();
-  run.set_state(state);
-  run.set_failure(ValidUtf8(failure));
-  run.set_findings(CountCells(report, IsFinding));
-  run.set_errors(
-      CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_ERROR; }));
+Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& stop) {
+  const Turnstile::Pass pass(farm_.replays, stop);
+  v1::Report report;
+  *report.mutable_run() = stored.run;
+  report.mutable_run()->set_state(stored.cancelled ? v1::RUN_STATE_CANCELLED
+                                                   : v1::RUN_STATE_FINISHED);
+  *report.mutable_plan() = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
+  Replay replay(farm_.runs, stored);
+  if (stored.cancelled) replay.GiveUp("the run was cancelled");
+  Derivations derivations(farm_.blobs, id_);
+  const FollowUpContext context{report.plan(), replay, derivations, farm_.blobs};
+
+  ReportWriter writer(farm_.blobs);
+  for (const std::string& toolchain : submission_->toolchains()) {
+    if (!NeedsWholeReport(*submission_)) TRY(writer.SetAside(report));
+    *report.add_columns() = TRY(BuildColumn(toolchain, context));
+    replay.Forget(toolchain);
+    if (!TRY(replay.TakeWanted()).empty() || (derivations.HasWishes() && !stored.cancelled)) {
+      awaited_.clear();
+      return {};
+    }
+  }
+  // Results may have come in since `stored` was read, and the counts must include them.
+  *report.mutable_run()->mutable_toolchains() = TRY(farm_.runs.Load(id_)).run.toolchains();
   TRY(ConcludeRun(farm_, *submission_, report));
-  TRY(farm_.runs.End(run, TRY(farm_.blobs.PutMessage(report))));
-  spdlog::info("run {} {}: {}, {}", id_, WordFor(state), Count(run.findings(), "finding"),
+  return End(report, writer);
+}
+
+Expected<> RunDriver::EndWithoutMatrix(const StoredRun& stored, v1::RunState state,
+                                       const std::string& failure) {
+  v1::Report report;
+  *report.mutable_run() = stored.run;
+  report.mutable_run()->set_state(state);
+  report.mutable_run()->set_failure(ValidUtf8(failure));
+  ReportWriter writer(farm_.blobs);
+  return End(report, writer);
+}
+
+Expected<> RunDriver::End(v1::Report& report, ReportWriter& writer) {
+  v1::Run& run = *report.mutable_run();
+  run.clear_hindrance();
+  const std::string digest = TRY(writer.Finish(report));
+  TRY(farm_.runs.End(run, digest));
+  spdlog::info("run {} {}: {}, {}", id_, WordFor(run.state()), Count(run.findings(), "finding"),
                Count(run.errors(), "error"));
-  farm_.runs_changed.Notify();
   return {};
 }
 

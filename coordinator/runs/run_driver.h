@@ -6,9 +6,12 @@
 #include <set>
 #include <stop_token>
 #include <string>
+#include <vector>
 
+#include "coordinator/followups/derivations.h"
 #include "coordinator/runs/farm.h"
-#include "coordinator/runs/supply.h"
+#include "coordinator/runs/provisioner.h"
+#include "coordinator/runs/report_writer.h"
 #include "opgrid/v1/run.pb.h"
 #include "shared/base/error.h"
 
@@ -20,29 +23,41 @@ class RunDriver {
  public:
   using Clock = std::chrono::steady_clock;
 
+  static constexpr size_t kMostFailures = 5;
+
   RunDriver(Farm& farm, std::string run) : farm_(farm), id_(std::move(run)) {}
 
   /// Does all that can be done without waiting for a worker, and returns whether the run has
-  /// ended. `stop_sharding` ends graph work early, for a cancelled run or a coordinator that exits.
-  Expected<bool> Advance(Clock::time_point now, const std::stop_token& stop_sharding);
+  /// ended. `stop` ends graph work early, for a cancelled run or a coordinator that exits.
+  ///
+  /// Call it again after an error. A run outlasts any outage or lack of room, but other failures
+  /// end it if there are kMostFailures in a row.
+  Expected<bool> Advance(Clock::time_point now, const std::stop_token& stop);
 
  private:
+  Expected<bool> Proceed(Clock::time_point now, const std::stop_token& stop);
   Expected<> Shard(const StoredRun& stored, const std::stop_token& stop);
-  /// Pins or abandons the toolchains that the run waits for. Returns whether it did either.
-  Expected<bool> ReviewToolchains(const StoredRun& stored, Clock::time_point now);
-  std::optional<std::string> ReasonToAbandon(const std::string& toolchain, const Supply& supply,
-                                             Clock::time_point now);
-  /// Derives the trials and queues the jobs that the results so far call for, or ends the run.
-  Expected<> QueueOrEnd(const StoredRun& stored, const std::stop_token& stop);
-  Expected<> End(v1::Report report, v1::RunState state, const std::string& failure = "");
+  /// The submitted toolchains whose columns may have something new to ask for.
+  std::vector<std::string> ListDue(const StoredRun& stored) const;
+  /// Queues the jobs and derives the trials that these columns' results so far call for.
+  Expected<> Pursue(const StoredRun& stored, const std::vector<std::string>& toolchains,
+                    const std::stop_token& stop);
+  Expected<> QueueJobs(const StoredRun& stored, const std::vector<std::string>& toolchains,
+                       Derivations& derivations);
+  /// Ends the run with its matrix, unless Redis has lost a part of that.
+  Expected<> Finish(const StoredRun& stored, const std::stop_token& stop);
+  Expected<> EndWithoutMatrix(const StoredRun& stored, v1::RunState state,
+                              const std::string& failure = "");
+  Expected<> End(v1::Report& report, ReportWriter& writer);
 
   Farm& farm_;
   const std::string id_;
   std::optional<v1::Submission> submission_;
-  std::optional<v1::Plan> plan_;
-  /// The toolchains that had jobs outstanding at the last replay. Unset before the first.
-  std::optional<std::set<std::string>> awaited_;
-  std::map<std::string, Clock::time_point> unserved_since_;
+  /// For each column that has been replayed, the toolchains that it had jobs outstanding on.
+  std::map<std::string, std::set<std::string>> awaited_;
+  Provisioner provisioner_{farm_};
+  /// The messages of those in a row that waiting will not cure.
+  std::vector<std::string> failures_;
 };
 
 }  // namespace opgrid

@@ -8,12 +8,13 @@ namespace {
 
 class BlobService final : public v1::BlobService::Service {
  public:
-  explicit BlobService(const BlobStore& blobs) : blobs_(blobs) {}
+  explicit BlobService(Farm& farm) : farm_(farm) {}
 
   grpc::Status FindMissing(grpc::ServerContext* /*context*/, const v1::FindMissingRequest* request,
                            v1::FindMissingResponse* response) override {
     for (const std::string& digest : request->digests()) {
-      if (!blobs_.Has(digest)) response->add_digests(digest);
+      // A damaged blob is missing too, so that the caller's copy mends it.
+      if (!farm_.blobs.Touch(digest) || !farm_.blobs.PathOf(digest)) response->add_digests(digest);
     }
     return grpc::Status::OK;
   }
@@ -21,7 +22,7 @@ class BlobService final : public v1::BlobService::Service {
   grpc::Status Upload(grpc::ServerContext* /*context*/,
                       grpc::ServerReader<v1::UploadRequest>* stream,
                       v1::UploadResponse* /*response*/) override {
-    return ToStatus(Receive(*stream));
+    return ToStatus(farm_.NoteIfFull(Receive(*stream)));
   }
 
   grpc::Status Download(grpc::ServerContext* /*context*/, const v1::DownloadRequest* request,
@@ -31,7 +32,7 @@ class BlobService final : public v1::BlobService::Service {
 
  private:
   Expected<> Receive(grpc::ServerReader<v1::UploadRequest>& stream) const {
-    ChunkReceiver receiver(blobs_);
+    ChunkReceiver receiver(farm_.blobs);
     for (v1::UploadRequest request; stream.Read(&request);) TRY(receiver.Receive(request.chunk()));
     if (receiver.IsInsideBlob()) return Invalid("the upload ended before a blob's last chunk");
     return {};
@@ -40,7 +41,8 @@ class BlobService final : public v1::BlobService::Service {
   Expected<> Send(const v1::DownloadRequest& request,
                   grpc::ServerWriter<v1::DownloadResponse>& stream) const {
     for (const std::string& digest : request.digests()) {
-      TRY(SendChunks(TRY(blobs_.PathOf(digest)), digest, [&](v1::Chunk chunk) {
+      const auto read = [&](const auto& consume) { return farm_.blobs.Stream(digest, consume); };
+      TRY(SendChunks(read, digest, [&](v1::Chunk chunk) {
         v1::DownloadResponse response;
         *response.mutable_chunk() = std::move(chunk);
         return stream.Write(response);
@@ -49,13 +51,13 @@ class BlobService final : public v1::BlobService::Service {
     return {};
   }
 
-  const BlobStore& blobs_;
+  Farm& farm_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeBlobService(const BlobStore& blobs) {
-  return std::make_unique<BlobService>(blobs);
+std::unique_ptr<grpc::Service> MakeBlobService(Farm& farm) {
+  return std::make_unique<BlobService>(farm);
 }
 
 }  // namespace opgrid

@@ -1,9 +1,12 @@
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
 
+#include <set>
+
 #include "coordinator/services/services.h"
 #include "opgrid/v1/job_service.grpc.pb.h"
 #include "shared/base/text.h"
+#include "shared/results/blob_references.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/call.h"
 
@@ -11,6 +14,10 @@ namespace opgrid {
 namespace {
 
 constexpr uint32_t kLargestBatch = 256;
+
+QueueName QueueOf(const v1::LeaseRequest& request, const v1::Demand& demand) {
+  return {request.pool(), demand.toolchain(), demand.fingerprint()};
+}
 
 class JobService final : public v1::JobService::Service {
  public:
@@ -37,9 +44,10 @@ class JobService final : public v1::JobService::Service {
     if (worker.id().empty()) return Invalid("the worker has no id");
     if (request.leaving()) {
       spdlog::info("worker {} left", Printable(worker.id()));
+      TRY(farm_.queue.ReleaseAll(worker.id()));
       return farm_.workers.Remove(worker.id());
     }
-    if (TRY(farm_.workers.Register(worker))) farm_.runs_changed.Notify();
+    TRY(farm_.workers.Register(worker));
     for (std::string& token :
          TRY(farm_.queue.Renew(worker.id(), {std::from_range, request.tokens()}))) {
       response.add_lost_tokens(std::move(token));
@@ -53,28 +61,43 @@ class JobService final : public v1::JobService::Service {
                        v1::LeaseResponse& response) {
     if (request.worker().empty()) return Invalid("the worker has no id");
     const auto deadline = EndOfWait(request.wait());
-    while (!stop_.stop_requested() && !context.IsCancelled()) {
-      const uint64_t seen = farm_.jobs_queued.Seen();
-      for (const v1::Demand& demand : request.demands()) {
-        TRY(Grant(request, demand, response));
-        if (!response.jobs().empty()) return {};
+    std::set<std::string> topics;
+    for (const v1::Demand& demand : request.demands()) {
+      topics.insert(News::OfJobs(QueueOf(request, demand).Key()));
+    }
+    News::Listener listener(farm_.news, topics);
+    for (bool looks = true; !stop_.stop_requested() && !context.IsCancelled();) {
+      if (looks && TRY(GrantAny(request, response))) {
+        listener.PassOn();
+        return {};
       }
       const auto left = deadline - std::chrono::steady_clock::now();
       if (left.count() <= 0) return {};
-      farm_.jobs_queued.WaitPast(seen, stop_, left);
+      looks = listener.Wait(stop_, left) ||
+              listener.TakeTurnToLook();
     }
+    // The news that woke it may be meant for another.
+    listener.PassOn();
     return Unavailable("it is shutting down");
+  }
+
+  Expected<bool> GrantAny(const v1::LeaseRequest& request, v1::LeaseResponse& response) {
+    for (const v1::Demand& demand : request.demands()) {
+      TRY(Grant(request, demand, response));
+      if (!response.jobs().empty()) return true;
+    }
+    return false;
   }
 
   Expected<> Grant(const v1::LeaseRequest& request, const v1::Demand& demand,
                    v1::LeaseResponse& response) {
-    const QueueName queue{request.pool(), demand.toolchain(), demand.fingerprint()};
+    const QueueName queue = QueueOf(request, demand);
     const uint32_t count = std::clamp(demand.jobs(), 1U, kLargestBatch);
     for (const auto& [token, digest] : TRY(farm_.queue.Acquire(queue, request.worker(), count))) {
       Expected<v1::Trial> trial = farm_.blobs.ReadMessage<v1::Trial>(digest);
       if (!trial) {
         const v1::Result error = MakeResult(v1::VERDICT_ERROR, trial.error().message);
-        TRY(EndLeases({{token, &error}}));
+        TRY(farm_.queue.Complete({{token, &error}}));
         continue;
       }
       v1::Job& job = *response.add_jobs();
@@ -87,22 +110,19 @@ class JobService final : public v1::JobService::Service {
 
   Expected<> Record(const v1::CompleteRequest& request, v1::CompleteResponse& response) {
     std::vector<LeaseEnd> ends;
+    Digests blobs;
     for (const v1::Outcome& outcome : request.outcomes()) {
       if (outcome.has_result() && WordFor(outcome.result().verdict()).empty()) {
         return Invalid("a result has no verdict");
       }
       ends.push_back({outcome.token(), outcome.has_result() ? &outcome.result() : nullptr});
+      AddBlobs(outcome.result(), blobs);
     }
-    for (std::string& token : TRY(EndLeases(ends))) response.add_lost_tokens(std::move(token));
+    if (farm_.settings.sync) TRY(farm_.blobs.Sync(blobs));
+    for (std::string& token : TRY(farm_.queue.Complete(ends))) {
+      response.add_lost_tokens(std::move(token));
+    }
     return {};
-  }
-
-  /// Returns the lost tokens.
-  Expected<std::vector<std::string>> EndLeases(const std::vector<LeaseEnd>& ends) {
-    Completion completion = TRY(farm_.queue.Complete(ends));
-    if (completion.requeued_a_job) farm_.jobs_queued.Notify();
-    if (completion.drained_a_column) farm_.runs_changed.Notify();
-    return std::move(completion.lost_tokens);
   }
 
   Farm& farm_;

@@ -42,7 +42,14 @@ class RunService final : public v1::RunService::Service {
   grpc::Status GetReport(grpc::ServerContext* /*context*/, const v1::GetReportRequest* request,
                          v1::GetReportResponse* response) override {
     return Answer([&]() -> Expected<> {
-      *response->mutable_report() = TRY(ReportRun(farm_, TRY(FindRun(farm_, request->run()))));
+      const StoredRun stored = TRY(FindRun(farm_, request->run()));
+      if (request->accept_digest() && !stored.report.empty()) {
+        response->set_digest(stored.report);
+        *response->mutable_report()->mutable_run() = stored.run;
+        return {};
+      }
+      const Turnstile::Pass pass(farm_.replays, stop_);
+      *response->mutable_report() = TRY(ReportRun(farm_, stored));
       return {};
     });
   }
@@ -51,7 +58,6 @@ class RunService final : public v1::RunService::Service {
                       v1::CancelResponse* /*response*/) override {
     return Answer([&]() -> Expected<> {
       TRY(farm_.runs.Cancel(TRY(FindRun(farm_, request->run())).run.id()));
-      farm_.runs_changed.Notify();
       return {};
     });
   }
@@ -62,15 +68,15 @@ class RunService final : public v1::RunService::Service {
   Expected<StoredRun> AwaitEnd(const grpc::ServerContext& context,
                                const v1::GetRunRequest& request) {
     const auto deadline = EndOfWait(request.wait());
+    News::Listener listener(farm_.news, {News::kRuns});
     while (true) {
-      const uint64_t seen = farm_.runs_changed.Seen();
       StoredRun stored = TRY(FindRun(farm_, request.run()));
       const auto left = deadline - std::chrono::steady_clock::now();
       if (IsFinal(stored.run.state()) || left.count() <= 0 || stop_.stop_requested() ||
           context.IsCancelled()) {
         return stored;
       }
-      farm_.runs_changed.WaitPast(seen, stop_, left);
+      listener.Wait(stop_, left);
     }
   }
 

@@ -44,7 +44,7 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   const std::array services = {MakeRunService(farm, stop), MakeJobService(farm, stop),
-                               MakeBlobService(farm.blobs)};
+                               MakeBlobService(farm)};
   for (const auto& service : services) builder.RegisterService(service.get());
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) return Failed("cannot listen on {}; is it in use?", options.listen);

@@ -15,7 +15,7 @@ namespace opgrid {
 /// `stop` ends the calls that are waiting, which a server's shutdown would otherwise sit out.
 std::unique_ptr<grpc::Service> MakeRunService(Farm& farm, std::stop_token stop);
 std::unique_ptr<grpc::Service> MakeJobService(Farm& farm, std::stop_token stop);
-std::unique_ptr<grpc::Service> MakeBlobService(const BlobStore& blobs);
+std::unique_ptr<grpc::Service> MakeBlobService(Farm& farm);
 
 /// When a call that asked to wait this long must return.
 inline std::chrono::steady_clock::time_point EndOfWait(const google::protobuf::Duration& wait) {

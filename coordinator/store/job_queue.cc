@@ -1,5 +1,7 @@
 #include "coordinator/store/job_queue.h"
 
+#include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "shared/base/digest.h"
@@ -10,6 +12,7 @@ namespace {
 
 // Redis serves nobody else while a script runs.
 constexpr size_t kTrialsPerCall = 1000;
+constexpr double kLongestSeconds = 1e7;
 
 std::string Nonce() { return RandomHex(12); }
 
@@ -17,6 +20,11 @@ std::string ActionFor(const v1::Result* result) {
   if (result == nullptr) return "release";
   if (result->verdict() == v1::VERDICT_ERROR) return "retry";
   return IsReusable(*result) ? "cache" : "record";
+}
+
+std::string BoundFor(double seconds) {
+  const auto* const bound = std::ranges::lower_bound(kJobSecondsBounds, seconds);
+  return bound == kJobSecondsBounds.end() ? "+Inf" : std::format("{}", *bound);
 }
 
 }  // namespace
@@ -40,12 +48,11 @@ Expected<> JobQueue::Enqueue(const std::string& run, const std::string& toolchai
 Expected<std::vector<Lease>> JobQueue::Acquire(const QueueName& queue, const std::string& worker,
                                                size_t count) {
   static const std::string gave_up =
-      MakeResult(v1::VERDICT_ERROR,
-                 std::format("gave up after {} attempts; the last worker vanished", kMostAttempts))
+      MakeResult(v1::VERDICT_ERROR, "gave up: each worker that took it died or fell silent")
           .SerializeAsString();
   Reply reply = TRY(state_.Apply(
       "lease", {queue.Key(), queue.toolchain, worker, std::to_string(count),
-                std::to_string(lease_.count()), std::to_string(kMostAttempts), gave_up, Nonce()}));
+                std::to_string(lease_.count()), gave_up, Nonce()}));
   std::vector<Lease> leases;
   leases.reserve(reply.elements.size());
   for (Reply& lease : reply.elements) {
@@ -61,16 +68,21 @@ Expected<std::vector<std::string>> JobQueue::Renew(const std::string& worker,
   return state_.Apply("renew", arguments).transform(Texts);
 }
 
-Expected<Completion> JobQueue::Complete(const std::vector<LeaseEnd>& ends) {
-  Redis::Arguments arguments = {std::to_string(kMostAttempts), Nonce()};
+Expected<std::vector<std::string>> JobQueue::Complete(const std::vector<LeaseEnd>& ends) {
+  Redis::Arguments arguments = {Nonce()};
   for (const auto& [token, result] : ends) {
-    arguments.insert(arguments.end(), {token, ActionFor(result),
-                                       result == nullptr ? "" : result->SerializeAsString()});
+    const v1::Result& known = result == nullptr ? v1::Result::default_instance() : *result;
+    // Redis would fail in the middle of the script on a number that it cannot add.
+    const double seconds = known.seconds() > 0 ? std::min(known.seconds(), kLongestSeconds) : 0;
+    arguments.insert(arguments.end(),
+                     {token, ActionFor(result), known.SerializeAsString(), WordFor(known.verdict()),
+                      BoundFor(seconds), std::to_string(std::llround(seconds * 1000))});
   }
-  Reply reply = TRY(state_.Apply("complete", arguments));
-  return Completion{.lost_tokens = Texts(std::move(reply.elements[0])),
-                    .requeued_a_job = reply.elements[1].integer != 0,
-                    .drained_a_column = reply.elements[2].integer != 0};
+  return state_.Apply("complete", arguments).transform(Texts);
+}
+
+Expected<> JobQueue::ReleaseAll(const std::string& worker) {
+  return state_.Change("release_all", {worker, Nonce()});
 }
 
 }  // namespace opgrid

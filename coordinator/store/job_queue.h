@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <string>
 #include <vector>
@@ -30,17 +31,12 @@ struct LeaseEnd {
   const v1::Result* result = nullptr;
 };
 
-struct Completion {
-  std::vector<std::string> lost_tokens;
-  bool requeued_a_job = false;
-  bool drained_a_column = false;
-};
+/// Results are counted under the first of these that their time does not exceed, or under +Inf.
+inline constexpr std::array kJobSecondsBounds = {0.01, 0.1, 1.0, 10.0, 60.0, 300.0, 1800.0};
 
+/// attempts.lua has the rules for a job whose attempt gives no result.
 class JobQueue {
  public:
-  /// A case that kills its workers must not tour the whole farm.
-  static constexpr int kMostAttempts = 3;
-
   JobQueue(State& state, std::chrono::milliseconds lease) : state_(state), lease_(lease) {}
 
   /// Adds the trials that the run's column does not have yet. The column must be pinned.
@@ -55,7 +51,11 @@ class JobQueue {
   Expected<std::vector<std::string>> Renew(const std::string& worker,
                                            const std::vector<std::string>& tokens);
 
-  Expected<Completion> Complete(const std::vector<LeaseEnd>& ends);
+  /// Returns the tokens that were no longer good, whose results were ignored.
+  Expected<std::vector<std::string>> Complete(const std::vector<LeaseEnd>& ends);
+
+  /// Hands back every job that the worker holds.
+  Expected<> ReleaseAll(const std::string& worker);
 
   std::chrono::milliseconds lease() const { return lease_; }
 

@@ -9,6 +9,14 @@ local UNFINISHED = 'opgrid:unfinished' -- sorted set: likewise
 local SUITES = 'opgrid:suites' -- hash: name -> the complete run that was submitted last
 local WORKERS = 'opgrid:workers' -- hash: id -> Worker
 local WORKER_DEADLINES = 'opgrid:worker-deadlines' -- sorted set
+local OFFERS = 'opgrid:offers' -- hash: worker -> digest of its offers, and '' -> their version
+local PULSE = 'opgrid:pulse' -- hash: the times `due` and `grace`; see is_recovering
+local HINDRANCE = 'opgrid:hindrance' -- what holds up every run; it expires
+local NEWS = 'opgrid:news' -- channel: 'runs', 'run ID', 'jobs QUEUE' or 'offers'
+
+-- Hash: retries|TOOLCHAIN, cache_hits|TOOLCHAIN, jobs|TOOLCHAIN|VERDICT, milliseconds|TOOLCHAIN and
+-- duration|TOOLCHAIN|BOUND, since the farm began.
+local COUNTERS = 'opgrid:counters'
 
 -- Hash: run (a Run), submitted, ended, cancelled, and the digests submission, plan and report.
 local function run_key(run) return 'opgrid:run:' .. run end
@@ -16,12 +24,16 @@ local function run_key(run) return 'opgrid:run:' .. run end
 -- The coordinator that drives the run. It expires.
 local function driver_key(run) return run_key(run) .. ':driver' end
 
+-- What holds up this run. It expires.
+local function hindrance_key(run) return run_key(run) .. ':hindrance' end
+
 -- The rest of a run's keys go when it ends, since its report then holds everything.
 
 -- Set: the toolchains that have a column.
 local function columns_key(run) return run_key(run) .. ':columns' end
 
--- Hash: offer (an Offer), fingerprint, queue, abandoned, and the counts jobs, done and cached.
+-- Hash: offer (an Offer), fingerprint, queue, abandoned, the counts jobs, done and cached, and the
+-- times waiting_since (no waiting job is older) and progressed (its last result).
 local function column_key(run, toolchain) return run_key(run) .. ':column:' .. toolchain end
 
 -- Hash: trial -> Result, or '' while the job is outstanding.
@@ -29,6 +41,9 @@ local function results_key(run, toolchain) return run_key(run) .. ':results:' ..
 
 -- List: the trials that have not reached the stream yet.
 local function waiting_key(run, toolchain) return run_key(run) .. ':waiting:' .. toolchain end
+
+-- Hash: trial -> the failed attempts that count against it, and 'lost ' .. trial -> expired leases.
+local function failures_key(run, toolchain) return run_key(run) .. ':failures:' .. toolchain end
 
 -- A queue serves one fingerprint of one toolchain in one pool.
 
@@ -38,12 +53,48 @@ local function stream_key(queue) return 'opgrid:queue:' .. queue end
 -- List: the runs that have jobs waiting, in the order of their turns.
 local function turns_key(queue) return stream_key(queue) .. ':turns' end
 
+-- List: 'RUN TRIAL' of the jobs whose last attempt waits for a worker with nothing else to do.
+local function last_chances_key(queue) return stream_key(queue) .. ':last-chances' end
+
+-- A worker's keys expire, since it may never be heard from again.
+local WORKER_KEY_SECONDS = 86400
+
+-- Set: the queues that it has leased from.
+local function queues_key(worker) return 'opgrid:worker:' .. worker .. ':queues' end
+
+-- The queue whose last chance it is being cleared for, or '' while it runs one.
+local function reserved_key(worker) return 'opgrid:worker:' .. worker .. ':reserved' end
+
+-- List: pairs of a failures key and a trial, for the jobs that its silence was blamed on.
+local function accused_key(worker) return 'opgrid:worker:' .. worker .. ':accused' end
+
 -- Hash: trial -> Result.
 local function cache_key(fingerprint) return 'opgrid:cache:' .. fingerprint end
 
 local function now_ms()
   local time = redis.call('TIME')
   return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+-- Coordinators also poll, so a Redis user that may not publish loses only time.
+local function announce(topic) redis.pcall('PUBLISH', NEWS, topic) end
+
+-- A full Redis refuses a script's first write only, and never a deletion. New work is thus turned
+-- away whole, while an operation that begins with this goes through: finishing is what frees memory.
+local function go_on_when_full() redis.call('DEL', 'opgrid:nothing') end
+
+-- While no coordinator could reach Redis, no worker could be heard. Until a lease period after
+-- that, silence therefore proves nothing.
+local function is_recovering(now)
+  local due, grace = unpack(redis.call('HMGET', PULSE, 'due', 'grace'))
+  return now > (tonumber(due) or now) or now < (tonumber(grace) or now)
+end
+
+local function keep_pulse(now, lease_ms)
+  if now > (tonumber(redis.call('HGET', PULSE, 'due')) or now) then
+    redis.call('HSET', PULSE, 'grace', now + lease_ms)
+  end
+  redis.call('HSET', PULSE, 'due', now + math.max(lease_ms / 2, 2000))
 end
 
 function operations.format(ours)

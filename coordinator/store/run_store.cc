@@ -6,12 +6,17 @@
 #include <ranges>
 
 #include "coordinator/store/job_queue.h"
+#include "shared/base/text.h"
 
 namespace opgrid {
 namespace {
 
 using google::protobuf::util::TimeUtil;
 using Fields = std::map<std::string, std::string>;
+
+// How long a dead coordinator's runs wait for another.
+constexpr std::chrono::milliseconds kClaimTime{4000};
+constexpr std::chrono::milliseconds kHindranceTime{6000};
 
 Fields ToFields(Reply hash) {
   Fields fields;
@@ -38,7 +43,7 @@ Expected<ColumnState> ToColumn(const std::string& toolchain, Fields fields) {
 }  // namespace
 
 Expected<> RunStore::Create(const v1::Run& run, const std::string& submission) {
-  return state_.Change("create_run", {run.id(), run.SerializeAsString(), submission});
+  return state_.ChangeDurably("create_run", {run.id(), run.SerializeAsString(), submission});
 }
 
 Expected<std::vector<std::string>> RunStore::List(Which which, size_t limit) {
@@ -68,6 +73,10 @@ Expected<StoredRun> RunStore::Load(const std::string& run) {
   }
 
   stored.run.set_state(stored.plan.empty() ? v1::RUN_STATE_SHARDING : v1::RUN_STATE_RUNNING);
+  stored.run.set_hindrance(reply.elements[2].text);
+  if (const std::scoped_lock lock(mutex_); std::chrono::steady_clock::now() < hindered_until_) {
+    stored.run.set_hindrance(unwritten_hindrance_);
+  }
   for (Reply& column : reply.elements[1].elements) {
     const std::string& toolchain = column.elements[0].text;
     stored.columns[toolchain] = TRY(ToColumn(toolchain, ToFields(std::move(column.elements[1]))));
@@ -92,10 +101,26 @@ Expected<Results> RunStore::LoadResults(const std::string& run, const std::strin
   return results;
 }
 
-Expected<bool> RunStore::Claim(const std::string& run, const std::string& driver,
-                               std::chrono::milliseconds duration) {
-  return TRY(state_.Apply("claim_run", {run, driver, std::to_string(duration.count())})).integer !=
-         0;
+Expected<std::vector<ClaimedRun>> RunStore::Claim(const std::string& driver,
+                                                  std::chrono::milliseconds lease) {
+  const Reply reply = TRY(state_.Apply(
+      "claim_runs", {driver, std::to_string(kClaimTime.count()), std::to_string(lease.count())}));
+  std::vector<ClaimedRun> runs;
+  runs.reserve(reply.elements.size());
+  for (const Reply& run : reply.elements) {
+    runs.push_back({run.elements[0].text, run.elements[1].integer != 0});
+  }
+  return runs;
+}
+
+void RunStore::NoteHindrance(const std::string& run, const std::string& message) {
+  const std::string text = ValidUtf8(message);
+  const Expected<> written =
+      state_.Change("note_hindrance", {run, text, std::to_string(kHindranceTime.count())});
+  if (written || written.error().kind != Error::Kind::kFull) return;
+  const std::scoped_lock lock(mutex_);
+  unwritten_hindrance_ = written.error().message;
+  hindered_until_ = std::chrono::steady_clock::now() + kHindranceTime;
 }
 
 Expected<> RunStore::Release(const std::string& run, const std::string& driver) {

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -39,6 +40,11 @@ struct StoredRun {
 /// Results by the digest of their trial.
 using Results = std::unordered_map<std::string, v1::Result>;
 
+struct ClaimedRun {
+  std::string id;
+  bool cancelled = false;
+};
+
 /// Every change is safe to repeat, and safe when two coordinators make it at once.
 class RunStore {
  public:
@@ -52,10 +58,14 @@ class RunStore {
   Expected<StoredRun> Load(const std::string& run);
   Expected<Results> LoadResults(const std::string& run, const std::string& toolchain);
 
-  /// Takes or renews the right to drive a run. It only saves work: correctness does not need it.
-  Expected<bool> Claim(const std::string& run, const std::string& driver,
-                       std::chrono::milliseconds duration);
+  /// Takes or renews the right to drive each run that no other has. That only saves work:
+  /// correctness does not need it. A gap between these calls also marks an outage, after which
+  /// workers get `lease` to be heard again.
+  Expected<std::vector<ClaimedRun>> Claim(const std::string& driver, std::chrono::milliseconds lease);
   Expected<> Release(const std::string& run, const std::string& driver);
+
+  /// Shows in the run's `hindrance` for the next few seconds. An empty `run` stands for all.
+  void NoteHindrance(const std::string& run, const std::string& message);
 
   Expected<> SetPlan(const std::string& run, const std::string& plan);
 
@@ -72,6 +82,10 @@ class RunStore {
 
  private:
   State& state_;
+  std::mutex mutex_;
+  /// One that Redis would not take, as when its own disk is full.
+  std::string unwritten_hindrance_;
+  std::chrono::steady_clock::time_point hindered_until_;
 };
 
 }  // namespace opgrid

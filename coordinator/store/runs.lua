@@ -3,11 +3,15 @@
 local function is_unfinished(run) return redis.call('ZSCORE', UNFINISHED, run) ~= false end
 
 function operations.create_run(run, summary, submission)
-  if redis.call('EXISTS', run_key(run)) == 1 then return end
+  -- WAITAOF waits only for its own connection's writes, so a repeated request needs one too.
+  if redis.call('EXISTS', run_key(run)) == 1 then
+    return redis.call('HINCRBY', run_key(run), 'submitted', 0)
+  end
   local now = now_ms()
   redis.call('HSET', run_key(run), 'run', summary, 'submission', submission, 'submitted', now)
   redis.call('ZADD', RUNS, now, run)
   redis.call('ZADD', UNFINISHED, now, run)
+  announce('runs')
 end
 
 function operations.list_runs(which, last_index)
@@ -19,23 +23,40 @@ function operations.load_run(run)
   for index, toolchain in ipairs(redis.call('SMEMBERS', columns_key(run))) do
     columns[index] = { toolchain, redis.call('HGETALL', column_key(run, toolchain)) }
   end
-  return { redis.call('HGETALL', run_key(run)), columns }
+  local hindrance = redis.call('GET', hindrance_key(run)) or redis.call('GET', HINDRANCE)
+  return { redis.call('HGETALL', run_key(run)), columns, hindrance }
 end
 
 function operations.scan_results(run, toolchain, cursor)
   return redis.call('HSCAN', results_key(run, toolchain), cursor, 'COUNT', 2000)
 end
 
--- Takes or renews the right to drive a run. Returns 1 if `driver` has it.
-function operations.claim_run(run, driver, duration_ms)
-  local holder = redis.call('GET', driver_key(run))
-  if (holder and holder ~= driver) or not is_unfinished(run) then return 0 end
-  redis.call('SET', driver_key(run), driver, 'PX', duration_ms)
-  return 1
+-- Takes or renews the right to drive each run that no other has. Returns those runs, each with
+-- whether it is cancelled.
+function operations.claim_runs(driver, duration_ms, lease_ms)
+  local runs, claimed = redis.call('ZRANGE', UNFINISHED, 0, -1), {}
+  if #runs == 0 then return claimed end
+  go_on_when_full()
+  keep_pulse(now_ms(), lease_ms)
+  for _, run in ipairs(runs) do
+    if (redis.call('GET', driver_key(run)) or driver) == driver then
+      if redis.call('PTTL', driver_key(run)) < duration_ms * 0.75 then
+        redis.call('SET', driver_key(run), driver, 'PX', duration_ms)
+      end
+      claimed[#claimed + 1] = { run, redis.call('HEXISTS', run_key(run), 'cancelled') }
+    end
+  end
+  return claimed
 end
 
 function operations.release_run(run, driver)
   if redis.call('GET', driver_key(run)) == driver then redis.call('DEL', driver_key(run)) end
+end
+
+-- An empty `run` stands for all of them.
+function operations.note_hindrance(run, message, duration_ms)
+  go_on_when_full()
+  redis.call('SET', run == '' and HINDRANCE or hindrance_key(run), message, 'PX', duration_ms)
 end
 
 function operations.set_plan(run, plan)
@@ -51,13 +72,18 @@ end
 
 function operations.abandon(run, toolchain, reason)
   if not is_unfinished(run) then return end
+  go_on_when_full()
   redis.call('HSETNX', column_key(run, toolchain), 'abandoned', reason)
   redis.call('SADD', columns_key(run), toolchain)
   withdraw(run, toolchain)
 end
 
 function operations.cancel_run(run)
-  if is_unfinished(run) then redis.call('HSET', run_key(run), 'cancelled', 1) end
+  if not is_unfinished(run) then return end
+  go_on_when_full()
+  redis.call('HSET', run_key(run), 'cancelled', 1)
+  announce('runs')
+  announce('run ' .. run)
 end
 
 function operations.last_complete_runs() return redis.call('HGETALL', SUITES) end
@@ -74,12 +100,17 @@ end
 -- `suite` is '' unless the run has one and is complete.
 function operations.end_run(run, summary, report, suite)
   if not is_unfinished(run) then return end
+  go_on_when_full()
   redis.call('HSET', run_key(run), 'run', summary, 'report', report, 'ended', now_ms())
   if suite ~= '' then advance_suite(suite, run) end
   for _, toolchain in ipairs(redis.call('SMEMBERS', columns_key(run))) do
     withdraw(run, toolchain)
-    redis.call('UNLINK', column_key(run, toolchain), results_key(run, toolchain))
+    redis.call('UNLINK', column_key(run, toolchain), results_key(run, toolchain),
+      failures_key(run, toolchain))
   end
-  redis.call('DEL', columns_key(run), driver_key(run))
+  redis.call('DEL', columns_key(run), driver_key(run), hindrance_key(run))
   redis.call('ZREM', UNFINISHED, run)
+  -- An idle farm keeps no pulse, and writes nothing.
+  if redis.call('EXISTS', UNFINISHED) == 0 then redis.call('DEL', PULSE) end
+  announce('runs')
 end

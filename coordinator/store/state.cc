@@ -5,6 +5,8 @@
 
 #include <array>
 
+#include "coordinator/redis/durability.h"
+
 namespace opgrid {
 namespace {
 
@@ -22,7 +24,7 @@ std::string Sha1(std::string_view text) {
 
 }  // namespace
 
-State::State(RedisUrl url) : redis_(std::move(url)), script_sha1_(Sha1(kScript)) {}
+State::State(RedisUrl url, bool sync) : redis_(std::move(url)), sync_(sync), script_sha1_(Sha1(kScript)) {}
 
 Expected<> State::CheckFormat() {
   const std::string found = TRY(Apply("format", {std::string(kFormat)})).text;
@@ -46,6 +48,13 @@ Expected<Reply> State::Apply(std::string_view operation, const Redis::Arguments&
 Expected<> State::Change(std::string_view operation, const Redis::Arguments& arguments) {
   TRY(Apply(operation, arguments));
   return {};
+}
+
+Expected<> State::ChangeDurably(std::string_view operation, const Redis::Arguments& arguments) {
+  if (!sync_) return Change(operation, arguments);
+  Redis::Arguments command = {"EVAL", std::string(kScript), "0", std::string(operation)};
+  command.append_range(arguments);
+  return WriteDurably(redis_, command);
 }
 
 std::vector<std::string> Texts(Reply list) {

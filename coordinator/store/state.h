@@ -14,16 +14,22 @@ class State {
   /// Lua cannot unpack many more arguments than this.
   static constexpr size_t kMostArguments = 6000;
 
-  explicit State(RedisUrl url);
+  /// Without `sync`, ChangeDurably does not wait.
+  explicit State(RedisUrl url, bool sync = true);
 
   /// Marks an empty Redis as ours, and refuses one in a format that this version cannot read.
   Expected<> CheckFormat();
 
   Expected<Reply> Apply(std::string_view operation, const Redis::Arguments& arguments = {});
   Expected<> Change(std::string_view operation, const Redis::Arguments& arguments);
+  /// Returns once the change is on Redis's disk, if Redis keeps an append-only file.
+  Expected<> ChangeDurably(std::string_view operation, const Redis::Arguments& arguments);
+
+  Redis& redis() { return redis_; }
 
  private:
   Redis redis_;
+  const bool sync_;
   std::string script_sha1_;
 };
 

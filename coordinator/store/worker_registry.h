@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -16,16 +18,26 @@ class WorkerRegistry {
   WorkerRegistry(State& state, std::chrono::milliseconds lifetime)
       : state_(state), lifetime_(lifetime) {}
 
-  /// Returns whether the worker is new or has changed.
-  Expected<bool> Register(const v1::Worker& worker);
+  Expected<> Register(const v1::Worker& worker);
   Expected<> Remove(const std::string& id);
 
   /// What the live workers of a pool offer.
   Expected<std::vector<v1::Offer>> Offers(const std::string& pool);
 
  private:
+  /// The workers as they were when their offers last changed.
+  struct Roster {
+    std::string version;
+    std::vector<v1::Worker> workers;
+  };
+
+  /// Every run asks twice a second, so the workers are fetched only after a change.
+  Expected<std::shared_ptr<const Roster>> CurrentRoster();
+
   State& state_;
   const std::chrono::milliseconds lifetime_;
+  std::mutex mutex_;
+  std::shared_ptr<const Roster> roster_ = std::make_shared<Roster>();
 };
 
 }  // namespace opgrid

@@ -1,21 +1,44 @@
 -- The workers that have been heard from within a lease period.
 
--- Returns 1 if the worker is new or its offers have changed.
-function operations.register_worker(id, worker, duration_ms)
-  local changed = redis.call('HGET', WORKERS, id) ~= worker
-  if changed then redis.call('HSET', WORKERS, id, worker) end
+local function note_new_offers(worker)
+  redis.call('HSET', OFFERS, '', redis.sha1hex(table.concat(redis.call('TIME')) .. worker))
+  announce('offers')
+end
+
+-- `offers` is a digest of the part of `worker` that runs depend on.
+function operations.register_worker(id, worker, offers, duration_ms)
+  go_on_when_full()
+  if redis.call('HGET', WORKERS, id) ~= worker then redis.call('HSET', WORKERS, id, worker) end
   redis.call('ZADD', WORKER_DEADLINES, now_ms() + duration_ms, id)
-  return changed and 1 or 0
+  pardon(id)
+  if redis.call('HGET', OFFERS, id) == offers then return end
+  redis.call('HSET', OFFERS, id, offers)
+  note_new_offers(id)
 end
 
 function operations.remove_worker(id)
   redis.call('HDEL', WORKERS, id)
+  redis.call('HDEL', OFFERS, id)
   redis.call('ZREM', WORKER_DEADLINES, id)
+  note_new_offers(id)
+end
+
+local function forget_silent_workers()
+  local now = now_ms()
+  if is_recovering(now) then return end
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', WORKER_DEADLINES, '-inf', now)) do
+    operations.remove_worker(id)
+  end
 end
 
 function operations.list_workers()
-  for _, id in ipairs(redis.call('ZRANGEBYSCORE', WORKER_DEADLINES, '-inf', now_ms())) do
-    operations.remove_worker(id)
-  end
+  forget_silent_workers()
   return redis.call('HVALS', WORKERS)
+end
+
+-- Returns the version of the offers and, unless the caller knows that one, the workers.
+function operations.list_offers(known_version)
+  forget_silent_workers()
+  local version = redis.call('HGET', OFFERS, '') or ''
+  return { version, version ~= known_version and redis.call('HVALS', WORKERS) }
 end

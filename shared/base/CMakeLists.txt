@@ -1,3 +1,3 @@
 opgrid_library(base
-  SOURCES digest.cc error.cc files.cc locations.cc signal.cc text.cc units.cc
+  SOURCES digest.cc error.cc files.cc locations.cc signal.cc text.cc turnstile.cc units.cc
   LINKS Boost::headers OpenSSL::Crypto absl::strings absl::time re2::re2)

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 namespace opgrid {
 namespace {
 
@@ -12,6 +14,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kPartialFolder = "partial";
 // Each costs a trip to the disk.
 constexpr size_t kMostSyncedSingly = 32;
+constexpr uintmax_t kLeastRoom = 256 << 10;
 
 fs::path Locate(const fs::path& folder, std::string_view digest) {
   return folder / digest.substr(0, 2) / digest;
@@ -29,6 +32,14 @@ bool Holds(const fs::path& file, std::string_view bytes) {
 std::unexpected<Error> Discard(const fs::path& blob) {
   unlink(blob.c_str());
   return NotFound("blob {} was damaged on disk, and has been removed", blob.filename().native());
+}
+
+/// A partial file's random name would make one shortage look like many.
+template <typename T>
+Expected<T> BlameFolder(const fs::path& folder, Expected<T> outcome) {
+  if (outcome || outcome.error().kind != Error::Kind::kFull) return outcome;
+  const std::string& message = outcome.error().message;
+  return Full("cannot write to {}{}", folder.native(), message.substr(message.rfind(':')));
 }
 
 Expected<> Flush(const fs::path& path, int (*flush)(int)) {
@@ -49,7 +60,7 @@ Expected<std::string> BlobStore::Put(std::string_view bytes) const {
   if (Touch(digest) && Holds(Locate(folder_, digest), bytes)) return digest;
 
   BlobWriter writer = TRY(StartWriting());
-  TRY(writer.partial_.Write(bytes));
+  TRY(BlameFolder(folder_, writer.partial_.Write(bytes)));
   TRY(writer.MoveIntoPlace(digest));
   return digest;
 }
@@ -62,7 +73,7 @@ Expected<std::string> BlobStore::PutFile(const fs::path& file) const {
 
 Expected<BlobWriter> BlobStore::StartWriting() const {
   const fs::path partial = folder_ / kPartialFolder / RandomHex(16);
-  return BlobWriter(folder_, TRY(File::Open(partial, O_WRONLY | O_CREAT | O_EXCL, 0444)));
+  return BlobWriter(folder_, TRY(BlameFolder(folder_, File::Open(partial, O_WRONLY | O_CREAT | O_EXCL, 0444))));
 }
 
 Expected<> BlobStore::Sync(const std::set<std::string>& digests) const {
@@ -79,6 +90,13 @@ Expected<> BlobStore::Sync(const std::set<std::string>& digests) const {
 }
 
 Expected<> BlobStore::SyncAll() const { return Flush(folder_, syncfs); }
+
+Expected<> BlobStore::CheckRoom() const {
+  std::error_code unknown;
+  if (fs::space(folder_, unknown).available >= kLeastRoom) return {};
+  errno = ENOSPC;
+  return SystemError("write to", folder_.native());
+}
 
 bool BlobStore::Has(std::string_view digest) const {
   return IsDigest(digest) && access(Locate(folder_, digest).c_str(), F_OK) == 0;
@@ -142,7 +160,7 @@ BlobWriter::~BlobWriter() {
 
 Expected<> BlobWriter::Append(std::string_view bytes) {
   hasher_.Add(bytes);
-  return partial_.Write(bytes);
+  return BlameFolder(folder_, partial_.Write(bytes));
 }
 
 Expected<std::string> BlobWriter::Commit(std::string_view announced) {

@@ -39,6 +39,9 @@ class BlobStore {
   /// The same for all that the folder holds, which is cheaper for thousands of blobs.
   Expected<> SyncAll() const;
 
+  /// Fails if the disk is all but full.
+  Expected<> CheckRoom() const;
+
   // These three do not read the blob.
   bool Has(std::string_view digest) const;
   /// As Has, and records the use in the blob's modification time.

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "shared/base/text.h"
+#include "shared/base/turnstile.h"
 #include "shared/planning/graph_child.h"
 #include "shared/planning/option_targets.h"
 
@@ -15,6 +16,8 @@ namespace {
 
 /// Each may take half of the machine's memory.
 constexpr size_t kChildren = 2;
+/// Over all the plans of a coordinator. They take turns, a model at a time.
+constexpr size_t kChildrenInAll = 6;
 
 void UseOwnOptions(v1::ShardJob& job) {
   const auto& own = job.source().input_options();
@@ -29,6 +32,8 @@ Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob 
                                     const BlobStore& blobs, const std::stop_token& stop) {
   v1::ShardOutcome outcome;
   if (source.unusable().empty()) {
+    static Turnstile children(kChildrenInAll);
+    const Turnstile::Pass pass(children, stop);
     *job.mutable_source() = source;
     UseOwnOptions(job);
     outcome = TRY(ShardInChild(std::move(job), blobs, stop));

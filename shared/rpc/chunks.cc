@@ -4,7 +4,7 @@
 
 namespace opgrid {
 
-Expected<> SendChunks(const std::filesystem::path& file, const std::string& digest,
+Expected<> SendChunks(const BlobReader& read, const std::string& digest,
                       const std::function<bool(v1::Chunk)>& send) {
   // Each chunk is held back until the next is read, so that the last can carry the digest.
   v1::Chunk held;
@@ -12,7 +12,7 @@ Expected<> SendChunks(const std::filesystem::path& file, const std::string& dige
     if (!send(std::exchange(held, {}))) return Unavailable("the transfer broke off");
     return {};
   };
-  TRY(ReadChunks(file, [&](std::string_view data) -> Expected<> {
+  TRY(read([&](std::string_view data) -> Expected<> {
     if (!held.data().empty()) TRY(send_held());
     held.set_data(data);
     return {};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <optional>
 #include <string>
@@ -11,8 +10,11 @@
 
 namespace opgrid {
 
-/// Cuts a file into chunks. `send` returns false when its stream has broken.
-Expected<> SendChunks(const std::filesystem::path& file, const std::string& digest,
+/// Hands a blob's bytes to its argument, piece by piece.
+using BlobReader = std::function<Expected<>(const BlobStore::ChunkHandler&)>;
+
+/// `send` returns false when its stream has broken.
+Expected<> SendChunks(const BlobReader& read, const std::string& digest,
                       const std::function<bool(v1::Chunk)>& send);
 
 /// Joins chunks into blobs. A blob whose last chunk never comes leaves nothing behind.

@@ -1,1 +1,1 @@
-opgrid_test(coordinator SOURCES job_queue_test.cc run_driver_test.cc LINKS opgrid_runs)
+opgrid_test(coordinator SOURCES job_queue_test.cc news_test.cc run_driver_test.cc LINKS opgrid_runs)

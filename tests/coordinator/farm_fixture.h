@@ -34,7 +34,7 @@ class FarmFixture : public testing::Test {
 
   /// Returns whether the result was accepted.
   bool Complete(const Lease& lease, const v1::Result& result) {
-    return Must(farm.queue.Complete({{lease.token, &result}})).lost_tokens.empty();
+    return Must(farm.queue.Complete({{lease.token, &result}})).empty();
   }
 
   bool Complete(const Lease& lease, v1::Verdict verdict) {

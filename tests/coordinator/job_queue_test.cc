@@ -12,6 +12,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using Trials = std::vector<std::string>;
 
+constexpr int kMostFailures = 4;
+
 class JobQueueTest : public FarmFixture {
  protected:
   void Submit(const std::string& run, const Trials& trials, bool use_cache = true,
@@ -28,8 +30,19 @@ class JobQueueTest : public FarmFixture {
   }
 
   /// Redis's clock cannot be moved, so this asks through a queue whose leases last no time.
-  std::vector<Lease> AcquireAfterExpiry() {
-    return Must(JobQueue(farm.state, {}).Acquire({"", kTool, "f1"}, "worker-b", 100));
+  std::vector<Lease> AcquireAfterExpiry(const std::string& worker = "worker-b") {
+    return Must(JobQueue(farm.state, {}).Acquire({"", kTool, "f1"}, worker, 100));
+  }
+
+  /// The worker then counts as alive for `lifetime`.
+  void Beat(const std::string& id, std::chrono::milliseconds lifetime) {
+    v1::Worker worker;
+    worker.set_id(id);
+    Must(WorkerRegistry(farm.state, lifetime).Register(worker));
+  }
+
+  void Configure(const std::string& setting, const std::string& value) {
+    Must(farm.state.redis().Call({"CONFIG", "SET", setting, value}));
   }
 
   static Trials TrialsOf(const std::vector<Lease>& leases) {
@@ -88,17 +101,96 @@ TEST_F(JobQueueTest, ARepeatedOrMadeUpReportChangesNothing) {
 
 TEST_F(JobQueueTest, AJobThatKillsItsWorkersEndsAsAnError) {
   Submit("run", {"a"});
-  for (int attempt = 0; attempt < JobQueue::kMostAttempts; ++attempt) {
+  for (int attempt = 0; attempt < kMostFailures; ++attempt) {
     ASSERT_EQ(AcquireAfterExpiry().size(), 1);
   }
   EXPECT_THAT(AcquireAfterExpiry(), IsEmpty());
   EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_ERROR);
 }
 
+TEST_F(JobQueueTest, ALastAttemptSharesItsWorkerWithNothing) {
+  Submit("run", {"killer", "bystander", "fresh"});
+  Acquire(2);
+  // Two slots of one worker take the retries, and it dies each time.
+  for (int attempt = 2; attempt < kMostFailures; ++attempt) {
+    ASSERT_EQ(AcquireAfterExpiry().size(), 1);
+    ASSERT_EQ(Acquire().size(), 1);
+  }
+
+  const std::vector<Lease> last = AcquireAfterExpiry("worker-a");
+  EXPECT_THAT(TrialsOf(last), ElementsAre("killer"));
+  EXPECT_THAT(Acquire(), IsEmpty());
+  Complete(last.at(0), v1::VERDICT_CRASH);
+  const std::vector<Lease> next = Acquire();
+  EXPECT_THAT(TrialsOf(next), ElementsAre("bystander"));
+  EXPECT_THAT(Acquire(), IsEmpty());
+  Complete(next.at(0), v1::VERDICT_PASS);
+  EXPECT_THAT(TrialsOf(Acquire()), ElementsAre("fresh"));
+}
+
+TEST_F(JobQueueTest, ALeaseThatALiveWorkerNeverGotCostsNoAttempt) {
+  Submit("run", {"a"});
+  Beat("worker-b", std::chrono::hours(1));
+  for (int round = 0; round < 2 * kMostFailures; ++round) ASSERT_EQ(AcquireAfterExpiry().size(), 1);
+}
+
+TEST_F(JobQueueTest, AWorkerThatWasOnlyPausedCostsNoAttemptButNotForEver) {
+  Submit("run", {"a"});
+  int leases = 0;
+  for (; leases < 100 && !AcquireAfterExpiry().empty(); ++leases) Beat("worker-b", {});
+  EXPECT_EQ(leases, 12);
+  EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_ERROR);
+}
+
+TEST_F(JobQueueTest, NoLeaseExpiresDuringAnOutageOrJustAfter) {
+  Submit("run", {"a"});
+  const Lease lease = Acquire().at(0);
+  Must(farm.state.redis().Call({"HSET", "opgrid:pulse", "due", "1"}));
+  EXPECT_THAT(AcquireAfterExpiry(), IsEmpty());
+  Must(farm.runs.Claim("driver", farm.settings.lease));
+  EXPECT_THAT(AcquireAfterExpiry(), IsEmpty());
+  EXPECT_TRUE(Complete(lease, v1::VERDICT_PASS));
+}
+
+TEST_F(JobQueueTest, AWorkerThatLeavesHandsBackWhatNeverReachedIt) {
+  Submit("run", {"a", "b", "c"});
+  Acquire(2);
+  Must(farm.queue.ReleaseAll("worker-a"));
+  EXPECT_THAT(TrialsOf(Acquire()), testing::UnorderedElementsAre("a", "b", "c"));
+}
+
+TEST_F(JobQueueTest, AFullRedisTakesNoNewWorkAndFinishesTheOld) {
+  Submit("run", {"a"});
+  Configure("maxmemory", "1");
+  EXPECT_EQ(farm.queue.Enqueue("run", kTool, {"b"}, true).error().kind, Error::Kind::kFull);
+  EXPECT_TRUE(Complete(Acquire().at(0), v1::VERDICT_PASS));
+  EXPECT_EQ(ProgressOf("run").jobs(), 1);
+
+  Configure("maxmemory", "0");
+  Submit("run", {"a", "b"});
+  EXPECT_THAT(TrialsOf(Acquire()), ElementsAre("b"));
+}
+
+TEST_F(JobQueueTest, CountsEachResultRetryAndReuseOnce) {
+  Submit("first", {"a"});
+  Complete(Acquire().at(0), v1::VERDICT_ERROR);
+  v1::Result crash = MakeResult(v1::VERDICT_CRASH, "");
+  crash.set_seconds(0.25);
+  const Lease lease = Acquire().at(0);
+  Complete(lease, crash);
+  Complete(lease, crash);
+  Submit("second", {"a"});
+
+  EXPECT_THAT(Texts(Must(farm.state.redis().Call(
+                  {"HMGET", "opgrid:counters", "retries|tool@1", "jobs|tool@1|crash",
+                   "duration|tool@1|1", "milliseconds|tool@1", "cache_hits|tool@1"}))),
+              ElementsAre("1", "1", "1", "250", "1"));
+}
+
 TEST_F(JobQueueTest, AnErrorIsRetriedAloneAndThenRecorded) {
   Submit("run", {"a", "b"});
   Complete(Acquire(1).at(0), v1::VERDICT_ERROR);
-  for (int attempt = 1; attempt < JobQueue::kMostAttempts; ++attempt) {
+  for (int attempt = 1; attempt < kMostFailures; ++attempt) {
     const std::vector<Lease> retry = Acquire();
     ASSERT_THAT(TrialsOf(retry), ElementsAre("a"));
     Complete(retry[0], v1::VERDICT_ERROR);
@@ -108,7 +200,7 @@ TEST_F(JobQueueTest, AnErrorIsRetriedAloneAndThenRecorded) {
 
 TEST_F(JobQueueTest, HandingAJobBackCostsNoAttempt) {
   Submit("run", {"a"});
-  for (int round = 0; round < 2 * JobQueue::kMostAttempts; ++round) {
+  for (int round = 0; round < 2 * kMostFailures; ++round) {
     Must(farm.queue.Complete({{Acquire().at(0).token}}));
   }
   Complete(Acquire().at(0), v1::VERDICT_ERROR);
@@ -151,12 +243,13 @@ TEST_F(JobQueueTest, AResultThatFailsToRepeatLeavesTheCache) {
 
 TEST_F(JobQueueTest, AnEndedRunLeavesNothingButItsRecord) {
   Submit("run", {"a", "b"});
-  const Lease lease = Acquire(1).at(0);
+  Complete(Acquire(1).at(0), v1::VERDICT_ERROR);
+  const Lease lease = Acquire().at(0);
   Must(farm.runs.End(Must(farm.runs.Load("run")).run, "report"));
 
   EXPECT_FALSE(Complete(lease, v1::VERDICT_PASS));
   EXPECT_THAT(Texts(Must(Redis(url).Call({"KEYS", "*"}))),
-              testing::UnorderedElementsAre("opgrid:format", "opgrid:runs", "opgrid:run:run"));
+              testing::UnorderedElementsAre("opgrid:format", "opgrid:runs", "opgrid:run:run", "opgrid:counters", "opgrid:worker:worker-a:queues"));
 }
 
 TEST_F(JobQueueTest, GoesOnAfterRedisForgetsTheScript) {

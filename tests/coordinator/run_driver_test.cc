@@ -202,6 +202,45 @@ TEST_F(RunDriverTest, ASecondReferenceThatIsKnownToBeWrongIsNotAsked) {
   EXPECT_EQ(CaseResult().second_opinion(), v1::SECOND_OPINION_SETTLED);
 }
 
+TEST_F(RunDriverTest, ASecondOpinionOutlastsTheRestartOfEveryWorker) {
+  Register("worker", {Ready(kTool), Ready(kReference)});
+  SubmitAndMismatch();
+  Must(farm.workers.Remove("worker"));
+  EXPECT_FALSE(Advance());
+
+  Register("reborn", {Ready(kTool), Ready(kReference)});
+  EXPECT_FALSE(Advance());
+  Complete(Acquire(kReference).at(0), v1::VERDICT_PASS);
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(CaseResult().second_opinion(), v1::SECOND_OPINION_CONFIRMED);
+}
+
+TEST_F(RunDriverTest, AsksAgainForWhatRedisHasLost) {
+  Register("worker", {Ready(kTool)});
+  Submit();
+  Advance();
+  Must(farm.state.redis().Call({"EVAL", "redis.call('DEL', unpack(redis.call('KEYS', 'opgrid:queue:*'))) "
+       "redis.call('DEL', unpack(redis.call('KEYS', 'opgrid:run:*:*')))", "0"}));
+
+  EXPECT_FALSE(Advance());
+  for (const Lease& lease : Acquire()) Complete(lease, v1::VERDICT_PASS);
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_PASS);
+}
+
+TEST_F(RunDriverTest, ARunFailsOnlyWhenItsTroubleLasts) {
+  Submit();
+  const auto stored_plan = Must(farm.blobs.PathOf(Must(FindRun(farm, run)).plan));
+  std::filesystem::remove(stored_plan);
+  Must(WriteFile(stored_plan, "rot"));
+  for (size_t tries = 1; tries < RunDriver::kMostFailures; ++tries) {
+    EXPECT_FALSE(driver->Advance(now, {}).has_value());
+  }
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(Report().run().state(), v1::RUN_STATE_FAILED);
+  EXPECT_THAT(Report().run().failure(), HasSubstr("was damaged on disk"));
+}
+
 TEST_F(RunDriverTest, ARepeatedRequestMakesOneRun) {
   v1::Submission submission;
   submission.add_toolchains(kTool);

@@ -89,7 +89,7 @@ def test_a_run_without_a_worker_says_so_and_ends_incomplete(opgrid, farm):
 def test_another_worker_takes_over(opgrid, farm, ending, lease):
     farm.start_coordinator("--lease", lease)
     tool = write_command(opgrid.folder, HANGS_ONCE)
-    first = farm.start_worker("-t", tool, name="first")
+    first = farm.start_worker("-t", tool, "--drain", "1s", name="first")
     run = detach(opgrid, farm)
     wait_until((opgrid.folder / "hung").exists)
     first.send_signal(ending)

@@ -19,6 +19,6 @@ Expected<v1::HeartbeatResponse> SendHeartbeat(const Connection& coordinator,
 Expected<v1::LeaseResponse> LeaseJobs(const Connection& coordinator,
                                       const v1::LeaseRequest& request, const std::stop_token& stop);
 Expected<v1::CompleteResponse> CompleteJobs(const Connection& coordinator,
-                                            const v1::CompleteRequest& request);
+                                            const v1::CompleteRequest& request, const std::stop_token& stop);
 
 }  // namespace opgrid

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 
 #include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
@@ -21,24 +22,37 @@ constexpr int64_t kLargestBatch = 64;
 // Changing toolchain costs a start-up, but staying for ever would starve the others.
 constexpr auto kLongestStay = 60s;
 constexpr auto kRetryPause = 200ms;
+constexpr auto kPauseForRoom = 1s;
+
+bool IsError(const Assignment& assignment) {
+  return assignment.result && assignment.result->verdict() == v1::VERDICT_ERROR;
+}
+
+bool MayBeTheMachine(const Assignment& assignment) {
+  return IsError(assignment) || (assignment.result && assignment.result->transient());
+}
 
 class Slot {
  public:
-  Slot(WorkerState& state, size_t number, std::stop_token stop)
-      : state_(state), stop_(std::move(stop)), first_choice_(number) {}
+  Slot(WorkerState& state, size_t number) : state_(state), first_choice_(number) {}
 
   void Run() {
-    while (!stop_.stop_requested()) {
+    while (!drain_.stop_requested()) {
+      // It would fail one job after another that a healthy worker could do.
+      if (!state_.blobs.CheckRoom()) {
+        SleepFor(kPauseForRoom, drain_);
+        continue;
+      }
       const uint64_t seen = state_.offers_changed.Seen();
       const v1::LeaseRequest request = MakeRequest();
       if (request.demands().empty()) {
-        state_.offers_changed.WaitPast(seen, stop_);
+        state_.offers_changed.WaitPast(seen, drain_);
         continue;
       }
       // The heartbeat logs a coordinator that is out of reach.
-      const Expected<v1::LeaseResponse> lease = LeaseJobs(state_.coordinator, request, stop_);
+      const Expected<v1::LeaseResponse> lease = LeaseJobs(state_.coordinator, request, drain_);
       if (!lease) {
-        SleepFor(kRetryPause, stop_);
+        SleepFor(kRetryPause, drain_);
       } else if (!lease->jobs().empty()) {
         Work(*lease,
              *std::ranges::find(request.demands(), lease->toolchain(), &v1::Demand::toolchain));
@@ -86,12 +100,18 @@ class Slot {
     const Clock::time_point start = Clock::now();
     std::vector<Assignment> batch;
     for (const v1::Job& job : lease.jobs()) {
-      batch.push_back({job.trial(), state_.leases.Add(job.token())});
+      batch.push_back({job.trial(), state_.leases.Add(job.token()), drain_});
     }
     Station& station = SwitchTo(demand, start);
-    if (Fetch(batch)) {
-      const Expected<> fit = examiner_->Examine(batch, stop_);
-      if (!fit && !stop_.stop_requested()) station.MarkUnfit(fit.error().message, Clock::now());
+    Examine(station, batch);
+    for (Assignment& assignment : batch) {
+      if (!IsError(assignment) || VerifyBlobs(assignment.trial)) continue;
+      // Damaged blobs have just left the cache, so this fetches them again.
+      assignment.result.reset();
+      Examine(station, {&assignment, 1});
+    }
+    for (Assignment& assignment : batch) {
+      if (MayBeTheMachine(assignment) && !state_.blobs.CheckRoom()) assignment.result.reset();
     }
     if (!station.Vouch(demand.fingerprint())) {
       for (Assignment& assignment : batch) assignment.result.reset();
@@ -106,11 +126,18 @@ class Slot {
     batch_size_ = std::clamp<int64_t>(fitting, 1, std::min(2 * batch_size_, kLargestBatch));
   }
 
+  void Examine(Station& station, std::span<Assignment> batch) {
+    if (!Fetch(batch)) return;
+    const Expected<> fit = examiner_->Examine(batch, halt_);
+    if (fit || halt_.stop_requested() || !state_.blobs.CheckRoom()) return;
+    station.MarkUnfit(fit.error().message, Clock::now());
+  }
+
   /// Returns whether the batch can be run. If it never can, its assignments are given errors.
-  bool Fetch(std::vector<Assignment>& batch) {
+  bool Fetch(std::span<Assignment> batch) {
     Digests digests;
     for (const Assignment& assignment : batch) AddBlobs(assignment.trial, digests);
-    const Expected<> fetched = DownloadBlobs(state_.coordinator, digests, state_.blobs, stop_);
+    const Expected<> fetched = TryDownloadBlobs(state_.coordinator, digests, state_.blobs, drain_);
     if (fetched || fetched.error().kind == Error::Kind::kUnavailable) return fetched.has_value();
     // Each is retried alone, so a missing blob ends up costing only its own job.
     for (Assignment& assignment : batch) {
@@ -119,8 +146,36 @@ class Slot {
     return false;
   }
 
-  /// Keeps trying while the coordinator is away, because the results may have been costly.
-  void Deliver(const v1::LeaseResponse& lease, const std::vector<Assignment>& batch) {
+  /// Looks at every one of them.
+  bool VerifyBlobs(const v1::Trial& trial) const {
+    Digests digests;
+    AddBlobs(trial, digests);
+    return std::ranges::count_if(digests, [&](const std::string& digest) {
+             return !state_.blobs.PathOf(digest);
+           }) == 0;
+  }
+
+  /// Keeps trying while the coordinator is away or full, because the results may have been costly.
+  void Deliver(const v1::LeaseResponse& lease, std::vector<Assignment>& batch) {
+    for (bool was_refused = false;;) {
+      const bool is_last_try = halt_.stop_requested();
+      const Expected<> sent = Send(lease, batch);
+      if (complaint_.Note(sent) || is_last_try) return;
+      const auto& [kind, message] = sent.error();
+      if (kind == Error::Kind::kUnavailable || kind == Error::Kind::kFull) {
+        const auto is_wanted = [](const Assignment& each) { return !each.dropped.stop_requested(); };
+        if (!halt_.stop_requested() && std::ranges::none_of(batch, is_wanted)) return;
+        SleepFor(kind == Error::Kind::kFull ? kPauseForRoom : kRetryPause, halt_);
+        continue;
+      }
+      if (std::exchange(was_refused, true)) return;
+      for (Assignment& assignment : batch) {
+        if (assignment.result) assignment.result = MakeResult(v1::VERDICT_ERROR, message);
+      }
+    }
+  }
+
+  Expected<> Send(const v1::LeaseResponse& lease, const std::vector<Assignment>& batch) const {
     v1::CompleteRequest request;
     Digests digests;
     for (const auto& [job, assignment] : std::views::zip(lease.jobs(), batch)) {
@@ -130,23 +185,17 @@ class Slot {
       *outcome.mutable_result() = *assignment.result;
       AddBlobs(*assignment.result, digests);
     }
-    while (true) {
-      const Expected<> sent = Send(request, digests);
-      if (complaint_.Note(sent) || sent.error().kind != Error::Kind::kUnavailable) return;
-      if (!SleepFor(kRetryPause, stop_)) return;
-    }
-  }
-
-  Expected<> Send(const v1::CompleteRequest& request, const Digests& digests) const {
     std::map<std::string, std::filesystem::path> files;
     for (const std::string& digest : digests) files[digest] = TRY(state_.blobs.PathOf(digest));
-    TRY(UploadBlobs(state_.coordinator, files, {}));
-    TRY(CompleteJobs(state_.coordinator, request));
+    const std::stop_token leave = state_.shutdown.leave.get_token();
+    TRY(TryUploadBlobs(state_.coordinator, files, leave));
+    TRY(CompleteJobs(state_.coordinator, request, leave));
     return {};
   }
 
   WorkerState& state_;
-  const std::stop_token stop_;
+  const std::stop_token drain_ = state_.shutdown.drain.get_token();
+  const std::stop_token halt_ = state_.shutdown.halt.get_token();
   Complaint complaint_{"reporting results"};
   size_t first_choice_;
 
@@ -159,8 +208,8 @@ class Slot {
 
 }  // namespace
 
-void RunSlot(WorkerState& state, size_t number, const std::stop_token& stop) {
-  Slot(state, number, stop).Run();
+void RunSlot(WorkerState& state, size_t number) {
+  Slot(state, number).Run();
 }
 
 }  // namespace opgrid

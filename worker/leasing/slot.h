@@ -12,19 +12,30 @@
 
 namespace opgrid {
 
+/// The steps by which a worker ends. Each comes after the one before.
+struct Shutdown {
+  /// Begin no more jobs.
+  std::stop_source drain;
+  /// Drop the running jobs too, and report once.
+  std::stop_source halt;
+  /// Stop waiting for the coordinator.
+  std::stop_source leave;
+};
+
 /// What a worker's threads share.
 struct WorkerState {
   const std::string worker;
   const std::string pool;
   const Connection coordinator;
   const BlobStore blobs;
+  Shutdown shutdown;
   Signal offers_changed;
   HeldLeases leases;
   std::deque<Station> stations;
 };
 
-/// Leases batches of jobs and works through them, one case at a time, until stopped. Slots with
+/// Leases batches of jobs and works through them, one case at a time, until drained. Slots with
 /// different numbers begin with different toolchains.
-void RunSlot(WorkerState& state, size_t number, const std::stop_token& stop);
+void RunSlot(WorkerState& state, size_t number);
 
 }  // namespace opgrid

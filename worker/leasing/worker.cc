@@ -1,13 +1,16 @@
 #include "worker/leasing/worker.h"
 
 #include <google/protobuf/util/time_util.h>
+#include <spdlog/spdlog.h>
 #include <sys/utsname.h>
 
 #include <thread>
 
 #include "shared/base/digest.h"
 #include "shared/base/text.h"
+#include "shared/base/units.h"
 #include "shared/process/stop_signals.h"
+#include "shared/process/subprocess.h"
 #include "shared/program/complaint.h"
 #include "worker/leasing/job_client.h"
 #include "worker/leasing/leftovers.h"
@@ -21,6 +24,7 @@ using namespace std::chrono_literals;
 constexpr auto kReviewInterval = 10s;
 constexpr auto kReconnectInterval = 200ms;
 constexpr auto kHeartbeatTimeout = 5s;
+constexpr auto kTimeToReport = 3s;
 
 v1::HeartbeatRequest MakeHeartbeat(WorkerState& state) {
   utsname machine{};
@@ -35,11 +39,16 @@ v1::HeartbeatRequest MakeHeartbeat(WorkerState& state) {
   return request;
 }
 
-void KeepBeating(WorkerState& state, const std::stop_token& stop) {
+Expected<> KeepBeating(WorkerState& state, const std::stop_token& stop) {
   Complaint complaint("heartbeat");
+  Complaint no_room("offering toolchains");
   while (!stop.stop_requested()) {
     const uint64_t seen = state.offers_changed.Seen();
-    const auto response = SendHeartbeat(state.coordinator, MakeHeartbeat(state), kHeartbeatTimeout);
+    v1::HeartbeatRequest request = MakeHeartbeat(state);
+    // Its slots take no jobs, and no run should wait for them for ever.
+    if (!no_room.Note(state.blobs.CheckRoom())) request.mutable_worker()->clear_offers();
+    const auto response = SendHeartbeat(state.coordinator, request, kHeartbeatTimeout);
+    if (!response && response.error().kind == Error::Kind::kInvalid) TRY(response);
     Station::Clock::time_point next = Station::Clock::now() + kReconnectInterval;
     if (complaint.Note(response)) {
       for (const std::string& token : response->lost_tokens()) state.leases.Drop(token);
@@ -56,6 +65,7 @@ void KeepBeating(WorkerState& state, const std::stop_token& stop) {
   farewell.set_leaving(true);
   // Unheard, the worker is forgotten when its lease period has passed.
   std::ignore = SendHeartbeat(state.coordinator, farewell, kHeartbeatTimeout);
+  return {};
 }
 
 void KeepReviewing(Station& station, bool trust, const std::stop_token& stop) {
@@ -64,9 +74,40 @@ void KeepReviewing(Station& station, bool trust, const std::stop_token& stop) {
   } while (SleepFor(kReviewInterval, stop));
 }
 
+/// Takes a draining worker through the later steps, unless it is `done` before.
+void HastenShutdown(const std::stop_token& done, WorkerState& state, std::chrono::milliseconds drain) {
+  Shutdown& shutdown = state.shutdown;
+  const std::stop_callback no_need(done, [&] { shutdown.halt.request_stop(); });
+  SleepFor(drain, shutdown.halt.get_token());
+  shutdown.halt.request_stop();
+  SleepFor(kTimeToReport, done);
+  shutdown.leave.request_stop();
+}
+
+/// Returns once the worker has been drained.
+void RunSlots(WorkerState& state, const WorkerSettings& settings) {
+  const std::stop_token drain = state.shutdown.drain.get_token();
+  std::jthread timer;
+  std::vector<std::jthread> threads;
+  threads.reserve(state.stations.size() + settings.jobs);
+  for (size_t index = 0; index < state.stations.size(); ++index) {
+    threads.emplace_back(KeepReviewing, std::ref(state.stations[index]),
+                         index >= settings.toolchains.size(), drain);
+  }
+  for (size_t slot = 0; slot < settings.jobs; ++slot) {
+    threads.emplace_back(RunSlot, std::ref(state), slot % settings.toolchains.size());
+  }
+  SleepFor(kNoTimeout, drain);
+  if (!state.leases.Tokens().empty() && !state.shutdown.halt.stop_requested()) {
+    spdlog::info("finishing the running jobs, for up to {}; another signal hands them back now",
+                 FormatDuration(settings.drain));
+  }
+  timer = std::jthread(HastenShutdown, std::ref(state), settings.drain);
+}
+
 }  // namespace
 
-Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop) {
+Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop, const std::stop_token& hurry) {
   const bool uses_docker = std::ranges::any_of(
       settings.toolchains, [](const Toolchain& toolchain) { return !toolchain.image().empty(); });
   const WorkerScratch scratch = TRY(ClaimScratch(settings.home / "scratch", uses_docker));
@@ -82,19 +123,23 @@ Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop
   std::ranges::for_each(settings.toolchains, add_station);
   if (settings.second_opinion) add_station(*settings.second_opinion);
 
-  // It is joined last, so that leases are renewed until the slots have handed them back.
-  const std::jthread heartbeat([&](const std::stop_token& own) { KeepBeating(state, own); });
-  const std::stop_callback drop_jobs(stop, [&] { state.leases.DropAll(); });
-  std::vector<std::jthread> threads;
-  threads.reserve(state.stations.size() + settings.jobs);
-  for (size_t index = 0; index < state.stations.size(); ++index) {
-    threads.emplace_back(KeepReviewing, std::ref(state.stations[index]),
-                         index >= settings.toolchains.size(), stop);
+  Shutdown& shutdown = state.shutdown;
+  const std::stop_callback on_stop(stop, [&] { shutdown.drain.request_stop(); });
+  const std::stop_callback on_hurry(hurry, [&] { shutdown.halt.request_stop(); });
+  const std::stop_callback on_halt(shutdown.halt.get_token(), [&] {
+    shutdown.drain.request_stop();
+    state.leases.DropAll();
+  });
+  Expected<> accepted;
+  {
+    // It outlasts the slots, so that leases are renewed until they have been handed back.
+    const std::jthread heartbeat([&](const std::stop_token& own) {
+      accepted = KeepBeating(state, own);
+      shutdown.halt.request_stop();
+    });
+    RunSlots(state, settings);
   }
-  for (size_t slot = 0; slot < settings.jobs; ++slot) {
-    threads.emplace_back(RunSlot, std::ref(state), slot % settings.toolchains.size(), stop);
-  }
-  return {};
+  return accepted;
 }
 
 }  // namespace opgrid

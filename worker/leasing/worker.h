@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <stop_token>
@@ -21,9 +22,12 @@ struct WorkerSettings {
   std::optional<Toolchain> second_opinion;
   size_t jobs = 1;
   std::filesystem::path home;
+  /// How long the running jobs may take after a stop request.
+  std::chrono::milliseconds drain{0};
 };
 
-/// Works until stopped. Finished results are then reported, and the other jobs handed back.
-Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop);
+/// Works until stopped, then finishes the running jobs and hands back the rest. `hurry` hands back
+/// the running ones too. Fails if the coordinator will not have this worker.
+Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop, const std::stop_token& hurry = {});
 
 }  // namespace opgrid
