@@ -44,8 +44,8 @@ Expected<ExitStatus> Run(Flags& flags) {
   // A mistake in these flags should not have to wait for an installation.
   TRY(Connect(settings.server));
   if (flags.drain != "0" && flags.drain != "0s") {
- settings.drain = TRY(WithContext("--drain", ParseDuration(flags.drain)));
-}
+    settings.drain = TRY(WithContext("--drain", ParseDuration(flags.drain)));
+  }
   settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
   TRY(Prepare(settings.toolchains, stop, Announce));
   if (!flags.no_second_opinion) {

@@ -13,6 +13,7 @@ Expected<bool> AwaitRun(const Connection& coordinator, const std::string& run,
                         const std::stop_token& stop);
 
 /// Names, on standard error, each of the run's toolchains that no worker offers.
-void WarnOfUnserved(const Connection& coordinator, const std::string& run, const std::stop_token& stop);
+void WarnOfUnserved(const Connection& coordinator, const std::string& run,
+                    const std::stop_token& stop);
 
 }  // namespace opgrid

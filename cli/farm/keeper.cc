@@ -32,13 +32,14 @@ Command RedisCommand(const fs::path& folder) {
 }
 
 Command CoordinatorCommand(const fs::path& folder, const fs::path& home) {
-  return {.arguments = {ProgramPath("opgrid-coordinator"), "--redis", "unix:redis.sock", "--listen",
-                        std::format("unix:{}", kCoordinatorSocket), "--blobs", home / "blobs",
-                        "--lease", "5s", "--patience", "15s",
- // A local run ends with its client, so it could not outlast a power cut anyway.
- "--no-sync"},
-          .folder = folder,
-          .grace = 5s};
+  return {
+      .arguments = {ProgramPath("opgrid-coordinator"), "--redis", "unix:redis.sock", "--listen",
+                    std::format("unix:{}", kCoordinatorSocket), "--blobs", home / "blobs",
+                    "--lease", "5s", "--patience", "15s",
+                    // A local run ends with its client, so it could not outlast a power cut anyway.
+                    "--no-sync"},
+      .folder = folder,
+      .grace = 5s};
 }
 
 }  // namespace

@@ -19,13 +19,15 @@ Expected<Response> Ask(const Connection& coordinator,
                                                     Response*),
                        const Request& request, const std::stop_token& stop) {
   return Persist(coordinator, stop, [&] {
-    return Call(coordinator, Stub(coordinator.channel), method, request, std::chrono::minutes(2), stop);
+    return Call(coordinator, Stub(coordinator.channel), method, request, std::chrono::minutes(2),
+                stop);
   });
 }
 
 }  // namespace
 
-Expected<std::string> SubmitRun(const Connection& coordinator, const v1::Submission& submission, const std::stop_token& stop) {
+Expected<std::string> SubmitRun(const Connection& coordinator, const v1::Submission& submission,
+                                const std::stop_token& stop) {
   v1::SubmitRequest request;
   *request.mutable_submission() = submission;
   request.set_request_id(RandomHex(32));
@@ -49,7 +51,8 @@ Expected<std::vector<v1::Run>> ListRuns(const Connection& coordinator, uint32_t 
   return std::vector<v1::Run>(std::from_range, response.runs());
 }
 
-Expected<v1::Report> GetReport(const Connection& coordinator, const std::string& run, const std::stop_token& stop) {
+Expected<v1::Report> GetReport(const Connection& coordinator, const std::string& run,
+                               const std::stop_token& stop) {
   v1::GetReportRequest request;
   request.set_run(run);
   request.set_accept_digest(true);
@@ -58,14 +61,16 @@ Expected<v1::Report> GetReport(const Connection& coordinator, const std::string&
 
   const std::string subject = "the report of run " + response.report().run().id();
   v1::Report report;
-  if (!report.ParseFromString(TRY(WithContext(subject, DownloadBytes(coordinator, response.digest(), stop))))) {
+  if (!report.ParseFromString(
+          TRY(WithContext(subject, DownloadBytes(coordinator, response.digest(), stop))))) {
     return Failed("{} is malformed", subject);
   }
   *report.mutable_run() = response.report().run();
   return report;
 }
 
-Expected<> CancelRun(const Connection& coordinator, const std::string& run, const std::stop_token& stop) {
+Expected<> CancelRun(const Connection& coordinator, const std::string& run,
+                     const std::stop_token& stop) {
   v1::CancelRequest request;
   request.set_run(run);
   TRY(Ask(coordinator, &Stub::Cancel, request, stop));

@@ -73,8 +73,7 @@ class JobService final : public v1::JobService::Service {
       }
       const auto left = deadline - std::chrono::steady_clock::now();
       if (left.count() <= 0) return {};
-      looks = listener.Wait(stop_, left) ||
-              listener.TakeTurnToLook();
+      looks = listener.Wait(stop_, left) || listener.TakeTurnToLook();
     }
     // The news that woke it may be meant for another.
     listener.PassOn();

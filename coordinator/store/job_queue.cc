@@ -50,9 +50,9 @@ Expected<std::vector<Lease>> JobQueue::Acquire(const QueueName& queue, const std
   static const std::string gave_up =
       MakeResult(v1::VERDICT_ERROR, "gave up: each worker that took it died or fell silent")
           .SerializeAsString();
-  Reply reply = TRY(state_.Apply(
-      "lease", {queue.Key(), queue.toolchain, worker, std::to_string(count),
-                std::to_string(lease_.count()), gave_up, Nonce()}));
+  Reply reply =
+      TRY(state_.Apply("lease", {queue.Key(), queue.toolchain, worker, std::to_string(count),
+                                 std::to_string(lease_.count()), gave_up, Nonce()}));
   std::vector<Lease> leases;
   leases.reserve(reply.elements.size());
   for (Reply& lease : reply.elements) {

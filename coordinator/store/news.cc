@@ -54,7 +54,8 @@ News::Listener::~Listener() {
 
 bool News::Listener::Wait(const std::stop_token& stop, std::chrono::nanoseconds limit) {
   std::unique_lock lock(news_.mutex_);
-  woken_.wait_for(lock, stop, std::min<std::chrono::nanoseconds>(limit, kLookAgainAfter), [this] { return has_news_; });
+  woken_.wait_for(lock, stop, std::min<std::chrono::nanoseconds>(limit, kLookAgainAfter),
+                  [this] { return has_news_; });
   return std::exchange(has_news_, false);
 }
 

@@ -17,8 +17,8 @@
 
 namespace opgrid {
 
-/// Wakes the threads that wait for a change in Redis, whichever coordinator makes it. The topics are
-/// those of keys.lua. News can be missed, so whoever waits also looks again now and then.
+/// Wakes the threads that wait for a change in Redis, whichever coordinator makes it. The topics
+/// are those of keys.lua. News can be missed, so whoever waits also looks again now and then.
 class News {
  public:
   class Listener;

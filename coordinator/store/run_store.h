@@ -61,7 +61,8 @@ class RunStore {
   /// Takes or renews the right to drive each run that no other has. That only saves work:
   /// correctness does not need it. A gap between these calls also marks an outage, after which
   /// workers get `lease` to be heard again.
-  Expected<std::vector<ClaimedRun>> Claim(const std::string& driver, std::chrono::milliseconds lease);
+  Expected<std::vector<ClaimedRun>> Claim(const std::string& driver,
+                                          std::chrono::milliseconds lease);
   Expected<> Release(const std::string& run, const std::string& driver);
 
   /// Shows in the run's `hindrance` for the next few seconds. An empty `run` stands for all.

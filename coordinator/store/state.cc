@@ -24,7 +24,8 @@ std::string Sha1(std::string_view text) {
 
 }  // namespace
 
-State::State(RedisUrl url, bool sync) : redis_(std::move(url)), sync_(sync), script_sha1_(Sha1(kScript)) {}
+State::State(RedisUrl url, bool sync)
+    : redis_(std::move(url)), sync_(sync), script_sha1_(Sha1(kScript)) {}
 
 Expected<> State::CheckFormat() {
   const std::string found = TRY(Apply("format", {std::string(kFormat)})).text;

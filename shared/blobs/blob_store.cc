@@ -73,7 +73,8 @@ Expected<std::string> BlobStore::PutFile(const fs::path& file) const {
 
 Expected<BlobWriter> BlobStore::StartWriting() const {
   const fs::path partial = folder_ / kPartialFolder / RandomHex(16);
-  return BlobWriter(folder_, TRY(BlameFolder(folder_, File::Open(partial, O_WRONLY | O_CREAT | O_EXCL, 0444))));
+  return BlobWriter(
+      folder_, TRY(BlameFolder(folder_, File::Open(partial, O_WRONLY | O_CREAT | O_EXCL, 0444))));
 }
 
 Expected<> BlobStore::Sync(const std::set<std::string>& digests) const {

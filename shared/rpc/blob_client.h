@@ -19,14 +19,14 @@ Expected<> UploadBlobs(const Connection& connection,
                        const std::map<std::string, std::filesystem::path>& files_by_digest,
                        const std::stop_token& stop);
 Expected<> TryUploadBlobs(const Connection& connection,
-                       const std::map<std::string, std::filesystem::path>& files_by_digest,
-                       const std::stop_token& stop);
+                          const std::map<std::string, std::filesystem::path>& files_by_digest,
+                          const std::stop_token& stop);
 
 /// Fetches the blobs that `blobs` lacks.
 Expected<> DownloadBlobs(const Connection& connection, const Digests& digests,
                          const BlobStore& blobs, const std::stop_token& stop);
 Expected<> TryDownloadBlobs(const Connection& connection, const Digests& digests,
-                         const BlobStore& blobs, const std::stop_token& stop);
+                            const BlobStore& blobs, const std::stop_token& stop);
 
 /// Fetches one blob into memory.
 Expected<std::string> DownloadBytes(const Connection& connection, const std::string& digest,

@@ -181,9 +181,9 @@ TEST_F(JobQueueTest, CountsEachResultRetryAndReuseOnce) {
   Complete(lease, crash);
   Submit("second", {"a"});
 
-  EXPECT_THAT(Texts(Must(farm.state.redis().Call(
-                  {"HMGET", "opgrid:counters", "retries|tool@1", "jobs|tool@1|crash",
-                   "duration|tool@1|1", "milliseconds|tool@1", "cache_hits|tool@1"}))),
+  EXPECT_THAT(Texts(Must(farm.state.redis().Call({"HMGET", "opgrid:counters", "retries|tool@1",
+                                                  "jobs|tool@1|crash", "duration|tool@1|1",
+                                                  "milliseconds|tool@1", "cache_hits|tool@1"}))),
               ElementsAre("1", "1", "1", "250", "1"));
 }
 
@@ -249,7 +249,8 @@ TEST_F(JobQueueTest, AnEndedRunLeavesNothingButItsRecord) {
 
   EXPECT_FALSE(Complete(lease, v1::VERDICT_PASS));
   EXPECT_THAT(Texts(Must(Redis(url).Call({"KEYS", "*"}))),
-              testing::UnorderedElementsAre("opgrid:format", "opgrid:runs", "opgrid:run:run", "opgrid:counters", "opgrid:worker:worker-a:queues"));
+              testing::UnorderedElementsAre("opgrid:format", "opgrid:runs", "opgrid:run:run",
+                                            "opgrid:counters", "opgrid:worker:worker-a:queues"));
 }
 
 TEST_F(JobQueueTest, GoesOnAfterRedisForgetsTheScript) {

@@ -219,8 +219,10 @@ TEST_F(RunDriverTest, AsksAgainForWhatRedisHasLost) {
   Register("worker", {Ready(kTool)});
   Submit();
   Advance();
-  Must(farm.state.redis().Call({"EVAL", "redis.call('DEL', unpack(redis.call('KEYS', 'opgrid:queue:*'))) "
-       "redis.call('DEL', unpack(redis.call('KEYS', 'opgrid:run:*:*')))", "0"}));
+  Must(farm.state.redis().Call({"EVAL",
+                                "redis.call('DEL', unpack(redis.call('KEYS', 'opgrid:queue:*'))) "
+                                "redis.call('DEL', unpack(redis.call('KEYS', 'opgrid:run:*:*')))",
+                                "0"}));
 
   EXPECT_FALSE(Advance());
   for (const Lease& lease : Acquire()) Complete(lease, v1::VERDICT_PASS);

@@ -1,6 +1,5 @@
 """A coordinator and workers that share nothing but the network."""
 
-import json
 import shutil
 import signal
 
@@ -9,6 +8,7 @@ import onnx
 import pytest
 
 from support.cases import floats, model_from
+from support.remote import await_report, detach
 from support.tools import (
     ONLY_TANH,
     only,
@@ -22,17 +22,6 @@ from support.tools import (
 
 # The first try of the Tanh case hangs.
 HANGS_ONCE = f'if {ONLY_TANH} && mkdir "$HERE/hung"; then sleep 600; fi'
-
-
-def detach(opgrid, farm):
-    arguments = (write_chain(opgrid.folder), "-t", "tool@1", "--server", farm.address, "--detach")
-    (run,) = opgrid.run("submit", *arguments, status=0).stdout.splitlines()
-    return run
-
-
-def await_report(opgrid, farm, run, status):
-    arguments = (run, "--wait", "--server", farm.address, "--json", "-")
-    return json.loads(opgrid.run("report", *arguments, status=status).stdout)
 
 
 def test_blobs_larger_than_a_message_travel_both_ways(opgrid, farm):

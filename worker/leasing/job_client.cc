@@ -21,7 +21,8 @@ Expected<v1::LeaseResponse> LeaseJobs(const Connection& coordinator,
 }
 
 Expected<v1::CompleteResponse> CompleteJobs(const Connection& coordinator,
-                                            const v1::CompleteRequest& request, const std::stop_token& stop) {
+                                            const v1::CompleteRequest& request,
+                                            const std::stop_token& stop) {
   return Call(coordinator, Stub(coordinator.channel), &Stub::Complete, request, kCallTimeout, stop);
 }
 

@@ -19,6 +19,7 @@ Expected<v1::HeartbeatResponse> SendHeartbeat(const Connection& coordinator,
 Expected<v1::LeaseResponse> LeaseJobs(const Connection& coordinator,
                                       const v1::LeaseRequest& request, const std::stop_token& stop);
 Expected<v1::CompleteResponse> CompleteJobs(const Connection& coordinator,
-                                            const v1::CompleteRequest& request, const std::stop_token& stop);
+                                            const v1::CompleteRequest& request,
+                                            const std::stop_token& stop);
 
 }  // namespace opgrid

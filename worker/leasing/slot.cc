@@ -163,7 +163,9 @@ class Slot {
       if (complaint_.Note(sent) || is_last_try) return;
       const auto& [kind, message] = sent.error();
       if (kind == Error::Kind::kUnavailable || kind == Error::Kind::kFull) {
-        const auto is_wanted = [](const Assignment& each) { return !each.dropped.stop_requested(); };
+        const auto is_wanted = [](const Assignment& each) {
+          return !each.dropped.stop_requested();
+        };
         if (!halt_.stop_requested() && std::ranges::none_of(batch, is_wanted)) return;
         SleepFor(kind == Error::Kind::kFull ? kPauseForRoom : kRetryPause, halt_);
         continue;
@@ -208,8 +210,6 @@ class Slot {
 
 }  // namespace
 
-void RunSlot(WorkerState& state, size_t number) {
-  Slot(state, number).Run();
-}
+void RunSlot(WorkerState& state, size_t number) { Slot(state, number).Run(); }
 
 }  // namespace opgrid

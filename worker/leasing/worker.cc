@@ -75,7 +75,8 @@ void KeepReviewing(Station& station, bool trust, const std::stop_token& stop) {
 }
 
 /// Takes a draining worker through the later steps, unless it is `done` before.
-void HastenShutdown(const std::stop_token& done, WorkerState& state, std::chrono::milliseconds drain) {
+void HastenShutdown(const std::stop_token& done, WorkerState& state,
+                    std::chrono::milliseconds drain) {
   Shutdown& shutdown = state.shutdown;
   const std::stop_callback no_need(done, [&] { shutdown.halt.request_stop(); });
   SleepFor(drain, shutdown.halt.get_token());
@@ -107,7 +108,8 @@ void RunSlots(WorkerState& state, const WorkerSettings& settings) {
 
 }  // namespace
 
-Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop, const std::stop_token& hurry) {
+Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop,
+                     const std::stop_token& hurry) {
   const bool uses_docker = std::ranges::any_of(
       settings.toolchains, [](const Toolchain& toolchain) { return !toolchain.image().empty(); });
   const WorkerScratch scratch = TRY(ClaimScratch(settings.home / "scratch", uses_docker));

@@ -28,6 +28,7 @@ struct WorkerSettings {
 
 /// Works until stopped, then finishes the running jobs and hands back the rest. `hurry` hands back
 /// the running ones too. Fails if the coordinator will not have this worker.
-Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop, const std::stop_token& hurry = {});
+Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop,
+                     const std::stop_token& hurry = {});
 
 }  // namespace opgrid

@@ -1,0 +1,127 @@
+"""Measures a farm with a deep queue. docs/benchmarks.md has the command and the results.
+
+One model is submitted to all the toolchains with the real client, and sharded as any other. The
+simulated workers begin once every job waits in Redis.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+from onnx import helper
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from support.farm import Farm
+from support.program import PROGRAM, Opgrid
+from support.redis_client import ask_redis, redis_info
+from support.tools import wait_until
+
+TOOLCHAINS = 20
+MB = 10**6
+
+
+class Figures(NamedTuple):
+    redis_per_job: float
+    jobs_per_second: float
+    seconds_to_end: float
+    coordinator_peak: int
+    failed_calls: int
+
+
+def write_model(path: Path, cases: int) -> None:
+    """A chain in which each node is a case of its own."""
+    nodes = [
+        helper.make_node("LeakyRelu", [f"v{index}"], [f"v{index + 1}"], alpha=1 - index / 2**22)
+        for index in range(cases)
+    ]
+    first, last = (helper.make_tensor_value_info(f"v{index}", 1, [4]) for index in (0, cases))
+    graph = helper.make_graph(nodes, "chain", [first], [last])
+    opsets = [helper.make_opsetid("", 13)]
+    onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
+
+
+def count_waiting(farm: Farm, run: str) -> int:
+    keys = (f"opgrid:run:{run}:waiting:simulated@{index}" for index in range(TOOLCHAINS))
+    return sum(int(ask_redis(farm.redis_port, f"LLEN {key}")) for key in keys)
+
+
+def peak_memory(pid: int) -> int:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024
+
+
+def measure(farm: Farm, jobs: int, workers: int) -> Figures:
+    client, server = Opgrid(farm.folder), ("--server", farm.address)
+    # The whole model is a job too.
+    write_model(farm.folder / "chain.onnx", jobs // TOOLCHAINS - 1)
+    farm.start_redis()
+    coordinator = farm.start_coordinator()
+    empty = int(redis_info(farm.redis_port, "used_memory"))
+
+    command = [PROGRAM.parent / "opgrid-load", farm.address, str(workers), str(TOOLCHAINS)]
+    with (
+        open(farm.folder / "meter", "w") as meter,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=meter, bufsize=0) as load,
+    ):
+        wait_until(lambda: int(ask_redis(farm.redis_port, "HLEN opgrid:workers")) == workers)
+        toolchains = [f"--toolchain=simulated@{index}" for index in range(TOOLCHAINS)]
+        submitted = client.run("submit", "chain.onnx", *toolchains, *server, "--detach", status=0)
+        run = submitted.stdout.strip()
+        wait_until(lambda: time.sleep(0.2) or count_waiting(farm, run) == jobs, 1800)
+        queued = int(redis_info(farm.redis_port, "used_memory"))
+
+        start = time.monotonic()
+        load.stdin.write(b"go\n")
+        unfinished = "ZCARD opgrid:unfinished"
+        wait_until(lambda: time.sleep(0.2) or ask_redis(farm.redis_port, unfinished) == "0", 1800)
+        to_end = time.monotonic() - start
+    # This fetches the whole report.
+    assert (
+        client.run("log", run, "chain.onnx", *server, status=0).stdout.count("pass") == TOOLCHAINS
+    )
+
+    seconds, done, failed = np.loadtxt(farm.folder / "meter", unpack=True)
+    assert done[-1] == jobs
+    return Figures(
+        (queued - empty) / jobs,
+        jobs / seconds[np.argmax(done == jobs)],
+        to_end,
+        peak_memory(coordinator.pid),
+        int(failed[-1]),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, nargs="+", default=[100_000, 1_000_000])
+    parser.add_argument("--workers", type=int, default=500)
+    arguments = parser.parse_args()
+
+    print("| Queued jobs | Redis per waiting job | Jobs a second | Ratio", end=" ")
+    print("| Until the report is stored | Coordinator's peak | Failed calls |")
+    print("|---" * 7 + "|")
+    first = None
+    for jobs in arguments.jobs:
+        with tempfile.TemporaryDirectory() as folder:
+            farm = Farm(Path(folder))
+            try:
+                figures = measure(farm, jobs, arguments.workers)
+            finally:
+                farm.stop()
+        first = first or figures.jobs_per_second
+        print(
+            f"| {jobs:,} | {figures.redis_per_job:.0f} B | {figures.jobs_per_second:,.0f} "
+            f"| {figures.jobs_per_second / first:.2f} | {figures.seconds_to_end:.1f} s "
+            f"| {figures.coordinator_peak / MB:.0f} MB | {figures.failed_calls} |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

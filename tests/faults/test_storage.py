@@ -1,0 +1,121 @@
+"""Disks that fill up or rot, and a Redis that is out of memory."""
+
+import contextlib
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.cases import floats
+from support.dependencies import missing
+from support.npu import save_model, write_npu
+from support.redis_client import ask_redis
+from support.remote import await_line, detach, start_client, start_waiting
+from support.tools import only, verdicts_by_op, wait_until, write_chain, write_command
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """4 MiB of tmpfs in a mount namespace of its own, reached through the process that holds it."""
+    (tmp_path / "disk").mkdir()
+    script = "mount -t tmpfs -o size=4m tmpfs disk && cd disk && echo mounted && exec cat"
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as holder:
+        if not holder.stdout.readline():
+            missing("a user namespace that may mount tmpfs")
+        yield Path(f"/proc/{holder.pid}/cwd")
+
+
+def fill(disk, leaving=0):
+    with contextlib.suppress(OSError), open(disk / "ballast", "wb", buffering=0) as ballast:
+        while ballast.write(bytes(1 << 16)):
+            pass
+    with open(disk / "ballast", "r+b") as ballast:
+        ballast.truncate((disk / "ballast").stat().st_size - leaving)
+
+
+def submit(opgrid, farm, model, status):
+    return opgrid.submit(
+        model, "-t", "tool@1", "--server", farm.address, "--no-cache", status=status
+    )
+
+
+def rot(blobs):
+    """Flips a bit in the middle of each blob."""
+    for blob in blobs.glob("??/*"):
+        data = bytearray(blob.read_bytes() or b"\0")
+        data[len(data) // 2] ^= 0x40
+        blob.unlink()
+        blob.write_bytes(data)
+
+
+def test_an_upload_to_a_full_disk_is_refused_and_leaves_nothing(opgrid, small_disk, farm):
+    farm.start_coordinator("--blobs", small_disk / "blobs")
+    graph = "(float[1, 1500] x) => (float[1, 1000] y) { y = MatMul(x, w) }"
+    done = submit(opgrid, farm, save_model(opgrid.folder, graph, w=floats(1500, 1000)), 3)
+    assert "No space left on device" in done.stderr
+    assert not list(small_disk.glob("blobs/*/*"))
+
+
+def test_a_run_waits_for_room_to_shard(opgrid, small_disk, farm):
+    farm.start_coordinator("--blobs", small_disk / "blobs")
+    farm.start_worker("-t", write_command(opgrid.folder, "true"))
+    graph = "(float[300, 1000] x) => (float[300, 1000] y) { y = Relu(x) }"
+    fill(small_disk, leaving=1 << 20)
+    arguments = (save_model(opgrid.folder, graph), "-t", "tool@1")
+    with start_client(opgrid, farm, "submit", *arguments) as client:
+        assert "No space left on device" in await_line(client, "is held up")
+        (small_disk / "ballast").unlink()
+        assert client.wait(60) == 0
+
+
+def test_results_wait_for_room_for_their_logs(opgrid, small_disk, farm):
+    farm.start_coordinator("--blobs", small_disk / "blobs")
+    with start_waiting(opgrid, farm, detach(opgrid, farm)) as client:
+        await_line(client, "starting toolchains")
+        fill(small_disk)
+        farm.start_worker("-t", write_command(opgrid.folder, "echo worth keeping"))
+        wait_until(lambda: "has no room" in (farm.folder / "worker/log").read_text())
+        assert "No space left on device" in await_line(client, "is held up")
+        (small_disk / "ballast").unlink()
+        assert client.wait(60) == 0
+    log = opgrid.run("log", "last", "chain.onnx", "--server", farm.address, status=0)
+    assert "worth keeping" in log.stdout
+
+
+def test_a_worker_with_a_full_disk_takes_no_jobs(opgrid, small_disk, farm):
+    farm.start_coordinator("--lease", "2s")
+    (farm.folder / "worker").mkdir()
+    (farm.folder / "worker/home").symlink_to(small_disk)
+    farm.start_worker("-t", write_command(opgrid.folder, "true"))
+    fill(small_disk)
+    wait_until(lambda: "No space left on device" in (farm.folder / "worker/log").read_text())
+    with start_waiting(opgrid, farm, detach(opgrid, farm)) as client:
+        await_line(client, "no worker offers tool@1")
+        (small_disk / "ballast").unlink()
+        assert client.wait(60) == 0
+
+
+def test_a_full_redis_refuses_runs_and_holds_those_that_it_has(opgrid, farm):
+    farm.start_coordinator()
+    run = detach(opgrid, farm)
+    ask_redis(farm.redis_port, "CONFIG SET maxmemory 1")
+    assert "maxmemory" in submit(opgrid, farm, "chain.onnx", 3).stderr
+
+    farm.start_worker("-t", write_command(opgrid.folder, "true"))
+    with start_waiting(opgrid, farm, run) as client:
+        assert "maxmemory" in await_line(client, "is held up")
+        ask_redis(farm.redis_port, "CONFIG SET maxmemory 0")
+        assert client.wait(60) == 0
+
+
+def test_damaged_blobs_give_no_verdict_and_are_mended(opgrid, farm):
+    farm.start_coordinator()
+    farm.start_worker("-t", write_npu(opgrid.folder), "--no-second-opinion", "--jobs", "1")
+    model = write_chain(opgrid.folder)
+    submit(opgrid, farm, model, 0)
+    for owner in ("worker", "coordinator"):
+        rot(farm.folder / owner / "home/blobs")
+    assert "damaged" in opgrid.run("report", "last", "--server", farm.address).stderr
+    assert verdicts_by_op(submit(opgrid, farm, model, 0).report) == only("Tanh", "pass")
