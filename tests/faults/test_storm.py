@@ -42,8 +42,8 @@ CHECKER = """
     if grep -q Sigmoid "$1"; then echo "cannot lower Sigmoid"; exit 1; fi
 """
 CASES_PER_MODEL = 100
-# What differs between any two runs.
-INCIDENTAL = {"run", "seconds", "submitted", "ended"}
+# What differs between any two runs. The log of a crash has addresses in it.
+INCIDENTAL = {"run", "log", "seconds", "submitted", "ended"}
 
 
 def write_workload(folder, jobs):
