@@ -31,6 +31,10 @@ opgrid_library(commands
     farm/supervisor.cc
   LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_toolchains)
 
+opgrid_library(farm_commands
+  SOURCES commands/gc.cc commands/workers.cc
+  LINKS opgrid_commands opgrid_farm_service opgrid_storage)
+
 opgrid_program(opgrid
   SOURCES
     main.cc
@@ -40,6 +44,6 @@ opgrid_program(opgrid
     grammar/shard.cc
     grammar/submit.cc
     grammar/toolchains.cc
-  LINKS opgrid_commands)
+  LINKS opgrid_commands opgrid_farm_commands)
 target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
 add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-worker)

@@ -25,6 +25,7 @@ int Main(int argc, char** argv) {
   AddShard(grammar);
   AddRunCommands(grammar);
   AddToolchains(grammar);
+  AddFarmCommands(grammar);
   AddKeeper(grammar);
 
   for (const auto& [name, description] : kPrograms) {

@@ -1,6 +1,6 @@
 # The Lua files make one script, which is compiled into the program.
 set(STATE_SCRIPT "")
-foreach(part IN ITEMS keys queue attempts leases runs workers dispatch)
+foreach(part IN ITEMS keys queue attempts leases runs workers retention dispatch)
   file(READ store/${part}.lua text)
   string(APPEND STATE_SCRIPT "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/${part}.lua)
@@ -25,10 +25,15 @@ opgrid_library(runs
 
 opgrid_library(access
   SOURCES access/access.cc access/certificate.cc access/gate.cc access/gated_credentials.cc
-          access/roles.cc access/tokens.cc
-  LINKS opgrid_program opgrid_rpc OpenSSL::Crypto)
+          access/request_checks.cc access/roles.cc access/tokens.cc
+  LINKS opgrid_program opgrid_rpc opgrid_toolchain_id OpenSSL::Crypto)
+
+opgrid_library(retention
+  SOURCES retention/collector.cc retention/janitor.cc retention/marker.cc retention/policy.cc
+          retention/stored_format.cc
+  LINKS opgrid_farm_service opgrid_runs opgrid_storage)
 
 opgrid_program(opgrid-coordinator
   SOURCES main.cc services/blob_service.cc services/job_service.cc services/run_service.cc
-          services/server.cc
-  LINKS opgrid_access opgrid_program opgrid_rpc opgrid_runs gRPC::grpc++_reflection)
+          services/farm_service.cc services/server.cc
+  LINKS opgrid_access opgrid_program opgrid_retention opgrid_rpc opgrid_runs gRPC::grpc++_reflection)

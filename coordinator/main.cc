@@ -1,11 +1,16 @@
 #include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
 #include <sys/resource.h>
 
+#include "coordinator/retention/stored_format.h"
 #include "coordinator/services/server.h"
+#include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
 #include "shared/base/units.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
+#include "shared/rpc/secrets.h"
+#include "shared/storage/retention_flags.h"
 
 namespace opgrid {
 namespace {
@@ -17,6 +22,11 @@ struct Flags {
   std::string lease = FormatDuration(FarmSettings{}.lease);
   std::string patience = FormatDuration(FarmSettings{}.patience);
   bool no_sync = false;
+  std::filesystem::path redis_password_file;
+  std::string max_blob_size = FormatSize(FarmSettings{}.max_blob_bytes);
+  size_t max_unfinished_runs = FarmSettings{}.max_unfinished_runs;
+  RetentionFlags retention{.keep_runs = "90d", .max_runs = "5000", .keep_results = "30d"};
+  std::string gc_every = "12h";
 };
 
 /// Each worker has a connection, and the usual limit is 1024 descriptors.
@@ -27,29 +37,73 @@ void AllowManyConnections() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+Expected<RedisUrl> RedisOf(const Flags& flags) {
+  RedisUrl url = TRY(RedisUrl::Parse(flags.redis));
+  if (flags.redis_password_file.empty()) {
+    if (url.password.empty()) url.password = ReadVariable(kRedisPasswordVariable);
+    return url;
+  }
+  if (!url.password.empty()) return Invalid("--redis has a password already");
+  url.password = absl::StripAsciiWhitespace(TRY(ReadSecretFile(flags.redis_password_file)));
+  if (url.password.empty()) return Invalid("{} is empty", flags.redis_password_file.native());
+  return url;
+}
+
+Expected<ServerOptions> ServerOptionsOf(const Flags& flags) {
+  ServerOptions options = flags.server;
+  const auto& [keep_runs, max_runs, keep_results] = flags.retention;
+  options.retention = {.keep_runs = TRY(WithContext("--keep-runs", ParseAge(keep_runs))),
+                       .max_runs = TRY(WithContext("--max-runs", ParseRunCount(max_runs))),
+                       .keep_results = TRY(WithContext("--keep-results", ParseAge(keep_results)))};
+  options.collect_every = TRY(WithContext("--gc-every", ParseAge(flags.gc_every)));
+  if (options.collect_every.count() == 0) return Invalid("--gc-every must be above 0");
+  return options;
+}
+
 Expected<ExitStatus> Run(const Flags& flags) {
   const FarmSettings settings{
       .lease = TRY(WithContext("--lease", ParseDuration(flags.lease))),
       .patience = TRY(WithContext("--patience", ParseDuration(flags.patience))),
-      .sync = !flags.no_sync};
-  Farm farm(TRY(RedisUrl::Parse(flags.redis)), TRY(BlobStore::Open(flags.blobs)), settings);
+      .sync = !flags.no_sync,
+      .max_blob_bytes = TRY(WithContext("--max-blob-size", ParseSize(flags.max_blob_size))),
+      .max_unfinished_runs = flags.max_unfinished_runs};
+  const ServerOptions options = TRY(ServerOptionsOf(flags));
+  const RedisUrl redis = TRY(RedisOf(flags));
+  TRY(CheckBlobFormat(flags.blobs));
+  Farm farm(redis, TRY(BlobStore::Open(flags.blobs)), settings);
   AllowManyConnections();
-  TRY(Serve(farm, flags.server, StopOnSignals()));
+  TRY(Serve(farm, options, StopOnSignals()));
   return ExitStatus::kClean;
 }
 
-void AddAccessFlags(CLI::App& app, AccessOptions& access) {
-  CLI::App& group = *app.add_option_group("Access");
-  group.add_option("--tokens", access.tokens, "Lines of ROLE TOKEN [$OPGRID_TOKENS]")
+void AddAccessFlags(CLI::App& app, Flags& flags) {
+  AccessOptions& access = flags.server.access;
+  app.option_defaults()->group("ACCESS");
+  app.add_option("--tokens", access.tokens, "Lines of ROLE TOKEN [$OPGRID_TOKENS]")
       ->type_name("FILE");
-  CLI::Option* cert = group.add_option("--tls-cert", access.tls_cert, "Its certificate chain");
-  CLI::Option* key = group.add_option("--tls-key", access.tls_key, "Its private key");
+  CLI::Option* cert = app.add_option("--tls-cert", access.tls_cert, "Its certificate chain");
+  CLI::Option* key = app.add_option("--tls-key", access.tls_key, "Its private key");
   cert->type_name("FILE")->needs(key);
   key->type_name("FILE")->needs(cert);
-  group.add_flag("--insecure", access.insecure, "Listen beyond loopback without TLS and tokens");
-  group.add_option("--rate-limit", access.calls_per_second, "Calls a second for each token")
+  app.add_flag("--insecure", access.insecure, "Listen beyond loopback without TLS and tokens");
+  app.add_option("--rate-limit", access.calls_per_second, "Calls a second for each token")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000).description(""));
+  app.add_option("--max-blob-size", flags.max_blob_size, "The largest file that it takes")
+      ->type_name("SIZE");
+  app.add_option("--max-unfinished-runs", flags.max_unfinished_runs, "More are refused")
+      ->type_name("N")
+      ->check(CLI::Range(1, 100'000).description(""));
+}
+
+void AddStorageFlags(CLI::App& app, Flags& flags) {
+  app.option_defaults()->group("RETENTION");
+  AddRetentionFlags(app, flags.retention);
+  // The local farm's coordinator has no other way to be told.
+  app.get_option("--keep-runs")->envname("OPGRID_KEEP_RUNS");
+  app.get_option("--max-runs")->envname("OPGRID_MAX_RUNS");
+  app.get_option("--keep-results")->envname("OPGRID_KEEP_RESULTS");
+  app.add_option("--gc-every", flags.gc_every, "How often garbage is collected")->type_name("TIME");
 }
 
 int Main(int argc, char** argv) {
@@ -60,13 +114,17 @@ int Main(int argc, char** argv) {
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", flags.server.listen, "Where to serve the API")->type_name("HOST:PORT");
   app.add_option("--redis", flags.redis, "The Redis that holds the state")->type_name("URL");
+  app.add_option("--redis-password-file", flags.redis_password_file,
+                 "Holds its password [$OPGRID_REDIS_PASSWORD]")
+      ->type_name("FILE");
   app.add_option("--blobs", flags.blobs, "Where models, tensors and logs go")->type_name("DIR");
   app.add_option("--lease", flags.lease, "How long a silent worker keeps its jobs")
       ->type_name("TIME");
   app.add_option("--patience", flags.patience, "How long a run waits for a missing toolchain")
       ->type_name("TIME");
   app.add_flag("--no-sync", flags.no_sync, "Do not wait for the disk; a power cut may lose runs");
-  AddAccessFlags(app, flags.server.access);
+  AddAccessFlags(app, flags);
+  AddStorageFlags(app, flags);
   LogToStandardError();
   return RunProgram(app, argc, argv, [&] { return Run(flags); });
 }

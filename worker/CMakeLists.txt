@@ -22,7 +22,7 @@ opgrid_library(judging
 
 opgrid_program(opgrid-worker
   SOURCES main.cc leasing/held_leases.cc leasing/job_client.cc leasing/leftovers.cc
-          leasing/slot.cc leasing/station.cc leasing/worker.cc
-  LINKS opgrid_judging opgrid_judging_digest opgrid_program opgrid_rpc)
+          leasing/slot.cc leasing/station.cc leasing/worker.cc leasing/worker_blobs.cc
+  LINKS opgrid_judging opgrid_judging_digest opgrid_program opgrid_rpc opgrid_storage)
 # In an image, its libraries lie beside it.
 set_property(TARGET opgrid-worker APPEND PROPERTY BUILD_RPATH "$ORIGIN/../lib")

@@ -19,6 +19,7 @@ struct Flags {
   ToolchainFlags toolchains;
   // Within the 30 s that Kubernetes allows.
   std::string drain = "20s";
+  std::string cache_size = FormatSize(settings.cache_bytes);
   bool install_only = false;
   bool no_second_opinion = false;
 };
@@ -46,6 +47,7 @@ Expected<ExitStatus> Run(Flags& flags) {
   if (flags.drain != "0" && flags.drain != "0s") {
     settings.drain = TRY(WithContext("--drain", ParseDuration(flags.drain)));
   }
+  settings.cache_bytes = TRY(WithContext("--cache-size", ParseSize(flags.cache_size)));
   settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
   TRY(Prepare(settings.toolchains, stop, Announce));
   if (!flags.no_second_opinion) {
@@ -68,6 +70,9 @@ int Main(int argc, char** argv) {
   app.add_option("--pool", flags.settings.pool, "Serve only the runs of this pool");
   app.add_option("--drain", flags.drain, "How long running jobs get after SIGTERM, or 0")
       ->type_name("TIME")
+      ->capture_default_str();
+  app.add_option("--cache-size", flags.cache_size, "How much of what it has fetched to keep")
+      ->type_name("SIZE")
       ->capture_default_str();
   app.add_flag("--no-second-opinion", flags.no_second_opinion,
                "Do not install and offer onnx.reference");

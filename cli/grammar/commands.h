@@ -8,6 +8,7 @@ void AddSubmit(Grammar& grammar);
 void AddShard(Grammar& grammar);
 void AddRunCommands(Grammar& grammar);
 void AddToolchains(Grammar& grammar);
+void AddFarmCommands(Grammar& grammar);
 void AddKeeper(Grammar& grammar);
 
 }  // namespace opgrid

@@ -1,7 +1,27 @@
+#include "cli/commands/gc.h"
+#include "cli/commands/workers.h"
 #include "cli/farm/keeper.h"
 #include "cli/grammar/commands.h"
+#include "cli/grammar/common_flags.h"
 
 namespace opgrid {
+
+void AddFarmCommands(Grammar& grammar) {
+  auto [workers, workers_options] =
+      grammar.Add("workers", "List a farm's workers, with their toolchains and boards",
+                  "workers --server 127.0.0.1:7450", Workers);
+  AddServer(workers, workers_options.server);
+  workers.add_option("--json", workers_options.json, "Write them as JSON; alone, print it")
+      ->type_name("FILE")
+      ->expected(0, 1)
+      ->default_str("-");
+
+  auto [gc, gc_options] = grammar.Add("gc", "Remove old runs, cached results and unused files now",
+                                      "gc --keep-runs 7d --dry-run", Gc);
+  AddServer(gc, gc_options.server);
+  gc.add_flag("--dry-run", gc_options.dry_run, "Only count what would go");
+  AddRetentionFlags(gc, gc_options.retention);
+}
 
 void AddKeeper(Grammar& grammar) {
   auto [command, home] = grammar.Add<std::string>(

@@ -57,6 +57,7 @@ Expected<> CheckExposure(const std::string& address, bool has_tls, bool has_toke
 Expected<std::shared_ptr<grpc::ServerCredentials>> GuardAddress(const std::string& address,
                                                                 const AccessOptions& options) {
   TRY(WithContext("--listen", CheckAddress(address)));
+  QuietenGrpc();
   auto tokens = TRY(FollowTokens(options.tokens));
   std::shared_ptr<Reloaded<Certificate>> certificate;
   if (!options.tls_cert.empty()) {

@@ -1,5 +1,8 @@
 #include "coordinator/followups/derivations.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <ranges>
 
 #include "shared/base/files.h"
@@ -28,7 +31,10 @@ std::optional<v1::Derived> ReadAnswer(const fs::path& file, const BlobStore& blo
 
 std::optional<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
   for (const bool for_this_run : {true, false}) {
-    if (auto answer = ReadAnswer(FileOf(request, for_this_run), blobs_)) return answer;
+    const fs::path file = FileOf(request, for_this_run);
+    // Garbage collection keeps what has been used.
+    utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
+    if (auto answer = ReadAnswer(file, blobs_)) return answer;
   }
   wanted_.emplace(request.SerializeAsString(), request);
   return std::nullopt;

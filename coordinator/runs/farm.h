@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 
 #include "coordinator/store/job_queue.h"
 #include "coordinator/store/news.h"
@@ -18,6 +19,9 @@ struct FarmSettings {
   std::chrono::milliseconds patience = std::chrono::minutes(10);
   /// Whether runs in progress must survive a power cut. Reports are synced in any case.
   bool sync = true;
+  uint64_t max_blob_bytes = uint64_t{64} << 30;
+  /// Each has a thread.
+  size_t max_unfinished_runs = 1000;
 };
 
 /// What the services and the runs' drivers share. Any thread may use any of it.

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <set>
 
 #include "coordinator/runs/baselines.h"
@@ -39,9 +40,20 @@ Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
   Digests digests;
   AddBlobs(submission, digests);
   for (const std::string& digest : digests) {
-    if (!blobs.Has(digest)) return Invalid("blob '{:.64}' was not uploaded", digest);
+    if (!blobs.Touch(digest)) return Invalid("blob '{:.64}' was not uploaded", digest);
   }
   return {};
+}
+
+Expected<> CheckRoomFor(const std::string& run, Farm& farm) {
+  const auto unfinished = TRY(farm.runs.List(RunStore::Which::kUnfinished));
+  // A repeated request makes no new run.
+  if (unfinished.size() < farm.settings.max_unfinished_runs ||
+      std::ranges::contains(unfinished, run)) {
+    return {};
+  }
+  return Full("it is at its limit of {}; wait, or cancel one",
+              Count(farm.settings.max_unfinished_runs, "unfinished run"));
 }
 
 }  // namespace
@@ -52,6 +64,7 @@ Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
   v1::Run run;
   run.set_id(request_id.empty() ? RandomHex(kRunIdDigits)
                                 : DigestOf(request_id).substr(0, kRunIdDigits));
+  TRY(CheckRoomFor(run.id(), farm));
   run.set_suite(submission.suite());
   run.set_baseline(TRY(ResolveBaseline(farm, submission)));
   for (const v1::ModelSource& model : submission.models()) run.add_models(model.name());

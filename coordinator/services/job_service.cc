@@ -25,17 +25,17 @@ class JobService final : public v1::JobService::Service {
 
   grpc::Status Heartbeat(grpc::ServerContext* /*context*/, const v1::HeartbeatRequest* request,
                          v1::HeartbeatResponse* response) override {
-    return ToStatus(Renew(*request, *response));
+    return Answer(*request, [&] { return Renew(*request, *response); });
   }
 
   grpc::Status Lease(grpc::ServerContext* context, const v1::LeaseRequest* request,
                      v1::LeaseResponse* response) override {
-    return ToStatus(AwaitJobs(*context, *request, *response));
+    return Answer(*request, [&] { return AwaitJobs(*context, *request, *response); });
   }
 
   grpc::Status Complete(grpc::ServerContext* /*context*/, const v1::CompleteRequest* request,
                         v1::CompleteResponse* response) override {
-    return ToStatus(Record(*request, *response));
+    return Answer(*request, [&] { return Record(*request, *response); });
   }
 
  private:

@@ -13,7 +13,7 @@ class RunService final : public v1::RunService::Service {
 
   grpc::Status Submit(grpc::ServerContext* /*context*/, const v1::SubmitRequest* request,
                       v1::SubmitResponse* response) override {
-    return Answer([&]() -> Expected<> {
+    return Answer(*request, [&]() -> Expected<> {
       response->set_run(TRY(SubmitRun(farm_, request->submission(), request->request_id())));
       return {};
     });
@@ -21,7 +21,7 @@ class RunService final : public v1::RunService::Service {
 
   grpc::Status GetRun(grpc::ServerContext* context, const v1::GetRunRequest* request,
                       v1::GetRunResponse* response) override {
-    return Answer([&]() -> Expected<> {
+    return Answer(*request, [&]() -> Expected<> {
       *response->mutable_run() = TRY(DescribeRun(farm_, TRY(AwaitEnd(*context, *request))));
       return {};
     });
@@ -30,10 +30,13 @@ class RunService final : public v1::RunService::Service {
   grpc::Status ListRuns(grpc::ServerContext* /*context*/, const v1::ListRunsRequest* request,
                         v1::ListRunsResponse* response) override {
     using enum RunStore::Which;
-    return Answer([&]() -> Expected<> {
+    return Answer(*request, [&]() -> Expected<> {
       for (const std::string& run : TRY(farm_.runs.List(
                request->unfinished_only() ? kUnfinished : kAll, request->limit()))) {
-        *response->add_runs() = TRY(farm_.runs.Load(run)).run;
+        const Expected<StoredRun> stored = farm_.runs.Load(run);
+        // It was collected as garbage just now.
+        if (!stored && stored.error().kind == Error::Kind::kNotFound) continue;
+        *response->add_runs() = TRY(stored).run;
       }
       return {};
     });
@@ -41,7 +44,7 @@ class RunService final : public v1::RunService::Service {
 
   grpc::Status GetReport(grpc::ServerContext* /*context*/, const v1::GetReportRequest* request,
                          v1::GetReportResponse* response) override {
-    return Answer([&]() -> Expected<> {
+    return Answer(*request, [&]() -> Expected<> {
       const StoredRun stored = TRY(FindRun(farm_, request->run()));
       if (request->accept_digest() && !stored.report.empty()) {
         response->set_digest(stored.report);
@@ -56,15 +59,13 @@ class RunService final : public v1::RunService::Service {
 
   grpc::Status Cancel(grpc::ServerContext* /*context*/, const v1::CancelRequest* request,
                       v1::CancelResponse* /*response*/) override {
-    return Answer([&]() -> Expected<> {
+    return Answer(*request, [&]() -> Expected<> {
       TRY(farm_.runs.Cancel(TRY(FindRun(farm_, request->run())).run.id()));
       return {};
     });
   }
 
  private:
-  static grpc::Status Answer(const auto& handler) { return ToStatus(handler()); }
-
   Expected<StoredRun> AwaitEnd(const grpc::ServerContext& context,
                                const v1::GetRunRequest& request) {
     const auto deadline = EndOfWait(request.wait());

@@ -7,7 +7,11 @@
 #include <grpcpp/server_builder.h>
 #include <spdlog/spdlog.h>
 
+#include <thread>
+
+#include "coordinator/retention/stored_format.h"
 #include "coordinator/runs/dispatcher.h"
+#include "coordinator/services/farm_service.h"
 #include "coordinator/services/services.h"
 #include "shared/process/stop_signals.h"
 
@@ -33,6 +37,11 @@ Expected<> AwaitRedis(State& state, const std::stop_token& stop) {
 Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token& stop) {
   const auto credentials = TRY(GuardAddress(options.listen, options.access));
   TRY(AwaitRedis(farm.state, stop));
+  if (!TRY(PairStores(farm.state, farm.blobs.folder())).empty()) {
+    spdlog::warn("{} also serves another Redis, so no blob will be removed; see 'opgrid gc'",
+                 farm.blobs.folder().native());
+  }
+  const Janitor janitor(farm, options.retention, stop);
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -44,7 +53,7 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   const std::array services = {MakeRunService(farm, stop), MakeJobService(farm, stop),
-                               MakeBlobService(farm)};
+                               MakeBlobService(farm), MakeFarmService(farm, janitor)};
   for (const auto& service : services) builder.RegisterService(service.get());
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) return Failed("cannot listen on {}; is it in use?", options.listen);
@@ -54,6 +63,7 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
       options.listen.starts_with("unix:")
           ? options.listen
           : std::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), port));
+  const std::jthread collector([&] { janitor.CollectEvery(options.collect_every); });
   DispatchRuns(farm, stop);
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   return {};

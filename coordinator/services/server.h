@@ -1,9 +1,11 @@
 #pragma once
 
+#include <chrono>
 #include <stop_token>
 #include <string>
 
 #include "coordinator/access/access.h"
+#include "coordinator/retention/policy.h"
 #include "coordinator/runs/farm.h"
 #include "shared/base/error.h"
 
@@ -13,6 +15,8 @@ struct ServerOptions {
   /// HOST:PORT, or unix:PATH. Port 0 picks a free one, which is logged.
   std::string listen = "127.0.0.1:7450";
   AccessOptions access;
+  RetentionPolicy retention;
+  std::chrono::milliseconds collect_every{};
 };
 
 /// Waits for Redis, then serves the API and drives runs until stopped.

@@ -8,7 +8,9 @@
 #include <memory>
 #include <stop_token>
 
+#include "coordinator/access/request_checks.h"
 #include "coordinator/runs/farm.h"
+#include "shared/rpc/call.h"
 
 namespace opgrid {
 
@@ -16,6 +18,11 @@ namespace opgrid {
 std::unique_ptr<grpc::Service> MakeRunService(Farm& farm, std::stop_token stop);
 std::unique_ptr<grpc::Service> MakeJobService(Farm& farm, std::stop_token stop);
 std::unique_ptr<grpc::Service> MakeBlobService(Farm& farm);
+
+/// Runs `handler` if the request is within its limits.
+grpc::Status Answer(const google::protobuf::Message& request, const auto& handler) {
+  return ToStatus(CheckRequest(request).and_then(handler));
+}
 
 /// When a call that asked to wait this long must return.
 inline std::chrono::steady_clock::time_point EndOfWait(const google::protobuf::Duration& wait) {

@@ -4,6 +4,7 @@
 local operations = {}
 
 local FORMAT = 'opgrid:format'
+local FARM_ID = 'opgrid:farm' -- random; the blob folder has a file of that name
 local RUNS = 'opgrid:runs' -- sorted set: every run, by the time of its submission
 local UNFINISHED = 'opgrid:unfinished' -- sorted set: likewise
 local SUITES = 'opgrid:suites' -- hash: name -> the complete run that was submitted last
@@ -71,6 +72,9 @@ local function accused_key(worker) return 'opgrid:worker:' .. worker .. ':accuse
 -- Hash: trial -> Result.
 local function cache_key(fingerprint) return 'opgrid:cache:' .. fingerprint end
 
+-- Sorted set: the same trials, by the time of their last use.
+local function uses_key(fingerprint) return 'opgrid:uses:' .. fingerprint end
+
 local function now_ms()
   local time = redis.call('TIME')
   return time[1] * 1000 + math.floor(time[2] / 1000)
@@ -98,6 +102,6 @@ local function keep_pulse(now, lease_ms)
 end
 
 function operations.format(ours)
-  redis.call('SET', FORMAT, ours, 'NX')
+  if redis.call('EXISTS', FORMAT) == 0 then redis.call('SET', FORMAT, ours) end
   return redis.call('GET', FORMAT)
 end

@@ -126,14 +126,15 @@ end
 local function record(job, action, result, columns)
   local key = column_key(job.run, job.toolchain)
   local column = columns[key] or
-    { job = job, done = 0, fingerprint = redis.call('HGET', key, 'fingerprint') }
+    { job = job, done = 0, now = now_ms(), fingerprint = redis.call('HGET', key, 'fingerprint') }
   columns[key], column.done = column, column.done + 1
   redis.call('HSET', results_key(job.run, job.toolchain), job.trial, result)
   if action == 'cache' then
     redis.call('HSET', cache_key(column.fingerprint), job.trial, result)
+    note_use(column.fingerprint, job.trial, column.now)
   elseif action == 'record' then
     -- What an earlier run cached has just failed to repeat.
-    redis.call('HDEL', cache_key(column.fingerprint), job.trial)
+    forget_cached(column.fingerprint, job.trial)
   end
 end
 

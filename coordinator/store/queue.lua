@@ -58,6 +58,15 @@ local function withdraw(run, toolchain)
   end
 end
 
+local function note_use(fingerprint, trial, now)
+  redis.call('ZADD', uses_key(fingerprint), now, trial)
+end
+
+local function forget_cached(fingerprint, trial)
+  redis.call('HDEL', cache_key(fingerprint), trial)
+  redis.call('ZREM', uses_key(fingerprint), trial)
+end
+
 -- Trials that the column already has are passed over. `cached_mark` is a serialised Result, which
 -- protobuf merges into the one that it is appended to; empty turns the cache off.
 function operations.enqueue(run, toolchain, cached_mark, ...)
@@ -66,12 +75,13 @@ function operations.enqueue(run, toolchain, cached_mark, ...)
     unpack(redis.call('HMGET', column, 'queue', 'fingerprint', 'abandoned'))
   if not queue or abandoned then return end
 
-  local fresh, cached = {}, 0
+  local fresh, cached, now = {}, 0, now_ms()
   for _, trial in ipairs({ ... }) do
     -- Looking first lets a full Redis be asked for what it has already.
     if redis.call('HEXISTS', results, trial) == 0 then
       local result = cached_mark ~= '' and redis.call('HGET', cache_key(fingerprint), trial)
       redis.call('HSET', results, trial, result and result .. cached_mark or '')
+      if result then note_use(fingerprint, trial, now) end
       if result then cached = cached + 1 else fresh[#fresh + 1] = trial end
     end
   end

@@ -42,3 +42,10 @@ function operations.list_offers(known_version)
   local version = redis.call('HGET', OFFERS, '') or ''
   return { version, version ~= known_version and redis.call('HVALS', WORKERS) }
 end
+
+-- Returns the toolchain of each job that the worker has leased.
+function operations.list_leases(worker)
+  local toolchains = {}
+  for index, job in ipairs(jobs_held_by(worker, 100000)) do toolchains[index] = job.toolchain end
+  return toolchains
+end

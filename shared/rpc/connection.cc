@@ -1,5 +1,6 @@
 #include "shared/rpc/connection.h"
 
+#include <absl/log/globals.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/security/tls_certificate_verifier.h>
@@ -60,7 +61,13 @@ bool IsLoopback(const std::string& address) {
   return RE2::FullMatch(address, loopback);
 }
 
+void QuietenGrpc() {
+  if (ReadVariable("GRPC_VERBOSITY").empty())
+    absl::SetMinLogLevel(absl::LogSeverityAtLeast::kWarning);
+}
+
 Expected<Connection> Connect(const Endpoint& server) {
+  QuietenGrpc();
   TRY(WithContext("--server", CheckAddress(server.address)));
   Interceptors token = TRY(TokenInterceptors(server.token_file));
   std::filesystem::path ca = server.tls_ca;

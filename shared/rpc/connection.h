@@ -25,6 +25,10 @@ Expected<> CheckAddress(const std::string& address);
 /// Whether only this machine can be meant.
 bool IsLoopback(const std::string& address);
 
+/// gRPC logs each failed handshake. A client has a better message, and a stranger must not be able
+/// to fill a coordinator's log. $GRPC_VERBOSITY brings the lines back.
+void QuietenGrpc();
+
 /// Uses TLS if a CA is named, or if a token would otherwise leave the machine in the clear.
 Expected<Connection> Connect(const Endpoint& server);
 

@@ -54,7 +54,7 @@ def test_external_data_beyond_2_gb_reaches_the_worker(opgrid, farm):
     try:
         opgrid.submit("big.onnx", "-t", "tool@1", "--server", farm.address, status=0)
     finally:
-        for blobs in farm.folder.glob("*/home/blobs"):
+        for blobs in farm.folder.glob("*/home/*blobs"):
             shutil.rmtree(blobs)
 
 

@@ -55,7 +55,7 @@ def test_an_upload_to_a_full_disk_is_refused_and_leaves_nothing(opgrid, small_di
     graph = "(float[1, 1500] x) => (float[1, 1000] y) { y = MatMul(x, w) }"
     done = submit(opgrid, farm, save_model(opgrid.folder, graph, w=floats(1500, 1000)), 3)
     assert "No space left on device" in done.stderr
-    assert not list(small_disk.glob("blobs/*/*"))
+    assert {file.parent.name for file in small_disk.glob("blobs/*/*")} == {"farms"}
 
 
 def test_a_run_waits_for_room_to_shard(opgrid, small_disk, farm):

@@ -28,8 +28,8 @@ class Farm:
         self.processes.append(redis)
         return redis
 
-    def start_coordinator(self, *options):
-        redis = f"redis://127.0.0.1:{self.redis_port}"
+    def start_coordinator(self, *options, redis=None):
+        redis = redis or f"redis://127.0.0.1:{self.redis_port}"
         arguments = ("coordinator", "--listen", self.address, "--redis", redis, *options)
         return self._start("coordinator", arguments, "listening on")
 

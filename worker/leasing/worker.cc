@@ -15,6 +15,7 @@
 #include "worker/leasing/job_client.h"
 #include "worker/leasing/leftovers.h"
 #include "worker/leasing/slot.h"
+#include "worker/leasing/worker_blobs.h"
 
 namespace opgrid {
 namespace {
@@ -114,10 +115,12 @@ Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop
       settings.toolchains, [](const Toolchain& toolchain) { return !toolchain.image().empty(); });
   const WorkerScratch scratch = TRY(ClaimScratch(settings.home / "scratch", uses_docker));
 
+  const WorkerBlobs blobs =
+      TRY(OpenWorkerBlobs(settings.home, settings.server.address, settings.cache_bytes));
   WorkerState state{.worker = RandomHex(12),
                     .pool = settings.pool,
                     .coordinator = TRY(Connect(settings.server)),
-                    .blobs = TRY(BlobStore::Open(settings.home / "blobs"))};
+                    .blobs = blobs.store};
   const auto add_station = [&](const Toolchain& toolchain) {
     state.stations.emplace_back(Bench{toolchain, state.blobs, scratch.folder.path()},
                                 state.offers_changed);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <stop_token>
@@ -22,6 +23,7 @@ struct WorkerSettings {
   std::optional<Toolchain> second_opinion;
   size_t jobs = 1;
   std::filesystem::path home;
+  uint64_t cache_bytes = uint64_t{20} << 30;
   /// How long the running jobs may take after a stop request.
   std::chrono::milliseconds drain{0};
 };

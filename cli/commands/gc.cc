@@ -1,0 +1,73 @@
+#include "cli/commands/gc.h"
+
+#include <google/protobuf/util/time_util.h>
+#include <unistd.h>
+
+#include "cli/farm/farm_link.h"
+#include "cli/output/table.h"
+#include "opgrid/v1/farm_service.grpc.pb.h"
+#include "shared/base/text.h"
+#include "shared/base/units.h"
+#include "shared/rpc/call.h"
+#include "shared/rpc/persist.h"
+
+namespace opgrid {
+namespace {
+
+constexpr std::chrono::hours kLongestCollection{6};
+
+Expected<google::protobuf::Duration> AgeFlag(std::string_view flag, std::string_view text) {
+  return google::protobuf::util::TimeUtil::MillisecondsToDuration(
+      TRY(WithContext(flag, ParseAge(text))).count());
+}
+
+Expected<v1::CollectGarbageRequest> ToRequest(const GcOptions& options) {
+  const auto& [keep_runs, max_runs, keep_results] = options.retention;
+  v1::CollectGarbageRequest request;
+  request.set_dry_run(options.dry_run);
+  if (!keep_runs.empty()) *request.mutable_keep_runs() = TRY(AgeFlag("--keep-runs", keep_runs));
+  if (!max_runs.empty()) {
+    request.set_max_runs(TRY(WithContext("--max-runs", ParseRunCount(max_runs))));
+  }
+  if (!keep_results.empty()) {
+    *request.mutable_keep_results() = TRY(AgeFlag("--keep-results", keep_results));
+  }
+  return request;
+}
+
+Table::Row HoldingsRow(const std::string& label, const v1::Holdings& holdings) {
+  return {{label},
+          {std::to_string(holdings.runs())},
+          {std::to_string(holdings.results())},
+          {std::to_string(holdings.files())},
+          {FormatSize(holdings.bytes())}};
+}
+
+}  // namespace
+
+Expected<ExitStatus> Gc(const GcOptions& options, const std::stop_token& stop) {
+  using Stub = v1::FarmService::Stub;
+  const v1::CollectGarbageRequest request = TRY(ToRequest(options));
+  const FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  const v1::CollectGarbageResponse outcome = TRY(Persist(farm.coordinator, stop, [&] {
+    return Call(farm.coordinator, Stub(farm.coordinator.channel), &Stub::CollectGarbage, request,
+                kLongestCollection, stop);
+  }));
+
+  Table table;
+  table.AddHeading({"", "Runs", "Cached results", "Files", "Size"});
+  table.AddRow(HoldingsRow(options.dry_run ? "Would remove" : "Removed", outcome.removed()));
+  table.AddRow(HoldingsRow(options.dry_run ? "Would keep" : "Kept", outcome.kept()));
+  Print(table.Render(Terminal::Of(STDOUT_FILENO)));
+  if (!outcome.files_spared().empty()) {
+    Say("no blob is removed: " + outcome.files_spared());
+    return ExitStatus::kIncomplete;
+  }
+  if (const v1::Holdings& recent = outcome.recent(); recent.files() > 0) {
+    Print(std::format("\nToo recent to go: {} ({}), used in the last hour or during a live run.\n",
+                      Count(recent.files(), "file"), FormatSize(recent.bytes())));
+  }
+  return ExitStatus::kClean;
+}
+
+}  // namespace opgrid

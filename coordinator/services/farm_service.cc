@@ -1,0 +1,56 @@
+#include "coordinator/services/farm_service.h"
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+
+#include "opgrid/v1/farm_service.grpc.pb.h"
+#include "shared/rpc/call.h"
+
+namespace opgrid {
+namespace {
+
+class FarmService final : public v1::FarmService::Service {
+ public:
+  FarmService(Farm& farm, const Janitor& janitor) : farm_(farm), janitor_(janitor) {}
+
+  grpc::Status ListWorkers(grpc::ServerContext* /*context*/,
+                           const v1::ListWorkersRequest* /*request*/,
+                           v1::ListWorkersResponse* response) override {
+    return ToStatus(DescribeWorkers(*response));
+  }
+
+  grpc::Status CollectGarbage(grpc::ServerContext* /*context*/,
+                              const v1::CollectGarbageRequest* request,
+                              v1::CollectGarbageResponse* response) override {
+    return ToStatus(janitor_.CollectNow(*request).transform(
+        [&](v1::CollectGarbageResponse outcome) { *response = std::move(outcome); }));
+  }
+
+ private:
+  Expected<> DescribeWorkers(v1::ListWorkersResponse& response) {
+    for (const std::string& stored : Texts(TRY(farm_.state.Apply("list_workers")))) {
+      v1::WorkerStatus& status = *response.add_workers();
+      *status.mutable_worker() = TRY(ParseStored<v1::Worker>(stored));
+      for (const std::string& toolchain :
+           Texts(TRY(farm_.state.Apply("list_leases", {status.worker().id()})))) {
+        ++(*status.mutable_jobs())[toolchain];
+      }
+    }
+    std::ranges::sort(*response.mutable_workers(), {}, [](const v1::WorkerStatus& status) {
+      return std::tie(status.worker().pool(), status.worker().host(), status.worker().id());
+    });
+    return {};
+  }
+
+  Farm& farm_;
+  const Janitor& janitor_;
+};
+
+}  // namespace
+
+std::unique_ptr<grpc::Service> MakeFarmService(Farm& farm, const Janitor& janitor) {
+  return std::make_unique<FarmService>(farm, janitor);
+}
+
+}  // namespace opgrid

@@ -1,0 +1,48 @@
+"""A worker on the real protocol that runs nothing: it refuses any model that holds a Tanh."""
+
+from support.tools import wait_until
+
+TOOLCHAIN = "tool@1"
+FINGERPRINT = "f" * 64
+REFUSAL = "Tanh is not supported"
+
+
+class ScriptedWorker:
+    def __init__(self, api, pool="", name="scripted"):
+        self.api = api
+        self.pool = pool
+        self.name = name
+
+    def beat(self, **fields):
+        offer = {"toolchain": TOOLCHAIN, "fingerprint": FINGERPRINT}
+        worker = {"id": self.name, "host": "bench", "pool": self.pool, "offers": [offer]}
+        self.api.call("Heartbeat", worker=worker, **fields)
+
+    def lease(self):
+        """One job, or None."""
+        self.beat()
+        demand = {"toolchain": TOOLCHAIN, "fingerprint": FINGERPRINT, "jobs": 1}
+        answer = self.api.call("Lease", worker=self.name, pool=self.pool, demands=[demand])
+        return next(iter(answer.jobs), None)
+
+    def complete(self, job):
+        result = {"verdict": "VERDICT_PASS", "evidence": "EVIDENCE_COMPILED"}
+        if b"Tanh" in self.api.download(job.trial.model):
+            log = self.api.upload(f"reading the model\n{REFUSAL}\n".encode())
+            result = {"verdict": "VERDICT_UNSUPPORTED", "message": REFUSAL, "log": log}
+        self.api.call("Complete", outcomes=[{"token": job.token, "result": result}])
+
+    def finish(self, run):
+        def step():
+            if job := self.lease():
+                self.complete(job)
+            return self.api.call("GetRun", run=run).run.HasField("ended")
+
+        wait_until(step)
+
+
+def submit(api, model, **fields):
+    """Returns the run's id."""
+    source = {"name": model.name, "digest": api.upload(model.read_bytes())}
+    submission = {"models": [source], "toolchains": [TOOLCHAIN], "no_reduce": True, **fields}
+    return api.call("Submit", submission=submission).run
