@@ -1,0 +1,96 @@
+"""State that an earlier version stored, and state that a later one did."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from support.farm import Farm
+from support.redis_client import Redis
+from support.rpc import Api
+from support.scripted_worker import REFUSAL, ScriptedWorker
+from support.tools import only, verdicts_by_op
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def stored_farm(tmp_path):
+    """What make_fixture.py left, with Redis running on it."""
+    farm = Farm(tmp_path / "farm")
+    with tarfile.open(HERE / "format-1.tar.xz") as archive:
+        archive.extractall(farm.folder, filter="data")
+    farm.blobs = farm.folder / "coordinator/home/blobs"
+    farm.start_redis()
+    yield farm
+    farm.stop()
+
+
+def snapshot(folder):
+    return {
+        path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes())
+        for path in folder.rglob("*")
+    }
+
+
+def test_format_1_opens_whole(opgrid, stored_farm):
+    stored_farm.start_coordinator(
+        "--lease", "1s", "--keep-runs", "forever", "--keep-results", "forever"
+    )
+    server = ("--server", stored_farm.address)
+    opgrid.run("gc", *server, status=0)
+
+    def report(run, status):
+        return json.loads(opgrid.run("report", run, *server, "--json", "-", status=status).stdout)
+
+    with Api(stored_farm.address) as api:
+        sharded, halfway, finished = api.call("ListRuns").runs
+        assert verdicts_by_op(report(finished.id, 1)) == only("Tanh", "unsupported")
+        log = opgrid.run("log", finished.id, "chain.onnx", *server, status=0).stdout
+        assert "reading the model" in log and REFUSAL in log
+
+        assert (halfway.toolchains[0].jobs, halfway.toolchains[0].done) == (4, 1)
+        ScriptedWorker(api, name="new").finish(halfway.id)
+        assert verdicts_by_op(report(halfway.id, 0)) == {
+            "Abs": "pass",
+            "Exp": "pass",
+            "Floor": "pass",
+        }
+
+        ScriptedWorker(api, pool="later").finish(sharded.id)
+        again = api.call("GetRun", run=sharded.id).run
+        assert (again.baseline, again.regressions, again.findings) == (finished.id, 0, 2)
+        assert again.toolchains[0].cached == again.toolchains[0].jobs >= 5
+
+
+@pytest.mark.parametrize("newer", ["Redis", "blobs"])
+def test_a_newer_format_is_refused_untouched(opgrid, stored_farm, newer):
+    redis = Redis(stored_farm.redis_port)
+    if newer == "Redis":
+        redis("SET", "opgrid:format", "2")
+    else:
+        (stored_farm.blobs / "format").write_text("2\n")
+        (stored_farm.blobs / "partial").rmdir()
+    before = redis.dump(), snapshot(stored_farm.blobs)
+
+    url = f"redis://127.0.0.1:{stored_farm.redis_port}"
+    flags = ("--listen", stored_farm.address, "--redis", url, "--blobs", stored_farm.blobs)
+    said = opgrid.run("coordinator", *flags, status=2).stderr
+    assert newer in said and "in format 2, and this version reads format 1" in said
+    assert (redis.dump(), snapshot(stored_farm.blobs)) == before
+
+
+def test_a_running_coordinator_collects_nothing_in_a_newer_format(opgrid, stored_farm):
+    stored_farm.start_coordinator("--keep-runs", "forever", "--keep-results", "forever")
+    Redis(stored_farm.redis_port)("SET", "opgrid:format", "2")
+    done = opgrid.run("gc", "--server", stored_farm.address, "--max-runs", "0", status=2)
+    assert "in format 2" in done.stderr
+
+
+def test_the_local_farm_refuses_a_newer_blob_folder(opgrid):
+    (opgrid.home / "blobs").mkdir(parents=True)
+    (opgrid.home / "blobs" / "format").write_text("2\n")
+    before = snapshot(opgrid.home / "blobs")
+    assert "in format 2" in opgrid.run("runs", status=3).stderr
+    assert snapshot(opgrid.home / "blobs") == before
