@@ -48,7 +48,8 @@ def test_format_1_opens_whole(opgrid, stored_farm):
         sharded, halfway, finished = api.call("ListRuns").runs
         assert verdicts_by_op(report(finished.id, 1)) == only("Tanh", "unsupported")
         log = opgrid.run("log", finished.id, "chain.onnx", *server, status=0).stdout
-        assert "reading the model" in log and REFUSAL in log
+        assert "reading the model" in log
+        assert REFUSAL in log
 
         assert (halfway.toolchains[0].jobs, halfway.toolchains[0].done) == (4, 1)
         ScriptedWorker(api, name="new").finish(halfway.id)
@@ -77,7 +78,8 @@ def test_a_newer_format_is_refused_untouched(opgrid, stored_farm, newer):
     url = f"redis://127.0.0.1:{stored_farm.redis_port}"
     flags = ("--listen", stored_farm.address, "--redis", url, "--blobs", stored_farm.blobs)
     said = opgrid.run("coordinator", *flags, status=2).stderr
-    assert newer in said and "in format 2, and this version reads format 1" in said
+    assert newer in said
+    assert "in format 2, and this version reads format 1" in said
     assert (redis.dump(), snapshot(stored_farm.blobs)) == before
 
 

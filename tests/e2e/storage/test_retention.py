@@ -75,7 +75,8 @@ def test_a_kept_run_keeps_all_that_it_leads_to(opgrid):
 
     make_old(folder)
     gc(opgrid, *EVERYTHING)
-    assert not blobs_in(folder) and not list(folder.glob("derived/*"))
+    assert not blobs_in(folder)
+    assert not list(folder.glob("derived/*"))
 
 
 def test_a_dry_run_counts_what_goes_and_changes_nothing(opgrid, farm, api):
