@@ -11,7 +11,7 @@ namespace {
 Expected<> CheckHandshake(const std::string& failure, const Connection& connection) {
   static const RE2 untrusted("(?i)certificate.verify.failed");
   static const RE2 other_name("(?i)not in peer certificate|hostname verification");
-  static const RE2 not_tls("(?i)wrong.version.number|packet.length.too.long|record.layer.failure");
+  static const RE2 not_tls("(?i)wrong.version.number|packet.length.too.long");
   static const RE2 hung_up(
       "(?i)failed to connect.*(socket closed|reset by peer|end of tcp stream)");
   const std::string& address = connection.address;
