@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <ranges>
 
 #include "shared/base/files.h"
@@ -11,17 +12,26 @@
 #include "shared/models/limits.h"
 #include "shared/planning/graph_child.h"
 #include "shared/process/subprocess.h"
+#include "shared/results/blob_references.h"
 
 namespace opgrid {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// One that has lost a blob is derived again, which puts the blob back.
+bool IsWhole(const std::string& trial, const BlobStore& blobs) {
+  const auto stored = blobs.ReadMessage<v1::Trial>(trial);
+  Digests digests;
+  if (stored) AddBlobs(*stored, digests);
+  return stored && std::ranges::all_of(digests, [&](const auto& each) { return blobs.Has(each); });
+}
+
 std::optional<v1::Derived> ReadAnswer(const fs::path& file, const BlobStore& blobs) {
   v1::Derived answer;
   if (!answer.ParseFromString(ReadFile(file).value_or("")) ||
       answer.outcome_case() == v1::Derived::OUTCOME_NOT_SET ||
-      (answer.has_trial() && !blobs.Has(answer.trial()))) {
+      (answer.has_trial() && !IsWhole(answer.trial(), blobs))) {
     return std::nullopt;
   }
   return answer;

@@ -11,7 +11,7 @@ namespace opgrid {
 namespace {
 
 // Redis serves nobody else while a script runs.
-constexpr size_t kTrialsPerCall = 1000;
+constexpr size_t kJobsPerCall = 1000;
 constexpr double kLongestSeconds = 1e7;
 
 std::string Nonce() { return RandomHex(12); }
@@ -37,7 +37,7 @@ Expected<> JobQueue::Enqueue(const std::string& run, const std::string& toolchai
                              const std::vector<std::string>& trials, bool use_cache) {
   v1::Result cached_mark;
   cached_mark.set_cached(use_cache);
-  for (const auto some : std::views::chunk(trials, kTrialsPerCall)) {
+  for (const auto some : std::views::chunk(trials, kJobsPerCall)) {
     Redis::Arguments arguments = {run, toolchain, cached_mark.SerializeAsString()};
     arguments.append_range(some);
     TRY(state_.Change("enqueue", arguments));
@@ -63,9 +63,13 @@ Expected<std::vector<Lease>> JobQueue::Acquire(const QueueName& queue, const std
 
 Expected<std::vector<std::string>> JobQueue::Renew(const std::string& worker,
                                                    const std::vector<std::string>& tokens) {
-  Redis::Arguments arguments = {worker};
-  arguments.append_range(tokens);
-  return state_.Apply("renew", arguments).transform(Texts);
+  std::vector<std::string> lost;
+  for (const auto some : std::views::chunk(tokens, kJobsPerCall)) {
+    Redis::Arguments arguments = {worker};
+    arguments.append_range(some);
+    lost.append_range(Texts(TRY(state_.Apply("renew", arguments))));
+  }
+  return lost;
 }
 
 Expected<std::vector<std::string>> JobQueue::Complete(const std::vector<LeaseEnd>& ends) {

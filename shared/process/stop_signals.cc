@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
@@ -10,6 +11,8 @@
 
 namespace opgrid {
 namespace {
+
+std::atomic<bool> was_signalled = false;
 
 /// Each signal goes to the next of `steps`, and one more ends the process.
 void RelaySignals(std::vector<std::stop_source> steps) {
@@ -28,6 +31,7 @@ void RelaySignals(std::vector<std::stop_source> steps) {
   std::thread([signals, steps = std::move(steps)]() mutable {
     int received = 0;
     sigwait(&signals, &received);
+    was_signalled = true;
     for (std::stop_source& step : steps) {
       step.request_stop();
       // Some supervisors, timeout(1) among them, send one request as two signals.
@@ -54,6 +58,8 @@ StopRequests StopInTwoSteps() {
   RelaySignals({first, second});
   return {first.get_token(), second.get_token()};
 }
+
+bool WasSignalled() { return was_signalled; }
 
 bool SleepFor(std::chrono::milliseconds duration, const std::stop_token& stop) {
   std::mutex mutex;

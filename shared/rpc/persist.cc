@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <utility>
 
 #include "shared/base/text.h"
 #include "shared/base/units.h"
@@ -35,8 +36,9 @@ bool Outage::SitOut(const Error& error, const std::stop_token& stop) {
   const auto now = std::chrono::steady_clock::now();
   if (!began_) began_ = now;
   const auto lasted = std::chrono::ceil<std::chrono::milliseconds>(now - *began_);
-  if (lasted > (has_reached_coordinator ? kLongest : kLongestAtFirst)) return false;
-  if (has_reached_coordinator && lasted > 1s && !std::exchange(is_announced_, true)) {
+  const bool is_patient = has_reached_coordinator && !WasSignalled();
+  if (lasted > (is_patient ? kLongest : kShortest)) return false;
+  if (is_patient && lasted > 1s && !std::exchange(is_announced_, true)) {
     TellUser(std::format("{}; trying for up to {}", error.message, FormatDuration(kLongest)));
   }
   return SleepFor(std::clamp<std::chrono::milliseconds>(lasted / 4, 50ms, 1s), stop);

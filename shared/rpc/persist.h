@@ -14,8 +14,9 @@ class Outage {
  public:
   /// Enough for a coordinator or its Redis to be restarted.
   static constexpr std::chrono::minutes kLongest{2};
-  /// For a coordinator that this process has never reached, whose address may well be wrong.
-  static constexpr std::chrono::seconds kLongestAtFirst{4};
+  /// For a coordinator that this process has never reached, whose address may well be wrong, and
+  /// for a user who has pressed Ctrl-C.
+  static constexpr std::chrono::seconds kShortest{4};
 
   explicit Outage(const Connection& connection) : connection_(connection) {}
 

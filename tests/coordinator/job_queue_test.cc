@@ -87,6 +87,11 @@ TEST_F(JobQueueTest, AnExpiredLeaseCanNeitherBeRenewedNorCompleted) {
   EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_MISMATCH);
 }
 
+TEST_F(JobQueueTest, RenewsMoreLeasesThanOneScriptCanTake) {
+  const std::vector<std::string> tokens(2 * State::kMostArguments, "stale");
+  EXPECT_EQ(Must(farm.queue.Renew("worker-a", tokens)).size(), tokens.size());
+}
+
 TEST_F(JobQueueTest, ARepeatedOrMadeUpReportChangesNothing) {
   Submit("run", {"a", "b"});
   const std::vector<Lease> leases = Acquire();

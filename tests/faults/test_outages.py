@@ -1,6 +1,8 @@
 """What a client sees when a coordinator or Redis is away, and what it is promised."""
 
-from support.redis_client import ask_redis
+import signal
+
+from support.redis_client import ask_redis, redis_info
 from support.remote import await_line, detach, start_client, start_waiting
 from support.storm import is_listening
 from support.tools import wait_until, write_chain, write_command
@@ -24,10 +26,24 @@ def test_a_submission_waits_for_redis_and_then_for_its_disk(opgrid, farm):
     arguments = (write_chain(opgrid.folder), "-t", "tool@1", "--detach")
     with start_client(opgrid, farm, "submit", *arguments) as client:
         assert "Redis" in await_line(client, "trying for up to 2m")
-        farm.start_redis()
+        farm.start_redis("--appendfsync", "no")
+        wait_until(lambda: is_listening(farm.redis_port))
+        wait_until(lambda: redis_info(farm.redis_port, "blocked_clients") == "1")
+        assert ask_redis(farm.redis_port, "ZCARD opgrid:runs") == "1"
+        assert client.poll() is None
+
+        ask_redis(farm.redis_port, "CONFIG SET appendfsync everysec")
         await_line(client, "no worker offers tool@1")
         assert client.wait(60) == 0
-    assert "cmdstat_waitaof" in ask_redis(farm.redis_port, "INFO commandstats")
+
+
+def test_ctrl_c_does_not_sit_out_an_outage(opgrid, farm):
+    coordinator = farm.start_coordinator()
+    with start_waiting(opgrid, farm, detach(opgrid, farm)) as client:
+        await_line(client, "no worker offers tool@1")
+        coordinator.kill()
+        client.send_signal(signal.SIGINT)
+        assert client.wait(60) == 3
 
 
 def test_a_redis_that_lost_everything_is_named_and_used_again(opgrid, farm):

@@ -9,7 +9,7 @@ import pytest
 from support.cases import floats
 from support.dependencies import missing
 from support.npu import save_model, write_npu
-from support.redis_client import ask_redis
+from support.redis_client import ask_redis, redis_info
 from support.remote import await_line, detach, start_client, start_waiting
 from support.tools import only, verdicts_by_op, wait_until, write_chain, write_command
 
@@ -41,9 +41,11 @@ def submit(opgrid, farm, model, status):
     )
 
 
-def rot(blobs):
+def rot(home):
     """Flips a bit in the middle of each blob."""
-    for blob in blobs.glob("??/*"):
+    blobs = list(home.glob("*blobs/??/*"))
+    assert blobs
+    for blob in blobs:
         data = bytearray(blob.read_bytes() or b"\0")
         data[len(data) // 2] ^= 0x40
         blob.unlink()
@@ -110,12 +112,29 @@ def test_a_full_redis_refuses_runs_and_holds_those_that_it_has(opgrid, farm):
         assert client.wait(60) == 0
 
 
+def test_a_redis_with_a_full_disk_takes_runs_again_when_there_is_room(opgrid, small_disk, farm):
+    farm.redis.kill()
+    farm.redis.wait()
+    farm.redis = farm.start_redis("--dir", small_disk)
+    farm.start_coordinator()
+    farm.start_worker("-t", write_command(opgrid.folder, "true"))
+    fill(small_disk)
+    # More than the room that is left in the last block of its file.
+    ask_redis(farm.redis_port, f"SET padding {'x' * 10_000}")
+    wait_until(lambda: redis_info(farm.redis_port, "aof_last_write_status") == "err")
+    assert "No space left on device" in submit(opgrid, farm, write_chain(opgrid.folder), 3).stderr
+
+    (small_disk / "ballast").unlink()
+    wait_until(lambda: redis_info(farm.redis_port, "aof_last_write_status") == "ok")
+    submit(opgrid, farm, "chain.onnx", 0)
+
+
 def test_damaged_blobs_give_no_verdict_and_are_mended(opgrid, farm):
     farm.start_coordinator()
     farm.start_worker("-t", write_npu(opgrid.folder), "--no-second-opinion", "--jobs", "1")
     model = write_chain(opgrid.folder)
     submit(opgrid, farm, model, 0)
     for owner in ("worker", "coordinator"):
-        rot(farm.folder / owner / "home/blobs")
+        rot(farm.folder / owner / "home")
     assert "damaged" in opgrid.run("report", "last", "--server", farm.address).stderr
     assert verdicts_by_op(submit(opgrid, farm, model, 0).report) == only("Tanh", "pass")

@@ -21,9 +21,9 @@ class Farm:
         self.redis_port = free_port()
         self.address = f"127.0.0.1:{free_port()}"
 
-    def start_redis(self):
+    def start_redis(self, *options):
         command = [PROGRAM.parent / "redis-server", "--bind", "127.0.0.1", "--appendonly", "yes"]
-        command += ["--port", str(self.redis_port)]
+        command += ["--port", str(self.redis_port), *options]
         redis = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         self.processes.append(redis)
         return redis

@@ -23,13 +23,14 @@ constexpr int64_t kLargestBatch = 64;
 constexpr auto kLongestStay = 60s;
 constexpr auto kRetryPause = 200ms;
 constexpr auto kPauseForRoom = 1s;
+constexpr auto kPauseAfterOwnFailure = 5s;
 
 bool IsError(const Assignment& assignment) {
   return assignment.result && assignment.result->verdict() == v1::VERDICT_ERROR;
 }
 
-bool MayBeTheMachine(const Assignment& assignment) {
-  return IsError(assignment) || (assignment.result && assignment.result->transient());
+bool IsTransient(const Assignment& assignment) {
+  return assignment.result && assignment.result->transient();
 }
 
 class Slot {
@@ -111,7 +112,8 @@ class Slot {
       Examine(station, {&assignment, 1});
     }
     for (Assignment& assignment : batch) {
-      if (MayBeTheMachine(assignment) && !state_.blobs.CheckRoom()) assignment.result.reset();
+      if (!IsError(assignment) && !IsTransient(assignment)) continue;
+      if (!state_.blobs.CheckRoom()) assignment.result.reset();
     }
     if (!station.Vouch(demand.fingerprint())) {
       for (Assignment& assignment : batch) assignment.result.reset();
@@ -124,6 +126,9 @@ class Slot {
     // Growth is gradual, because one quick case says little about the next.
     const int64_t fitting = kBatchTime * lease.jobs_size() / (Clock::now() - start);
     batch_size_ = std::clamp<int64_t>(fitting, 1, std::min(2 * batch_size_, kLargestBatch));
+    // The retries should go to a worker that has more room than this one.
+    const auto is_own_failure = [](const auto& each) { return IsError(each) && IsTransient(each); };
+    if (std::ranges::any_of(batch, is_own_failure)) SleepFor(kPauseAfterOwnFailure, drain_);
   }
 
   void Examine(Station& station, std::span<Assignment> batch) {
@@ -142,6 +147,7 @@ class Slot {
     // Each is retried alone, so a missing blob ends up costing only its own job.
     for (Assignment& assignment : batch) {
       assignment.result = MakeResult(v1::VERDICT_ERROR, fetched.error().message);
+      assignment.result->set_transient(fetched.error().kind == Error::Kind::kFull);
     }
     return false;
   }
@@ -160,7 +166,9 @@ class Slot {
     for (bool was_refused = false;;) {
       const bool is_last_try = halt_.stop_requested();
       const Expected<> sent = Send(lease, batch);
-      if (complaint_.Note(sent) || is_last_try) return;
+      // The heartbeat logs a coordinator that is out of reach.
+      if (sent || sent.error().kind != Error::Kind::kUnavailable) complaint_.Note(sent);
+      if (sent || is_last_try) return;
       const auto& [kind, message] = sent.error();
       if (kind == Error::Kind::kUnavailable || kind == Error::Kind::kFull) {
         const auto is_wanted = [](const Assignment& each) {
