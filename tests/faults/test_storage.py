@@ -99,6 +99,17 @@ def test_a_worker_with_a_full_disk_takes_no_jobs(opgrid, small_disk, farm):
         assert client.wait(60) == 0
 
 
+def test_an_adapter_that_finds_its_disk_full_blames_no_operator(opgrid):
+    once = """
+        if ops == ["Tanh"] and not os.path.exists(marker := __file__ + ".failed"):
+            open(marker, "w").close()
+            with case.stage("compile", OSError):
+                os.write(os.open("/dev/full", os.O_WRONLY), b"model")
+    """
+    opgrid.submit(write_chain(opgrid.folder), "-t", write_npu(opgrid.folder, once), status=0)
+    assert (opgrid.folder / "npu.py.failed").exists()
+
+
 def test_a_full_redis_refuses_runs_and_holds_those_that_it_has(opgrid, farm):
     farm.start_coordinator()
     run = detach(opgrid, farm)

@@ -103,12 +103,21 @@ void CheckPlacement(const v1::Trial& trial, v1::Result& result) {
   result.MergeFrom(MakeResult(v1::VERDICT_FALLBACK, Join(reasons, "\n")));
 }
 
+bool FailedForRoom(const Answer& answer) {
+  constexpr std::string_view kSign = "No space left on device";
+  return IsFinding(answer.result.verdict()) &&
+         (answer.result.message().contains(kSign) || answer.log.contains(kSign));
+}
+
 Expected<v1::Result> Try(const Bench& bench, Runner& runner, const v1::Trial& trial,
                          const std::stop_token& stop) {
   const ScratchFolder folder = TRY(ScratchFolder::CreateIn(bench.scratch));
   const Task task = TRY(LayOut(bench, trial, folder.path()));
   Answer answer = TRY(runner.Run(task, stop));
   v1::Result& result = answer.result;
+  if (bench.toolchain.HasAdapter() && FailedForRoom(answer)) {
+    return Full("the tool found no space left on its disk");
+  }
   if (result.verdict() == v1::VERDICT_PASS && result.evidence() != v1::EVIDENCE_COMPILED) {
     TRY(CheckOutputs(bench, task, answer));
   }
