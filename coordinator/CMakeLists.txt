@@ -1,6 +1,6 @@
 # The Lua files make one script, which is compiled into the program.
 set(STATE_SCRIPT "")
-foreach(part IN ITEMS keys queue attempts leases runs workers retention dispatch)
+foreach(part IN ITEMS keys queue attempts leases mending runs workers retention dispatch)
   file(READ store/${part}.lua text)
   string(APPEND STATE_SCRIPT "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/${part}.lua)
@@ -8,7 +8,8 @@ endforeach()
 file(CONFIGURE OUTPUT state_script.inc CONTENT [[R"lua(@STATE_SCRIPT@)lua"]] @ONLY)
 
 opgrid_library(store
-  SOURCES redis/durability.cc redis/redis.cc redis/redis_url.cc store/job_queue.cc store/news.cc
+  SOURCES redis/durability.cc redis/redis.cc redis/redis_url.cc store/job_queue.cc store/mending.cc
+          store/news.cc
           store/run_store.cc store/state.cc
           store/worker_registry.cc
   LINKS opgrid_verdicts Boost::url hiredis::hiredis)

@@ -9,15 +9,13 @@ namespace {
 
 constexpr std::chrono::milliseconds kLongestSync{15'000};
 
-/// Empty if this Redis does not tell.
-std::string InfoField(Redis& redis, const std::string& section, const std::string& field) {
+}  // namespace
+
+Expected<std::string> InfoField(Redis& redis, const std::string& section, const std::string& field) {
   std::string value;
-  RE2::PartialMatch(redis.Call({"INFO", section}).value_or(Reply{}).text,
-                    "\n" + field + R"(:(\S+))", &value);
+  RE2::PartialMatch(TRY(redis.Call({"INFO", section})).text, "\n" + field + R"(:(\S+))", &value);
   return value;
 }
-
-}  // namespace
 
 Expected<> WriteDurably(Redis& redis, const Redis::Arguments& command) {
   // WAITAOF covers one connection's writes, and holds that connection for up to a second.
@@ -43,7 +41,7 @@ std::vector<std::string> ListRiskySettings(Redis& redis) {
         "Redis never syncs its AOF, so no submission can be acknowledged; set its appendfsync to "
         "everysec, or pass --no-sync");
   }
-  const std::string policy = InfoField(redis, "memory", "maxmemory_policy");
+  const std::string policy = InfoField(redis, "memory", "maxmemory_policy").value_or("");
   if (!policy.empty() && policy != "noeviction") {
     warnings.push_back(std::format(
         "Redis's maxmemory-policy is {}, so it may drop jobs and results; set it to noeviction",

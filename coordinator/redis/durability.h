@@ -8,6 +8,9 @@
 
 namespace opgrid {
 
+/// Empty if that section of INFO lacks it.
+Expected<std::string> InfoField(Redis& redis, const std::string& section, const std::string& field);
+
 /// Returns once what the command wrote is on Redis's disk, or at once if Redis keeps no
 /// append-only file.
 Expected<> WriteDurably(Redis& redis, const Redis::Arguments& command);

@@ -13,6 +13,7 @@ local WORKER_DEADLINES = 'opgrid:worker-deadlines' -- sorted set
 local OFFERS = 'opgrid:offers' -- hash: worker -> digest of its offers, and '' -> their version
 local PULSE = 'opgrid:pulse' -- hash: the times `due` and `grace`; see is_recovering
 local HINDRANCE = 'opgrid:hindrance' -- what holds up every run; it expires
+local MENDED = 'opgrid:mended' -- the run_id of the Redis under which the queues were last rebuilt
 local NEWS = 'opgrid:news' -- channel: 'runs', 'run ID', 'jobs QUEUE' or 'offers'
 
 -- Hash: retries|TOOLCHAIN, cache_hits|TOOLCHAIN, jobs|TOOLCHAIN|VERDICT, milliseconds|TOOLCHAIN and

@@ -10,6 +10,12 @@ local function to_job(queue, entry)
   }
 end
 
+local function ensure_stream(queue)
+  if redis.call('EXISTS', stream_key(queue)) == 0 then
+    redis.call('XGROUP', 'CREATE', stream_key(queue), GROUP, '0', 'MKSTREAM')
+  end
+end
+
 local function add_entry(job, nonce)
   redis.call('XADD', stream_key(job.queue), '*', 'run', job.run, 'toolchain', job.toolchain,
     'trial', job.trial, 'nonce', nonce)
@@ -35,6 +41,13 @@ local function add_done(run, toolchain, count)
   if done == tonumber(redis.call('HGET', column, 'jobs')) then announce('run ' .. run) end
 end
 
+local function remove_last_chances(queue, run)
+  local last_chances = last_chances_key(queue)
+  for _, item in ipairs(redis.call('LRANGE', last_chances, 0, -1)) do
+    if string.match(item, '^%S+') == run then redis.call('LREM', last_chances, 1, item) end
+  end
+end
+
 -- Takes a column's jobs off the queue, leased ones included.
 local function withdraw(run, toolchain)
   local queue, jobs, done =
@@ -47,10 +60,7 @@ local function withdraw(run, toolchain)
       local job = to_job(queue, entry)
       if job.run == run then remove_entry(job) end
     end
-    local last_chances = last_chances_key(queue)
-    for _, item in ipairs(redis.call('LRANGE', last_chances, 0, -1)) do
-      if string.match(item, '^%S+') == run then redis.call('LREM', last_chances, 1, item) end
-    end
+    remove_last_chances(queue, run)
   end
   if redis.call('XLEN', stream_key(queue)) == 0 and
       redis.call('EXISTS', turns_key(queue), last_chances_key(queue)) == 0 then
@@ -92,9 +102,7 @@ function operations.enqueue(run, toolchain, cached_mark, ...)
   redis.call('HINCRBY', COUNTERS, 'cache_hits|' .. toolchain, cached)
   if #fresh == 0 then return end
   add_waiting(queue, run, toolchain, 'RPUSH', fresh)
-  if redis.call('EXISTS', stream_key(queue)) == 0 then
-    redis.call('XGROUP', 'CREATE', stream_key(queue), GROUP, '0', 'MKSTREAM')
-  end
+  ensure_stream(queue)
   announce('jobs ' .. queue)
 end
 

@@ -65,8 +65,10 @@ end
 
 function operations.pin(run, toolchain, offer, fingerprint, queue)
   local column = column_key(run, toolchain)
-  if not is_unfinished(run) or redis.call('EXISTS', column) == 1 then return end
-  redis.call('HSET', column, 'offer', offer, 'fingerprint', fingerprint, 'queue', queue)
+  if not is_unfinished(run) then return end
+  if redis.call('EXISTS', column) == 0 then
+    redis.call('HSET', column, 'offer', offer, 'fingerprint', fingerprint, 'queue', queue)
+  end
   redis.call('SADD', columns_key(run), toolchain)
 end
 

@@ -9,6 +9,8 @@
 #include <thread>
 #include <vector>
 
+#include "shared/process/was_signalled.h"
+
 namespace opgrid {
 namespace {
 

@@ -17,9 +17,6 @@ struct StopRequests {
 /// As StopOnSignals, but it takes a third signal to end the process.
 StopRequests StopInTwoSteps();
 
-/// Whether any of those signals has come.
-bool WasSignalled();
-
 /// Returns false as soon as a stop is requested.
 bool SleepFor(std::chrono::milliseconds duration, const std::stop_token& stop);
 

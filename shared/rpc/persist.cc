@@ -11,6 +11,7 @@
 #include "shared/base/text.h"
 #include "shared/base/units.h"
 #include "shared/process/stop_signals.h"
+#include "shared/process/was_signalled.h"
 
 namespace opgrid {
 namespace {

@@ -1,7 +1,9 @@
+#include <absl/strings/str_split.h>
 #include <gmock/gmock.h>
 
 #include <ranges>
 
+#include "coordinator/store/mending.h"
 #include "tests/coordinator/farm_fixture.h"
 
 namespace opgrid {
@@ -256,6 +258,27 @@ TEST_F(JobQueueTest, AnEndedRunLeavesNothingButItsRecord) {
   EXPECT_THAT(Texts(Must(Redis(url).Call({"KEYS", "*"}))),
               testing::UnorderedElementsAre("opgrid:format", "opgrid:runs", "opgrid:run:run",
                                             "opgrid:counters", "opgrid:worker:worker-a:queues"));
+}
+
+TEST_F(JobQueueTest, MendsWhatHalfReplayedScriptsHaveLeft) {
+  Submit("run", {"done", "held", "unheld", "dropped", "a", "b"});
+  const std::vector<Lease> leases = Acquire(3);
+  Complete(leases.at(0), v1::VERDICT_PASS);
+  const std::string stream = "opgrid:queue:" + QueueName{"", kTool, "f1"}.Key();
+  const std::vector<std::string> token = absl::StrSplit(leases.at(2).token, '/');
+  for (const Redis::Arguments& half : std::vector<Redis::Arguments>{
+           {"XACK", stream, "workers", token.at(1)},
+           {"LPOP", stream + ":turns"},
+           {"LPOP", "opgrid:run:run:waiting:tool@1"},
+           {"RPUSH", "opgrid:run:run:waiting:tool@1", "done", "held", "a"},
+           {"HINCRBY", "opgrid:run:run:column:tool@1", "done", "5"}}) {
+    Must(farm.state.redis().Call(half));
+  }
+
+  Must(MendAfterRestart(farm.state));
+  EXPECT_EQ(ProgressOf("run").done(), 1);
+  EXPECT_THAT(TrialsOf(Acquire()), testing::UnorderedElementsAre("unheld", "dropped", "a", "b"));
+  EXPECT_TRUE(Complete(leases.at(1), v1::VERDICT_PASS));
 }
 
 TEST_F(JobQueueTest, GoesOnAfterRedisForgetsTheScript) {
