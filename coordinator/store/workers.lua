@@ -8,8 +8,9 @@ end
 -- `offers` is a digest of the part of `worker` that runs depend on.
 function operations.register_worker(id, worker, offers, duration_ms)
   go_on_when_full()
-  if redis.call('HGET', WORKERS, id) ~= worker then redis.call('HSET', WORKERS, id, worker) end
+  -- The deadline comes first and goes last, so that even a torn record leaves no immortal worker.
   redis.call('ZADD', WORKER_DEADLINES, now_ms() + duration_ms, id)
+  if redis.call('HGET', WORKERS, id) ~= worker then redis.call('HSET', WORKERS, id, worker) end
   pardon(id)
   if redis.call('HGET', OFFERS, id) == offers then return end
   redis.call('HSET', OFFERS, id, offers)
@@ -17,8 +18,8 @@ function operations.register_worker(id, worker, offers, duration_ms)
 end
 
 function operations.remove_worker(id)
-  redis.call('HDEL', WORKERS, id)
   redis.call('HDEL', OFFERS, id)
+  redis.call('HDEL', WORKERS, id)
   redis.call('ZREM', WORKER_DEADLINES, id)
   note_new_offers(id)
 end

@@ -123,16 +123,18 @@ def weather(storm, opgrid, models, jobs, faults):
     ended = threading.Event()
     with ThreadPoolExecutor() as background:
         try:
+            watchers = [background.submit(disturb_graph_work, storm, work, ended) for work in ("shard", "derive")]
             run, struck = submit_through_faults(storm, opgrid, models)
-            struck += disturb_graph_work(storm, "shard", ended)
-            deriving = background.submit(disturb_graph_work, storm, "derive", ended)
+            # As in kill_client.
+            storm.await_coordinators()
             storm.client = storm.opgrid(
                 "client", "report", run, "--wait", *storm.server, "--json", folder / "stormy.json"
             )
 
-            count = faults - len(struck) - 2
+            count = faults - len(struck)
             series = [FAULTS[index % len(FAULTS)] for index in range(count)]
             storm.chance.shuffle(series)
+            wait_until(storm.client.log.read_text)
             for index, fault in enumerate(series):
                 due = int(0.8 * jobs * (index + 1) / count)
                 os.truncate(allowance, due + 20)
@@ -144,11 +146,13 @@ def weather(storm, opgrid, models, jobs, faults):
             assert storm.client.process.wait(600) == 1, storm.client.log.read_text()
         finally:
             ended.set()
-    return json.loads((folder / "stormy.json").read_text()), struck + deriving.result()
+    assert all(watcher.result() for watcher in watchers)
+    struck += [fault for watcher in watchers for fault in watcher.result()]
+    return json.loads((folder / "stormy.json").read_text()), struck
 
 
 @pytest.mark.parametrize(
-    ("jobs", "faults"), [(600, 21), pytest.param(5000, 100, marks=pytest.mark.all_faults)]
+    ("jobs", "faults"), [(600, 17), pytest.param(5000, 100, marks=pytest.mark.all_faults)]
 )
 def test_faults_change_no_cell(opgrid, jobs, faults):
     models, recipes = write_workload(opgrid.folder, jobs)
@@ -166,5 +170,5 @@ def test_faults_change_no_cell(opgrid, jobs, faults):
     finally:
         storm.stop()
     print(f"seed {seed}, {len(cells)} cells:", dict(Counter(struck)))
-    assert len(struck) == faults
+    assert len(struck) > faults
     assert essence(stormy) == essence(calm)
