@@ -1,0 +1,128 @@
+#include "coordinator/metrics/activity.h"
+
+#include <absl/strings/str_split.h>
+
+#include <cstdlib>
+#include <ranges>
+
+#include "coordinator/runs/run_desk.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+/// The toolchains that the farm has met. Each gets its series even at zero, so that a rate or an
+/// autoscaler can tell "none" from "unknown".
+using ToolchainIds = std::set<std::string>;
+
+std::string_view StateOf(const v1::Offer& offer) {
+  if (offer.has_fingerprint()) return "ready";
+  return offer.has_fault() ? "faulty" : "starting";
+}
+
+Expected<> MeasureWorkers(Farm& farm, Families& families, ToolchainIds& toolchains) {
+  auto& total = families.Gauge("opgrid_workers", "Workers heard from within a lease period.");
+  auto& offers = families.Gauge("opgrid_toolchain_workers", "Workers that offer a toolchain.");
+  auto& boards = families.Gauge("opgrid_boards", "1 for the state that a board is in.");
+  const std::vector<v1::Worker> workers = TRY(farm.workers.List());
+  total.Add({}, static_cast<double>(workers.size()));
+  for (const v1::Worker& worker : workers) {
+    for (const v1::Offer& offer : worker.offers()) {
+      toolchains.insert(offer.toolchain());
+      offers.Add({{"toolchain", offer.toolchain()}, {"state", std::string(StateOf(offer))}}, 1);
+    }
+    for (const v1::Board& board : worker.boards()) {
+      // A worker that has just restarted is listed twice for a while.
+      boards.RaiseTo(
+          {{"host", worker.host()}, {"board", board.name()}, {"state", WordFor(board.state())}}, 1);
+    }
+  }
+  for (const std::string& toolchain : toolchains) {
+    offers.Add({{"toolchain", toolchain}, {"state", "ready"}}, 0);
+  }
+  return {};
+}
+
+Expected<> MeasureJobs(Farm& farm, Families& families, ToolchainIds& toolchains) {
+  auto& jobs = families.Counter("opgrid_jobs_total", "Jobs that workers have finished.");
+  auto& retries = families.Counter("opgrid_job_retries_total", "Jobs that were queued again.");
+  auto& hits = families.Counter("opgrid_cache_hits_total", "Jobs answered from the cache.");
+  auto& durations = families.Histogram("opgrid_job_duration_seconds", "A job's time on a worker.");
+  const std::vector<std::string> counters = Texts(TRY(farm.state.Apply("read_counters")));
+  for (const auto pair : std::views::chunk(counters, 2)) {
+    std::vector<std::string> field = absl::StrSplit(pair[0], '|');
+    field.resize(3);
+    const std::string &kind = field[0], &toolchain = field[1], &detail = field[2];
+    const double count = std::strtod(pair[1].c_str(), nullptr);
+    const Labels labels = {{"toolchain", toolchain}};
+    toolchains.insert(toolchain);
+    if (kind == "jobs") jobs.Add({{"toolchain", toolchain}, {"verdict", detail}}, count);
+    if (kind == "retries") retries.Add(labels, count);
+    if (kind == "cache_hits") hits.Add(labels, count);
+    if (kind == "milliseconds") durations.Add(labels, count / 1000);
+    if (kind == "duration") {
+      durations.AddToBucket(labels, std::strtod(detail.c_str(), nullptr),
+                            static_cast<uint64_t>(count));
+    }
+  }
+  for (const std::string& toolchain : toolchains) {
+    const Labels labels = {{"toolchain", toolchain}};
+    retries.Add(labels, 0);
+    hits.Add(labels, 0);
+    for (const double bound : kJobSecondsBounds) durations.AddToBucket(labels, bound, 0);
+  }
+  return {};
+}
+
+Expected<> MeasureRuns(Farm& farm, Families& families, ToolchainIds& toolchains) {
+  auto& runs = families.Gauge("opgrid_runs", "Runs that have not ended.");
+  auto& unserved =
+      families.Gauge("opgrid_unserved_runs", "Runs that want a toolchain that no worker offers.");
+  for (const v1::RunState state : {v1::RUN_STATE_SHARDING, v1::RUN_STATE_RUNNING}) {
+    runs.Add({{"state", WordFor(state)}}, 0);
+  }
+  for (const std::string& id : TRY(farm.runs.List(RunStore::Which::kUnfinished))) {
+    const v1::Run run = TRY(DescribeRun(farm, TRY(farm.runs.Load(id))));
+    if (IsFinal(run.state())) continue;
+    runs.Add({{"state", WordFor(run.state())}}, 1);
+    for (const v1::ToolchainProgress& progress : run.toolchains()) {
+      toolchains.insert(progress.toolchain());
+      const bool is_due = progress.jobs() == 0 || progress.done() < progress.jobs();
+      if (progress.unserved() && is_due && progress.abandoned().empty()) {
+        unserved.Add({{"toolchain", progress.toolchain()}}, 1);
+      }
+    }
+  }
+  for (const std::string& toolchain : toolchains) unserved.Add({{"toolchain", toolchain}}, 0);
+  return {};
+}
+
+Expected<> MeasureQueues(Farm& farm, Families& families, const ToolchainIds& toolchains) {
+  auto& jobs = families.Gauge("opgrid_queue_jobs", "Jobs that are waiting or leased.");
+  auto& age = families.Gauge("opgrid_queue_age_seconds", "The age of the oldest such job.");
+  const auto add = [&](const std::string& toolchain, int64_t waiting, int64_t leased, int64_t ms) {
+    jobs.Add({{"toolchain", toolchain}, {"state", "waiting"}}, static_cast<double>(waiting));
+    jobs.Add({{"toolchain", toolchain}, {"state", "leased"}}, static_cast<double>(leased));
+    age.RaiseTo({{"toolchain", toolchain}}, static_cast<double>(ms) / 1000);
+  };
+  const Reply queues = TRY(farm.state.Apply("measure_queues"));
+  for (const Reply& queue : queues.elements) {
+    const std::vector<Reply>& row = queue.elements;
+    add(row[0].text, row[1].integer, row[2].integer, row[3].integer);
+  }
+  for (const std::string& toolchain : toolchains) add(toolchain, 0, 0, 0);
+  return {};
+}
+
+}  // namespace
+
+Expected<> MeasureActivity(Farm& farm, Families& families) {
+  ToolchainIds toolchains;
+  // Those in use come first, so that it is retired toolchains that pass the limit on labels.
+  TRY(MeasureWorkers(farm, families, toolchains));
+  TRY(MeasureJobs(farm, families, toolchains));
+  TRY(MeasureRuns(farm, families, toolchains));
+  return MeasureQueues(farm, families, toolchains);
+}
+
+}  // namespace opgrid

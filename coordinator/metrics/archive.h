@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "coordinator/metrics/coverage.h"
+#include "coordinator/metrics/families.h"
+#include "coordinator/runs/farm.h"
+#include "shared/base/error.h"
+
+namespace opgrid {
+
+/// What the stored reports say: coverage, and how each suite stands. The figures depend only on
+/// what is stored, so every coordinator arrives at the same ones, also after a restart.
+class Archive {
+ public:
+  explicit Archive(Farm& farm) : farm_(farm) {}
+
+  /// Catches up with the runs that have ended or were removed. Returns whether there were any.
+  Expected<bool> Update(const std::stop_token& stop);
+  void Measure(Families& families) const;
+
+ private:
+  struct EndedRun {
+    std::string id;
+    std::string report;
+    std::string suite;
+    bool complete = false;
+    int64_t ended = 0;
+
+    bool operator==(const EndedRun&) const = default;
+  };
+
+  Expected<std::vector<EndedRun>> ListEndedRuns() const;
+  Expected<> Read(const EndedRun& run);
+
+  Farm& farm_;
+  /// Both are in the order of submission. The second are those that the rest is made from.
+  std::vector<EndedRun> ended_;
+  std::vector<EndedRun> read_;
+  Coverage coverage_;
+  /// The latest of each suite.
+  std::map<std::string, v1::Comparison> comparisons_;
+};
+
+}  // namespace opgrid

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "coordinator/metrics/families.h"
+#include "opgrid/v1/run.pb.h"
+
+namespace opgrid {
+
+/// The latest verdict on each distinct case and model, however many runs have had it.
+class Coverage {
+ public:
+  /// Reports come oldest first.
+  void Add(const v1::Report& report);
+  void Measure(Families& families) const;
+
+ private:
+  struct Row {
+    std::string op;
+    /// By the toolchain's number. A byte each, as a farm may have millions of cells.
+    std::vector<uint8_t> verdicts;
+
+    void Set(size_t toolchain, v1::Verdict verdict);
+  };
+
+  std::vector<std::string> toolchains_;
+  std::unordered_map<std::string, Row> cases_;
+  std::unordered_map<std::string, Row> models_;
+};
+
+}  // namespace opgrid

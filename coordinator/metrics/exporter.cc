@@ -1,0 +1,89 @@
+#include "coordinator/metrics/exporter.h"
+
+#include <prometheus/collectable.h>
+#include <prometheus/exposer.h>
+#include <spdlog/spdlog.h>
+
+#include <mutex>
+#include <thread>
+
+#include "coordinator/metrics/activity.h"
+#include "coordinator/metrics/archive.h"
+#include "shared/process/stop_signals.h"
+#include "shared/program/complaint.h"
+
+namespace opgrid {
+namespace {
+
+using MetricFamilies = std::vector<prometheus::MetricFamily>;
+
+/// Activity is read at each scrape. Reports can take longer than a scrape may, so a thread reads
+/// them ahead.
+class FarmCollector final : public prometheus::Collectable {
+ public:
+  explicit FarmCollector(Farm& farm)
+      : farm_(farm), reader_([this](const std::stop_token& stop) { KeepReading(stop); }) {}
+
+  MetricFamilies Collect() const override {
+    Families activity;
+    const Expected<> measured = MeasureActivity(farm_, activity);
+    const std::scoped_lock lock(mutex_);
+    Families health;
+    health.Gauge("opgrid_redis_up", "1 if this coordinator could read the farm's state.")
+        .Add({}, complaint_.Note(measured) ? 1 : 0);
+    MetricFamilies all = health.Finish();
+    // Stale figures would outvote another coordinator's in a maximum.
+    if (!measured) return all;
+    all.append_range(activity.Finish());
+    all.append_range(archived_);
+    return all;
+  }
+
+ private:
+  void KeepReading(const std::stop_token& stop) {
+    Archive archive(farm_);
+    Complaint complaint("reading reports for the metrics");
+    do {
+      const Expected<bool> changed = archive.Update(stop);
+      if (!complaint.Note(changed) || !*changed) continue;
+      Families families;
+      archive.Measure(families);
+      MetricFamilies finished = families.Finish();
+      const std::scoped_lock lock(mutex_);
+      archived_ = std::move(finished);
+    } while (SleepFor(std::chrono::seconds(1), stop));
+  }
+
+  Farm& farm_;
+  mutable std::mutex mutex_;
+  mutable Complaint complaint_{"measuring the farm"};
+  MetricFamilies archived_;
+  std::jthread reader_;
+};
+
+class HttpExporter final : public Exporter {
+ public:
+  HttpExporter(Farm& farm, const std::string& address)
+      : collector_(std::make_shared<FarmCollector>(farm)), exposer_(address) {
+    exposer_.RegisterCollectable(collector_);
+    spdlog::info("metrics are at http://{}:{}/metrics", address.substr(0, address.rfind(':')),
+                 exposer_.GetListeningPorts().front());
+  }
+
+ private:
+  std::shared_ptr<FarmCollector> collector_;
+  prometheus::Exposer exposer_;
+};
+
+}  // namespace
+
+Expected<std::unique_ptr<Exporter>> Exporter::Start(Farm& farm, const std::string& address) {
+  try {
+    return std::make_unique<HttpExporter>(farm, address);
+  } catch (const std::exception&) {
+    // The web server's own message names no cause.
+    return Failed("cannot serve metrics on {}; is it in use, or not this machine's?", address);
+  }
+}
+
+}  // namespace opgrid
