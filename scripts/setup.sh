@@ -90,9 +90,9 @@ build_targets() (
   # CMake's cache holds absolute paths, so a new environment or a moved checkout starts afresh.
   if [[ $(cat "$build/configured" 2>/dev/null) != "$prefix $root" ]]; then
     "${cmake[@]}" --fresh -S "$root" -B "$build" -G Ninja --log-level=WARNING \
-      -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE="${OPGRID_CXXFLAGS:--O1 -DNDEBUG}" \
+      -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${OPGRID_CXXFLAGS:--O1 -DNDEBUG}" \
       -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib" \
-      -DCMAKE_CXX_COMPILER="$prefix/bin/x86_64-conda-linux-gnu-c++" \
+      -DCMAKE_CXX_COMPILER="${OPGRID_CXX:-$prefix/bin/x86_64-conda-linux-gnu-c++}" \
       -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD || fail "CMake failed"
     echo "$prefix $root" >"$build/configured"
   fi
