@@ -3,7 +3,9 @@
 #include <absl/strings/str_split.h>
 
 #include <cstdlib>
+#include <limits>
 #include <ranges>
+#include <set>
 
 #include "coordinator/runs/run_desk.h"
 #include "shared/results/verdict.h"
@@ -70,6 +72,7 @@ Expected<> MeasureJobs(Farm& farm, Families& families, ToolchainIds& toolchains)
     retries.Add(labels, 0);
     hits.Add(labels, 0);
     for (const double bound : kJobSecondsBounds) durations.AddToBucket(labels, bound, 0);
+    durations.AddToBucket(labels, std::numeric_limits<double>::infinity(), 0);
   }
   return {};
 }

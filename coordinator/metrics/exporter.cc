@@ -11,6 +11,7 @@
 #include "coordinator/metrics/archive.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
+#include "shared/rpc/connection.h"
 
 namespace opgrid {
 namespace {
@@ -77,12 +78,24 @@ class HttpExporter final : public Exporter {
 
 }  // namespace
 
-Expected<std::unique_ptr<Exporter>> Exporter::Start(Farm& farm, const std::string& address) {
+Expected<> CheckMetricsOptions(const MetricsOptions& options) {
+  const std::string& address = options.listen;
+  if (address.empty()) return {};
+  if (address.starts_with("unix:")) return Invalid("--metrics takes HOST:PORT, not a socket");
+  TRY(WithContext("--metrics", CheckAddress(address)));
+  if (options.insecure || IsLoopback(address)) return {};
+  return Invalid(
+      "anyone who can reach {} could read the metrics; add --insecure-metrics if you accept that",
+      address);
+}
+
+Expected<std::unique_ptr<Exporter>> Exporter::Start(Farm& farm, const MetricsOptions& options) {
+  if (options.listen.empty()) return nullptr;
   try {
-    return std::make_unique<HttpExporter>(farm, address);
+    return std::make_unique<HttpExporter>(farm, options.listen);
   } catch (const std::exception&) {
     // The web server's own message names no cause.
-    return Failed("cannot serve metrics on {}; is it in use, or not this machine's?", address);
+    return Failed("cannot serve metrics on {}; is it in use?", options.listen);
   }
 }
 

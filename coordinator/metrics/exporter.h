@@ -8,11 +8,20 @@
 
 namespace opgrid {
 
+struct MetricsOptions {
+  /// HOST:PORT, or empty for no metrics. Port 0 picks a free one, which is logged.
+  std::string listen;
+  bool insecure = false;
+};
+
+/// The page asks for no token, so it stays on loopback unless the options say otherwise.
+Expected<> CheckMetricsOptions(const MetricsOptions& options);
+
 /// Serves the whole farm's metrics for as long as it lives.
 class Exporter {
  public:
-  /// Port 0 picks a free one, which is logged.
-  static Expected<std::unique_ptr<Exporter>> Start(Farm& farm, const std::string& address);
+  /// Null if the options ask for no metrics.
+  static Expected<std::unique_ptr<Exporter>> Start(Farm& farm, const MetricsOptions& options);
 
   virtual ~Exporter() = default;
 };
