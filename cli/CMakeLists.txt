@@ -5,21 +5,30 @@ opgrid_library(report
     output/table.cc
     output/terminal.cc
     report/causes.cc
+    report/changelog.cc
     report/comparison_json.cc
     report/contrast.cc
     report/deliver.cc
     report/json_report.cc
+    report/layout.cc
     report/matrix_table.cc
+    report/standing.cc
     report/summary.cc
   LINKS opgrid_regression nlohmann_json::nlohmann_json)
 
+opgrid_library(suite
+  SOURCES suite/report_reader.cc suite/suite.cc suite/suite_models.cc
+  LINKS opgrid_planning opgrid_regression opgrid_toolchains)
+
 opgrid_library(commands
   SOURCES
+    commands/diff.cc
     commands/log.cc
     commands/report.cc
     commands/runs.cc
     commands/shard.cc
     commands/submit.cc
+    commands/submit_order.cc
     commands/toolchain_image.cc
     commands/toolchains.cc
     commands/toolchains_check.cc
@@ -29,7 +38,7 @@ opgrid_library(commands
     farm/local_farm.cc
     farm/run_client.cc
     farm/supervisor.cc
-  LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_toolchains)
+  LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_suite opgrid_toolchains)
 
 opgrid_library(farm_commands
   SOURCES commands/gc.cc commands/workers.cc
@@ -39,6 +48,7 @@ opgrid_program(opgrid
   SOURCES
     main.cc
     grammar/common_flags.cc
+    grammar/diff.cc
     grammar/farm.cc
     grammar/runs.cc
     grammar/shard.cc

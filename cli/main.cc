@@ -24,6 +24,7 @@ int Main(int argc, char** argv) {
   AddSubmit(grammar);
   AddShard(grammar);
   AddRunCommands(grammar);
+  AddDiff(grammar);
   AddToolchains(grammar);
   AddFarmCommands(grammar);
   AddKeeper(grammar);

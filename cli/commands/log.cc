@@ -8,6 +8,7 @@
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
 #include "cli/output/terminal.h"
+#include "cli/report/standing.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/blob_client.h"
@@ -68,6 +69,7 @@ Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop)
       PrintLines(std::format("  {}: {}", trait.name(), trait.value()));
     }
   }
+  PrintLines(RenderHistory(report, {.key = key, .is_model = one == nullptr}));
   for (const v1::Column& column : report.columns()) {
     const auto& cells = one == nullptr ? column.models() : column.cases();
     const bool is_wanted = options.toolchain.empty() || options.toolchain == column.toolchain();

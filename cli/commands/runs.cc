@@ -24,8 +24,9 @@ Table::Row ToRow(const v1::Run& run) {
                             absl::LocalTimeZone())},
           {WordFor(run.state())},
           {once_final(run.findings())},
+          {run.baseline().empty() ? "-" : once_final(run.regressions())},
           {once_final(run.errors())},
-          {Shorten(Join(run.models()), 40)},
+          {Shorten(run.suite().empty() ? Join(run.models()) : "suite " + run.suite(), 40)},
           {Join(std::views::transform(run.toolchains(), &v1::ToolchainProgress::toolchain))}};
 }
 
@@ -34,7 +35,7 @@ Table::Row ToRow(const v1::Run& run) {
 Expected<ExitStatus> Runs(const RunsOptions& options, const std::stop_token& stop) {
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   Table table;
-  table.AddHeading({"Run", "Submitted", "State", "Findings", "Errors", "Models", "Toolchains"});
+  table.AddHeading({"Run", "Submitted", "State", "Findings", "Regressions", "Errors", "Models", "Toolchains"});
   for (const v1::Run& run : TRY(ListRuns(farm.coordinator, options.limit)))
     table.AddRow(ToRow(run));
   Print(table.Render(Terminal::Of(STDOUT_FILENO)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cli/commands/submit_order.h"
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
@@ -19,33 +20,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Expected<Sources> CollectUsable(const SubmitOptions& options, const fs::path& scratch) {
-  Sources sources = TRY(CollectSources(options.models, options.inputs, scratch));
-  std::vector<fs::path> inputs(std::from_range, std::views::values(sources.files_by_digest));
-  inputs.append_range(options.toolchains.toolchains);
-  TRY(CheckOutputs(options.output, inputs));
-  std::vector<std::string> causes;
-  for (const v1::ModelSource& model : sources.models) {
-    if (model.unusable().empty()) return sources;
-    causes.push_back(Printable(std::format("{}: {}", model.name(), model.unusable())));
-  }
-  return Invalid("{}", Join(causes, "\n"));
-}
-
-Expected<std::string> Send(const Connection& coordinator, const SubmitOptions& options,
-                           const Sources& sources, const std::vector<std::string>& toolchains,
-                           const std::string& pool, const std::stop_token& stop) {
-  v1::Submission submission;
-  submission.mutable_models()->Assign(sources.models.begin(), sources.models.end());
-  submission.mutable_input_options()->Assign(sources.options.begin(), sources.options.end());
+Expected<std::string> Send(const Connection& coordinator, const Order& order,
+                           const std::vector<std::string>& toolchains, const std::string& pool,
+                           const std::stop_token& stop) {
+  v1::Submission submission = order.submission;
   submission.mutable_toolchains()->Assign(toolchains.begin(), toolchains.end());
-  submission.set_no_cache(options.no_cache);
-  submission.set_no_reduce(options.no_reduce);
   submission.set_pool(pool);
-  const Expected<> uploaded = UploadBlobs(coordinator, sources.files_by_digest, stop);
+  const Expected<> uploaded = UploadBlobs(coordinator, order.models.sources.files_by_digest, stop);
   if (stop.stop_requested()) return Failed("interrupted before anything was submitted");
   TRY(uploaded);
-  return SubmitRun(coordinator, submission, stop);
+  std::string run = TRY(SubmitRun(coordinator, submission, stop));
+  if (submission.has_baseline_run() && TRY(GetRun(coordinator, run, {}, stop)).baseline().empty()) {
+    Say(std::format("{} no complete run of these toolchains yet, so every finding counts this time",
+                    submission.suite().empty() ? "there is" : "the suite has"));
+  }
+  return run;
+}
+
+Expected<v1::Report> FetchReport(const Connection& coordinator, const std::string& run,
+                                 const Order& order) {
+  v1::Report report = TRY(GetReport(coordinator, run));
+  report.mutable_run()->set_failure(order.models.Locate(report.run().failure()));
+  return report;
 }
 
 Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::string>& arguments) {
@@ -63,10 +59,10 @@ Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::strin
 
 Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path& scratch,
                                     const std::stop_token& stop) {
-  const std::vector<std::string> toolchains = TRY(RemoteToolchains(options.toolchains.toolchains));
-  const Sources sources = TRY(CollectUsable(options, scratch));
+  const Order order = TRY(DraftOrder(options, scratch));
+  const std::vector<std::string> toolchains = TRY(RemoteToolchains(order.toolchains.toolchains));
   const Connection coordinator = TRY(LinkToFarm(options.server, stop)).coordinator;
-  const std::string run = TRY(Send(coordinator, options, sources, toolchains, options.pool, stop));
+  const std::string run = TRY(Send(coordinator, order, toolchains, options.pool, stop));
   if (options.detach) {
     Print(run + "\n");
     WarnOfUnserved(coordinator, run, stop);
@@ -76,21 +72,21 @@ Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path
   if (!TRY(AwaitRun(coordinator, run, stop))) {
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
   }
-  return DeliverReport(TRY(GetReport(coordinator, run)), options.output);
+  return DeliverReport(TRY(FetchReport(coordinator, run, order)), options.output);
 }
 
-Command WorkerCommand(const SubmitOptions& options, const std::string& address,
+Command WorkerCommand(const ToolchainFlags& flags, size_t jobs, const std::string& address,
                       const std::string& pool, bool has_second_opinion) {
   Command command{.arguments = {ProgramPath("opgrid-worker"), "--server", address, "--pool", pool,
-                                "--jobs", std::to_string(options.jobs), "--drain", "0"},
+                                "--jobs", std::to_string(jobs), "--drain", "0"},
                   .grace = std::chrono::seconds(10)};
-  for (const std::string& toolchain : options.toolchains.toolchains) {
+  for (const std::string& toolchain : flags.toolchains) {
     command.arguments.push_back("--toolchain=" + toolchain);
   }
-  for (const std::string& image : options.toolchains.images) {
+  for (const std::string& image : flags.images) {
     command.arguments.push_back("--image=" + image);
   }
-  if (options.toolchains.docker) command.arguments.emplace_back("--docker");
+  if (flags.docker) command.arguments.emplace_back("--docker");
   if (!has_second_opinion) command.arguments.emplace_back("--no-second-opinion");
   return command;
 }
@@ -113,8 +109,8 @@ Expected<bool> WorkOn(const Connection& coordinator, const std::string& run, Com
 
 Expected<v1::Report> RunLocally(const SubmitOptions& options, const fs::path& scratch,
                                 const std::stop_token& stop) {
-  const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(options.toolchains));
-  const Sources sources = TRY(CollectUsable(options, scratch));
+  const Order order = TRY(DraftOrder(options, scratch));
+  const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(order.toolchains));
   const std::vector<std::string> ids(
       std::from_range,
       std::views::transform(toolchains, [](const Toolchain& each) { return each.id().Text(); }));
@@ -126,19 +122,16 @@ Expected<v1::Report> RunLocally(const SubmitOptions& options, const fs::path& sc
   // A pool of its own keeps the run from another submit's worker, which may have another PATH,
   // another recipe of the same name or another --jobs.
   const std::string pool = "local-" + RandomHex(12);
-  const std::string run = TRY(Send(coordinator, options, sources, ids, pool, stop));
-  const Command worker = WorkerCommand(options, coordinator.address, pool, has_second_opinion);
+  const std::string run = TRY(Send(coordinator, order, ids, pool, stop));
+  const Command worker = WorkerCommand(order.toolchains, options.jobs, coordinator.address, pool, has_second_opinion);
   if (!TRY(WorkOn(coordinator, run, worker, stop))) {
     TRY(CancelRun(coordinator, run));
     TRY(AwaitRun(coordinator, run, {}));
   }
-  return GetReport(coordinator, run);
+  return FetchReport(coordinator, run, order);
 }
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {
-  if (options.toolchains.toolchains.empty()) {
-    return Invalid("name a toolchain with -t; 'opgrid toolchains' lists those that are built in");
-  }
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
   if (!options.server.address.empty()) return SubmitRemotely(options, scratch.path(), stop);
   return DeliverReport(TRY(RunLocally(options, scratch.path(), stop)), options.output);

@@ -16,6 +16,9 @@ namespace opgrid {
 
 struct SubmitOptions {
   std::vector<std::filesystem::path> models;
+  std::filesystem::path suite;
+  /// A run, "last" or a report file.
+  std::string baseline;
   InputFlags inputs;
   ToolchainFlags toolchains;
   Endpoint server;

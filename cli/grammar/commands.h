@@ -7,6 +7,7 @@ namespace opgrid {
 void AddSubmit(Grammar& grammar);
 void AddShard(Grammar& grammar);
 void AddRunCommands(Grammar& grammar);
+void AddDiff(Grammar& grammar);
 void AddToolchains(Grammar& grammar);
 void AddFarmCommands(Grammar& grammar);
 void AddKeeper(Grammar& grammar);

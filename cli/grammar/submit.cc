@@ -9,8 +9,19 @@ namespace opgrid {
 
 void AddSubmit(Grammar& grammar) {
   auto [command, options] = grammar.Add("submit", "Test models on toolchains and print the matrix",
-                                        "submit model.onnx -t opencv@4.13.0", Submit);
+                                        "submit model.onnx -t opencv@4.13.0\n" "  opgrid submit --suite nightly.yaml --baseline last", Submit);
   AddModels(command, options.models, options.inputs);
+  command.get_option("MODEL")->required(false);
+  // A script's unset variable must not quietly drop the flag.
+  const auto is_given = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
+  command.add_option("--suite", options.suite, "A YAML file of further models and toolchains")
+      ->type_name("FILE")
+      ->check(is_given);
+  command
+      .add_option("--baseline", options.baseline,
+                  "Fail only for regressions since a run, the last complete one, or a report")
+      ->type_name("RUN|last|REPORT.json")
+      ->check(is_given);
   CLI::Option* server = AddServer(command, options.server);
   for (CLI::Option* local : AddToolchainFlags(command, options.toolchains)) local->excludes(server);
   command.add_option("--pool", options.pool, "Use only this pool of the farm's workers")

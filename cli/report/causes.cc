@@ -1,29 +1,18 @@
 #include "cli/report/causes.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
 
+#include "shared/regression/ranking.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
 
-/// What is left of a result without the particulars of its case.
-using Reason = std::tuple<v1::Verdict, bool, v1::SecondOpinion, std::string>;
-
-Reason ReasonOf(const v1::Result& result) {
-  static const RE2 particulars(R"(\[[^\]]*\]|0x[0-9a-fA-F]+|-?\d+(\.\d+)?(e[-+]?\d+)?)");
-  std::string message = result.verdict() == v1::VERDICT_MISMATCH ? "" : result.message();
-  RE2::GlobalReplace(&message, particulars, "#");
-  return {result.verdict(), result.flaky(), result.second_opinion(), message};
-}
-
 std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column) {
   std::vector<Cause> causes;
-  std::map<std::pair<std::string, Reason>, size_t> index_by_reason;
+  std::map<std::pair<std::string, std::string>, size_t> index_by_reason;
   std::map<std::string, Cases> passing_by_op;
   for (const v1::Case& one : plan.cases()) {
     const auto cell = column.cases().find(one.id());
@@ -38,6 +27,11 @@ std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column) {
     causes[entry->second].cases.push_back(&one);
   }
   for (Cause& cause : causes) cause.passing = passing_by_op[cause.cases.front()->op()];
+  for (const Blocker& blocker : RankFindings(plan, column)) {
+    if (blocker.cases.empty()) continue;
+    const size_t index = index_by_reason.at({blocker.cases.front()->op(), ReasonOf(*blocker.result)});
+    causes[index].unblocks = blocker.unblocks.size();
+  }
   return causes;
 }
 
@@ -55,11 +49,12 @@ std::vector<Cause> GroupByCause(const v1::Report& report) {
         causes.push_back(std::move(cause));
       } else {
         same->toolchains.push_back(column.toolchain());
+        same->unblocks = std::max(same->unblocks, cause.unblocks);
       }
     }
   }
   std::ranges::stable_sort(causes, std::greater(), [](const Cause& cause) {
-    return std::pair(IsFinding(cause.result->verdict()), cause.cases.size());
+    return std::tuple(IsFinding(cause.result->verdict()), cause.unblocks, cause.cases.size());
   });
   return causes;
 }

@@ -16,9 +16,12 @@ struct Cause {
   Cases cases;
   /// The operator's cases that work on these toolchains.
   Cases passing;
+  /// How many models it alone keeps from working, on the toolchain where that is most.
+  size_t unblocks = 0;
 };
 
-/// Every verdict but `pass` and `error`: findings first, then the causes with most cases.
+/// Every verdict but `pass` and `error`: findings first, by the models that they alone block, then
+/// by their cases.
 std::vector<Cause> GroupByCause(const v1::Report& report);
 
 }  // namespace opgrid

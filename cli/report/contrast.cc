@@ -96,6 +96,11 @@ std::string DescribeShared(const Cases& cases) {
 
 }  // namespace
 
+std::string Extent(const Cases& cases) {
+  if (cases.size() == 1) return std::format("case {:.8}", cases.front()->id());
+  return std::format("{} cases, such as {:.8}", cases.size(), cases.front()->id());
+}
+
 std::string Contrast(const Cases& failing, const Cases& passing) {
   if (passing.empty()) {
     std::string shared = DescribeShared(failing);

@@ -5,13 +5,17 @@
 #include <ranges>
 
 #include "cli/report/causes.h"
+#include "cli/report/changelog.h"
+#include "cli/report/layout.h"
 #include "cli/report/matrix_table.h"
+#include "cli/report/standing.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
 
+constexpr int kScreenLines = 50;
 constexpr size_t kMostCauses = 6;
 constexpr size_t kMostModels = 4;
 constexpr size_t kMostNotes = 5;
@@ -43,10 +47,25 @@ class Summary {
   }
 
   std::string Render() const {
-    std::vector<std::string> sections = {RenderMatrix(report_, terminal_, everything_),
-                                         Section(CauseEntries(), kMostCauses, "cause"),
-                                         Section(ModelEntries(), kMostModels, "whole-model result"),
-                                         Section(NoteEntries(), kMostNotes, "note"), Totals()};
+    const Layout layout{terminal_, everything_};
+    const std::string changelog = RenderChangelog(report_, layout);
+    Entries sections = {RenderMatrix(report_, terminal_, everything_),
+                        Section(CauseEntries(), kMostCauses, "cause"),
+                        Section(ModelEntries(), kMostModels, "whole-model result"),
+                        Section(NoteEntries(), kMostNotes, "note")};
+    // What changed is the news, so what is known makes room for it.
+    const bool is_long = std::ranges::count(Join(sections, "\n") + changelog, '\n') > kScreenLines;
+    const bool is_brief = !everything_ && !changelog.empty() && (report_.has_comparison() || is_long);
+    if (is_brief) sections.clear();
+    if (everything_) sections.push_back(RenderHistories(report_, layout));
+    sections.push_back(RenderRanking(report_, layout));
+    if (!changelog.empty()) sections.push_back(RenderNewestWorking(report_, layout));
+    sections.push_back(changelog);
+    sections.push_back(Totals());
+    if (is_brief) {
+      sections.back() += std::format("For the matrix and every cause: opgrid report {} --all\n",
+                                     report_.run().id());
+    }
     std::erase(sections, "");
     return Join(sections, "\n");
   }
@@ -63,10 +82,7 @@ class Summary {
   }
 
   std::string Line(std::string_view label, std::string_view text, size_t lines = 1) const {
-    if (text.empty()) return "";
-    const size_t room = lines * (terminal_.width - label.size()) - (lines - 1) * 16;
-    const std::string printable = Printable(text);
-    return Wrap(label, everything_ ? printable : Shorten(printable, room), terminal_.width);
+    return Layout{terminal_, everything_}.Line(label, text, lines);
   }
 
   std::string Title(std::string_view subject, const v1::Result& result,
@@ -98,11 +114,7 @@ class Summary {
     Entries entries;
     for (const Cause& cause : GroupByCause(report_)) {
       const v1::Case& first = *cause.cases.front();
-      const std::string extent =
-          cause.cases.size() == 1
-              ? std::format("case {:.8}", first.id())
-              : std::format("{} cases, such as {:.8}", cause.cases.size(), first.id());
-      entries.push_back(Title(first.op(), *cause.result, cause.toolchains, extent) +
+      entries.push_back(Title(first.op(), *cause.result, cause.toolchains, Extent(cause.cases)) +
                         Line("  when   ", Contrast(cause.cases, cause.passing)) +
                         Line("  nodes  ", ListNodes(cause.cases)) +
                         Line("  says   ", cause.result->message(), 2));

@@ -7,8 +7,8 @@
 
 namespace opgrid {
 
-/// The report for a person: the matrix, the findings by cause, and what was not tested. It is cut
-/// to about one screen unless `everything` is set.
+/// The report for a person: the matrix, the findings by cause, what was not tested, and what
+/// changed between versions. It is cut to about one screen unless `everything` is set.
 std::string RenderSummary(const v1::Report& report, const Terminal& terminal, bool everything);
 
 }  // namespace opgrid

@@ -17,8 +17,7 @@ constexpr size_t kMostNamedModels = 3;
 
 /// One list of a comparison, for one pairing.
 struct Tally {
-  Tally(const google::protobuf::RepeatedPtrField<v1::CellChange>& changes,
-        const v1::Pairing& pairing) {
+  Tally(std::ranges::range auto&& changes, const v1::Pairing& pairing) {
     for (const v1::CellChange& change : changes) {
       if (change.old_toolchain() != pairing.old_toolchain() ||
           change.new_toolchain() != pairing.new_toolchain() ||
@@ -46,6 +45,7 @@ Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
   using enum Advice::Answer;
   const Tally broken(comparison.regressions(), pairing);
   const Tally unjudged(comparison.unjudged(), pairing);
+  const Tally hidden(std::views::filter(comparison.changed(), MayHideRegression), pairing);
   const std::string fixed = Tally(comparison.fixes(), pairing).Words();
   const auto answer = [&](Advice::Answer kind, std::string text) {
     return Advice{pairing.old_toolchain(), pairing.new_toolchain(), kind, std::move(text)};
@@ -59,12 +59,17 @@ Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
                                         "{}, and fixes {}.",
                                         unjudged.Words(), broken.Words(), fixed));
   }
+  if (!hidden.models.empty()) {
+    return answer(kUnknown, std::format("unknown for {}, which it fails and the older one could "
+                                        "not judge. It breaks {}, and fixes {}.",
+                                        JoinFirst(hidden.models, kMostNamedModels), broken.Words(), fixed));
+  }
   if (broken.size() > 0) {
     return answer(kWithCare,
                   std::format("with care. It breaks {} but no whole model, and fixes {}.",
                               broken.Words(), fixed));
   }
-  return answer(kYes, std::format("yes. It breaks nothing, and fixes {}.", fixed));
+  return answer(kYes, std::format("yes. It breaks nothing that worked, and fixes {}.", fixed));
 }
 
 v1::Comparison CompareWithNewest(const v1::Report& report) {
@@ -82,6 +87,7 @@ v1::Comparison CompareWithNewest(const v1::Report& report) {
 }  // namespace
 
 std::vector<Advice> AdviseOnUpgrades(const v1::Report& report) {
+  if (report.run().state() != v1::RUN_STATE_FINISHED) return {};
   const v1::Comparison comparison =
       report.has_comparison() ? report.comparison() : CompareWithNewest(report);
   std::vector<Advice> advice;

@@ -13,7 +13,7 @@ struct Advice {
     kYes,       ///< Nothing regresses.
     kWithCare,  ///< Cases regress, but no whole model does.
     kNo,        ///< A whole model regresses.
-    kUnknown,   ///< No model regresses, but some cell that passed could not be judged.
+    kUnknown,   ///< No model regresses, but one side could not judge what would tell.
   };
 
   std::string from;
@@ -24,7 +24,7 @@ struct Advice {
 };
 
 /// With a comparison, one for each toolchain that is paired with another version. Without, one for
-/// each step to a family's newest version from an older one.
+/// each step to a family's newest version from an older one. None for a run that did not finish.
 std::vector<Advice> AdviseOnUpgrades(const v1::Report& report);
 
 }  // namespace opgrid

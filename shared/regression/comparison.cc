@@ -113,9 +113,7 @@ void AddNotes(const v1::Report& baseline, const v1::Report& report, v1::Comparis
           std::format("{} is installed or set up differently than in the baseline", toolchain));
     }
   }
-  const size_t unknown = std::ranges::count_if(comparison.changed(), [](const auto& change) {
-    return !IsJudged(change.old_verdict()) && IsFinding(change.new_verdict());
-  });
+  const size_t unknown = std::ranges::count_if(comparison.changed(), MayHideRegression);
   if (unknown > 0) {
     comparison.add_notes(
         std::format("{} could not be judged in the baseline, and may hide a regression",
@@ -162,6 +160,10 @@ void CompareCell(const Subject& subject, const Sighting& before, const Sighting&
   if (transition == Transition::kRegression) *comparison.add_regressions() = change;
   if (transition == Transition::kFix) *comparison.add_fixes() = change;
   if (transition == Transition::kChanged) *comparison.add_changed() = change;
+}
+
+bool MayHideRegression(const v1::CellChange& change) {
+  return !IsJudged(change.old_verdict()) && IsFinding(change.new_verdict());
 }
 
 Expected<> CheckBaseline(const v1::Run& run) {

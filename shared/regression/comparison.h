@@ -25,6 +25,9 @@ struct Sighting {
 void CompareCell(const Subject& subject, const Sighting& before, const Sighting& after,
                  const std::string& caveat, v1::Comparison& comparison);
 
+/// For an entry of `changed`: it is a finding on a cell that the old side could not judge.
+bool MayHideRegression(const v1::CellChange& change);
+
 /// Refuses a run that did not finish: the cells that it never reached would hide regressions.
 Expected<> CheckBaseline(const v1::Run& run);
 

@@ -34,13 +34,13 @@ v1::Comparison CompareSuccessiveVersions(const v1::Report& report) {
       pairing.set_old_toolchain(older->toolchain());
       pairing.set_new_toolchain(newer->toolchain());
     }
-    std::vector<Sighting> last_judged(subjects.size());
+    std::vector<Sighting> earlier(subjects.size());
     for (const v1::Column* column : family.versions) {
-      for (auto&& [subject, before] : std::views::zip(subjects, last_judged)) {
-        if (!IsJudged(VerdictOf(*column, subject))) continue;
+      for (auto&& [subject, before] : std::views::zip(subjects, earlier)) {
         const Sighting after = {column->toolchain(), ResultOf(*column, subject)};
         if (before.result != nullptr) CompareCell(subject, before, after, "", comparison);
-        before = after;
+        const bool was_judged = before.result != nullptr && IsJudged(before.result->verdict());
+        if (!was_judged || IsJudged(VerdictOf(*column, subject))) before = after;
       }
     }
   }

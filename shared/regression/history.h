@@ -25,7 +25,8 @@ struct History {
 
 History HistoryOf(const Family& family, const Subject& subject);
 
-/// What each version broke, fixed or changed, against the nearest older one that judged the cell.
+/// What each version broke, fixed or changed, against the nearest older one that judged the cell,
+/// or else the one before it.
 /// It has no pairings unless some family has two versions.
 v1::Comparison CompareSuccessiveVersions(const v1::Report& report);
 

@@ -64,8 +64,9 @@ std::vector<std::string> ListGaps(const v1::Report& report) {
     gaps.push_back(std::format("run {} is not finished; add --wait to wait for it", run.id()));
   }
   if (!gaps.empty()) return gaps;
-  if (report.columns().empty())
-    gaps.emplace_back("the run was cancelled before it tested anything");
+  if (report.columns().empty()) {
+    gaps.push_back(std::format("the run was {} before it tested anything", WordFor(run.state())));
+  }
   for (const v1::Column& column : report.columns()) {
     if (!HasJudgedCell(column)) gaps.push_back("nothing could be judged on " + column.toolchain());
   }

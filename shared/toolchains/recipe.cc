@@ -8,6 +8,7 @@
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
+#include "shared/base/user_file.h"
 #include "shared/results/verdict.h"
 #include "shared/toolchains/toolchain_id.h"
 #include "shared/toolchains/yaml_reader.h"
@@ -161,14 +162,7 @@ Expected<> CheckComplete(const Recipe& recipe) {
 }  // namespace
 
 Expected<Recipe> LoadRecipe(const std::filesystem::path& file) {
-  std::string text;
-  const Expected<> read = ReadChunks(file, [&](std::string_view chunk) -> Expected<> {
-    text += chunk;
-    if (text.size() <= kLargestRecipe) return {};
-    return Invalid("{}: a recipe may be {} at most", file.native(), FormatSize(kLargestRecipe));
-  });
-  if (!read) return Invalid("{}", read.error().message);
-
+  const std::string text = TRY(ReadUserFile(file, "a recipe", kLargestRecipe));
   Recipe recipe{.file = std::filesystem::absolute(file), .digest = DigestOf(text)};
   TRY(ReadKeys(TRY(YamlValue::Parse(text, file)), recipe));
   TRY(WithContext(file.native(), CheckComplete(recipe)));

@@ -122,6 +122,11 @@ Expected<> YamlValue::ReadEntries(const std::map<std::string_view, Reader>& read
   return {};
 }
 
+bool YamlValue::HasBareKey() const {
+  return IsMap() && std::any_of(node_.begin(), node_.end(),
+                                [](const auto& entry) { return entry.second.IsNull(); });
+}
+
 std::string YamlValue::Place() const {
   return std::format("{}:{}{}{}", file_, line_, key_.empty() ? "" : ": ", key_);
 }

@@ -42,7 +42,9 @@ class YamlValue {
 
   bool IsList() const { return node_.IsSequence(); }
   bool IsMap() const { return node_.IsMap(); }
-  int line() const { return line_; }
+  bool IsNull() const { return node_.IsNull(); }
+  /// Whether it is a map in which some key has no value.
+  bool HasBareKey() const;
   /// "suite.yaml:3: key"
   std::string Place() const;
   std::unexpected<Error> Mistake(std::string_view cause) const;

@@ -1,0 +1,101 @@
+#include "cli/commands/submit_order.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+#include <string>
+#include <vector>
+
+#include "cli/suite/report_reader.h"
+#include "cli/suite/suite.h"
+#include "shared/base/digest.h"
+#include "shared/base/files.h"
+#include "shared/base/text.h"
+#include "shared/toolchains/catalog.h"
+
+namespace opgrid {
+namespace {
+
+namespace fs = std::filesystem;
+
+Expected<std::string> CheckToolchain(const std::string& argument, bool is_remote) {
+  if (!is_remote) {
+    TRY(ResolveToolchain(argument));
+  } else if (NamesRecipeFile(argument)) {
+    // One suite then serves both a farm and this machine.
+    return TRY(ResolveToolchain(argument)).id().Text();
+  } else {
+    TRY(ToolchainId::Parse(argument));
+  }
+  return argument;
+}
+
+Expected<ToolchainFlags> GatherToolchains(const SubmitOptions& options, const Suite& suite) {
+  ToolchainFlags flags = options.toolchains;
+  flags.toolchains.clear();
+  const bool is_remote = !options.server.address.empty();
+  for (const auto& [place, argument] : suite.toolchains) {
+    flags.toolchains.push_back(TRY(WithContext(place, CheckToolchain(argument, is_remote))));
+  }
+  flags.toolchains.append_range(options.toolchains.toolchains);
+  if (!flags.toolchains.empty()) return flags;
+  return Invalid("name a toolchain with -t{}; 'opgrid toolchains' lists those that are built in",
+                 options.suite.empty() ? "" : ", or under 'toolchains' in the suite");
+}
+
+Expected<> CheckSomeAreUsable(const std::vector<v1::ModelSource>& models) {
+  std::vector<std::string> causes;
+  for (const v1::ModelSource& model : models) {
+    if (model.unusable().empty()) return {};
+    causes.push_back(Printable(std::format("{}: {}", model.name(), model.unusable())));
+  }
+  return Invalid("{}", Join(causes, "\n"));
+}
+
+bool NamesReportFile(const std::string& baseline) {
+  std::error_code error;
+  return baseline != "last" &&
+         (baseline.find_first_of("./") != std::string::npos || fs::exists(baseline, error));
+}
+
+Expected<> AddBaseline(const std::string& baseline, const fs::path& scratch, Order& order) {
+  if (!NamesReportFile(baseline)) {
+    order.submission.set_baseline_run(ValidUtf8(baseline));
+    return {};
+  }
+  const std::string bytes = TRY(LoadBaseline(baseline)).SerializeAsString();
+  const std::string digest = DigestOf(bytes);
+  order.submission.set_baseline_report(digest);
+  order.models.sources.files_by_digest[digest] = scratch / digest;
+  return WriteFile(scratch / digest, bytes);
+}
+
+}  // namespace
+
+Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch) {
+  if (options.models.empty() && options.suite.empty()) {
+    return Invalid("name a MODEL, a folder of models or a --suite (see --help)");
+  }
+  const Suite suite = options.suite.empty() ? Suite() : TRY(LoadSuite(options.suite));
+  Order order;
+  order.toolchains = TRY(GatherToolchains(options, suite));
+  order.models = TRY(CollectSuiteSources(suite, options.models, options.inputs, scratch));
+  const Sources& sources = order.models.sources;
+
+  std::vector<fs::path> inputs(std::from_range, std::views::values(sources.files_by_digest));
+  inputs.append_range(order.toolchains.toolchains);
+  inputs.insert(inputs.end(), {options.suite, options.baseline});
+  TRY(CheckOutputs(options.output, inputs));
+  TRY(CheckSomeAreUsable(sources.models));
+
+  v1::Submission& submission = order.submission;
+  submission.mutable_models()->Assign(sources.models.begin(), sources.models.end());
+  submission.mutable_input_options()->Assign(sources.options.begin(), sources.options.end());
+  submission.set_no_cache(options.no_cache);
+  submission.set_no_reduce(options.no_reduce);
+  submission.set_suite(suite.name);
+  if (!options.baseline.empty()) TRY(AddBaseline(options.baseline, scratch, order));
+  return order;
+}
+
+}  // namespace opgrid

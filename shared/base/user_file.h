@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "shared/base/error.h"
+
+namespace opgrid {
+
+/// A file or pipe that a user named, so every error is kInvalid. `kind` is such as "a recipe".
+Expected<std::string> ReadUserFile(const std::filesystem::path& file, std::string_view kind,
+                                   uint64_t most_bytes);
+
+}  // namespace opgrid
