@@ -5,3 +5,4 @@ opgrid_test(base
 opgrid_test(toolchains SOURCES toolchains/toolchain_test.cc LINKS opgrid_toolchains)
 add_subdirectory(graph)
 add_subdirectory(planning)
+add_subdirectory(regression)
