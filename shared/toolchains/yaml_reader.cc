@@ -57,7 +57,10 @@ Expected<YamlValue> YamlValue::Parse(const std::string& text, const std::filesys
     const auto only = std::ranges::find(documents, false, &YAML::Node::IsNull);
     return YamlValue(only == documents.end() ? YAML::Node() : *only, file, "", 1);
   } catch (const YAML::Exception& error) {
-    return Invalid("{}:{}: not valid YAML: {}", file.native(), error.mark.line + 1, error.msg);
+    const bool is_alias = error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
+                          error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND;
+    return Invalid("{}:{}: not valid YAML: {}{}", file.native(), error.mark.line + 1, error.msg,
+                   is_alias ? "; a glob that begins with * needs quotes" : "");
   }
 }
 

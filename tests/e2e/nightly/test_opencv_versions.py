@@ -1,0 +1,88 @@
+"""Real regressions and fixes in OpenCV."""
+
+import csv
+import json
+import re
+import shlex
+
+import pytest
+
+from support.nights import subjects
+from support.program import ROOT
+
+DEPTHWISE = "cv-depthwise-conv-width1-wrong.onnx"
+FIXED = {
+    "Softmax": "cv-softmax-default-axis-wrong.onnx",
+    "Gemm": "cv-gemm-untransposed-weight-rejected.onnx",
+}
+
+
+def public_models(folder):
+    """A suite's entries for them, with the input options that each needs."""
+    entries = [str(folder / "*.onnx")]
+    with (folder / "SOURCES.tsv").open() as sources:
+        for row in csv.DictReader(sources, delimiter="\t"):
+            entry = {"path": str(folder / row["file"])}
+            for flag, name, setting in re.findall(r"--(\w+) (\w+)=(\S+)", row["typical_options"]):
+                entry.setdefault(flag, {})[name] = setting
+            entries.append(entry)
+    return entries
+
+
+@pytest.mark.parametrize("scope", ["faults", pytest.param("all", marks=pytest.mark.all_models)])
+def test_a_suite_tells_what_each_version_broke_and_fixed(opgrid, reference_models, scope):
+    models = [str(reference_models / "faults")]
+    if scope == "all":
+        models += public_models(reference_models / "models")
+
+    def night(versions, *flags, status):
+        toolchains = f"{{name: opencv, version: {versions}}}"
+        suite = opgrid.folder / "suite.yaml"
+        suite.write_text(f"toolchains: {toolchains}\nmodels: {json.dumps(models)}")
+        return opgrid.submit("--suite", suite, "--no-reduce", *flags, status=status)
+
+    survey = night("[4.13.0, 4.6.0, 4.10]", status=1)
+    print(survey.stdout)
+    step = re.search(r"^opencv@4.10.0, against opencv@4.6.0.*?\n\n", survey.stdout, re.M | re.S)[0]
+    assert re.search(r"broke +Conv: pass → mismatch", step)
+    fixes = step[step.index("  fixed") :]
+    assert all(f"{op} (" in fixes for op in FIXED)
+    assert re.search(r"Upgrade from opencv@4.6.0 to opencv@4.13.0: not if", survey.stdout)
+    assert len(survey.stdout.splitlines()) < 70
+
+    def history(model):
+        uses = {(u["model"], case["id"]) for case in survey.report["cases"] for u in case["uses"]}
+        (case,) = (case for name, case in uses if name == model)
+        return opgrid.run("log", survey.report["run"], case, status=0).stdout
+
+    assert "4.6.0 pass, 4.10.0 mismatch, 4.13.0 mismatch; first bad 4.10.0\n" in history(DEPTHWISE)
+    assert all("first bad 4.6.0, first fixed 4.10.0" in history(name) for name in FIXED.values())
+
+    night("4.6.0", status=1)
+    upgrade = night("4.13.0", "--baseline", "last", status=1)
+    print(upgrade.stdout)
+    regressions = upgrade.report["comparison"]["regressions"]
+    assert {"Conv", DEPTHWISE} <= set(subjects(regressions))
+    assert {change["old"] for change in regressions} == {"pass"}
+    if scope == "faults":
+        assert len(regressions) == 2
+
+    quiet = night("4.13.0", "--baseline", "last", status=0)
+    print(quiet.stdout)
+    assert "nothing changed" in quiet.stdout
+    rows = quiet.report["cases"] + quiet.report["models"]
+    assert all(row["results"]["opencv@4.13.0"]["cached"] for row in rows)
+
+
+def test_the_manual_shows_what_the_example_suite_prints(opgrid):
+    page = (ROOT / "docs" / "nightly.md").read_text()
+    command = re.search(r"^\./opgrid (submit --suite examples.*)", page, re.MULTILINE)[1]
+    shown = re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
+    (opgrid.folder / "examples").symlink_to(ROOT / "examples")
+    printed = opgrid.run(*shlex.split(command), status=1).stdout
+
+    def settled(text):
+        # A wrong answer's digits depend on the processor.
+        return " ".join(re.sub(r"says .*", "", text).split())
+
+    assert settled(shown) in settled(printed)
