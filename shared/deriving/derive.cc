@@ -19,7 +19,15 @@ v1::Derived ToAnswer(const Expected<v1::Derived>& outcome) {
 }
 
 bool ShareAWalk(const v1::Derivation& a, const v1::Derivation& b) {
-  return a.has_neighbourhood() && b.has_neighbourhood() && a.trial() == b.trial();
+  if (a.trial() != b.trial() || a.kind_case() != b.kind_case()) return false;
+  return a.has_neighbourhood() ||
+         (a.has_excerpt() && a.excerpt().about_values() == b.excerpt().about_values());
+}
+
+template <typename Kind>
+std::vector<Kind> Each(const std::vector<v1::Derivation>& requests,
+                       const Kind& (v1::Derivation::*kind)() const) {
+  return {std::from_range, requests | std::views::transform(kind)};
 }
 
 Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Workshop& workshop) {
@@ -31,9 +39,12 @@ Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Works
   if (first.has_rounding()) {
     return {AllowForRounding(*std::move(specimen), first.rounding(), workshop)};
   }
-  const std::vector<v1::Neighbourhood> wanted(
-      std::from_range, requests | std::views::transform(&v1::Derivation::neighbourhood));
-  return CutNeighbourhoods(*std::move(specimen), wanted, workshop);
+  if (first.has_survey()) return {DrawOutline(*specimen, workshop)};
+  if (first.has_variation()) return {Vary(*specimen, first.variation(), workshop)};
+  if (first.has_excerpt()) {
+    return CutExcerpts(*std::move(specimen), Each(requests, &v1::Derivation::excerpt), workshop);
+  }
+  return CutNeighbourhoods(*specimen, Each(requests, &v1::Derivation::neighbourhood), workshop);
 }
 
 }  // namespace

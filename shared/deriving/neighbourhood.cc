@@ -73,39 +73,17 @@ class Wiring {
   std::set<std::string_view> results_;
 };
 
-using Values = std::map<std::string_view, Datum>;
-
-/// Walks the model once, with every value that a neighbourhood may need as an output.
-Values Tap(Specimen& specimen, const Wiring& wiring, std::span<const v1::Neighbourhood> wanted,
-           Reference& reference) {
-  onnx::GraphProto& graph = *specimen.model.proto.mutable_graph();
-  Values values;
+/// Every value that a neighbourhood may need.
+std::set<std::string_view> ValuesAround(const onnx::GraphProto& graph, const Wiring& wiring,
+                                        std::span<const v1::Neighbourhood> wanted) {
+  std::set<std::string_view> names;
   for (const v1::Neighbourhood& each : wanted) {
     for (const int index : wiring.Around(each, [](int /*index*/) { return true; })) {
-      for (const std::string_view name : Reads(graph.node(index))) values[name];
-      for (const std::string_view name : wiring.Writes(index)) values[name];
+      names.insert_range(Reads(graph.node(index)));
+      names.insert_range(wiring.Writes(index));
     }
   }
-  // A shape that is a graph's output does not fold, so it is tapped through a copy.
-  std::set<std::string_view> shapes;
-  for (const onnx::NodeProto& node : graph.node()) {
-    if (StandardOp(node) == "Shape" || StandardOp(node) == "Size") {
-      shapes.insert(node.output().begin(), node.output().end());
-    }
-  }
-  const int first = graph.output_size();
-  for (const std::string_view name : std::views::keys(values)) {
-    const std::string tap = std::format("{}{}", name, shapes.contains(name) ? " (tapped)" : "");
-    graph.add_output()->set_name(tap);
-    if (tap == name) continue;
-    onnx::NodeProto& copy = *graph.add_node();
-    copy.set_op_type("Identity");
-    copy.add_input(name);
-    copy.add_output(tap);
-  }
-  std::ranges::move(specimen.Evaluate(reference) | std::views::drop(first),
-                    std::views::values(values).begin());
-  return values;
+  return names;
 }
 
 Expected<v1::Derived> Cut(const LoadedModel& model, const Wiring& wiring, const Values& values,
@@ -146,9 +124,8 @@ Expected<v1::Derived> Cut(const LoadedModel& model, const Wiring& wiring, const 
 
   const auto find = [&](std::string_view name) { return &values.at(name).operand; };
   const Fragment fragment = CutFragment(nodes, exposed, find, model.dialect);
-  const v1::Case written =
-      TRY(WriteCase({.fragment = fragment, .outputs = outputs, .precision = precision}, blobs));
-  auto trial = TRY(blobs.ReadMessage<v1::Trial>(written.trial()));
+  v1::Trial trial =
+      TRY(WriteTrial({.fragment = fragment, .outputs = outputs, .precision = precision}, blobs));
   trial.set_whole_model(true);
   v1::Derived derived;
   derived.set_trial(TRY(blobs.PutMessage(trial)));
@@ -157,11 +134,12 @@ Expected<v1::Derived> Cut(const LoadedModel& model, const Wiring& wiring, const 
 
 }  // namespace
 
-std::vector<Expected<v1::Derived>> CutNeighbourhoods(Specimen whole_model,
+std::vector<Expected<v1::Derived>> CutNeighbourhoods(const Specimen& whole_model,
                                                      std::span<const v1::Neighbourhood> wanted,
                                                      const Workshop& workshop) {
-  const Wiring wiring(whole_model.model.proto.graph());
-  const Values values = Tap(whole_model, wiring, wanted, workshop.reference);
+  const onnx::GraphProto& graph = whole_model.model.proto.graph();
+  const Wiring wiring(graph);
+  const Values values = whole_model.Tap(ValuesAround(graph, wiring, wanted), workshop.reference);
   std::vector<Expected<v1::Derived>> outcomes;
   outcomes.reserve(wanted.size());
   for (const v1::Neighbourhood& each : wanted) {

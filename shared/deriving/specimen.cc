@@ -7,7 +7,6 @@
 #include "shared/models/traversal.h"
 #include "shared/models/value_blobs.h"
 #include "shared/sharding/sensitivity.h"
-#include "shared/sharding/walker.h"
 
 namespace opgrid {
 namespace {
@@ -34,6 +33,21 @@ bool Agree(const Value& expected, const Value& actual, double slack) {
 
 Data Specimen::Evaluate(Reference& reference) const {
   return Walker(model, reference).Rehearse(inputs).outputs;
+}
+
+Values Specimen::Tap(const std::set<std::string_view>& names, Reference& reference,
+                     WalkSummary (Walker::*walk)(const std::vector<Value>&)) const {
+  Values values;
+  Walker walker(model, reference, [&](const Step& step, Scope& scope) {
+    for (const auto* touched : {&step.reads, &step.exposed}) {
+      for (const std::string_view name : *touched) {
+        if (names.contains(name)) values.try_emplace(name, scope.Find(name));
+      }
+    }
+    return values.size() < names.size();
+  });
+  (walker.*walk)(inputs);
+  return values;
 }
 
 Expected<Specimen> LoadSpecimen(const std::string& trial, const BlobStore& blobs) {

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "opgrid/v1/trial.pb.h"
 #include "shared/graph/loaded_model.h"
 #include "shared/reference/reference.h"
-#include "shared/sharding/datum.h"
+#include "shared/sharding/walker.h"
 
 namespace opgrid {
 
@@ -14,6 +17,8 @@ struct Workshop {
   const BlobStore& blobs;
   Reference& reference;
 };
+
+using Values = std::map<std::string_view, Datum>;
 
 /// A trial in memory.
 struct Specimen {
@@ -23,6 +28,10 @@ struct Specimen {
 
   /// The graph's outputs on the reference. They may borrow from the specimen.
   Data Evaluate(Reference& reference) const;
+
+  /// Values that the main graph's nodes read or give, from a walk that goes no further than needed.
+  Values Tap(const std::set<std::string_view>& names, Reference& reference,
+             WalkSummary (Walker::*walk)(const std::vector<Value>&) = &Walker::Rehearse) const;
 };
 
 Expected<Specimen> LoadSpecimen(const std::string& trial, const BlobStore& blobs);

@@ -1,1 +1,1 @@
-opgrid_library(verdicts SOURCES blob_references.cc verdict.cc LINKS opgrid_base opgrid_results)
+opgrid_library(verdicts SOURCES blob_references.cc likeness.cc verdict.cc LINKS opgrid_base opgrid_results re2::re2)

@@ -54,24 +54,27 @@ Expected<onnx::ModelProto> BuildModel(Fragment fragment, const BlobStore& blobs,
   for (const Operand& operand : fragment.operands) {
     if (operand.constant) embedded += operand.value.data.view.size();
   }
-  std::map<std::string, size_t> external;
+  std::map<std::string, std::pair<std::string, size_t>> external;
+  int constants = 0;
   for (Operand& operand : fragment.operands) {
+    // A model's own names need not make file names.
+    const std::string location = operand.constant ? std::format("constant_{}.data", constants++) : "";
     const size_t size = operand.value.data.view.size();
     if (embedded <= kMostEmbedded || size < kLarge) continue;
     if (!operand.constant || operand.value.type == kString || operand.sparse != nullptr) continue;
     v1::ExternalFile& file = *trial.add_external_files();
-    file.set_location(operand.name + ".data");
+    file.set_location(location);
     file.set_digest(TRY(blobs.Put(std::exchange(operand.value.data, {}).view)));
-    external[operand.name] = size;
+    external[operand.name] = {location, size};
   }
   onnx::ModelProto model = ToModel(fragment, &Operand::constant);
   for (onnx::TensorProto& tensor : *model.mutable_graph()->mutable_initializer()) {
     if (!external.contains(tensor.name())) continue;
     tensor.clear_raw_data();
     tensor.set_data_location(onnx::TensorProto::EXTERNAL);
+    const auto& [location, size] = external[tensor.name()];
     for (const auto& [key, value] :
-         {std::pair("location", tensor.name() + ".data"),
-          std::pair("length", std::to_string(external[tensor.name()]))}) {
+         {std::pair("location", location), std::pair("length", std::to_string(size))}) {
       auto& entry = *tensor.add_external_data();
       entry.set_key(key);
       entry.set_value(value);
@@ -115,7 +118,8 @@ Expected<v1::ExpectedOutput> Expect(std::string_view name, const Datum& datum, d
   return expected;
 }
 
-Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
+Expected<v1::Trial> WriteTrial(const CaseDraft& draft, const BlobStore& blobs,
+                               const std::function<void(onnx::ModelProto&)>& finish) {
   const Fragment& fragment = draft.fragment;
   v1::Trial trial;
   trial.set_precision(draft.precision);
@@ -123,26 +127,35 @@ Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
   for (const Operand& operand : fragment.operands) {
     if (operand.constant) continue;
     v1::NamedValue& input = *trial.add_inputs();
-    input.set_name(operand.name);
+    input.set_name(ValidUtf8(operand.name));
     *input.mutable_value() = TRY(StoreValue(operand.value, blobs));
   }
-
-  v1::Case written;
-  std::vector<Value> judged;
   for (int index = 0; index < std::ssize(draft.outputs); ++index) {
     const auto& [datum, type, noise] = draft.outputs[index];
     *trial.add_outputs() = TRY(Expect(fragment.outputs[index], datum, noise, blobs));
     *model.mutable_graph()->mutable_output(index)->mutable_type() =
         type.value_case() == onnx::TypeProto::VALUE_NOT_SET ? TypeOf(datum.value()) : type;
-    if (datum.doubts.invented) {
-      written.set_no_reference(*datum.doubts.invented.cause);
-    } else if (datum.doubts.random) {
+  }
+  if (finish) finish(model);
+  trial.set_model(TRY(PutModel(model, blobs)));
+  return trial;
+}
+
+Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
+  const Fragment& fragment = draft.fragment;
+  const v1::Trial trial = TRY(WriteTrial(draft, blobs));
+  v1::Case written;
+  std::vector<Value> judged;
+  for (const CaseOutput& output : draft.outputs) {
+    const Doubts& doubts = output.datum.doubts;
+    if (doubts.invented) {
+      written.set_no_reference(*doubts.invented.cause);
+    } else if (doubts.random) {
       written.set_shape_only(true);
     } else {
-      judged.push_back(datum.value());
+      judged.push_back(output.datum.value());
     }
   }
-  trial.set_model(TRY(PutModel(model, blobs)));
 
   const onnx::NodeProto& centre = fragment.nodes[draft.centre];
   written.set_id(draft.id);

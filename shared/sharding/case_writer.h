@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,10 @@ struct CaseDraft {
   v1::Precision precision = v1::PRECISION_UNSPECIFIED;
   std::string second_opinion_fault;
 };
+
+/// Stores the model and the values that the trial names. `finish` has the last word on the model.
+Expected<v1::Trial> WriteTrial(const CaseDraft& draft, const BlobStore& blobs,
+                               const std::function<void(onnx::ModelProto&)>& finish = {});
 
 /// Stores the case's model, values and trial. The error is kInvalid if the model is past a limit.
 Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs);

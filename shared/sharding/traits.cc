@@ -17,6 +17,26 @@ std::string List(const auto& items) {
   return std::format("[{}]", Join(items | std::views::take(kLongestValue)));
 }
 
+bool IsEmpty(const Value& value) {
+  return value.IsTensor() ? value.count() == 0 : std::ranges::all_of(value.elements, IsEmpty);
+}
+
+bool IsUniform(const Value& value) {
+  if (!value.IsNumeric() || value.count() < 2) return false;
+  const Number first = value.At(0);
+  return std::ranges::all_of(std::views::iota(size_t{1}, value.count()),
+                             [&](size_t at) { return value.At(at) == first; });
+}
+
+bool IsNonFinite(const Value& value) {
+  if (!value.IsFloat() || value.count() == 0) return false;
+  // A mask's infinities are meant.
+  return HasNan(value) || std::ranges::all_of(std::views::iota(size_t{0}, value.count()),
+                                              [&](size_t at) { return std::isinf(value.At(at)); });
+}
+
+}  // namespace
+
 std::string DescribeAttribute(const onnx::AttributeProto& attribute) {
   using Kind = onnx::AttributeProto;
   switch (attribute.type()) {
@@ -43,34 +63,14 @@ std::string DescribeAttribute(const onnx::AttributeProto& attribute) {
   }
 }
 
-/// In a quantised group, the integers behind a dequantised input.
-const Operand* Source(const Fragment& fragment, const onnx::NodeProto& node, int slot) {
+const Operand* FindSource(const Fragment& fragment, const onnx::NodeProto& node, int slot) {
+  if (slot >= node.input_size() || node.input(slot).empty()) return nullptr;
   for (const onnx::NodeProto& earlier : fragment.nodes) {
     if (std::ranges::contains(earlier.output(), node.input(slot)))
       return fragment.Input(earlier, 0);
   }
   return fragment.Input(node, slot);
 }
-
-bool IsEmpty(const Value& value) {
-  return value.IsTensor() ? value.count() == 0 : std::ranges::all_of(value.elements, IsEmpty);
-}
-
-bool IsUniform(const Value& value) {
-  if (!value.IsNumeric() || value.count() < 2) return false;
-  const Number first = value.At(0);
-  return std::ranges::all_of(std::views::iota(size_t{1}, value.count()),
-                             [&](size_t at) { return value.At(at) == first; });
-}
-
-bool IsNonFinite(const Value& value) {
-  if (!value.IsFloat() || value.count() == 0) return false;
-  // A mask's infinities are meant.
-  return HasNan(value) || std::ranges::all_of(std::views::iota(size_t{0}, value.count()),
-                                              [&](size_t at) { return std::isinf(value.At(at)); });
-}
-
-}  // namespace
 
 std::vector<v1::Trait> DescribeTraits(const Fragment& fragment, const onnx::NodeProto& centre) {
   std::vector<v1::Trait> traits;
@@ -87,7 +87,7 @@ std::vector<v1::Trait> DescribeTraits(const Fragment& fragment, const onnx::Node
     add(attribute.name(), DescribeAttribute(attribute));
   for (int slot = 0; slot < centre.input_size(); ++slot) {
     const auto name = [&](std::string_view what) { return std::format("input {} {}", slot, what); };
-    const Operand* input = centre.input(slot).empty() ? nullptr : Source(fragment, centre, slot);
+    const Operand* input = FindSource(fragment, centre, slot);
     add(name("type"), input == nullptr ? "omitted" : DescribeType(input->value));
     if (input == nullptr) continue;
     if (input->value.IsTensor()) add(name("rank"), std::to_string(input->value.shape.size()));

@@ -10,6 +10,12 @@
 
 namespace opgrid {
 
+/// Its value, for people.
+std::string DescribeAttribute(const onnx::AttributeProto& attribute);
+
+/// The operand in a slot, or in a quantised group the integers behind it. Null if it is omitted.
+const Operand* FindSource(const Fragment& fragment, const onnx::NodeProto& node, int slot);
+
 /// What people would say sets a case apart from the operator's others.
 std::vector<v1::Trait> DescribeTraits(const Fragment& fragment, const onnx::NodeProto& centre);
 

@@ -66,21 +66,26 @@ bool Folds(const Step& step, const Fragment& fragment, const Data& outputs, uint
 }  // namespace
 
 WalkSummary Walker::Record(const std::vector<Value>& inputs, Ledger& ledger) {
-  return Walk(inputs, &ledger, std::nullopt);
+  return Walk(inputs, &ledger, std::nullopt, true);
 }
 
 WalkSummary Walker::Rehearse(const std::vector<Value>& inputs) {
-  return Walk(inputs, nullptr, std::nullopt);
+  return Walk(inputs, nullptr, std::nullopt, false);
+}
+
+WalkSummary Walker::Scrutinise(const std::vector<Value>& inputs) {
+  return Walk(inputs, nullptr, std::nullopt, true);
 }
 
 WalkSummary Walker::Shaken(const std::vector<Value>& inputs) {
-  return Walk(inputs, nullptr, Dice(0));
+  return Walk(inputs, nullptr, Dice(0), false);
 }
 
 WalkSummary Walker::Walk(const std::vector<Value>& inputs, Ledger* ledger,
-                         std::optional<Dice> dice) {
+                         std::optional<Dice> dice, bool finds_ties) {
   ledger_ = ledger;
   dice_ = dice;
+  finds_ties_ = finds_ties;
   summary_ = {};
   moment_ = 0;
   trips_left_ = limits::kLoopTrips;
@@ -105,6 +110,7 @@ Data Walker::WalkGraph(const onnx::GraphProto& graph, Data inputs, Scope* outer)
   }
   for (const Step& step : schedule.steps) {
     Take(step, scope);
+    if (outer == nullptr && observer_ && !observer_(step, scope)) break;
     for (const std::string_view name : step.finished) scope.Drop(name);
   }
   Data outputs;
@@ -220,7 +226,7 @@ void Walker::Adopt(Visit& visit, std::vector<Value> values) {
 void Walker::Publish(Visit& visit, bool constant) {
   const Step& step = visit.step;
   const bool computed = !visit.interpreted && visit.types.empty();
-  if (computed && ledger_ != nullptr && !constant) {
+  if (computed && finds_ties_ && !constant) {
     const Doubts from = InheritedDoubts(step, visit.scope);
     AddNearness(visit, ModelMargin(from.precision, from.rounded), visit.outputs);
   }

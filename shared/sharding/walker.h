@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -40,11 +41,17 @@ struct WalkSummary {
 /// Runs a model one node at a time, and drops each value after its last use.
 class Walker {
  public:
-  Walker(const LoadedModel& model, Reference& reference) : model_(model), reference_(reference) {}
+  /// Sees each step of the main graph while its inputs and outputs are live. False ends the walk.
+  using Observer = std::function<bool(const Step&, Scope&)>;
+
+  Walker(const LoadedModel& model, Reference& reference, Observer observer = {})
+      : model_(model), reference_(reference), observer_(std::move(observer)) {}
 
   WalkSummary Record(const std::vector<Value>& inputs, Ledger& ledger);
   /// Only finds out how far the inputs get.
   WalkSummary Rehearse(const std::vector<Value>& inputs);
+  /// Finds the near ties and thresholds that Record would, and writes no cases.
+  WalkSummary Scrutinise(const std::vector<Value>& inputs);
   /// Disturbs every rounded float32 value slightly, as another toolchain would.
   WalkSummary Shaken(const std::vector<Value>& inputs);
 
@@ -65,7 +72,8 @@ class Walker {
     bool interpreted = false;
   };
 
-  WalkSummary Walk(const std::vector<Value>& inputs, Ledger* ledger, std::optional<Dice> dice);
+  WalkSummary Walk(const std::vector<Value>& inputs, Ledger* ledger, std::optional<Dice> dice,
+                   bool finds_ties);
   Data WalkGraph(const onnx::GraphProto& graph, Data inputs, Scope* outer);
   void Take(const Step& step, Scope& scope);
   void Lose(const Step& step, Scope& scope, std::string_view reason, const Error& passed_on);
@@ -83,11 +91,13 @@ class Walker {
 
   const LoadedModel& model_;
   Reference& reference_;
+  const Observer observer_;
   std::unordered_map<const onnx::GraphProto*, Schedule> schedules_;
 
   // The state of one walk.
   Ledger* ledger_ = nullptr;
   std::optional<Dice> dice_;
+  bool finds_ties_ = false;
   WalkSummary summary_;
   /// The sizes that the inputs give to named dimensions.
   std::unordered_map<std::string, int64_t> named_sizes_;
