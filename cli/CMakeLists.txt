@@ -13,6 +13,7 @@ opgrid_library(report
     report/layout.cc
     report/matrix_table.cc
     report/standing.cc
+    report/narrowed.cc
     report/summary.cc
   LINKS opgrid_regression nlohmann_json::nlohmann_json)
 

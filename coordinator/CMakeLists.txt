@@ -19,6 +19,8 @@ opgrid_library(runs
   SOURCES followups/derivations.cc followups/follow_up.cc followups/invalid_model.cc
           followups/neighbours.cc followups/other_forms.cc followups/rounding.cc
           followups/second_opinion.cc
+          followups/edges.cc followups/hints.cc followups/narrowing.cc followups/reduction.cc
+          followups/shrinking.cc
           runs/baselines.cc runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
           runs/provisioner.cc runs/report_writer.cc runs/run_desk.cc runs/supply.cc
   LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_regression opgrid_store

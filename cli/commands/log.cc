@@ -9,6 +9,7 @@
 #include "cli/farm/run_client.h"
 #include "cli/output/terminal.h"
 #include "cli/report/standing.h"
+#include "cli/report/narrowed.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/blob_client.h"
@@ -39,6 +40,9 @@ Expected<> PrintResult(const std::string& title, const v1::Result& result,
                        const Connection& coordinator, const std::stop_token& stop) {
   Print(std::format("\n== {}: {}\n", title, WordFor(result.verdict())));
   PrintLines(result.message());
+  for (const auto& [label, text] : DescribeNarrowing(result, true)) {
+    PrintLines(std::format("{}: {}", label, text));
+  }
   if (!result.log().empty()) {
     const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
     const BlobStore blobs = TRY(BlobStore::Open(scratch.path()));

@@ -30,7 +30,7 @@ void AddSubmit(Grammar& grammar) {
   command.add_option("-j,--jobs", options.jobs, "Cases in flight on this machine [one per core]")
       ->check(CLI::Range(1, kMostJobs));
   command.add_flag("--no-cache", options.no_cache, "Reuse no earlier result");
-  command.add_flag("--no-reduce", options.no_reduce, "Do not reduce failures");
+  command.add_flag("--no-reduce", options.no_reduce, "Do not look for the culprit in a failing model, or for variants of a case that pass");
   CLI::Option* json = AddOutputs(command, options.output);
   command.add_flag("--detach", options.detach, "Print the run's id, and do not wait")
       ->needs(server)

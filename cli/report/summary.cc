@@ -9,6 +9,7 @@
 #include "cli/report/layout.h"
 #include "cli/report/matrix_table.h"
 #include "cli/report/standing.h"
+#include "cli/report/narrowed.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -85,6 +86,14 @@ class Summary {
     return Layout{terminal_, everything_}.Line(label, text, lines);
   }
 
+  std::string Narrowing(const v1::Result& result) const {
+    std::string lines;
+    for (const auto& [label, text] : DescribeNarrowing(result, everything_)) {
+      lines += Line(std::format("  {:7}", label), text, 2);
+    }
+    return lines;
+  }
+
   std::string Title(std::string_view subject, const v1::Result& result,
                     const std::vector<std::string>& toolchains, std::string_view extent) const {
     return std::format("{}: {} on {} ({}{})\n", terminal_.Paint(Printable(subject), Tone::kHeading),
@@ -117,7 +126,7 @@ class Summary {
       entries.push_back(Title(first.op(), *cause.result, cause.toolchains, Extent(cause.cases)) +
                         Line("  when   ", Contrast(cause.cases, cause.passing)) +
                         Line("  nodes  ", ListNodes(cause.cases)) +
-                        Line("  says   ", cause.result->message(), 2));
+                        Line("  says   ", cause.result->message(), 2) + Narrowing(*cause.result));
     }
     return entries;
   }
@@ -139,12 +148,13 @@ class Summary {
         const v1::Result& result = column.models().at(model.name());
         if (result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_ERROR) continue;
         const bool has_like_case = result.verdict() != v1::VERDICT_INCONCLUSIVE &&
+                                   !result.has_culprit() && result.reduction_note().empty() &&
                                    HasFailingCase(model, column, result.verdict());
         if (has_like_case && !everything_) continue;
         const bool is_alone = IsFinding(result.verdict()) && !has_like_case;
         entries.push_back(Title(model.name(), result, {column.toolchain()},
                                 is_alone ? "whole model; no single case fails so" : "whole model") +
-                          Line("  says   ", result.message(), 2));
+                          Line("  says   ", result.message(), 2) + Narrowing(result));
       }
     }
     return entries;

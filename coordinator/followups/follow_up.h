@@ -29,6 +29,8 @@ struct FollowUpContext {
   Replay& replay;
   Derivations& derivations;
   const BlobStore& blobs;
+  /// Whether to look for culprits and edges of support.
+  bool narrow = false;
 };
 
 enum class Standing {

@@ -100,7 +100,7 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
   Replay replay(farm_.runs, stored);
   for (const std::string& column : toolchains) {
     awaited_.erase(column);
-    TRY(BuildColumn(column, {plan, replay, derivations, farm_.blobs}));
+    TRY(BuildColumn(column, {plan, replay, derivations, farm_.blobs, !submission_->no_reduce()}));
     replay.Forget(column);
     std::set<std::string> awaited;
     for (const auto& [toolchain, trials] : TRY(replay.TakeWanted())) {

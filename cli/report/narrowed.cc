@@ -1,0 +1,72 @@
+#include "cli/report/narrowed.h"
+
+#include <algorithm>
+#include <format>
+
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+constexpr int kMostCulpritNodes = 9;
+constexpr int kMostEdges = 2;
+
+std::string ListCulprit(const v1::Culprit& culprit, bool everything) {
+  const int count = culprit.ops_size();
+  const int shown = everything ? count : std::min(count, kMostCulpritNodes);
+  std::vector<std::string> nodes;
+  for (int at = 0; at < shown; ++at) {
+    const std::string& name = culprit.nodes(at);
+    nodes.push_back(
+        std::format("{} ({})", culprit.ops(at), name.empty() ? "node " + culprit.paths(at) : name));
+  }
+  return Join(nodes) + (shown == count ? "" : std::format(" and {} more", count - shown));
+}
+
+void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>& remarks) {
+  if (everything && !result.same_as_case().empty()) {
+    remarks.push_back({"cause", std::format("case {:.8} fails so too", result.same_as_case())});
+  }
+  if (!result.has_culprit()) {
+    if (result.reduction_note().empty()) return;
+    remarks.push_back({"cause", "not reduced: " + result.reduction_note()});
+    return;
+  }
+  const v1::Culprit& culprit = result.culprit();
+  if (!culprit.minimal()) {
+    remarks.push_back({"cause", std::format("among {}; the search stopped there: {}",
+                                            Count(culprit.ops_size(), "node"),
+                                            result.reduction_note())});
+  }
+  remarks.push_back({culprit.minimal() ? "cause" : "nodes", ListCulprit(culprit, everything)});
+  if (culprit.needs_dynamic_shapes()) {
+    remarks.push_back({"needs", "dynamic shapes: with fixed ones, these nodes do not fail so"});
+  }
+  if (culprit.needs_folded_nodes()) {
+    remarks.push_back({"needs", "nodes that could be folded into constants"});
+  }
+}
+
+void AddEdges(const v1::EdgeSearch& search, bool everything, std::vector<Remark>& remarks) {
+  const int shown = everything ? search.edges_size() : std::min(search.edges_size(), kMostEdges);
+  for (int at = 0; at < shown; ++at) remarks.push_back({"edge", search.edges(at).summary()});
+  const bool ran_out = !search.cut_short().empty() && search.tried() > 0;
+  if (!everything && !ran_out) return;
+  std::string tally = Count(search.tried(), "variant") + " tried";
+  if (search.edges().empty()) tally += ", and none works";
+  if (!search.cut_short().empty()) {
+    tally = (ran_out ? tally + "; the search stopped: " : "not searched: ") + search.cut_short();
+  }
+  remarks.push_back({"edge", tally});
+}
+
+}  // namespace
+
+std::vector<Remark> DescribeNarrowing(const v1::Result& result, bool everything) {
+  std::vector<Remark> remarks;
+  AddReduction(result, everything, remarks);
+  if (result.has_edge_search()) AddEdges(result.edge_search(), everything, remarks);
+  return remarks;
+}
+
+}  // namespace opgrid

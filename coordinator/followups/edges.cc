@@ -1,0 +1,135 @@
+// Turns each dial of a failing case as far as it goes. Where that passes, bisects back to the case.
+
+#include <algorithm>
+#include <vector>
+
+#include "coordinator/followups/narrowing.h"
+#include "shared/results/likeness.h"
+
+namespace opgrid {
+namespace {
+
+/// Where a dial's edge lies.
+struct Bracket {
+  v1::Variant works;
+  bool is_fallback = false;
+  /// No step up to this one is left to try. The case itself is step 0.
+  uint64_t given_up = 0;
+  /// The value nearest to `works` that failed as the case does, other than the case's own.
+  std::string fails_too;
+
+  bool IsOpen() const { return works.step() - given_up > 1; }
+};
+
+v1::Edge EdgeOf(const Bracket& bracket) {
+  const v1::Variant& works = bracket.works;
+  v1::Edge edge;
+  edge.set_trait(works.trait());
+  edge.set_works(works.value());
+  edge.set_fails(works.original());
+  edge.set_trial(works.trial());
+  edge.set_fallback(bracket.is_fallback);
+  edge.set_summary(std::format(
+      "{} {} works{}{}, {} does not{}", works.trait(), works.value(),
+      bracket.is_fallback ? " on the CPU" : "",
+      works.along_with().empty() ? "" : std::format(" (with {} to match)", works.along_with()),
+      works.original(), bracket.fails_too.empty() ? "" : ", nor does " + bracket.fails_too));
+  return edge;
+}
+
+class EdgeFinder {
+ public:
+  EdgeFinder(const Cell& cell, Budget& budget, const FollowUpContext& context)
+      : cell_(cell), budget_(budget), context_(context) {}
+
+  Expected<> Run(v1::EdgeSearch& search) {
+    const v1::Variants farthest = TRY(Ask(0, 0));
+    for (const v1::Variant& variant : farthest.variants()) Note(Open(variant));
+    while (!is_waiting_ && outcome_ && std::ranges::any_of(brackets_, &Bracket::IsOpen)) {
+      for (Bracket& bracket : brackets_) {
+        if (bracket.IsOpen()) Note(Halve(bracket));
+      }
+    }
+    for (const Bracket& bracket : brackets_) *search.add_edges() = EdgeOf(bracket);
+    search.set_tried(tried_);
+    return is_waiting_ ? Outstanding() : outcome_;
+  }
+
+ private:
+  /// One dial's wait or failure does not hold up the others of its round.
+  void Note(Expected<> outcome) {
+    if (outcome) return;
+    if (IsOutstanding(outcome.error())) {
+      is_waiting_ = true;
+    } else if (outcome_) {
+      outcome_ = std::move(outcome);
+    }
+  }
+
+  Expected<v1::Variants> Ask(uint32_t dial, uint64_t step) const {
+    v1::Derivation request;
+    request.set_trial(cell_.trial);
+    request.mutable_variation()->set_dial(dial);
+    request.mutable_variation()->set_step(step);
+    request.mutable_variation()->set_about_values(!cell_.result.outputs().empty());
+    const v1::Derived derived = TRY(AwaitDerived(request, context_));
+    if (derived.has_obstacle()) return Failed("{}", derived.obstacle());
+    return derived.variants();
+  }
+
+  Expected<v1::Result> Try(const v1::Variant& variant) {
+    v1::Result result =
+        TRY(AwaitResult(cell_, variant.trial(), {ConvertVersion, WrapInContext}, context_));
+    ++tried_;
+    return result;
+  }
+
+  /// A case that needed another form has variants that do too.
+  size_t JobsPerVariant() const { return cell_.result.has_as_written() ? 2 : 1; }
+
+  static bool Works(const v1::Result& result) {
+    return result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_FALLBACK;
+  }
+
+  Expected<> Open(const v1::Variant& variant) {
+    TRY(budget_.Spend(JobsPerVariant()));
+    const v1::Result result = TRY(Try(variant));
+    if (Works(result)) brackets_.push_back({variant, result.verdict() == v1::VERDICT_FALLBACK});
+    return {};
+  }
+
+  Expected<> Halve(Bracket& bracket) {
+    TRY(budget_.Spend(JobsPerVariant()));
+    const uint64_t middle = (bracket.given_up + bracket.works.step()) / 2;
+    const v1::Variants found = TRY(Ask(bracket.works.dial(), middle));
+    const v1::Result result = found.variants().empty() ? v1::Result() : TRY(Try(found.variants(0)));
+    if (Works(result)) {
+      bracket.works = found.variants(0);
+      bracket.is_fallback = result.verdict() == v1::VERDICT_FALLBACK;
+      return {};
+    }
+    bracket.given_up = middle;
+    if (FailAlike(result, cell_.result)) bracket.fails_too = found.variants(0).value();
+    return {};
+  }
+
+  const Cell cell_;
+  Budget& budget_;
+  const FollowUpContext& context_;
+  std::vector<Bracket> brackets_;
+  uint32_t tried_ = 0;
+  bool is_waiting_ = false;
+  Expected<> outcome_;
+};
+
+}  // namespace
+
+Expected<> FindEdges(Cell& cell, Budget& budget, const FollowUpContext& context) {
+  if (cell.result.verdict() == v1::VERDICT_TIMEOUT) {
+    return Failed("each variant could take the whole time limit");
+  }
+  EdgeFinder finder(cell, budget, context);
+  return finder.Run(*cell.result.mutable_edge_search());
+}
+
+}  // namespace opgrid

@@ -1,0 +1,193 @@
+// Runs the candidates of the search in shrinking.cc, and decides what its end is worth.
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "coordinator/followups/hints.h"
+#include "coordinator/followups/narrowing.h"
+#include "coordinator/followups/shrinking.h"
+#include "shared/base/units.h"
+#include "shared/results/likeness.h"
+
+namespace opgrid {
+namespace {
+
+/// Each candidate stores its weights anew. Up to the first of these are derived ahead of need.
+constexpr uint64_t kBytesAhead = uint64_t{32} << 20;
+constexpr uint64_t kMostBytes = uint64_t{8} << 30;
+/// Refusals are cheap, so this many candidates run at once although the first may settle it.
+constexpr size_t kRefusalsAtOnce = 3;
+/// Waiting out the time limit twice counts as this many more jobs.
+constexpr size_t kTimeoutJobs = 8;
+
+/// The size of a fault that can come by degrees. 0 for any other.
+double Extent(const v1::Result& result, v1::Verdict fault) {
+  // The figures leave out what is not finite.
+  static const RE2 not_finite(R"(\b(nan|inf)\b)");
+  if (fault == v1::VERDICT_TIMEOUT) return result.seconds();
+  return RE2::PartialMatch(result.message(), not_finite) ? 0 : result.figures().largest_error();
+}
+
+class Reduction {
+ public:
+  Reduction(const Cell& cell, const v1::Outline& outline, Budget& budget,
+            const FollowUpContext& context)
+      : cell_(cell), outline_(outline), budget_(budget), context_(context) {}
+
+  Expected<> Run(v1::Result& finding) {
+    const Expected<std::optional<Candidate>> minimal =
+        Shrink(outline_, FindHints(outline_, cell_.result, context_.blobs),
+               [this](std::span<const Candidate> candidates) { return FirstFailing(candidates); });
+    if (!minimal) {
+      if (smallest_) *finding.mutable_culprit() = Describe(*smallest_);
+      return std::unexpected(minimal.error());
+    }
+    if (!*minimal) {
+      return Failed(
+          "its nodes do not fail so in a file that opgrid writes; suspect its recorded shapes, "
+          "local functions, external data or unused parts");
+    }
+    TRY(CheckAbrupt(**minimal));
+    v1::Culprit culprit = Describe(**minimal);
+    *culprit.mutable_result() =
+        TRY(AwaitResult(cell_, culprit.trial(), {SeekSecondOpinion}, context_));
+    if (culprit.result().second_opinion() == v1::SECOND_OPINION_DISPUTED) {
+      return Failed("the references disagree about the part that it comes down to");
+    }
+    culprit.set_minimal(true);
+    culprit.set_needs_dynamic_shapes((*minimal)->dynamic);
+    culprit.set_needs_folded_nodes(std::ranges::any_of((*minimal)->nodes, [&](uint32_t each) {
+      return At(each).constant() && At(each).op() != "DequantizeLinear";
+    }));
+    *finding.mutable_culprit() = std::move(culprit);
+    return {};
+  }
+
+ private:
+  const v1::OutlineNode& At(uint32_t position) const {
+    return outline_.nodes(static_cast<int>(position));
+  }
+
+  uint64_t BytesOf(const Candidate& candidate) const {
+    uint64_t bytes = 0;
+    for (const uint32_t position : candidate.nodes) bytes += At(position).bytes();
+    return bytes;
+  }
+
+  v1::Derivation RequestFor(const Candidate& candidate) const {
+    v1::Derivation request;
+    request.set_trial(cell_.trial);
+    v1::Excerpt& excerpt = *request.mutable_excerpt();
+    excerpt.mutable_nodes()->Assign(candidate.nodes.begin(), candidate.nodes.end());
+    excerpt.set_dynamic(candidate.dynamic);
+    excerpt.set_about_values(!cell_.result.outputs().empty());
+    return request;
+  }
+
+  Expected<std::optional<size_t>> FirstFailing(std::span<const Candidate> candidates) {
+    const size_t at_once = cell_.result.verdict() == v1::VERDICT_UNSUPPORTED ? kRefusalsAtOnce : 1;
+    for (size_t first = 0; first < candidates.size(); first += at_once) {
+      const auto wave = candidates.subspan(first, std::min(at_once, candidates.size() - first));
+      if (const Expected<> tried = TryAll(wave); !tried) {
+        if (IsOutstanding(tried.error())) DeriveAhead(candidates.subspan(first));
+        return std::unexpected(tried.error());
+      }
+      for (size_t index = 0; index < wave.size(); ++index) {
+        const v1::Result& result = attempts_.at(wave[index]).result;
+        if (result.flaky() || result.transient() || !FailAlike(result, cell_.result)) continue;
+        smallest_ = wave[index];
+        return first + index;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// A child that has walked the model may as well cut the candidates that come next.
+  void DeriveAhead(std::span<const Candidate> candidates) const {
+    uint64_t bytes = 0;
+    for (const Candidate& candidate : candidates) {
+      bytes += BytesOf(candidate);
+      if (bytes > kBytesAhead || !context_.derivations.HasWishes()) return;
+      std::ignore = context_.derivations.Ask(RequestFor(candidate));
+    }
+  }
+
+  Expected<> TryAll(std::span<const Candidate> wave) {
+    Expected<> outcome;
+    for (const Candidate& candidate : wave) {
+      const Expected<> tried = Try(candidate);
+      if (!tried && (outcome || IsOutstanding(tried.error()))) outcome = tried;
+    }
+    return outcome;
+  }
+
+  Expected<> Try(const Candidate& candidate) {
+    if (attempts_.contains(candidate)) return {};
+    TRY(budget_.Spend(1));
+    bytes_ += BytesOf(candidate);
+    if (bytes_ > kMostBytes) return Failed("its budget of {} ran out", FormatSize(kMostBytes));
+    Attempt attempt{TRY(AwaitDerived(RequestFor(candidate), context_))};
+    if (attempt.derived.has_trial()) {
+      attempt.result = TRY(AwaitResult(cell_, attempt.derived.trial(), {}, context_));
+      if (attempt.result.verdict() == v1::VERDICT_TIMEOUT) budget_.Charge(kTimeoutJobs);
+    }
+    if (FailAlike(attempt.result, cell_.result)) {
+      attempt.result = TRY(AwaitResult(cell_, attempt.derived.trial(), {ExcuseRounding}, context_));
+    }
+    attempts_.emplace(candidate, std::move(attempt));
+    return {};
+  }
+
+  /// Where error or time adds up node by node, the shortest chain that crosses the line is minimal
+  /// too, but no culprit. It shows in that the chain less its first node comes close.
+  Expected<> CheckAbrupt(const Candidate& minimal) const {
+    Candidate shorter = minimal;
+    const auto first =
+        std::ranges::find_if(shorter.nodes, [&](uint32_t each) { return !At(each).constant(); });
+    if (first == shorter.nodes.end()) return {};
+    shorter.nodes.erase(first);
+    if (!attempts_.contains(shorter)) return {};
+    const v1::Verdict fault = cell_.result.verdict();
+    const double whole = Extent(attempts_.at(minimal).result, fault);
+    if (whole == 0 || Extent(attempts_.at(shorter).result, fault) < whole / 2) return {};
+    return Failed("{} builds up from node to node, so no few are to blame",
+                  fault == v1::VERDICT_TIMEOUT ? "the time" : "the error");
+  }
+
+  v1::Culprit Describe(const Candidate& candidate) const {
+    v1::Culprit culprit;
+    for (const uint32_t position : candidate.nodes) {
+      culprit.add_ops(At(position).op());
+      culprit.add_nodes(At(position).name());
+      culprit.add_paths(At(position).path());
+    }
+    const Attempt& attempt = attempts_.at(candidate);
+    culprit.set_trial(attempt.derived.trial());
+    *culprit.mutable_result() = attempt.result;
+    return culprit;
+  }
+
+  const Cell cell_;
+  const v1::Outline& outline_;
+  Budget& budget_;
+  const FollowUpContext& context_;
+  std::map<Candidate, Attempt> attempts_;
+  std::optional<Candidate> smallest_;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace
+
+Expected<> Reduce(Cell& cell, Budget& budget, const FollowUpContext& context) {
+  v1::Derivation request;
+  request.set_trial(cell.trial);
+  request.mutable_survey();
+  const v1::Derived derived = TRY(AwaitDerived(request, context));
+  if (derived.has_obstacle()) return Failed("{}", derived.obstacle());
+  return Reduction(cell, derived.outline(), budget, context).Run(cell.result);
+}
+
+}  // namespace opgrid

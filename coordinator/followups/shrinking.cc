@@ -1,0 +1,274 @@
+// A failure costs more than a pass: it is confirmed in a fresh process, and a crash takes the
+// adapter with it. So each stage tries small candidates first, and ends at its first failure.
+
+#include "coordinator/followups/shrinking.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <utility>
+
+namespace opgrid {
+namespace {
+
+/// A window covers two neighbouring stretches of the run order.
+constexpr size_t kStretches = 8;
+/// With no more than these, taking nodes out one by one is quicker than bisecting.
+constexpr size_t kFew = 4;
+/// How many of its neighbours a named node is tried with.
+constexpr size_t kMostAroundAHint = 15;
+
+using Lengths = std::vector<size_t>;
+
+/// 0, 1, 3, 7 and so on, below `end`.
+Lengths Doubling(size_t end) {
+  Lengths lengths;
+  for (size_t length = 0; length < end; length = 2 * length + 1) lengths.push_back(length);
+  return lengths;
+}
+
+/// Up to three that divide [begin, end) evenly.
+Lengths Quartering(size_t begin, size_t end) {
+  Lengths lengths;
+  for (size_t quarter = 1; quarter < 4; ++quarter) {
+    const size_t length = begin + ((end - begin) * quarter / 4);
+    if (lengths.empty() || lengths.back() != length) lengths.push_back(length);
+  }
+  return lengths;
+}
+
+class Shrinker {
+ public:
+  Shrinker(const v1::Outline& outline, const Prober& probe)
+      : outline_(outline), probe_(probe), readers_(outline.nodes_size()) {
+    for (uint32_t position = 0; position < readers_.size(); ++position) {
+      for (const uint32_t source : At(position).sources()) readers_[source].push_back(position);
+    }
+  }
+
+  Expected<std::optional<Candidate>> Run(const Hints& hints) {
+    Positions all;
+    for (uint32_t position = 0; position < readers_.size(); ++position) {
+      if (!IsAttached(position)) all.push_back(position);
+    }
+    for (const uint32_t named : hints.named) {
+      if (!failing_) TRY(TryAround(named, all));
+    }
+    if (!failing_) TRY(TryWindows(hints.wrong ? Ancestry(*hints.wrong) : all));
+    if (!failing_ && !TRY(Adopt({WithAttached(all)}))) return std::nullopt;
+    TRY(Bisect());
+    while (true) {
+      const Candidate before = *failing_;
+      TRY(Simplify());
+      TRY(RemoveSingly());
+      if (*failing_ == before) return failing_;
+    }
+  }
+
+ private:
+  const v1::OutlineNode& At(uint32_t position) const {
+    return outline_.nodes(static_cast<int>(position));
+  }
+
+  /// Until the last stage, constants and shape arithmetic come and go with the nodes they feed.
+  bool IsAttached(uint32_t position) const {
+    return At(position).constant() && !readers_[position].empty();
+  }
+
+  /// The nodes, and all that they descend from through nodes that `admits`.
+  Positions Upstream(Positions nodes, const auto& admits) const {
+    std::set<uint32_t> found(nodes.begin(), nodes.end());
+    while (!nodes.empty()) {
+      const uint32_t position = nodes.back();
+      nodes.pop_back();
+      for (const uint32_t source : At(position).sources()) {
+        if (admits(source) && found.insert(source).second) nodes.push_back(source);
+      }
+    }
+    return {found.begin(), found.end()};
+  }
+
+  Candidate WithAttached(Positions nodes) const {
+    return {Upstream(std::move(nodes), [this](uint32_t source) { return IsAttached(source); }),
+            outline_.dynamic()};
+  }
+
+  Positions Ancestry(uint32_t last) const {
+    Positions nodes = Upstream({last}, [](uint32_t /*source*/) { return true; });
+    std::erase_if(nodes, [&](uint32_t each) { return each != last && IsAttached(each); });
+    return nodes;
+  }
+
+  /// By their distance from `centre`, whichever way the edges point. Strangers come last.
+  Positions NearestFirst(const Positions& nodes, const Positions& centre) const {
+    std::set<uint32_t> left(nodes.begin(), nodes.end());
+    std::set<uint32_t> crossed;
+    Positions queue = centre;
+    Positions sorted;
+    for (size_t next = 0; next < queue.size(); ++next) {
+      Positions neighbours(std::from_range, At(queue[next]).sources());
+      neighbours.append_range(readers_[queue[next]]);
+      for (const uint32_t neighbour : neighbours) {
+        if (left.erase(neighbour) > 0) {
+          sorted.push_back(neighbour);
+          queue.push_back(neighbour);
+        } else if (IsAttached(neighbour) && !At(neighbour).sources().empty() &&
+                   crossed.insert(neighbour).second) {
+          queue.push_back(neighbour);
+        }
+      }
+    }
+    sorted.append_range(left | std::views::reverse);
+    return sorted;
+  }
+
+  /// Moves on to the first candidate that fails.
+  Expected<std::optional<size_t>> Adopt(const std::vector<Candidate>& candidates) {
+    const std::optional<size_t> found = TRY(probe_(candidates));
+    if (found) failing_ = candidates[*found];
+    return found;
+  }
+
+  /// Tries `kept` with that many of `rest`, for each length in turn.
+  Expected<std::optional<size_t>> Grow(const Positions& kept, const Positions& rest,
+                                       const Lengths& lengths) {
+    std::vector<Candidate> candidates;
+    for (const size_t length : lengths) {
+      Positions nodes = kept;
+      nodes.append_range(rest | std::views::take(length));
+      candidates.push_back(WithAttached(std::move(nodes)));
+    }
+    return Adopt(candidates);
+  }
+
+  /// A tool stops at the node that it names, so only earlier ones can matter.
+  Expected<> TryAround(uint32_t named, const Positions& all) {
+    const Positions nearest =
+        NearestFirst({all.begin(), std::ranges::lower_bound(all, named)}, {named});
+    TRY(Grow({named}, nearest, Doubling(std::min(nearest.size(), kMostAroundAHint) + 1)));
+    return {};
+  }
+
+  /// Most faults lie in a few nodes that run one soon after another.
+  Expected<> TryWindows(Positions nodes) {
+    while (nodes.size() > 2) {
+      const size_t stretches = std::min(kStretches, nodes.size());
+      const auto window = [&](size_t first) {
+        const auto start = [&](size_t stretch) {
+          return nodes.begin() + static_cast<ptrdiff_t>(nodes.size() * stretch / stretches);
+        };
+        return Positions(start(first), start(first + 2));
+      };
+      std::vector<Candidate> candidates;
+      for (size_t first = 0; first + 1 < stretches; ++first) {
+        candidates.push_back(WithAttached(window(first)));
+      }
+      const std::optional<size_t> found = TRY(Adopt(candidates));
+      if (!found) break;
+      nodes = window(*found);
+      if (nodes.size() <= kFew) break;
+    }
+    return {};
+  }
+
+  /// The last node of the shortest failing prefix is needed. Its neighbours are tried next.
+  Expected<> Bisect() {
+    Positions kept;
+    Positions rest = failing_->nodes;
+    std::erase_if(rest, [this](uint32_t each) { return IsAttached(each); });
+    while (rest.size() > kFew) {
+      // The answer lies from `least` to `rest.size()`, which is known to fail.
+      size_t least = kept.empty() ? 1 : 0;
+      Lengths lengths = kept.empty() ? Quartering(least, rest.size()) : Doubling(rest.size());
+      while (least < rest.size() && rest.size() > kFew) {
+        const size_t passed = TRY(Grow(kept, rest, lengths)).value_or(lengths.size());
+        if (passed > 0) least = lengths[passed - 1] + 1;
+        if (passed < lengths.size()) rest.resize(lengths[passed]);
+        lengths = Quartering(least, rest.size());
+      }
+      if (rest.size() <= kFew) break;
+      kept.push_back(rest.back());
+      rest.pop_back();
+      rest = NearestFirst(rest, kept);
+    }
+    return {};
+  }
+
+  /// Fixes the shapes, folds all that can be, or makes initializers of Constant nodes.
+  Expected<> Simplify() {
+    const auto without = [this](const auto& goes) {
+      Candidate fewer = *failing_;
+      std::erase_if(fewer.nodes, [&](uint32_t each) { return goes(At(each)); });
+      return fewer;
+    };
+    std::vector<Candidate> simpler;
+    do {
+      const Candidate folded = without([](const auto& node) { return node.constant(); });
+      simpler = {{folded.nodes, false},
+                 {failing_->nodes, false},
+                 folded,
+                 without([](const auto& node) { return node.op() == "Constant"; })};
+      std::erase_if(simpler, [this](const Candidate& each) {
+        return each.nodes.empty() || each == *failing_;
+      });
+    } while (TRY(Adopt(simpler)));
+    return {};
+  }
+
+  /// Without the node, and first also without the constants that only it needed.
+  std::vector<Candidate> Removals(uint32_t node) const {
+    Candidate alone = *failing_;
+    std::erase(alone.nodes, node);
+    std::set<uint32_t> gone = {node};
+    for (const uint32_t each : alone.nodes | std::views::reverse) {
+      const auto is_gone = [&](uint32_t reader) { return gone.contains(reader); };
+      const auto stays = [&](uint32_t reader) {
+        return !is_gone(reader) && std::ranges::binary_search(alone.nodes, reader);
+      };
+      if (At(each).constant() && std::ranges::any_of(readers_[each], is_gone) &&
+          std::ranges::none_of(readers_[each], stays)) {
+        gone.insert(each);
+      }
+    }
+    Candidate tidy = alone;
+    std::erase_if(tidy.nodes, [&](uint32_t each) { return gone.contains(each); });
+    std::vector<Candidate> removals;
+    if (tidy != alone && !tidy.nodes.empty()) removals.push_back(std::move(tidy));
+    if (!alone.nodes.empty()) removals.push_back(std::move(alone));
+    return removals;
+  }
+
+  /// One pass, from the last node to the first.
+  Expected<> RemoveSingly() {
+    for (Positions untried = failing_->nodes; !untried.empty();) {
+      std::vector<Candidate> candidates;
+      Positions removed;
+      for (const uint32_t node : untried | std::views::reverse | std::views::take(kStretches)) {
+        candidates.append_range(Removals(node));
+        removed.resize(candidates.size(), node);
+      }
+      if (candidates.empty()) break;
+      const uint32_t last = removed[TRY(Adopt(candidates)).value_or(removed.size() - 1)];
+      std::erase_if(untried, [&](uint32_t each) {
+        return each >= last || !std::ranges::binary_search(failing_->nodes, each);
+      });
+    }
+    return {};
+  }
+
+  const v1::Outline& outline_;
+  const Prober& probe_;
+  std::vector<Positions> readers_;
+  /// The smallest so far.
+  std::optional<Candidate> failing_;
+};
+
+}  // namespace
+
+Expected<std::optional<Candidate>> Shrink(const v1::Outline& outline, const Hints& hints,
+                                          const Prober& probe) {
+  if (outline.nodes().empty()) return std::nullopt;
+  return Shrinker(outline, probe).Run(hints);
+}
+
+}  // namespace opgrid
