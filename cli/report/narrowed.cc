@@ -2,25 +2,21 @@
 
 #include <algorithm>
 #include <format>
+#include <ranges>
 
 #include "shared/base/text.h"
 
 namespace opgrid {
 namespace {
 
-constexpr int kMostCulpritNodes = 9;
 constexpr int kMostEdges = 2;
 
-std::string ListCulprit(const v1::Culprit& culprit, bool everything) {
-  const int count = culprit.ops_size();
-  const int shown = everything ? count : std::min(count, kMostCulpritNodes);
-  std::vector<std::string> nodes;
-  for (int at = 0; at < shown; ++at) {
-    const std::string& name = culprit.nodes(at);
-    nodes.push_back(
-        std::format("{} ({})", culprit.ops(at), name.empty() ? "node " + culprit.paths(at) : name));
+std::string ListNames(const v1::Culprit& culprit) {
+  std::vector<std::string> names;
+  for (const auto& [name, path] : std::views::zip(culprit.nodes(), culprit.paths())) {
+    names.push_back(name.empty() ? "node " + path : name);
   }
-  return Join(nodes) + (shown == count ? "" : std::format(" and {} more", count - shown));
+  return Join(names);
 }
 
 void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>& remarks) {
@@ -33,17 +29,17 @@ void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>
     return;
   }
   const v1::Culprit& culprit = result.culprit();
-  if (!culprit.minimal()) {
-    remarks.push_back({"cause", std::format("among {}; the search stopped there: {}",
-                                            Count(culprit.ops_size(), "node"),
-                                            result.reduction_note())});
-  }
-  remarks.push_back({culprit.minimal() ? "cause" : "nodes", ListCulprit(culprit, everything)});
+  remarks.push_back({"cause", culprit.minimal()
+                                  ? Join(culprit.ops())
+                                  : std::format("among {}; the search stopped there: {}",
+                                                Count(culprit.ops_size(), "node"),
+                                                result.reduction_note())});
+  remarks.push_back({"nodes", ListNames(culprit)});
   if (culprit.needs_dynamic_shapes()) {
-    remarks.push_back({"needs", "dynamic shapes: with fixed ones, these nodes do not fail so"});
+    remarks.push_back({"needs", "dynamic shapes: with fixed ones, it does not fail so"});
   }
   if (culprit.needs_folded_nodes()) {
-    remarks.push_back({"needs", "nodes that could be folded into constants"});
+    remarks.push_back({"needs", "folded nodes: with constants in their place, it does not fail so"});
   }
 }
 

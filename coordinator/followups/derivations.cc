@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <mutex>
 #include <ranges>
 
 #include "shared/base/files.h"
@@ -29,12 +30,28 @@ bool IsWhole(const std::string& trial, const BlobStore& blobs) {
 
 std::optional<v1::Derived> ReadAnswer(const fs::path& file, const BlobStore& blobs) {
   v1::Derived answer;
+  const auto is_gone = [&](const v1::Variant& variant) { return !blobs.Has(variant.trial()); };
   if (!answer.ParseFromString(ReadFile(file).value_or("")) ||
+      std::ranges::any_of(answer.variants().variants(), is_gone) ||
       answer.outcome_case() == v1::Derived::OUTCOME_NOT_SET ||
       (answer.has_trial() && !IsWhole(answer.trial(), blobs))) {
     return std::nullopt;
   }
   return answer;
+}
+
+/// A search replays its run dozens of times, and the program is megabytes long.
+std::string DigestOfGraphProgram() {
+  static std::mutex mutex;
+  static std::pair<fs::file_time_type, std::string> known;
+  const fs::path program = ProgramPath("opgrid-graph");
+  std::error_code missing;
+  const fs::file_time_type written = fs::last_write_time(program, missing);
+  const std::scoped_lock lock(mutex);
+  if (known.second.empty() || known.first != written) {
+    known = {written, DigestOfFile(program).value_or("missing")};
+  }
+  return known.second;
 }
 
 }  // namespace
@@ -95,7 +112,7 @@ Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop
 }
 
 fs::path Derivations::FileOf(const v1::Derivation& request, bool for_this_run) {
-  if (program_.empty()) program_ = DigestOfFile(ProgramPath("opgrid-graph")).value_or("missing");
+  if (program_.empty()) program_ = DigestOfGraphProgram();
   Hasher key;
   key.AddField(program_).AddField(for_this_run ? run_ : "").AddField(request.SerializeAsString());
   return blobs_.folder() / "derived" / key.Finish();

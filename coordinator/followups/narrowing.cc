@@ -13,7 +13,7 @@
 namespace opgrid {
 namespace {
 
-/// docs/limits.md states the budgets.
+/// docs/reduction.md states the budgets.
 struct Search {
   Expected<> (*run)(Cell&, Budget&, const FollowUpContext&);
   void (*note)(v1::Result&, const std::string&);

@@ -15,8 +15,8 @@
 namespace opgrid {
 namespace {
 
-/// Each candidate stores its weights anew. Up to the first of these are derived ahead of need.
-constexpr uint64_t kBytesAhead = uint64_t{32} << 20;
+/// Each candidate stores its tensors anew. Up to the first of these are derived ahead of need.
+constexpr uint64_t kBytesAhead = uint64_t{64} << 20;
 constexpr uint64_t kMostBytes = uint64_t{8} << 30;
 /// Refusals are cheap, so this many candidates run at once although the first may settle it.
 constexpr size_t kRefusalsAtOnce = 3;
@@ -52,9 +52,10 @@ class Reduction {
     }
     TRY(CheckAbrupt(**minimal));
     v1::Culprit culprit = Describe(**minimal);
-    *culprit.mutable_result() =
-        TRY(AwaitResult(cell_, culprit.trial(), {SeekSecondOpinion}, context_));
-    if (culprit.result().second_opinion() == v1::SECOND_OPINION_DISPUTED) {
+    // The second reference may run these few nodes though it could not run them all.
+    if (cell_.result.second_opinion() == v1::SECOND_OPINION_UNCONFIRMED &&
+        TRY(AwaitResult(cell_, culprit.trial(), {SeekSecondOpinion}, context_)).second_opinion() ==
+            v1::SECOND_OPINION_DISPUTED) {
       return Failed("the references disagree about the part that it comes down to");
     }
     culprit.set_minimal(true);
@@ -71,10 +72,15 @@ class Reduction {
     return outline_.nodes(static_cast<int>(position));
   }
 
+  /// Roughly what it takes to store.
   uint64_t BytesOf(const Candidate& candidate) const {
-    uint64_t bytes = 0;
-    for (const uint32_t position : candidate.nodes) bytes += At(position).bytes();
-    return bytes;
+    uint64_t weights = 0;
+    uint64_t largest_output = 0;
+    for (const uint32_t position : candidate.nodes) {
+      weights += At(position).constant_bytes();
+      largest_output = std::max(largest_output, At(position).output_bytes());
+    }
+    return weights + largest_output;
   }
 
   v1::Derivation RequestFor(const Candidate& candidate) const {
@@ -167,6 +173,7 @@ class Reduction {
     const Attempt& attempt = attempts_.at(candidate);
     culprit.set_trial(attempt.derived.trial());
     *culprit.mutable_result() = attempt.result;
+    culprit.mutable_result()->clear_cached();
     return culprit;
   }
 

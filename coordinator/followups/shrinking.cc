@@ -15,6 +15,8 @@ namespace {
 constexpr size_t kStretches = 8;
 /// With no more than these, taking nodes out one by one is quicker than bisecting.
 constexpr size_t kFew = 4;
+/// Up to this many lengths are tried one after another, which costs only one failure.
+constexpr size_t kMostInARow = 24;
 /// How many of its neighbours a named node is tried with.
 constexpr size_t kMostAroundAHint = 15;
 
@@ -27,14 +29,11 @@ Lengths Doubling(size_t end) {
   return lengths;
 }
 
-/// Up to three that divide [begin, end) evenly.
-Lengths Quartering(size_t begin, size_t end) {
-  Lengths lengths;
-  for (size_t quarter = 1; quarter < 4; ++quarter) {
-    const size_t length = begin + ((end - begin) * quarter / 4);
-    if (lengths.empty() || lengths.back() != length) lengths.push_back(length);
-  }
-  return lengths;
+/// All of [begin, end), or if those are many, three that divide it evenly.
+Lengths Ladder(size_t begin, size_t end) {
+  if (end - begin <= kMostInARow) return {std::from_range, std::views::iota(begin, end)};
+  const size_t quarter = (end - begin) / 4;
+  return {begin + quarter, begin + (2 * quarter), begin + (3 * quarter)};
 }
 
 class Shrinker {
@@ -54,9 +53,14 @@ class Shrinker {
     for (const uint32_t named : hints.named) {
       if (!failing_) TRY(TryAround(named, all));
     }
-    if (!failing_) TRY(TryWindows(hints.wrong ? Ancestry(*hints.wrong) : all));
-    if (!failing_ && !TRY(Adopt({WithAttached(all)}))) return std::nullopt;
-    TRY(Bisect());
+    size_t passing = 0;
+    for (const Form form : {Form::kPlain, Form::kAsWritten}) {
+      if (failing_) break;
+      form_ = form;
+      passing = TRY(TryWindows(hints.wrong ? Ancestry(*hints.wrong) : all));
+    }
+    if (!failing_ && !TRY(Adopt({Complete(all)}))) return std::nullopt;
+    TRY(Bisect(passing));
     while (true) {
       const Candidate before = *failing_;
       TRY(Simplify());
@@ -66,6 +70,11 @@ class Shrinker {
   }
 
  private:
+  enum class Form {
+    kPlain,      ///< As cases are: with fixed shapes, and constants in place of folded nodes.
+    kAsWritten,  ///< With the model's open sizes, and with the attached nodes.
+  };
+
   const v1::OutlineNode& At(uint32_t position) const {
     return outline_.nodes(static_cast<int>(position));
   }
@@ -88,9 +97,10 @@ class Shrinker {
     return {found.begin(), found.end()};
   }
 
-  Candidate WithAttached(Positions nodes) const {
-    return {Upstream(std::move(nodes), [this](uint32_t source) { return IsAttached(source); }),
-            outline_.dynamic()};
+  Candidate Complete(Positions nodes) const {
+    const bool as_written = form_ == Form::kAsWritten;
+    const auto comes_along = [&](uint32_t source) { return as_written && IsAttached(source); };
+    return {Upstream(std::move(nodes), comes_along), as_written && outline_.dynamic()};
   }
 
   Positions Ancestry(uint32_t last) const {
@@ -136,7 +146,7 @@ class Shrinker {
     for (const size_t length : lengths) {
       Positions nodes = kept;
       nodes.append_range(rest | std::views::take(length));
-      candidates.push_back(WithAttached(std::move(nodes)));
+      candidates.push_back(Complete(std::move(nodes)));
     }
     return Adopt(candidates);
   }
@@ -149,47 +159,51 @@ class Shrinker {
     return {};
   }
 
-  /// Most faults lie in a few nodes that run one soon after another.
-  Expected<> TryWindows(Positions nodes) {
-    while (nodes.size() > 2) {
+  /// Most faults lie in a few nodes that run one soon after another. Gives how many of the failing
+  /// window's first nodes were seen to pass.
+  Expected<size_t> TryWindows(Positions nodes) {
+    size_t passing = 0;
+    while (nodes.size() > (failing_ ? kMostInARow : 2)) {
       const size_t stretches = std::min(kStretches, nodes.size());
-      const auto window = [&](size_t first) {
-        const auto start = [&](size_t stretch) {
-          return nodes.begin() + static_cast<ptrdiff_t>(nodes.size() * stretch / stretches);
-        };
-        return Positions(start(first), start(first + 2));
+      const auto start = [&](size_t stretch) {
+        return nodes.begin() + static_cast<ptrdiff_t>(nodes.size() * stretch / stretches);
       };
-      std::vector<Candidate> candidates;
+      std::vector<Candidate> windows;
       for (size_t first = 0; first + 1 < stretches; ++first) {
-        candidates.push_back(WithAttached(window(first)));
+        windows.push_back(Complete({start(first), start(first + 2)}));
       }
-      const std::optional<size_t> found = TRY(Adopt(candidates));
+      const std::optional<size_t> found = TRY(Adopt(windows));
       if (!found) break;
-      nodes = window(*found);
-      if (nodes.size() <= kFew) break;
+      passing = *found == 0 ? 0 : start(*found + 1) - start(*found);
+      nodes = Positions(start(*found), start(*found + 2));
     }
-    return {};
+    return passing;
   }
 
   /// The last node of the shortest failing prefix is needed. Its neighbours are tried next.
-  Expected<> Bisect() {
+  Expected<> Bisect(size_t passing) {
     Positions kept;
     Positions rest = failing_->nodes;
     std::erase_if(rest, [this](uint32_t each) { return IsAttached(each); });
+    // Besides `kept`, it takes from `least` nodes of `rest` to all of them, which is known to fail.
+    size_t least = passing + 1;
+    const auto narrow = [&](const Lengths& lengths) -> Expected<> {
+      const size_t passed = TRY(Grow(kept, rest, lengths)).value_or(lengths.size());
+      if (passed > 0) least = lengths[passed - 1] + 1;
+      if (passed < lengths.size()) rest.resize(lengths[passed]);
+      return {};
+    };
     while (rest.size() > kFew) {
-      // The answer lies from `least` to `rest.size()`, which is known to fail.
-      size_t least = kept.empty() ? 1 : 0;
-      Lengths lengths = kept.empty() ? Quartering(least, rest.size()) : Doubling(rest.size());
-      while (least < rest.size() && rest.size() > kFew) {
-        const size_t passed = TRY(Grow(kept, rest, lengths)).value_or(lengths.size());
-        if (passed > 0) least = lengths[passed - 1] + 1;
-        if (passed < lengths.size()) rest.resize(lengths[passed]);
-        lengths = Quartering(least, rest.size());
-      }
+      const size_t before = rest.size();
+      if (kept.size() > 1 || (!kept.empty() && before > kMostInARow)) TRY(narrow(Doubling(before)));
+      // With both ends found, most of what lies between is needed.
+      if (kept.size() > 1 && rest.size() == before && before <= kMostInARow) break;
+      while (least < rest.size() && rest.size() > kFew) TRY(narrow(Ladder(least, rest.size())));
       if (rest.size() <= kFew) break;
       kept.push_back(rest.back());
       rest.pop_back();
       rest = NearestFirst(rest, kept);
+      least = 0;
     }
     return {};
   }
@@ -243,7 +257,7 @@ class Shrinker {
     for (Positions untried = failing_->nodes; !untried.empty();) {
       std::vector<Candidate> candidates;
       Positions removed;
-      for (const uint32_t node : untried | std::views::reverse | std::views::take(kStretches)) {
+      for (const uint32_t node : untried | std::views::reverse | std::views::take(kMostInARow)) {
         candidates.append_range(Removals(node));
         removed.resize(candidates.size(), node);
       }
@@ -259,6 +273,7 @@ class Shrinker {
   const v1::Outline& outline_;
   const Prober& probe_;
   std::vector<Positions> readers_;
+  Form form_ = Form::kAsWritten;
   /// The smallest so far.
   std::optional<Candidate> failing_;
 };

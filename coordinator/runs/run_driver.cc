@@ -124,7 +124,7 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   Replay replay(farm_.runs, stored);
   if (stored.cancelled) replay.GiveUp("the run was cancelled");
   Derivations derivations(farm_.blobs, id_);
-  const FollowUpContext context{report.plan(), replay, derivations, farm_.blobs};
+  const FollowUpContext context{report.plan(), replay, derivations, farm_.blobs, !submission_->no_reduce()};
 
   ReportWriter writer(farm_.blobs);
   for (const std::string& toolchain : submission_->toolchains()) {

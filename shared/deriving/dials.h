@@ -9,7 +9,7 @@
 // The ways in which a case can be varied. Whether a change is valid is left to the reference.
 namespace opgrid {
 
-struct Change {
+struct Altered {
   Fragment fragment;
   /// As in v1::Variant.
   std::string value;
@@ -22,17 +22,17 @@ struct Dial {
   std::string original;
   uint64_t steps = 1;
   /// The ways to go to a step, counted from 1. The first that is valid is taken.
-  std::function<std::vector<Change>(uint64_t step)> turn;
+  std::function<std::vector<Altered>(uint64_t step)> turn;
 };
 
 /// A dial of one step.
-inline Dial Choice(std::string trait, std::string original, std::vector<Change> ways) {
+inline Dial Choice(std::string trait, std::string original, std::vector<Altered> ways) {
   return {std::move(trait), std::move(original), 1,
           [ways = std::move(ways)](uint64_t /*step*/) { return ways; }};
 }
 
 /// A case, and the node in it that it is about. Dials refer to it.
-struct Subject {
+struct VariedCase {
   Fragment fragment;
   size_t centre = 0;
   /// As in v1::Variation.
@@ -44,9 +44,9 @@ struct Subject {
 };
 
 /// Attributes, constants that act as such, and which outputs are used.
-void AddSettingDials(const Subject& subject, std::vector<Dial>& dials);
+void AddSettingDials(const VariedCase& subject, std::vector<Dial>& dials);
 /// Element types, sizes, ranks, and which inputs are constant.
-void AddTensorDials(const Subject& subject, std::vector<Dial>& dials);
+void AddTensorDials(const VariedCase& subject, std::vector<Dial>& dials);
 
 /// Crops the tensor, or fills it up with its own elements. Its extremes survive either way, since
 /// they are the likeliest to show a fault.

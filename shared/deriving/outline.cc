@@ -33,17 +33,22 @@ v1::Derived DrawOutline(const Specimen& whole_model, const Workshop& workshop) {
     node.set_path(std::to_string(order[position]));
     node.set_name(ValidUtf8(step.node->name()));
     node.set_op(ValidUtf8(step.node->op_type()));
+    uint64_t constant_bytes = 0;
+    uint64_t output_bytes = 0;
     for (const std::string_view name : step.reads) {
       if (writers.contains(name)) node.add_sources(writers[name]);
       const Operand& operand = scope.Find(name).operand;
-      if (operand.constant) node.set_bytes(node.bytes() + operand.value.data.view.size());
+      if (operand.constant) constant_bytes += operand.value.data.view.size();
     }
     node.set_constant(true);
     for (const std::string_view name : step.exposed) {
       node.add_outputs(ValidUtf8(name));
       writers[name] = position;
       if (!scope.Find(name).operand.constant) node.set_constant(false);
+      output_bytes += scope.Find(name).value().data.view.size();
     }
+    node.set_constant_bytes(constant_bytes);
+    node.set_output_bytes(output_bytes);
     return true;
   };
   Walker(whole_model.model, workshop.reference, draw).Rehearse(whole_model.inputs);

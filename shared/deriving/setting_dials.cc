@@ -59,7 +59,7 @@ struct Setting {
 
 class SettingDials {
  public:
-  SettingDials(const Subject& subject, std::vector<Dial>& dials)
+  SettingDials(const VariedCase& subject, std::vector<Dial>& dials)
       : subject_(subject),
         node_(subject.node()),
         schema_(onnx::OpSchemaRegistry::Schema(
@@ -105,7 +105,7 @@ class SettingDials {
 
   void AddReplacement(const onnx::AttributeProto& attribute, const onnx::AttributeProto& other) {
     if (DescribeAttribute(other) == DescribeAttribute(attribute)) return;
-    Change change{subject_.fragment, DescribeAttribute(other)};
+    Altered change{subject_.fragment, DescribeAttribute(other)};
     RemoveAttribute(change.fragment.nodes[subject_.centre], attribute.name());
     *change.fragment.nodes[subject_.centre].add_attribute() = other;
     AddChoice(attribute.name(), DescribeAttribute(attribute), std::move(change));
@@ -172,8 +172,8 @@ class SettingDials {
                       }});
   }
 
-  static Change Set(const Subject& subject, const Setting& setting, const Sizes& numbers) {
-    Change change{subject.fragment, setting.Describe(numbers)};
+  static Altered Set(const VariedCase& subject, const Setting& setting, const Sizes& numbers) {
+    Altered change{subject.fragment, setting.Describe(numbers)};
     onnx::NodeProto& node = change.fragment.nodes[subject.centre];
     if (setting.operand >= 0) {
       Value& value = change.fragment.operands[setting.operand].value;
@@ -199,7 +199,7 @@ class SettingDials {
 
   /// Some tools assume other defaults than ONNX does.
   void AddDefaults() {
-    Change change{subject_.fragment};
+    Altered change{subject_.fragment};
     std::map<std::string, std::string> values;
     for (const auto& [name, known] : schema_->attributes()) {
       if (FindAttribute(node_, name) != nullptr || !known.default_value.has_type()) continue;
@@ -216,7 +216,7 @@ class SettingDials {
 
   void AddUnusedOutputs() {
     if (subject_.fragment.nodes.size() > 1) return;
-    Change change{subject_.fragment};
+    Altered change{subject_.fragment};
     change.fragment.outputs.clear();
     Sizes used;
     Sizes all;
@@ -230,11 +230,11 @@ class SettingDials {
     if (used != all) AddChoice("outputs used", FormatShape(used), std::move(change));
   }
 
-  void AddChoice(std::string trait, std::string original, Change change) {
+  void AddChoice(std::string trait, std::string original, Altered change) {
     dials_.push_back(Choice(std::move(trait), std::move(original), {std::move(change)}));
   }
 
-  const Subject& subject_;
+  const VariedCase& subject_;
   const onnx::NodeProto& node_;
   const onnx::OpSchema* const schema_;
   std::vector<Dial>& dials_;
@@ -242,7 +242,7 @@ class SettingDials {
 
 }  // namespace
 
-void AddSettingDials(const Subject& subject, std::vector<Dial>& dials) {
+void AddSettingDials(const VariedCase& subject, std::vector<Dial>& dials) {
   SettingDials(subject, dials).AddAll();
 }
 

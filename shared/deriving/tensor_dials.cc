@@ -38,7 +38,7 @@ bool CanRefit(const Value& value) {
 
 bool IsData(const Operand& operand) { return !operand.configures && CanRefit(operand.value); }
 
-std::string NameOfOperand(const Subject& subject, size_t operand) {
+std::string NameOfOperand(const VariedCase& subject, size_t operand) {
   for (int slot = 0; slot < subject.node().input_size(); ++slot) {
     if (std::cmp_equal(subject.OperandAt(slot), operand)) return std::format("input {}", slot);
   }
@@ -72,16 +72,16 @@ std::vector<Places> Companions(const Fragment& fragment, Place place) {
   return sets;
 }
 
-std::vector<Change> Resize(const Subject& subject, Place place, int64_t size) {
+std::vector<Altered> Resize(const VariedCase& subject, Place place, int64_t size) {
   const Value& original = subject.fragment.operands[place.operand].value;
   Sizes shape = original.shape;
   const int64_t before = std::exchange(shape[place.axis], size);
-  Change alone{subject.fragment, FormatShape(shape)};
+  Altered alone{subject.fragment, FormatShape(shape)};
   alone.fragment.operands[place.operand].value = Refit(original, shape);
 
-  std::vector<Change> ways;
+  std::vector<Altered> ways;
   for (const Places& companions : Companions(subject.fragment, place)) {
-    Change& way = ways.emplace_back(alone);
+    Altered& way = ways.emplace_back(alone);
     std::set<std::string> names;
     for (const auto& [operand, axis] : companions) {
       Value& value = way.fragment.operands[operand].value;
@@ -94,7 +94,7 @@ std::vector<Change> Resize(const Subject& subject, Place place, int64_t size) {
   }
   // A depthwise convolution stays one.
   if (before > 1 && IntAttribute(subject.node(), "group") == before) {
-    Change depthwise = ways.back();
+    Altered depthwise = ways.back();
     SetInt(depthwise.fragment.nodes[subject.centre], "group", size);
     depthwise.along_with += ", group";
     ways.push_back(std::move(depthwise));
@@ -102,7 +102,7 @@ std::vector<Change> Resize(const Subject& subject, Place place, int64_t size) {
   return ways;
 }
 
-void AddSizeDials(const Subject& subject, Place place, bool may_grow, std::vector<Dial>& dials) {
+void AddSizeDials(const VariedCase& subject, Place place, bool may_grow, std::vector<Dial>& dials) {
   const Sizes& shape = subject.fragment.operands[place.operand].value.shape;
   const int64_t size = shape[place.axis];
   const auto towards = [&](int64_t goal) {
@@ -120,7 +120,7 @@ void AddSizeDials(const Subject& subject, Place place, bool may_grow, std::vecto
 }
 
 /// The sizes of the first input, then those of other inputs that it does not have.
-void AddShapeDials(const Subject& subject, std::vector<Dial>& dials) {
+void AddShapeDials(const VariedCase& subject, std::vector<Dial>& dials) {
   std::set<int64_t> seen;
   for (int slot = 0; slot < std::min(subject.node().input_size(), kMostSlots); ++slot) {
     const int index = subject.OperandAt(slot);
@@ -135,7 +135,7 @@ void AddShapeDials(const Subject& subject, std::vector<Dial>& dials) {
 }
 
 /// Adds or drops leading axes of 1. The axes that attributes name would then be others.
-void AddRankDial(const Subject& subject, std::vector<Dial>& dials) {
+void AddRankDial(const VariedCase& subject, std::vector<Dial>& dials) {
   const int first = subject.OperandAt(0);
   const auto names_an_axis = [](const auto& each) { return each.name().starts_with("ax"); };
   if (first < 0 || std::ranges::any_of(subject.node().attribute(), names_an_axis) ||
@@ -143,7 +143,7 @@ void AddRankDial(const Subject& subject, std::vector<Dial>& dials) {
     return;
   }
   const Sizes& original = subject.fragment.operands[first].value.shape;
-  Change change{subject.fragment};
+  Altered change{subject.fragment};
   for (Operand& operand : change.fragment.operands) {
     Sizes& shape = operand.value.shape;
     if (shape.size() != original.size()) continue;
@@ -163,7 +163,7 @@ std::vector<int32_t> OtherTypes(const Value& value, bool about_values) {
   return {value.type == kInt32 ? kInt64 : kInt32, kFloat32};
 }
 
-void AddTypeDials(const Subject& subject, std::vector<Dial>& dials) {
+void AddTypeDials(const VariedCase& subject, std::vector<Dial>& dials) {
   const std::vector<Operand>& operands = subject.fragment.operands;
   std::set<int32_t> seen;
   for (size_t first = 0; first < operands.size(); ++first) {
@@ -171,7 +171,7 @@ void AddTypeDials(const Subject& subject, std::vector<Dial>& dials) {
     if (!CanRefit(value) || !seen.insert(value.type).second) continue;
     for (const int32_t type : OtherTypes(value, subject.about_values)) {
       const auto convert = [&subject, first, type](bool with_settings) {
-        Change change{subject.fragment, std::string(ElementTypeName(type))};
+        Altered change{subject.fragment, std::string(ElementTypeName(type))};
         const Operand& like = subject.fragment.operands[first];
         for (Operand& operand : change.fragment.operands) {
           if (!CanRefit(operand.value) || operand.value.type != like.value.type) continue;
@@ -191,8 +191,8 @@ void AddTypeDials(const Subject& subject, std::vector<Dial>& dials) {
 }
 
 /// Many tools want weights and settings to be known when they compile.
-void AddConstancyDial(const Subject& subject, std::vector<Dial>& dials) {
-  Change change{subject.fragment, "as a constant"};
+void AddConstancyDial(const VariedCase& subject, std::vector<Dial>& dials) {
+  Altered change{subject.fragment, "as a constant"};
   std::vector<std::string> names;
   for (size_t index = 1; index < change.fragment.operands.size(); ++index) {
     Operand& operand = change.fragment.operands[index];
@@ -236,7 +236,7 @@ Value Refit(const Value& tensor, const Sizes& shape) {
   return {tensor.type, shape, Bytes::Own(std::move(data))};
 }
 
-void AddTensorDials(const Subject& subject, std::vector<Dial>& dials) {
+void AddTensorDials(const VariedCase& subject, std::vector<Dial>& dials) {
   // In a quantised group, other types would make it another operator.
   if (subject.fragment.nodes.size() == 1) {
     AddTypeDials(subject, dials);

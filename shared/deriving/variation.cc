@@ -16,7 +16,7 @@ namespace {
 /// Each variant is stored, and most are about as large as their case.
 constexpr uint64_t kLargestVaried = uint64_t{32} << 20;
 
-Expected<Subject> ReadSubject(const Specimen& single_case, const Workshop& workshop) {
+Expected<VariedCase> ReadSubject(const Specimen& single_case, const Workshop& workshop) {
   const onnx::GraphProto& graph = single_case.model.proto.graph();
   std::vector<const onnx::NodeProto*> nodes;
   std::set<std::string_view> incoming;
@@ -32,7 +32,7 @@ Expected<Subject> ReadSubject(const Specimen& single_case, const Workshop& works
 
   const Values values = single_case.Tap(incoming, workshop.reference);
   const auto find = [&](std::string_view name) { return &values.at(name).operand; };
-  Subject subject{CutFragment(nodes, exposed, find, single_case.model.dialect)};
+  VariedCase subject{CutFragment(nodes, exposed, find, single_case.model.dialect)};
   while (subject.centre + 1 < nodes.size() && subject.node().op_type() == "DequantizeLinear") {
     ++subject.centre;
   }
@@ -58,7 +58,7 @@ bool DoesNothing(const Fragment& fragment, const Data& outputs) {
 
 class Varier {
  public:
-  Varier(const Subject& subject, bool does_nothing, const Workshop& workshop)
+  Varier(const VariedCase& subject, bool does_nothing, const Workshop& workshop)
       : subject_(subject), does_nothing_(does_nothing), workshop_(workshop) {
     AddSettingDials(subject, dials_);
     AddTensorDials(subject, dials_);
@@ -82,7 +82,7 @@ class Varier {
   /// Nothing if there is no valid variant there whose passing would prove something.
   Expected<std::optional<v1::Variant>> At(uint32_t dial, uint64_t step) {
     const Dial& turned = dials_.at(dial);
-    for (const Change& change : turned.turn(step)) {
+    for (const Altered& change : turned.turn(step)) {
       const std::optional<std::string> trial = TRY(Store(change.fragment));
       if (!trial) continue;
       v1::Variant variant;
@@ -126,7 +126,7 @@ class Varier {
     return found->trial();
   }
 
-  const Subject& subject_;
+  const VariedCase& subject_;
   const bool does_nothing_;
   const Workshop& workshop_;
   std::vector<Dial> dials_;
@@ -134,14 +134,14 @@ class Varier {
 
 }  // namespace
 
-int Subject::OperandAt(int slot) const {
+int VariedCase::OperandAt(int slot) const {
   const Operand* operand = FindSource(fragment, node(), slot);
   return operand == nullptr ? -1 : static_cast<int>(operand - fragment.operands.data());
 }
 
 Expected<v1::Derived> Vary(const Specimen& single_case, const v1::Variation& variation,
                            const Workshop& workshop) {
-  Subject subject = TRY(ReadSubject(single_case, workshop));
+  VariedCase subject = TRY(ReadSubject(single_case, workshop));
   subject.about_values = variation.about_values();
   Varier varier(subject, DoesNothing(subject.fragment, single_case.Evaluate(workshop.reference)),
                 workshop);
