@@ -12,7 +12,7 @@
 namespace opgrid {
 namespace {
 
-using Types = std::unordered_map<std::string, onnx::TypeProto>;
+using TypesByName = std::unordered_map<std::string, onnx::TypeProto>;
 
 /// The values that enter and leave an excerpt.
 struct Border {
@@ -59,7 +59,7 @@ class Excerpter {
 
   /// `shaken` is empty unless the excerpt is about values, and `inferred` unless it is dynamic.
   Expected<v1::Derived> Cut(const v1::Excerpt& excerpt, const Values& values, const Values& shaken,
-                            const Types& inferred, const BlobStore& blobs) const {
+                            const TypesByName& inferred, const BlobStore& blobs) const {
     const Border border = BorderOf(excerpt);
     Fragment fragment{.dialect = model_.dialect};
     for (const uint32_t position : excerpt.nodes()) {
@@ -102,7 +102,7 @@ class Excerpter {
 
  private:
   /// Leaves open each size that cannot be told from the file.
-  static void OpenSizes(onnx::ValueInfoProto& info, const Types& inferred) {
+  static void OpenSizes(onnx::ValueInfoProto& info, const TypesByName& inferred) {
     if (!info.type().tensor_type().has_shape()) return;
     auto& sizes = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim();
     onnx::TensorShapeProto known;
@@ -120,14 +120,14 @@ class Excerpter {
   const Schedule schedule_;
   /// By nodes, and as the graph's outputs.
   std::unordered_map<std::string_view, int> uses_;
-  Types recorded_;
+  TypesByName recorded_;
 };
 
 /// What ONNX can tell of the main graph's values from its inputs alone. The model's own records
 /// may be stale, so they are replaced.
-Types InferFromInputs(onnx::ModelProto& model) {
+TypesByName InferFromInputs(onnx::ModelProto& model) {
   onnx::GraphProto& graph = *model.mutable_graph();
-  Types types;
+  TypesByName types;
   for (auto& input : *graph.mutable_input()) {
     types.emplace(input.name(), input.type());
     if (!input.type().tensor_type().has_shape()) continue;
@@ -167,7 +167,7 @@ std::vector<Expected<v1::Derived>> CutExcerpts(Specimen whole_model,
                                         about_values ? &Walker::Scrutinise : &Walker::Rehearse);
   Values shaken;
   if (about_values) shaken = whole_model.Tap(outgoing, workshop.reference, &Walker::Shaken);
-  Types inferred;
+  TypesByName inferred;
   if (std::ranges::any_of(wanted, &v1::Excerpt::dynamic)) {
     inferred = InferFromInputs(whole_model.model.proto);
   }

@@ -32,6 +32,7 @@ class RunDriverTest : public FarmFixture {
   void Submit() {
     v1::Submission submission;
     submission.add_toolchains(kTool);
+    submission.set_no_reduce(true);
     submission.add_models()->set_digest(model.trial());
     run = Must(SubmitRun(farm, submission, ""));
     Must(farm.runs.SetPlan(run, Must(farm.blobs.PutMessage(plan))));

@@ -15,7 +15,8 @@ from support.tools import (
 
 def submit(opgrid, twist, status, **keys):
     tool = write_adapter(opgrid.folder, twist, **keys)
-    return opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--jobs", "1", status=status)
+    options = ("--jobs", "1", "--no-reduce")
+    return opgrid.submit(write_chain(opgrid.folder), "-t", tool, *options, status=status)
 
 
 def count_starts(opgrid):

@@ -22,7 +22,7 @@ RULES = [
 
 def submit(opgrid, on_tanh, status, **keys):
     tool = write_command(opgrid.folder, f"if {ONLY_TANH}; then {on_tanh}; fi", **keys)
-    return opgrid.submit(write_chain(opgrid.folder), "-t", tool, status=status)
+    return opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--no-reduce", status=status)
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def test_verdicts_come_through_docker(opgrid, base, behaviour, verdict, message)
     script = f"if {ONLY_TANH}; then {behaviour}; fi"
     tool = write_command(opgrid.folder, script, timeout="6s", memory="64MiB")
     model = write_chain(opgrid.folder, ops=("Relu", "Tanh"))
-    done = opgrid.submit(model, "-t", tool, "--image", base, status=1)
+    done = opgrid.submit(model, "-t", tool, "--image", base, "--no-reduce", status=1)
 
     assert verdicts_by_op(done.report) == {"Relu": "pass", "Tanh": verdict}
     assert message in results_by_op(done.report)["Tanh"]["message"]

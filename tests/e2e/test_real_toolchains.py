@@ -47,7 +47,7 @@ def whole_verdict(report, name, toolchain):
 
 def test_known_faults_get_their_verdicts_and_no_neighbour_is_blamed(opgrid, reference_models):
     folder = reference_models / "faults"
-    report = opgrid.submit(folder, *flags(*OPENCV, *RUNTIMES), status=1).report
+    report = opgrid.submit(folder, *flags(*OPENCV, *RUNTIMES), "--no-reduce", status=1).report
 
     for name, fault in json.loads((folder / "expected.json").read_text()).items():
         for toolchain, verdict in fault["verdicts"].items():

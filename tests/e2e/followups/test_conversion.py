@@ -47,7 +47,7 @@ CONVERTIBLE = [
 
 def submit(opgrid, nodes, opset, *before, **keys):
     tool = write_npu(opgrid.folder, *before, **keys)
-    return opgrid.submit(save_model(opgrid.folder, side_by_side(nodes, opset)), "-t", tool).report
+    return opgrid.submit(save_model(opgrid.folder, side_by_side(nodes, opset)), "-t", tool, "--no-reduce").report
 
 
 def outcomes(report):
@@ -101,7 +101,7 @@ def test_a_converted_case_may_need_wrapping_too(opgrid):
 def test_a_recipe_with_the_wrong_limits_blames_no_operator(opgrid, keys):
     tool = write_npu(opgrid.folder, STOPS_AT_11, **keys)
     for result in results_by_op(
-        opgrid.submit(write_chain(opgrid.folder), "-t", tool).report
+        opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--no-reduce").report
     ).values():
         assert result["verdict"] == "inconclusive"
         assert "recipe" in result["message"]

@@ -43,7 +43,7 @@ def test_a_crash_costs_one_request_in_one_run(opgrid, intercept):
     intercept("((starts > 1)) || kill -SEGV $$")
     rule = "if opset > 11: raise UnsupportedError('too new', 'version')"
     tool = write_npu(opgrid.folder, rule, opsets={"highest": 11})
-    arguments = write_chain(opgrid.folder), "-t", tool
+    arguments = write_chain(opgrid.folder), "-t", tool, "--no-reduce"
 
     verdicts = verdicts_by_op(opgrid.submit(*arguments).report)
     assert Counter(verdicts.values()) == {"pass": 3, "inconclusive": 1}

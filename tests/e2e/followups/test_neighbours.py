@@ -20,7 +20,7 @@ NOT_WHOLE = "if 'Cos' in ops and len(ops) > 1: raise UnsupportedError('too much'
 
 def submit(opgrid, graph, *before, opset=11, whole=NOT_WHOLE, **keys):
     tool = write_npu(opgrid.folder, *before, whole, **{"context_sensitive": True, **keys})
-    return opgrid.submit(save_model(opgrid.folder, graph, opset), "-t", tool).report
+    return opgrid.submit(save_model(opgrid.folder, graph, opset), "-t", tool, "--no-reduce").report
 
 
 def failing(report):

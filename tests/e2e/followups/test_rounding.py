@@ -24,7 +24,7 @@ def submit(opgrid, precision, after="pass"):
     rounds = f"inputs = {{name: {precision}(x) for name, x in inputs.items()}}"
     tool = write_npu(opgrid.folder, rounds, after=after, precision=precision)
     model = save_model(opgrid.folder, side_by_side(NODES, 11))
-    return opgrid.submit(model, "--input", f"i3_0={angles}", "-t", tool).report
+    return opgrid.submit(model, "--input", f"i3_0={angles}", "-t", tool, "--no-reduce").report
 
 
 @pytest.mark.parametrize(

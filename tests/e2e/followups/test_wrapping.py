@@ -29,7 +29,7 @@ def test_every_rank_and_type_is_wrapped(opgrid):
     """
     tool = write_npu(opgrid.folder, NEEDS_A_CONV, glue_on_cpu)
     model = save_model(opgrid.folder, MIXED)
-    report = opgrid.submit(model, "-t", tool, status=1).report
+    report = opgrid.submit(model, "-t", tool, "--no-reduce", status=1).report
 
     results = results_by_op(report)
     assert len(results) == 9
@@ -40,7 +40,7 @@ def test_every_rank_and_type_is_wrapped(opgrid):
     whole = report["models"][0]["results"]["tool@1"]
     assert (whole["verdict"], whole["via"]) == ("unsupported", "alone")
 
-    again = results_by_op(opgrid.submit(model, "-t", tool).report)
+    again = results_by_op(opgrid.submit(model, "-t", tool, "--no-reduce").report)
     assert all(result["cached"] for result in again.values())
 
 
@@ -54,7 +54,7 @@ def test_every_rank_and_type_is_wrapped(opgrid):
 )
 def test_the_operator_keeps_its_own_faults(opgrid, fault, verdict):
     tool = write_npu(opgrid.folder, NEEDS_A_CONV, fault)
-    report = opgrid.submit(write_chain(opgrid.folder), "-t", tool).report
+    report = opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--no-reduce").report
     assert verdicts_by_op(report) == only("Tanh", verdict)
 
 
@@ -63,7 +63,7 @@ def test_the_operator_keeps_its_own_faults(opgrid, fault, verdict):
 )
 def test_a_fault_of_the_glue_is_not_the_operators(opgrid, fault):
     tool = write_npu(opgrid.folder, NEEDS_A_CONV, after=f"if 'Reshape' in ops: {fault}")
-    report = opgrid.submit(write_chain(opgrid.folder), "-t", tool).report
+    report = opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--no-reduce").report
     assert verdicts_by_op(report) == only("Tanh", "pass")
 
 
@@ -72,7 +72,7 @@ def test_the_glue_does_not_excuse_wrong_integers(opgrid):
     model.graph.input[0].type.tensor_type.elem_type = 6
     one_wrong = "if 'Neg' in ops: outputs[0][0] += 1"
     tool = write_npu(opgrid.folder, NEEDS_A_CONV, after=one_wrong, precision="int8")
-    report = opgrid.submit(save_model(opgrid.folder, model), "-t", tool).report
+    report = opgrid.submit(save_model(opgrid.folder, model), "-t", tool, "--no-reduce").report
     assert verdicts_by_op(report) == {"Neg": "mismatch"}
 
 
@@ -86,5 +86,5 @@ def test_a_rule_that_matches_the_glue_is_no_fallback(opgrid):
         {"match": "on the CPU", "verdict": "fallback"},
     ]
     tool = write_command(opgrid.folder, script, rules=rules)
-    report = opgrid.submit(write_chain(opgrid.folder), "-t", tool).report
+    report = opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--no-reduce").report
     assert verdicts_by_op(report) == only("Tanh", "fallback")
