@@ -42,7 +42,7 @@ Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Works
   if (first.has_survey()) return {DrawOutline(*specimen, workshop)};
   if (first.has_variation()) return {Vary(*specimen, first.variation(), workshop)};
   if (first.has_excerpt()) {
-    return CutExcerpts(*std::move(specimen), Each(requests, &v1::Derivation::excerpt), workshop);
+    return CutExcerpts(*specimen, Each(requests, &v1::Derivation::excerpt), workshop);
   }
   return CutNeighbourhoods(*specimen, Each(requests, &v1::Derivation::neighbourhood), workshop);
 }

@@ -26,7 +26,7 @@ std::vector<Expected<v1::Derived>> CutNeighbourhoods(const Specimen& whole_model
                                                      std::span<const v1::Neighbourhood> wanted,
                                                      const Workshop& workshop);
 v1::Derived DrawOutline(const Specimen& whole_model, const Workshop& workshop);
-std::vector<Expected<v1::Derived>> CutExcerpts(Specimen whole_model,
+std::vector<Expected<v1::Derived>> CutExcerpts(const Specimen& whole_model,
                                                std::span<const v1::Excerpt> wanted,
                                                const Workshop& workshop);
 Expected<v1::Derived> Vary(const Specimen& single_case, const v1::Variation& variation,

@@ -1,18 +1,15 @@
-#include <onnx/shape_inference/implementation.h>
-
 #include <algorithm>
 #include <limits>
-#include <ranges>
+#include <optional>
 #include <set>
 #include <unordered_map>
 
 #include "shared/deriving/derive.h"
+#include "shared/editing/types.h"
 #include "shared/sharding/case_writer.h"
 
 namespace opgrid {
 namespace {
-
-using TypesByName = std::unordered_map<std::string, onnx::TypeProto>;
 
 /// The values that enter and leave an excerpt.
 struct Border {
@@ -31,7 +28,6 @@ class Excerpter {
       for (const std::string_view name : step.reads) ++uses_[name];
     }
     for (const auto& output : model.proto.graph().output()) ++uses_[output.name()];
-    for (const auto& [name, type] : schedule_.recorded) recorded_.emplace(name, *type);
   }
 
   Border BorderOf(const v1::Excerpt& excerpt) const {
@@ -59,7 +55,7 @@ class Excerpter {
 
   /// `shaken` is empty unless the excerpt is about values, and `inferred` unless it is dynamic.
   Expected<v1::Derived> Cut(const v1::Excerpt& excerpt, const Values& values, const Values& shaken,
-                            const TypesByName& inferred, const BlobStore& blobs) const {
+                            const std::optional<Types>& inferred, const BlobStore& blobs) const {
     const Border border = BorderOf(excerpt);
     Fragment fragment{.dialect = model_.dialect};
     for (const uint32_t position : excerpt.nodes()) {
@@ -78,9 +74,9 @@ class Excerpter {
       CaseOutput& output = draft.outputs.emplace_back(CaseOutput{datum});
       draft.precision = std::max(draft.precision, datum.doubts.precision);
       if (datum.missing) {
-        const auto type = recorded_.find(std::string(name));
-        if (type == recorded_.end()) return Invalid("the type of an output is unknown");
-        output.type = type->second;
+        const auto type = schedule_.recorded.find(name);
+        if (type == schedule_.recorded.end()) return Invalid("the type of an output is unknown");
+        output.type = *type->second;
       } else if (excerpt.about_values()) {
         output.noise = shaken.at(name).missing
                            ? std::numeric_limits<double>::infinity()
@@ -91,8 +87,8 @@ class Excerpter {
     v1::Trial trial = TRY(WriteTrial(draft, blobs, [&](onnx::ModelProto& model) {
       model.set_ir_version(std::max(model.ir_version(), model_.proto.ir_version()));
       if (!excerpt.dynamic()) return;
-      for (auto& input : *model.mutable_graph()->mutable_input()) OpenSizes(input, inferred);
-      for (auto& output : *model.mutable_graph()->mutable_output()) OpenSizes(output, inferred);
+      for (auto& input : *model.mutable_graph()->mutable_input()) OpenSizes(input, *inferred);
+      for (auto& output : *model.mutable_graph()->mutable_output()) OpenSizes(output, *inferred);
     }));
     trial.set_whole_model(true);
     v1::Derived derived;
@@ -101,17 +97,22 @@ class Excerpter {
   }
 
  private:
-  /// Leaves open each size that cannot be told from the file.
-  static void OpenSizes(onnx::ValueInfoProto& info, const TypesByName& inferred) {
+  /// Leaves open each size that does not follow from the model's fixed ones.
+  void OpenSizes(onnx::ValueInfoProto& info, const Types& inferred) const {
     if (!info.type().tensor_type().has_shape()) return;
+    const onnx::GraphProto& graph = model_.proto.graph();
+    const auto input = std::ranges::find(graph.input(), info.name(), &onnx::ValueInfoProto::name);
+    const bool is_input = input != graph.input().end();
+    const onnx::TypeProto* type = is_input ? &input->type() : inferred.Find(graph, info.name());
+    const auto known = type == nullptr ? onnx::TensorShapeProto() : type->tensor_type().shape();
     auto& sizes = *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim();
-    onnx::TensorShapeProto known;
-    if (inferred.contains(info.name())) known = inferred.at(info.name()).tensor_type().shape();
     for (int axis = 0; axis < sizes.size(); ++axis) {
-      if (known.dim_size() != sizes.size()) {
-        sizes[axis].Clear();
-      } else if (known.dim(axis).dim_value() <= 0) {
+      const bool has_rank = known.dim_size() == sizes.size();
+      if (has_rank && known.dim(axis).dim_value() > 0) continue;
+      if (has_rank && (is_input || known.dim(axis).has_dim_param())) {
         sizes[axis] = known.dim(axis);
+      } else {
+        sizes[axis].set_dim_param(std::format("{}_size_{}", info.name(), axis));
       }
     }
   }
@@ -120,36 +121,11 @@ class Excerpter {
   const Schedule schedule_;
   /// By nodes, and as the graph's outputs.
   std::unordered_map<std::string_view, int> uses_;
-  TypesByName recorded_;
 };
-
-/// What ONNX can tell of the main graph's values from its inputs alone. The model's own records
-/// may be stale, so they are replaced.
-TypesByName InferFromInputs(onnx::ModelProto& model) {
-  onnx::GraphProto& graph = *model.mutable_graph();
-  TypesByName types;
-  for (auto& input : *graph.mutable_input()) {
-    types.emplace(input.name(), input.type());
-    if (!input.type().tensor_type().has_shape()) continue;
-    for (auto& size : *input.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
-      if (size.has_dim_value() && size.dim_value() <= 0) size.Clear();
-    }
-  }
-  graph.clear_value_info();
-  for (auto& output : *graph.mutable_output()) output.clear_type();
-  try {
-    onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
-                                       onnx::ShapeInferenceOptions(false, 0, true));
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the rest stays unknown.
-  }
-  for (const auto& info : graph.value_info()) types.emplace(info.name(), info.type());
-  for (const auto& info : graph.output()) types.emplace(info.name(), info.type());
-  return types;
-}
 
 }  // namespace
 
-std::vector<Expected<v1::Derived>> CutExcerpts(Specimen whole_model,
+std::vector<Expected<v1::Derived>> CutExcerpts(const Specimen& whole_model,
                                                std::span<const v1::Excerpt> wanted,
                                                const Workshop& workshop) {
   const Excerpter excerpter(whole_model.model);
@@ -167,9 +143,9 @@ std::vector<Expected<v1::Derived>> CutExcerpts(Specimen whole_model,
                                         about_values ? &Walker::Scrutinise : &Walker::Rehearse);
   Values shaken;
   if (about_values) shaken = whole_model.Tap(outgoing, workshop.reference, &Walker::Shaken);
-  TypesByName inferred;
+  std::optional<Types> inferred;
   if (std::ranges::any_of(wanted, &v1::Excerpt::dynamic)) {
-    inferred = InferFromInputs(whole_model.model.proto);
+    inferred.emplace(whole_model.model.proto);
   }
   std::vector<Expected<v1::Derived>> outcomes;
   outcomes.reserve(wanted.size());

@@ -134,7 +134,9 @@ class SettingDials {
       AddChoice(setting.name, setting.Describe(setting.numbers), Set(subject_, setting, {number}));
     };
     if (const auto least = LeastCounts().find(setting.name); least != LeastCounts().end()) {
-      AddCount(setting, least->second);
+      // A kernel of 1 would hide whatever is wrong with its dilation or its order.
+      const bool must_span = subject_.about_values && setting.name == "kernel_shape";
+      AddCount(setting, must_span ? 2 : least->second);
     } else if (setting.numbers.size() > 1) {
       return;
     } else if (setting.name == "axis" || setting.name == "axes") {
@@ -156,7 +158,7 @@ class SettingDials {
   void AddCount(const Setting& setting, int64_t least) {
     const auto [lowest, highest] = std::ranges::minmax(setting.numbers);
     const std::string original = setting.Describe(setting.numbers);
-    if (lowest < least) {
+    if (lowest < 0) {
       Sizes raised = setting.numbers;
       for (int64_t& number : raised) number = std::max(number, least);
       AddChoice(setting.name, original, Set(subject_, setting, raised));

@@ -116,7 +116,7 @@ def run_polygraphy(fault, folder, programs):
     else:
         save = ["--save-inputs", "in.json", "--onnx-outputs", "mark", "all"]
         timed([tool, "run", fault.model, "--onnxrt", *save, "--save-outputs", "gold.json"], folder)
-        timed([tool, "data", "to-input", "in.json", "gold.json", "-o", "layers.json"], folder)
+        timed([tool, "data", "merge", "in.json", "gold.json", "-o", "layers.json"], folder)
         options = ["--load-inputs", "layers.json", "--check", tool, "run", "polygraphy_debug.onnx"]
         options += ["--onnxrt", "--load-inputs", "layers.json", "--load-outputs", "gold.json"]
         options += ["--rtol", "1e-3", "--atol", "1e-4"]
