@@ -11,7 +11,7 @@ file(CONFIGURE OUTPUT judging_digest.cc CONTENT
 add_library(opgrid_judging_digest STATIC "${CMAKE_CURRENT_BINARY_DIR}/judging_digest.cc")
 
 opgrid_library(compare
-  SOURCES compare/outputs.cc compare/tensors.cc compare/tolerance.cc
+  SOURCES compare/error_profile.cc compare/outputs.cc compare/tensors.cc compare/tolerance.cc
   LINKS opgrid_tensors opgrid_verdicts)
 
 opgrid_library(judging

@@ -13,7 +13,11 @@
 namespace opgrid {
 namespace {
 
+using testing::AllOf;
+using testing::Each;
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::SizeIs;
 using Floats = std::vector<float>;
 
 constexpr auto kPass = v1::VERDICT_PASS;
@@ -49,6 +53,7 @@ class CompareTest : public testing::Test {
   Expected<Difference> Try(const v1::Value& expected, const v1::Value& actual) {
     *output.mutable_value() = expected;
     std::vector<v1::NamedValue> outputs(1);
+    outputs[0].set_name(output.name());
     *outputs[0].mutable_value() = actual;
     return TRY(CompareOutputs(trial, LoadHex, outputs, LoadHex, precision)).difference;
   }
@@ -65,6 +70,44 @@ class CompareTest : public testing::Test {
   v1::ExpectedOutput& output = *trial.add_outputs();
   v1::Precision precision = v1::PRECISION_FLOAT32;
 };
+
+TEST_F(CompareTest, AProfileShowsWhichRowIsWrong) {
+  const Floats expected(size_t{3} * 4 * 100, 1);
+  Floats actual = expected;
+  for (const int last_row : {300, 700, 1100}) std::fill_n(actual.begin() + last_row, 100, 1.5F);
+  actual[799] = 9;
+  output.set_name("y");
+
+  const auto profile = *Must(Try(Make(expected, {3, 4, 100}), Make(actual, {3, 4, 100}))).profile;
+  EXPECT_EQ(profile.output(), "y");
+  EXPECT_THAT(profile.axes(0).wrong(), ElementsAre(100, 100, 100));
+  EXPECT_THAT(profile.axes(1).wrong(), ElementsAre(0, 0, 0, 300));
+  EXPECT_THAT(profile.axes(2).wrong(), AllOf(SizeIs(25), Each(12)));
+  EXPECT_THAT(profile.stretches(), SizeIs(64));
+  const auto worst = std::ranges::max(profile.stretches(), {}, &v1::ErrorStretch::error);
+  EXPECT_EQ(worst.element(), 799);
+  EXPECT_EQ(worst.expected(), 1);
+  EXPECT_EQ(worst.actual(), 9);
+  EXPECT_EQ(worst.wrong(), 2);
+}
+
+TEST_F(CompareTest, AProfileTellsAStrayNanFromAnExpectedOne) {
+  const auto profile = *Must(Try(Make({NAN, 1, 2}), Make({NAN, NAN, 2}))).profile;
+  EXPECT_EQ(profile.stretches(0).error(), 0);
+  EXPECT_EQ(profile.stretches(1).error(), INFINITY);
+  EXPECT_THAT(profile.axes(0).wrong(), ElementsAre(0, 1, 0));
+}
+
+TEST_F(CompareTest, OnlyAMismatchHasAProfile) {
+  const auto profile = *Must(Try(Make({1, 2}), Make({1, 2, 3}))).profile;
+  EXPECT_THAT(profile.expected_shape(), ElementsAre(2));
+  EXPECT_THAT(profile.actual_shape(), ElementsAre(3));
+  EXPECT_THAT(profile.stretches(), SizeIs(0));
+
+  EXPECT_FALSE(Must(Try(Make({1, 2}), Make({1, 2}))).profile);
+  output.set_fragile("a tie");
+  EXPECT_FALSE(Must(Try(Make({1, 2}), Make({2, 1}))).profile);
+}
 
 TEST_F(CompareTest, ToleranceScalesWithTheReference) {
   EXPECT_EQ(Judge({1000, 0}, {1000.9F, 0.09F}), kPass);

@@ -26,6 +26,7 @@ void Merge(Difference& total, Difference part) {
   if (Severity(part.verdict) > Severity(total.verdict)) {
     total.verdict = part.verdict;
     total.message = std::move(part.message);
+    total.profile = std::move(part.profile);
   }
   if (!total.figures || !part.figures) {
     if (part.figures) total.figures = std::move(part.figures);
@@ -123,7 +124,9 @@ Expected<Comparison> CompareOutputs(const v1::Trial& trial, const DataLoader& lo
     if (difference.verdict == v1::VERDICT_MISMATCH && !expected.fragile().empty()) {
       difference.verdict = v1::VERDICT_INCONCLUSIVE;
       difference.message = std::format("{}; {}", expected.fragile(), difference.message);
+      difference.profile.reset();
     }
+    if (difference.profile) difference.profile->set_output(expected.name());
     if (difference.verdict == v1::VERDICT_MISMATCH) comparison.wrong.push_back(*actual);
     if (trial.whole_model() || trial.outputs_size() > 1) {
       difference.message = std::format("output '{}': {}", expected.name(), difference.message);

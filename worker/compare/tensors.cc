@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "shared/tensors/layout.h"
+#include "worker/compare/error_profile.h"
 
 namespace opgrid {
 namespace {
@@ -76,37 +77,55 @@ class Tally {
     if (const std::string_view excuse = Excuse(); !excuse.empty()) {
       difference.verdict = v1::VERDICT_INCONCLUSIVE;
       difference.message = std::format("{}: {}", excuse, difference.message);
+    } else {
+      difference.profile = Profile();
     }
     return difference;
   }
 
  private:
-  void Add(uint64_t index) {
+  /// Nothing for an element that is not judged.
+  std::optional<Reading> Read(uint64_t index) const {
     const uint64_t element = index / expected_.NumbersPerElement();
-    if (!allowance_.undecided.empty() && allowance_.undecided[element] != 0) return;
+    if (!allowance_.undecided.empty() && allowance_.undecided[element] != 0) return std::nullopt;
     const Number want = expected_.At(index);
     Number got = actual_.At(index);
     // OpenCV and others write true as 255.
     if (expected_.type.kind == Kind::kBool && actual_.IsDiscrete()) got = got != 0 ? 1 : 0;
 
-    const bool both_finite = std::isfinite(want) && std::isfinite(got);
-    const Number error = both_finite ? std::abs(got - want) : kInfinity;
-    if (both_finite && std::abs(want) < mask_from_) {
+    if (std::isfinite(want) && std::isfinite(got)) {
+      return Reading{element, want, got, std::abs(got - want), Allowed(want)};
+    }
+    const bool matches = want == got || (std::isnan(want) && std::isnan(got));
+    return Reading{element, want, got, matches ? 0 : kInfinity, 0};
+  }
+
+  void Add(uint64_t index) {
+    const std::optional<Reading> reading = Read(index);
+    if (!reading) return;
+    const auto& [element, want, got, error, allowed] = *reading;
+    if (std::isfinite(got) && std::abs(want) < mask_from_) {
       largest_error_ = std::max(largest_error_, error);
       error_squares_ += error * error;
       expected_squares_ += want * want;
       actual_squares_ += got * got;
       products_ += want * got;
     }
-    if (both_finite ? error <= Allowed(want)
-                    : want == got || (std::isnan(want) && std::isnan(got))) {
-      return;
-    }
+    if (!reading->IsWrong()) return;
     if (std::abs(want) > allowance_.tolerance.largest_value) ++wrong_out_of_range_;
     if (++wrong_ == 1 || error > worst_error_) {
       worst_error_ = error;
       worst_ = index;
     }
+  }
+
+  /// A second pass, which only a mismatch pays for.
+  v1::ErrorProfile Profile() const {
+    ErrorProfiler profiler(expected_, actual_);
+    for (uint64_t index = 0; index < expected_.Numbers(); ++index) {
+      if (const std::optional<Reading> reading = Read(index)) profiler.Add(*reading);
+    }
+    return profiler.profile();
   }
 
   Number Allowed(Number want) const {
@@ -167,8 +186,10 @@ class Tally {
 Difference CompareTensors(const TensorView& expected, const TensorView& actual,
                           const Allowance& allowance) {
   if (!ShapesAgree(expected, actual)) {
-    return {v1::VERDICT_MISMATCH, std::format("its shape is {}, not {}", FormatShape(actual.shape),
-                                              FormatShape(expected.shape))};
+    return {.verdict = v1::VERDICT_MISMATCH,
+            .message = std::format("its shape is {}, not {}", FormatShape(actual.shape),
+                                   FormatShape(expected.shape)),
+            .profile = ProfileOfShapes(expected, actual)};
   }
   if (expected.elements == 0) return {};
   if (!KindsAgree(expected, actual, allowance.shape_only)) {

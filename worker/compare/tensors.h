@@ -24,6 +24,8 @@ struct Difference {
   v1::Verdict verdict = v1::VERDICT_PASS;
   std::string message;
   std::optional<v1::ErrorFigures> figures;
+  /// Of a mismatch in numbers or in shape.
+  std::optional<v1::ErrorProfile> profile;
 };
 
 Difference CompareTensors(const TensorView& expected, const TensorView& actual,

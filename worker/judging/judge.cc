@@ -82,6 +82,9 @@ Expected<> CheckOutputs(const Bench& bench, const Task& task, Answer& answer) {
   result.MergeFrom(MakeResult(difference.verdict, difference.message));
   result.set_stage(v1::STAGE_COMPARE);
   if (difference.figures) *result.mutable_figures() = *difference.figures;
+  if (difference.profile && difference.verdict == v1::VERDICT_MISMATCH) {
+    *result.mutable_profile() = *difference.profile;
+  }
   for (v1::NamedValue& output : comparison.wrong) {
     TRY(MoveTensors(*output.mutable_value(), [&](const std::string& file) {
       return bench.blobs.PutFile(task.folder / file);
