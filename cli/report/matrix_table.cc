@@ -107,7 +107,7 @@ std::string RenderMatrix(const v1::Report& report, const Terminal& terminal, boo
   const std::vector<std::string> others = AddOperators(table, report, everything);
   AddModels(table, report);
   std::string text = table.Render(terminal);
-  if (!others.empty()) text += "\n" + Wrap("* ", Join(others), terminal.width);
+  if (!others.empty()) text += "\n" + Wrap("* ", Printable(Join(others)), terminal.width);
   return text;
 }
 

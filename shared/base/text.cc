@@ -19,7 +19,9 @@ std::string ValidUtf8(std::string_view bytes) {
 
 std::string Printable(std::string_view bytes) {
   static const RE2 colour_code(R"(\x1b\[[0-9;]*m)");
-  static const RE2 control(R"([\p{Cc}\x{2028}-\x{202E}\x{2066}-\x{2069}])");
+  // Also what breaks a line or reorders it, and the two code points that XML cannot hold.
+  static const RE2 control(
+      R"([\p{Cc}\x{61C}\x{200E}\x{200F}\x{2028}-\x{202E}\x{2066}-\x{2069}\x{FFFE}\x{FFFF}])");
   std::string text = ValidUtf8(bytes);
   RE2::GlobalReplace(&text, colour_code, "");
   RE2::GlobalReplace(&text, control, " ");
