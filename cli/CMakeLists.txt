@@ -8,8 +8,6 @@ opgrid_library(report
     report/changelog.cc
     report/comparison_json.cc
     report/contrast.cc
-    report/deliver.cc
-    report/json_report.cc
     report/layout.cc
     report/matrix_table.cc
     report/standing.cc
@@ -20,6 +18,8 @@ opgrid_library(report
 opgrid_library(suite
   SOURCES suite/report_reader.cc suite/suite.cc suite/suite_models.cc
   LINKS opgrid_planning opgrid_regression opgrid_toolchains)
+
+add_subdirectory(formats)
 
 opgrid_library(commands
   SOURCES
@@ -39,7 +39,8 @@ opgrid_library(commands
     farm/local_farm.cc
     farm/run_client.cc
     farm/supervisor.cc
-  LINKS opgrid_planning opgrid_program opgrid_report opgrid_rpc opgrid_suite opgrid_toolchains)
+    report/deliver.cc
+  LINKS opgrid_formats opgrid_planning opgrid_program opgrid_rpc opgrid_suite opgrid_toolchains)
 
 opgrid_library(farm_commands
   SOURCES commands/gc.cc commands/workers.cc

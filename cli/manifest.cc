@@ -5,14 +5,12 @@
 #include <string>
 #include <unordered_map>
 
+#include "cli/json_fields.h"
+
 namespace opgrid {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-void SetUnlessEmpty(Json& object, const char* key, const std::string& text) {
-  if (!text.empty()) object[key] = text;
-}
 
 Json NodeJson(const v1::Node& node) {
   Json json;

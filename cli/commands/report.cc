@@ -12,7 +12,7 @@ Expected<ExitStatus> Report(const ReportOptions& options, const std::stop_token&
   // "last" may come to mean another run while we wait.
   const std::string run = TRY(GetRun(farm.coordinator, options.run)).id();
   if (options.wait) TRY(AwaitRun(farm.coordinator, run, stop));
-  return DeliverReport(TRY(GetReport(farm.coordinator, run)), options.output);
+  return DeliverReport(TRY(GetReport(farm.coordinator, run)), options.output, farm, stop);
 }
 
 }  // namespace opgrid

@@ -39,7 +39,7 @@ Expected<std::string> Send(const Connection& coordinator, const Order& order,
 
 Expected<v1::Report> FetchReport(const Connection& coordinator, const std::string& run,
                                  const Order& order) {
-  v1::Report report = TRY(GetReport(coordinator, run));
+  v1::Report report = TRY(FetchReport(coordinator, run, order));
   report.mutable_run()->set_failure(order.models.Locate(report.run().failure()));
   return report;
 }
@@ -61,7 +61,8 @@ Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path
                                     const std::stop_token& stop) {
   const Order order = TRY(DraftOrder(options, scratch));
   const std::vector<std::string> toolchains = TRY(RemoteToolchains(order.toolchains.toolchains));
-  const Connection coordinator = TRY(LinkToFarm(options.server, stop)).coordinator;
+  const FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  const Connection& coordinator = farm.coordinator;
   const std::string run = TRY(Send(coordinator, order, toolchains, options.pool, stop));
   if (options.detach) {
     Print(run + "\n");
@@ -72,7 +73,7 @@ Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path
   if (!TRY(AwaitRun(coordinator, run, stop))) {
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
   }
-  return DeliverReport(TRY(FetchReport(coordinator, run, order)), options.output);
+  return DeliverReport(TRY(FetchReport(coordinator, run, order)), options.output, farm, stop);
 }
 
 Command WorkerCommand(const ToolchainFlags& flags, size_t jobs, const std::string& address,
@@ -107,7 +108,7 @@ Expected<bool> WorkOn(const Connection& coordinator, const std::string& run, Com
 
 }  // namespace
 
-Expected<v1::Report> RunLocally(const SubmitOptions& options, const fs::path& scratch,
+Expected<LocalRun> RunLocally(const SubmitOptions& options, const fs::path& scratch,
                                 const std::stop_token& stop) {
   const Order order = TRY(DraftOrder(options, scratch));
   const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(order.toolchains));
@@ -117,7 +118,7 @@ Expected<v1::Report> RunLocally(const SubmitOptions& options, const fs::path& sc
   TRY(Prepare(toolchains, stop, Say));
   const bool has_second_opinion = TRY(InstallSecondOpinion(toolchains, stop, Say)).has_value();
 
-  const FarmLink farm = TRY(LinkToFarm({}, stop));
+  FarmLink farm = TRY(LinkToFarm({}, stop));
   const Connection& coordinator = farm.coordinator;
   // A pool of its own keeps the run from another submit's worker, which may have another PATH,
   // another recipe of the same name or another --jobs.
@@ -128,13 +129,15 @@ Expected<v1::Report> RunLocally(const SubmitOptions& options, const fs::path& sc
     TRY(CancelRun(coordinator, run));
     TRY(AwaitRun(coordinator, run, {}));
   }
-  return FetchReport(coordinator, run, order);
+  v1::Report report = TRY(FetchReport(coordinator, run, order));
+  return LocalRun{std::move(report), std::move(farm)};
 }
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
   if (!options.server.address.empty()) return SubmitRemotely(options, scratch.path(), stop);
-  return DeliverReport(TRY(RunLocally(options, scratch.path(), stop)), options.output);
+  const LocalRun run = TRY(RunLocally(options, scratch.path(), stop));
+  return DeliverReport(run.report, options.output, run.farm, stop);
 }
 
 }  // namespace opgrid

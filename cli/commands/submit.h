@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/farm/farm_link.h"
 #include "cli/report/deliver.h"
 #include "shared/base/error.h"
 #include "shared/planning/sources.h"
@@ -30,8 +31,14 @@ struct SubmitOptions {
   OutputOptions output;
 };
 
+struct LocalRun {
+  v1::Report report;
+  /// Keeps the local farm up, for the blobs that the report names.
+  FarmLink farm;
+};
+
 /// Runs the models on this machine. A stop cancels the run, which still gives a report.
-Expected<v1::Report> RunLocally(const SubmitOptions& options, const std::filesystem::path& scratch,
+Expected<LocalRun> RunLocally(const SubmitOptions& options, const std::filesystem::path& scratch,
                                 const std::stop_token& stop);
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop);

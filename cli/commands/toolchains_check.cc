@@ -184,7 +184,7 @@ Expected<ExitStatus> CheckToolchain(const SubmitOptions& options, const std::sto
   TRY(WriteFile(check.models[0], MakeControls().Serialize()));
   TRY(WriteFile(check.models[1], MakeWholeControl(toolchain.Abilities()).Serialize()));
 
-  v1::Report report = TRY(RunLocally(check, scratch.path(), stop));
+  v1::Report report = TRY(RunLocally(check, scratch.path(), stop)).report;
   if (!report.columns().empty()) PrintControls(report);
   for (const std::string& gap : ListGaps(report)) Say(gap);
   if (CountCells(report, IsFinding) > 0) {

@@ -9,7 +9,7 @@ namespace opgrid {
 
 void AddRunCommands(Grammar& grammar) {
   auto [report, report_options] =
-      grammar.Add("report", "Print a run's matrix", "report last --json report.json", Report);
+      grammar.Add("report", "Print a run's matrix", "report last --html report.html", Report);
   AddRun(report, report_options.run, report_options.server);
   report.add_flag("--wait", report_options.wait, "Wait until the run has ended");
   AddOutputs(report, report_options.output);

@@ -31,10 +31,10 @@ void AddSubmit(Grammar& grammar) {
       ->check(CLI::Range(1, kMostJobs));
   command.add_flag("--no-cache", options.no_cache, "Reuse no earlier result");
   command.add_flag("--no-reduce", options.no_reduce, "Do not look for the culprit in a failing model, or for variants of a case that pass");
-  CLI::Option* json = AddOutputs(command, options.output);
-  command.add_flag("--detach", options.detach, "Print the run's id, and do not wait")
-      ->needs(server)
-      ->excludes(json);
+  CLI::Option* detach =
+      command.add_flag("--detach", options.detach, "Print the run's id, and do not wait");
+  detach->needs(server);
+  for (CLI::Option* file : AddOutputs(command, options.output)) detach->excludes(file);
 }
 
 }  // namespace opgrid

@@ -2,49 +2,62 @@
 
 #include <unistd.h>
 
+#include <map>
+#include <span>
+#include <string>
+
 #include "cli/output/terminal.h"
-#include "cli/report/json_report.h"
 #include "cli/report/summary.h"
 #include "shared/base/files.h"
 #include "shared/regression/outcome.h"
+#include "shared/rpc/blob_client.h"
 
 namespace opgrid {
+namespace {
 
-namespace fs = std::filesystem;
-
-Expected<> CheckOutputs(const OutputOptions& options, const std::vector<fs::path>& inputs) {
-  const fs::path& file = options.json;
-  if (file.empty() || file == "-") return {};
-  std::error_code error;
-  if (fs::is_directory(file, error)) return Invalid("--json: {} is a folder", file.native());
-  for (const fs::path& input : inputs) {
-    if (!fs::equivalent(file, input, error)) continue;
-    return Invalid("--json: {} is an input, and would be overwritten", file.native());
+Expected<std::map<std::string, std::string>> FetchLogs(const Connection& coordinator,
+                                                       std::span<const std::string> digests,
+                                                       const std::stop_token& stop) {
+  const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
+  const BlobStore blobs = TRY(BlobStore::Open(scratch.path()));
+  const auto download = [&](const Digests& wanted) -> Expected<> {
+    Expected<> downloaded = DownloadBlobs(coordinator, wanted, blobs, stop);
+    if (!downloaded && downloaded.error().kind == Error::Kind::kNotFound) return {};
+    return downloaded;
+  };
+  TRY(download({digests.begin(), digests.end()}));
+  std::map<std::string, std::string> logs;
+  for (const std::string& digest : digests) {
+    // A log that is gone ends a download, and must not take the others with it.
+    TRY(download({digest}));
+    if (blobs.Has(digest)) logs[digest] = TRY(blobs.Read(digest));
   }
-  // `--json a.onnx b.onnx` is a file name forgotten, not a wish to lose a model.
-  if (file.extension() == ".onnx") return Invalid("--json: {} is a model's name", file.native());
-  const fs::path folder = fs::absolute(file).parent_path();
-  if (const Expected<> created = CreateFolders(folder); !created) {
-    return Invalid("--json: {}", created.error().message);
-  }
-  if (access(fs::exists(file, error) ? file.c_str() : folder.c_str(), W_OK) == 0) return {};
-  return Invalid("--json: {}", SystemError("write", file.native()).error().message);
+  return logs;
 }
 
-Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions& options) {
+}  // namespace
+
+Expected<> CheckOutputs(const OutputOptions& options,
+                        const std::vector<std::filesystem::path>& inputs) {
+  return CheckReportFiles(options.files, inputs);
+}
+
+Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions& options,
+                                   const FarmLink& farm, const std::stop_token& stop) {
   const ExitStatus status = StatusOf(report);
   const bool has_matrix = status != ExitStatus::kBadInput && !report.plan().models().empty();
-  if (options.json == "-") {
-    Print(RenderJson(report));
-  } else if (has_matrix) {
+  if (has_matrix && !UsesStandardOutput(options.files)) {
     Print(RenderSummary(report, Terminal::Of(STDOUT_FILENO), options.everything));
   }
   for (const std::string& gap : ListGaps(report)) Say(gap);
-  if (!options.json.empty() && options.json != "-") {
-    TRY(WithContext(
-        std::format("run {} is stored, but its report is not written", report.run().id()),
-        ReplaceFile(options.json, RenderJson(report))));
-  }
+
+  const auto fetch_logs = [&](std::span<const std::string> digests) {
+    auto logs = FetchLogs(farm.coordinator, digests, stop);
+    if (!logs) Say("the HTML report lacks logs: " + logs.error().message);
+    return logs;
+  };
+  const std::string server = farm.local == nullptr ? farm.coordinator.address : "";
+  TRY(WriteReportFiles(options.files, report, {server, fetch_logs}));
   return status;
 }
 

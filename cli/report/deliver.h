@@ -1,8 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <stop_token>
 #include <vector>
 
+#include "cli/farm/farm_link.h"
+#include "cli/formats/report_files.h"
 #include "opgrid/v1/run.pb.h"
 #include "shared/base/error.h"
 #include "shared/program/exit_status.h"
@@ -10,8 +13,8 @@
 namespace opgrid {
 
 struct OutputOptions {
-  /// "-" is standard output, in place of the summary.
-  std::filesystem::path json;
+  /// One that goes to standard output takes the summary's place.
+  ReportFiles files;
   bool everything = false;
 };
 
@@ -20,7 +23,9 @@ struct OutputOptions {
 Expected<> CheckOutputs(const OutputOptions& options,
                         const std::vector<std::filesystem::path>& inputs = {});
 
-/// Prints the summary and the gaps, writes the files, and gives the report's status.
-Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions& options);
+/// Prints the summary and the gaps, writes the files, and gives the report's status. A stop only
+/// keeps logs from being fetched.
+Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions& options,
+                                   const FarmLink& farm, const std::stop_token& stop);
 
 }  // namespace opgrid

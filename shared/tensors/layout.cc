@@ -24,6 +24,14 @@ uint64_t CountBytes(const ElementType& type, uint64_t elements) {
   return (elements * type.bits + 7) / 8;
 }
 
+std::vector<int64_t> IndexOfElement(uint64_t element, std::span<const int64_t> shape) {
+  std::vector<int64_t> index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
+    index[axis] = static_cast<int64_t>(element % shape[axis]);
+  }
+  return index;
+}
+
 std::string FormatShape(std::span<const int64_t> shape) { return std::format("[{}]", Join(shape)); }
 
 void AppendString(std::string& data, std::string_view element) {

@@ -18,6 +18,9 @@ std::optional<uint64_t> CountElements(std::span<const int64_t> shape);
 /// The length of the raw data. Not for strings.
 uint64_t CountBytes(const ElementType& type, uint64_t elements);
 
+/// Where the element with this row-major position lies. No size may be 0.
+std::vector<int64_t> IndexOfElement(uint64_t element, std::span<const int64_t> shape);
+
 /// "[1, 3, 224, 224]".
 std::string FormatShape(std::span<const int64_t> shape);
 

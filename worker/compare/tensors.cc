@@ -4,7 +4,6 @@
 #include <cmath>
 #include <format>
 #include <ranges>
-#include <vector>
 
 #include "shared/tensors/layout.h"
 #include "worker/compare/error_profile.h"
@@ -29,14 +28,6 @@ bool KindsAgree(const TensorView& expected, const TensorView& actual, bool shape
   }
   // Many bindings return everything as float, but none returns floats as integers.
   return !shape_only || expected.IsDiscrete() || !actual.IsDiscrete();
-}
-
-std::string FormatIndex(uint64_t element, std::span<const int64_t> shape) {
-  std::vector<int64_t> index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0; element /= shape[axis]) {
-    index[axis] = static_cast<int64_t>(element % shape[axis]);
-  }
-  return FormatShape(index);
 }
 
 /// Adds up how two tensors differ, number by number.
@@ -146,10 +137,11 @@ class Tally {
   }
 
   std::string DescribeWorst() const {
+    const uint64_t element = worst_ / expected_.NumbersPerElement();
     const int digits = expected_.IsDiscrete() ? 20 : 6;
     return std::format("{} of {} values are wrong; at {} it gives {:.{}g}, not {:.{}g}", wrong_,
                        expected_.Numbers(),
-                       FormatIndex(worst_ / expected_.NumbersPerElement(), expected_.shape),
+                       FormatShape(IndexOfElement(element, expected_.shape)),
                        actual_.At(worst_), digits, expected_.At(worst_), digits);
   }
 

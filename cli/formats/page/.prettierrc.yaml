@@ -1,0 +1,2 @@
+printWidth: 100
+objectWrap: collapse

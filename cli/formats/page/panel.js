@@ -1,0 +1,192 @@
+// Everything about one cell.
+
+/** The words are quoted for a shell already. A subject that looks like a flag comes last. */
+function renderCommand({ start, flags }, subject, column) {
+  const word = subject.word ?? subject.id;
+  const options = `-t ${toolchains[column].word}${flags}`;
+  const command = block(
+    `${start} ${subject.name?.startsWith("-") ? `${options} -- ${word}` : `${word} ${options}`}`,
+  );
+  const copy = async ({ target }) => {
+    getSelection().selectAllChildren(command);
+    // Without a clipboard, as on plain HTTP, the command is at least selected.
+    const copied = await navigator.clipboard?.writeText(command.textContent).then(
+      () => true,
+      () => false,
+    );
+    target.textContent = copied ? "Copied" : "Selected";
+  };
+  return html(
+    "div",
+    { class: "command" },
+    command,
+    html("button", { type: "button", click: copy }, "Copy"),
+  );
+}
+
+function renderChange(change) {
+  const where = change.against === "baseline" ? "in the baseline" : "";
+  return [
+    paragraph(
+      mark(CHANGES[change.kind], changeWord(change)),
+      ": ",
+      change.old
+        ? `it was ${change.old} on ${change.old_toolchain} ${where}`.trim()
+        : "the baseline lacks it",
+      change.caveat && `, but ${change.caveat}`,
+      ".",
+    ),
+    block(change.old_message),
+  ];
+}
+
+function renderHistory(subject, current) {
+  const milestones = (column) =>
+    (subject.history ?? [])
+      .flatMap((history) => Object.keys(history).filter((name) => history[name] === column))
+      .map((name) => name.replace("_", " "))
+      .join(", ");
+  return (
+    toolchains.length > 1 &&
+    section(
+      "On each toolchain",
+      table(
+        [],
+        toolchains.map(({ id }, column) => [
+          cellLink(subject, column, id, { "aria-current": column === current }),
+          verdictMark(verdictOf(subject, column)),
+          faint(milestones(column)),
+        ]),
+      ),
+    )
+  );
+}
+
+function nearestPassing(subject, column) {
+  const distance = (other) =>
+    other.traits.length +
+    subject.traits.length -
+    2 * other.traits.filter((trait) => subject.traits.includes(trait)).length;
+  const passing = casesByOperator
+    .get(subject.op)
+    .filter((other) => verdictOf(other, column) === "pass");
+  const distances = passing.map(distance);
+  return passing[distances.indexOf(distances.reduce((a, b) => Math.min(a, b), Infinity))];
+}
+
+/** Beside a finding stands the most similar case that passes, where it differs. */
+function renderConfiguration(subject, column) {
+  const traitsOf = (one) => new Map(spellOut(one.traits));
+  const own = traitsOf(subject);
+  const code = (text) => html("code", {}, text ?? "unset");
+  const passing = isFinding(verdictOf(subject, column)) && nearestPassing(subject, column);
+  if (!passing)
+    return table(
+      [],
+      [...own].map(([name, value]) => [faint(name), code(value)]),
+    );
+  const other = traitsOf(passing);
+  return table(
+    ["", "This case", ["Nearest that passes, ", cellLink(passing, column, shortId(passing))]],
+    [...new Set([...own.keys(), ...other.keys()])].map((name) =>
+      own.get(name) === other.get(name)
+        ? [faint(name), code(own.get(name)), faint("the same")]
+        : [html("b", {}, name), html("b", {}, code(own.get(name))), code(other.get(name))],
+    ),
+  );
+}
+
+function renderNodes(subject, column) {
+  return foldedList(
+    [...Map.groupBy(subject.uses, ([model]) => models[model])],
+    6,
+    ([model, uses]) => [
+      cellLink(model, column, model.name),
+      " ",
+      verdictMark(verdictOf(model, column)),
+      html("br", {}),
+      foldedList(uses, 5, ([, node]) => html("code", {}, node), { inline: true }),
+    ],
+  );
+}
+
+function renderCases(title, list, column, current) {
+  return (
+    list.length > 0 &&
+    section(
+      title,
+      foldedList(
+        sortByUrgency(list, [column]),
+        6,
+        (one) => [
+          verdictMark(verdictOf(one, column)),
+          cellLink(one, column, `${one.op} ${shortId(one)}`, { "aria-current": one === current }),
+          " ",
+          faint(describeCase(one)),
+        ],
+        { kind: "siblings" },
+      ),
+    )
+  );
+}
+
+function renderSubject(subject, column) {
+  if (isModel(subject)) {
+    const index = models.indexOf(subject);
+    const isInTheWay = (one) =>
+      verdictOf(one, column) !== "pass" && one.uses.some(([model]) => model === index);
+    return renderCases("Its cases that do not pass", cases.filter(isInTheWay), column);
+  }
+  const siblings = casesByOperator.get(subject.op);
+  return [
+    section("Nodes", renderNodes(subject, column)),
+    section("Configuration", subject.traits.length > 0 && renderConfiguration(subject, column)),
+    siblings.length > 1 &&
+      renderCases(
+        `${count(siblings.length, "configuration")} of this operator`,
+        siblings,
+        column,
+        subject,
+      ),
+  ];
+}
+
+function renderPanel({ subject, column }) {
+  const result = resultOf(subject, column);
+  const hasFault = isFinding(result.verdict) || result.verdict === "fallback";
+  const panel = fill(
+    byId("panel"),
+    html(
+      "header",
+      {},
+      html(
+        "div",
+        {},
+        html(
+          "h2",
+          { id: "panel-title" },
+          titleOf(subject),
+          " ",
+          html("code", {}, isModel(subject) ? "whole model" : shortId(subject)),
+        ),
+        paragraph(verdictMark(result.verdict), ` on ${toolchains[column].id}`),
+        paragraph(faint(describeCircumstances(result))),
+      ),
+      html("button", { type: "button", click: () => choose(NO_CELL) }, "Close"),
+    ),
+    section("Message", block(result.message)),
+    section("Change", subject.changes?.filter((one) => one.column === column).map(renderChange)),
+    renderCulprit(result, column),
+    renderEdges(result),
+    section("Reproduce", hasFault && renderCommand(report.repro_command, subject, column)),
+    renderError(result),
+    renderPlacement(result),
+    renderAside("The simulator disagrees", result.simulator, subject, column),
+    renderAside("As written", result.as_written, subject, column),
+    renderHistory(subject, column),
+    renderSubject(subject, column),
+    section("Notes", subject.notes && foldedList(subject.notes, 6, (note) => note)),
+    section("Log", renderLog(result, subject, column)),
+  );
+  panel.scrollTop = 0;
+}
