@@ -152,6 +152,8 @@ class Matrix {
       const column =
         this.#columns[this.#cursor.at - 1] ?? mostUrgentColumn(row.subjects[0], this.#columns);
       choose(cellChoice(sortByUrgency(row.subjects, [column])[0], column));
+      // The panel takes room from the page, which may move the cell out of sight.
+      this.#scrollToCursor();
     }
   }
 
@@ -184,13 +186,13 @@ class Matrix {
     // An open panel follows the cursor.
     if (this.#openCell && this.#cursor.at > 0) this.#activate();
     this.#scrollToCursor();
-    this.#draw();
-    byId("cursor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   #scrollToCursor() {
     const top = this.#cursor.row * ROW_HEIGHT;
     const least = top + 2 * ROW_HEIGHT - this.#element.clientHeight;
     this.#element.scrollTop = Math.max(least, Math.min(this.#element.scrollTop, top));
+    this.#draw();
+    byId("cursor")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 }
