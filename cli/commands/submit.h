@@ -39,7 +39,7 @@ struct LocalRun {
 
 /// Runs the models on this machine. A stop cancels the run, which still gives a report.
 Expected<LocalRun> RunLocally(const SubmitOptions& options, const std::filesystem::path& scratch,
-                                const std::stop_token& stop);
+                              const std::stop_token& stop);
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop);
 

@@ -19,11 +19,35 @@ namespace opgrid {
 namespace {
 
 /// Add to the end only: readers may count columns.
-constexpr auto kCsvColumns = std::to_array<std::string_view>({
-    "run", "status", "kind", "case", "op", "model", "toolchain", "verdict", "change",
-    "baseline_verdict", "baseline_toolchain", "first_bad", "first_fixed", "newest_working",
-    "unblocks", "stage", "evidence", "via", "board", "simulator", "flaky", "cached", "seconds",
-    "largest_error", "culprit", "edge", "message", "configuration", "nodes"});
+constexpr auto kCsvColumns = std::to_array<std::string_view>({"run",
+                                                              "status",
+                                                              "kind",
+                                                              "case",
+                                                              "op",
+                                                              "model",
+                                                              "toolchain",
+                                                              "verdict",
+                                                              "change",
+                                                              "baseline_verdict",
+                                                              "baseline_toolchain",
+                                                              "first_bad",
+                                                              "first_fixed",
+                                                              "newest_working",
+                                                              "unblocks",
+                                                              "stage",
+                                                              "evidence",
+                                                              "via",
+                                                              "board",
+                                                              "simulator",
+                                                              "flaky",
+                                                              "cached",
+                                                              "seconds",
+                                                              "largest_error",
+                                                              "culprit",
+                                                              "edge",
+                                                              "message",
+                                                              "configuration",
+                                                              "nodes"});
 
 /// Fields by their columns' names, ready to be written.
 using CsvRecord = std::map<std::string_view, std::string>;

@@ -155,8 +155,9 @@ std::string RenderJunit(const Grid& grid, std::string_view server) {
     }
     suites += SuiteXml(column->toolchain(), tests, total);
   }
-  return std::format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites{}{}>\n{}</testsuites>\n",
-                     Attribute("name", "opgrid run " + run), total.Attributes(), suites);
+  return std::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites{}{}>\n{}</testsuites>\n",
+      Attribute("name", "opgrid run " + run), total.Attributes(), suites);
 }
 
 }  // namespace opgrid

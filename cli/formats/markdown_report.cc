@@ -140,7 +140,8 @@ std::string ModelTable(const Grid& grid) {
                                newest.empty() ? "none" : Quote(newest)}));
     }
   }
-  return MarkdownTable("Models not seen to work", {"Model", "On", "Verdict", "Newest working"}, rows);
+  return MarkdownTable("Models not seen to work", {"Model", "On", "Verdict", "Newest working"},
+                       rows);
 }
 
 std::string CoverageTable(const Grid& grid) {
@@ -167,7 +168,8 @@ std::string CoverageTable(const Grid& grid) {
                              std::format("{} of {}", passing, grid.report.plan().cases_size()),
                              Join(std::views::transform(others, counted))}));
   }
-  return MarkdownTable("Coverage", {"Toolchain", "Models that work", "Cases that pass", "Other cases"}, rows);
+  return MarkdownTable("Coverage",
+                       {"Toolchain", "Models that work", "Cases that pass", "Other cases"}, rows);
 }
 
 std::string DescribeRun(const v1::Report& report) {

@@ -96,7 +96,8 @@ Headline HeadlineOf(const Grid& grid) {
 std::vector<News> NewsOf(const Grid& grid) {
   std::vector<News> news;
   const auto add = [&](const char* title, const v1::Comparison& comparison) {
-    news.push_back({title, Retell(comparison.regressions(), grid), Retell(comparison.fixes(), grid)});
+    news.push_back(
+        {title, Retell(comparison.regressions(), grid), Retell(comparison.fixes(), grid)});
   };
   if (grid.report.has_comparison()) add("Since the baseline", grid.report.comparison());
   if (!grid.successive_versions.pairings().empty()) {

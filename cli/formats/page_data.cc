@@ -98,7 +98,8 @@ class PageWriter {
   }
 
   Json Models(const std::vector<std::string>& names) const {
-    return ListJson(names | std::views::transform([&](auto& name) { return model_indices_.at(name); }));
+    return ListJson(names |
+                    std::views::transform([&](auto& name) { return model_indices_.at(name); }));
   }
 
   Json Stories(const std::vector<Story>& stories) const {
@@ -178,7 +179,8 @@ class PageWriter {
       traits.push_back(index->second);
     }
     Json uses = Json::array();
-    for (const auto& [model, node] : row.uses) uses.push_back(Json::array({model, NodeLabel(*node)}));
+    for (const auto& [model, node] : row.uses)
+      uses.push_back(Json::array({model, NodeLabel(*node)}));
     return {{"id", row.one->id()},
             {"op", row.one->op()},
             {"traits", std::move(traits)},

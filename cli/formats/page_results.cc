@@ -87,7 +87,8 @@ size_t PageResults::IndexOf(const Grid::Row& row, const v1::Column& column) {
   if (result == nullptr) {
     const Json absent = {{"verdict", row.IsUnusable() ? "unusable" : "pending"},
                          {"message", row.IsUnusable() ? row.model->unusable() : ""}};
-    return hold(absent.dump(-1, ' ', false, Json::error_handler_t::replace), [&] { return absent; });
+    return hold(absent.dump(-1, ' ', false, Json::error_handler_t::replace),
+                [&] { return absent; });
   }
   const v1::Result trimmed = Trim(*result);
   return hold(trimmed.SerializeAsString(),

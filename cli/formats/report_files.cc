@@ -74,7 +74,8 @@ Expected<> CheckName(const fs::path& file, std::span<const fs::path> inputs) {
   if (absl::AsciiStrToLower(file.extension().native()) == ".onnx") {
     return Invalid("{} is a model's name", file.native());
   }
-  if (file.native().starts_with('-')) return Invalid("a file's name must follow, not {}", file.native());
+  if (file.native().starts_with('-'))
+    return Invalid("a file's name must follow, not {}", file.native());
   if (!file.has_filename()) return Invalid("{} is a folder", file.native());
   return {};
 }
@@ -86,9 +87,11 @@ Expected<> CheckWritable(const fs::path& file) {
   if (status.type() == fs::file_type::none) {
     return Invalid("cannot write {}: {}", file.native(), error.message());
   }
-  if (fs::exists(status) && access(file.c_str(), W_OK) != 0) return SystemError("write", file.native());
+  if (fs::exists(status) && access(file.c_str(), W_OK) != 0)
+    return SystemError("write", file.native());
   // A plain file is replaced by one that is made beside it.
-  const bool needs_folder = !fs::exists(status) || fs::is_regular_file(fs::symlink_status(file, error));
+  const bool needs_folder =
+      !fs::exists(status) || fs::is_regular_file(fs::symlink_status(file, error));
   if (needs_folder && access(Destination(file).parent_path().c_str(), W_OK) != 0) {
     return SystemError("write", file.native());
   }
@@ -104,8 +107,8 @@ Expected<> BlameFlag(std::string_view flag, const Expected<>& outcome) {
 Expected<> WriteReport(const fs::path& file, std::string_view text) {
   if (!IsStandardOutput(file)) return ReplaceFile(file, text);
   // A reader that has gone, as after `| head`, is no error. A full disk is.
-  const bool written = std::fwrite(text.data(), 1, text.size(), stdout) == text.size() &&
-                       std::fflush(stdout) == 0;
+  const bool written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
   if (written || errno == EPIPE) return {};
   return SystemError("write", "standard output");
 }

@@ -36,7 +36,8 @@ bool UsesStandardOutput(const ReportFiles& files);
 
 /// Refuses a file that cannot be written, or that is one of `inputs` or of the other files. It
 /// creates the files' folders.
-Expected<> CheckReportFiles(const ReportFiles& files, std::span<const std::filesystem::path> inputs);
+Expected<> CheckReportFiles(const ReportFiles& files,
+                            std::span<const std::filesystem::path> inputs);
 
 /// Writes every file that it can, and names those that it could not.
 Expected<> WriteReportFiles(const ReportFiles& files, const v1::Report& report,

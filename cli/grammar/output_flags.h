@@ -16,7 +16,9 @@ inline std::vector<CLI::Option*> AddOutputs(CLI::App& command, OutputOptions& ou
       ->group(group);
   std::vector<CLI::Option*> flags;
   for (const ReportFormat& format : ReportFormats()) {
-    const auto set = [&output, &format](const std::string& file) { output.files[format.flag] = file; };
+    const auto set = [&output, &format](const std::string& file) {
+      output.files[format.flag] = file;
+    };
     flags.push_back(command
                         .add_option_function<std::string>(std::string(format.flag), set,
                                                           std::string(format.description))

@@ -1,6 +1,7 @@
+#include "cli/commands/runs.h"
+
 #include "cli/commands/log.h"
 #include "cli/commands/report.h"
-#include "cli/commands/runs.h"
 #include "cli/grammar/commands.h"
 #include "cli/grammar/common_flags.h"
 #include "cli/grammar/output_flags.h"

@@ -1,4 +1,5 @@
 #include "cli/commands/submit.h"
+
 #include "cli/grammar/commands.h"
 #include "cli/grammar/common_flags.h"
 #include "cli/grammar/output_flags.h"

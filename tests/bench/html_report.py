@@ -92,7 +92,9 @@ def measure(page):
         costs = {"Open": (wall, processor_time(browser))}
         for name, action in ACTIONS.items():
             before = processor_time(browser)
-            wall = browser.execute_async_script(f"const start = performance.now(); {action} {DRAWN}")
+            wall = browser.execute_async_script(
+                f"const start = performance.now(); {action} {DRAWN}"
+            )
             costs[name] = (wall, processor_time(browser) - before)
         assert not browser.get_log("browser")
     return costs

@@ -13,7 +13,11 @@ FLAGS = {"--json": "json", "--junit": "xml", "--csv": "csv", "--markdown": "md",
 
 def _close(schema):
     """Readers ignore unknown fields, but we must write none that the schema does not describe."""
-    return {**schema, "additionalProperties": False} if "type" in schema and "properties" in schema else schema
+    return (
+        {**schema, "additionalProperties": False}
+        if "type" in schema and "properties" in schema
+        else schema
+    )
 
 
 def validate(report):

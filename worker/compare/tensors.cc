@@ -140,8 +140,7 @@ class Tally {
     const uint64_t element = worst_ / expected_.NumbersPerElement();
     const int digits = expected_.IsDiscrete() ? 20 : 6;
     return std::format("{} of {} values are wrong; at {} it gives {:.{}g}, not {:.{}g}", wrong_,
-                       expected_.Numbers(),
-                       FormatShape(IndexOfElement(element, expected_.shape)),
+                       expected_.Numbers(), FormatShape(IndexOfElement(element, expected_.shape)),
                        actual_.At(worst_), digits, expected_.At(worst_), digits);
   }
 

@@ -95,7 +95,9 @@ def test_markdown_fits_a_comment_and_says_what_it_cut(opgrid):
 
 @pytest.mark.parametrize("flaw", ["error", "pending", "unusable", "unjudged", "rejected"])
 def test_an_incomplete_run_is_green_in_no_format(opgrid, flaw):
-    run = StagedRun(["tool@1"], {"pending": "running", "rejected": "rejected"}.get(flaw, "finished"))
+    run = StagedRun(
+        ["tool@1"], {"pending": "running", "rejected": "rejected"}.get(flaw, "finished")
+    )
     model = run.add_model("a.onnx", ["pass"])
     verdicts = {"error": "error", "pending": None, "unjudged": "inconclusive"}
     case = run.add_case(model, "Relu", [verdicts.get(flaw, "pass")])
@@ -114,7 +116,11 @@ def test_an_incomplete_run_is_green_in_no_format(opgrid, flaw):
     assert ("tool@1.Relu" in reports.tests("error")) == (flaw in verdicts)
     assert not reports.tests("failure")
     assert {row["status"] for row in reports.csv} == {"incomplete"}
-    assert [reports.csv[0][name] for name in ("kind", "verdict", "message")] == ["gap", "error", gap]
+    assert [reports.csv[0][name] for name in ("kind", "verdict", "message")] == [
+        "gap",
+        "error",
+        gap,
+    ]
     assert reports.markdown.startswith("## ⚠️ opgrid: Incomplete")
     assert "<h1>Incomplete</h1>" in reports.files["--html"].read_text()
 

@@ -156,7 +156,9 @@ def test_names_stay_text_and_reach_a_shell_exactly(page, opgrid, hostile):
     hostile.add_model("-o it's.onnx", ["pass", "crash"])
     reports = Reports.of_staged(opgrid, hostile, status=1)
     page.open(reports, case=hostile.case)
-    assert "</script><!-- <img src=x onerror='document.title=1'> ]]> &amp;" in page.text("#panel-title")
+    assert "</script><!-- <img src=x onerror='document.title=1'> ]]> &amp;" in page.text(
+        "#panel-title"
+    )
     assert "# 層 \ufffd\ufffd" in page.text("#panel")
     for title in ("Edge of support", "The simulator disagrees", "As written", "On the CPU"):
         assert title in page.texts("#panel h3")
