@@ -6,3 +6,4 @@ opgrid_test(toolchains SOURCES toolchains/toolchain_test.cc LINKS opgrid_toolcha
 add_subdirectory(graph)
 add_subdirectory(planning)
 add_subdirectory(regression)
+add_subdirectory(rewrites)
