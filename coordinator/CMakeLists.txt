@@ -16,7 +16,8 @@ opgrid_library(store
 target_include_directories(opgrid_store PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
 opgrid_library(runs
-  SOURCES followups/derivations.cc followups/follow_up.cc followups/invalid_model.cc
+  SOURCES fixing/cure.cc fixing/fixes.cc fixing/trimming.cc fixing/workbench.cc
+          followups/derivations.cc followups/follow_up.cc followups/invalid_model.cc
           followups/neighbours.cc followups/other_forms.cc followups/rounding.cc
           followups/second_opinion.cc
           followups/edges.cc followups/hints.cc followups/narrowing.cc followups/reduction.cc

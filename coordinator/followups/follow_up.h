@@ -58,6 +58,9 @@ struct Attempt {
 std::optional<Attempt> AskDerived(const std::string& toolchain, const v1::Derivation& request,
                                   const FollowUpContext& context);
 
+/// For the trial in versions that the toolchain takes.
+v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& abilities);
+
 /// Changes the verdict, and puts the reason before the tool's own words.
 void Overrule(v1::Result& result, v1::Verdict verdict, std::string_view reason);
 

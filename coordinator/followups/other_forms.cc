@@ -33,16 +33,20 @@ bool ClearsTheGlue(const v1::Result& glue, const v1::Result& wrapped) {
 
 }  // namespace
 
+v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& abilities) {
+  v1::Derivation request;
+  request.set_trial(trial);
+  request.mutable_conversion()->set_lowest_opset(abilities.lowest_opset());
+  request.mutable_conversion()->set_highest_opset(abilities.highest_opset());
+  request.mutable_conversion()->set_highest_ir(abilities.highest_ir());
+  return request;
+}
+
 Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) {
     return Standing::kDone;
   }
-  const v1::Abilities abilities = context.replay.AbilitiesOf(cell.toolchain);
-  v1::Derivation request;
-  request.set_trial(cell.trial);
-  request.mutable_conversion()->set_lowest_opset(abilities.lowest_opset());
-  request.mutable_conversion()->set_highest_opset(abilities.highest_opset());
-  request.mutable_conversion()->set_highest_ir(abilities.highest_ir());
+  const v1::Derivation request = RequestConversion(cell.trial, context.replay.AbilitiesOf(cell.toolchain));
   auto attempt = AskDerived(cell.toolchain, request, context);
   if (!attempt) return Standing::kWaiting;
 

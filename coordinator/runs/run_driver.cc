@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "coordinator/fixing/fixes.h"
 #include "coordinator/runs/baselines.h"
 #include "coordinator/runs/matrix.h"
 #include "shared/base/text.h"
@@ -101,6 +102,7 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
   for (const std::string& column : toolchains) {
     awaited_.erase(column);
     TRY(BuildColumn(column, {plan, replay, derivations, farm_.blobs, !submission_->no_reduce()}));
+    BuildFixes(*submission_, column, {plan, replay, derivations, farm_.blobs});
     replay.Forget(column);
     std::set<std::string> awaited;
     for (const auto& [toolchain, trials] : TRY(replay.TakeWanted())) {
@@ -130,6 +132,9 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   for (const std::string& toolchain : submission_->toolchains()) {
     if (!NeedsWholeReport(*submission_)) TRY(writer.SetAside(report));
     *report.add_columns() = TRY(BuildColumn(toolchain, context));
+    for (v1::Fix& fix : BuildFixes(*submission_, toolchain, context)) {
+      *report.add_fixes() = std::move(fix);
+    }
     replay.Forget(toolchain);
     if (!TRY(replay.TakeWanted()).empty() || (derivations.HasWishes() && !stored.cancelled)) {
       awaited_.clear();

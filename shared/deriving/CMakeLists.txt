@@ -1,4 +1,4 @@
 opgrid_library(deriving
   SOURCES conversion.cc derive.cc downgrades.cc edits.cc excerpt.cc neighbourhood.cc outline.cc
-    rounding.cc setting_dials.cc specimen.cc tensor_dials.cc variation.cc wrapping.cc
-  LINKS opgrid_editing opgrid_sharding)
+    rewriting.cc rounding.cc setting_dials.cc specimen.cc tensor_dials.cc variation.cc wrapping.cc
+  LINKS opgrid_rewrites opgrid_editing opgrid_sharding)

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "shared/base/text.h"
+#include "shared/deriving/rewriting.h"
 
 namespace opgrid {
 namespace {
@@ -39,6 +40,8 @@ Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Works
   if (first.has_rounding()) {
     return {AllowForRounding(*std::move(specimen), first.rounding(), workshop)};
   }
+  if (first.has_rewriting()) return {DeriveRewritten(*specimen, first.rewriting(), workshop)};
+  if (first.has_reseeding()) return {DeriveReseeded(*specimen, first.reseeding(), workshop)};
   if (first.has_survey()) return {DrawOutline(*specimen, workshop)};
   if (first.has_variation()) return {Vary(*specimen, first.variation(), workshop)};
   if (first.has_excerpt()) {

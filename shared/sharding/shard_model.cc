@@ -91,6 +91,7 @@ Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& mode
   Walker walker(model, reference);
   // The first guess nearly always works, so it is recorded without a rehearsal.
   Guess guess = inputs.FirstGuess();
+  guess.seed = job.seed();
   std::vector<Value> values = TRY(inputs.Make(guess));
   std::optional<Ledger> ledger(std::in_place, graph, blobs);
   WalkSummary summary = walker.Record(values, *ledger);

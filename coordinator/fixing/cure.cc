@@ -1,0 +1,232 @@
+#include "coordinator/fixing/cure.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "shared/base/text.h"
+#include "shared/results/likeness.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+/// A rewrite may bring in an operator that needs a rewrite of its own, but no further.
+constexpr int kDeepestCure = 1;
+constexpr size_t kLongestQuote = 100;
+
+std::string QuoteVerdict(std::string_view subject, const v1::Result& result) {
+  return std::format("{} is then {}{}{}", subject, WordFor(result.verdict()),
+                     result.message().empty() ? "" : ": ",
+                     Shorten(Printable(result.message()), kLongestQuote));
+}
+
+/// All cases of an operator together, which usually does it. Then each alone.
+std::vector<std::vector<Ailment>> GroupAilments(const std::vector<Ailment>& ailments) {
+  std::vector<std::vector<Ailment>> groups;
+  for (const Ailment& ailment : ailments) {
+    const auto group = std::ranges::find(groups, ailment.op, [](auto& each) { return each[0].op; });
+    group == groups.end() ? groups.push_back({ailment}) : group->push_back(ailment);
+  }
+  for (const Ailment& ailment : ailments) groups.push_back({ailment});
+  return groups;
+}
+
+v1::RewriteStep MakeStep(const RewriteEntry& rewrite) {
+  v1::RewriteStep step;
+  step.set_rewrite(rewrite.name);
+  return step;
+}
+
+}  // namespace
+
+Expected<> Cure::Run() {
+  while (!bench_.IsGood(current_.whole)) {
+    std::optional<Revision> next = TRY(Advance());
+    if (!next) break;
+    current_ = *std::move(next);
+  }
+  return {};
+}
+
+Cure::Next Cure::Advance() {
+  const std::vector<Ailment> ailments = TRY(bench_.Diagnose(current_));
+  if (auto next = TRY(CureAny(current_, ailments, 0))) return next;
+  const v1::Result& whole = current_.whole;
+  if (whole.verdict() == v1::VERDICT_INCONCLUSIVE && ailments.empty()) return std::nullopt;
+  if (auto next = TRY(RewriteAll(RewriteScope::kModel))) return next;
+  const bool is_explained = std::ranges::any_of(
+      ailments, [&](const Ailment& ailment) { return FailAlike(ailment.result, whole); });
+  if (IsFinding(whole.verdict()) && !is_explained && !whole.flaky() && !whole.transient() &&
+      whole.refused_for() == v1::REFUSED_FOR_UNSPECIFIED) {
+    if (auto next = TRY(CureCulprit())) return next;
+  }
+  return RewriteAll(RewriteScope::kInterface);
+}
+
+Cure::Next Cure::CureAny(const Revision& from, std::vector<Ailment> ailments, int depth) {
+  // What stops the whole model goes first, since the others may not matter to it.
+  std::ranges::stable_partition(
+      ailments, [&](const Ailment& ailment) { return FailAlike(ailment.result, from.whole); });
+  for (const std::vector<Ailment>& group : GroupAilments(ailments)) {
+    for (const RewriteEntry& rewrite : kRewriteCatalog) {
+      if (rewrite.scope != RewriteScope::kOperator || !rewrite.Takes(group[0].op)) continue;
+      if (auto next = TRY(CureWith(rewrite, from, group, depth))) return next;
+    }
+  }
+  return std::nullopt;
+}
+
+Cure::Next Cure::CureWith(const RewriteEntry& rewrite, const Revision& from,
+                          const std::vector<Ailment>& group, int depth) {
+  const auto key = std::pair(rewrite.name, Join(group | std::views::transform(&Ailment::id)));
+  if (!IsAllowed(rewrite) || declined_.contains(key) || failed_.contains(key)) return std::nullopt;
+  v1::RewriteStep step = MakeStep(rewrite);
+  for (const Ailment& ailment : group) {
+    for (const v1::Node& node : ailment.nodes) step.add_paths(node.path());
+  }
+  Revised next = TRY(Extend(from, step, group[0].result));
+  auto& outcomes = next ? failed_ : declined_;
+  if (next) next = TRY(Settle(from, *std::move(next), depth));
+  if (next) return *std::move(next);
+  outcomes.insert(key);
+  for (const Ailment& ailment : group) attempts_[ailment.id][rewrite.name] = next.error();
+  return std::nullopt;
+}
+
+/// Decides whether a rewrite helped, after curing what it brought in.
+Expected<Revised> Cure::Settle(const Revision& from, Revision next, int depth) {
+  const std::vector<Ailment> before = TRY(bench_.Diagnose(from));
+  if (IsWorking(from.whole)) {
+    if (HasLessOnCpu(next.whole, from.whole)) return Revised(std::move(next));
+    return Revised(std::unexpect, IsWorking(next.whole) ? "no less runs on the CPU"
+                                                        : QuoteVerdict("the model", next.whole));
+  }
+  while (!IsWorking(next.whole)) {
+    std::vector<Ailment> ailments = TRY(bench_.Diagnose(next));
+    const bool are_fewer = CountAilingNodes(ailments) < CountAilingNodes(before);
+    std::erase_if(ailments, [&](const Ailment& ailment) {
+      return std::ranges::contains(before, ailment.id, &Ailment::id);
+    });
+    if (ailments.empty() && are_fewer) break;
+    if (ailments.empty()) return Revised(std::unexpect, "it cures nothing");
+    std::optional<Revision> further;
+    if (depth < kDeepestCure) further = TRY(CureAny(next, ailments, depth + 1));
+    if (!further) {
+      return Revised(std::unexpect, QuoteVerdict("its " + ailments[0].op, ailments[0].result));
+    }
+    next = *std::move(further);
+  }
+  return Revised(std::move(next));
+}
+
+Cure::Next Cure::CureCulprit() {
+  reduced_ = TRY(bench_.FindCulprit(current_));
+  const v1::Culprit& culprit = reduced_.culprit();
+  if (culprit.ops().empty() || culprit.needs_dynamic_shapes()) return std::nullopt;
+  for (const RewriteEntry& rewrite : kRewriteCatalog) {
+    if (rewrite.IsForWholeModel() || !IsAllowed(rewrite)) continue;
+    const std::vector<int> chosen = TRY(TryOnCulprit(rewrite, culprit));
+    if (chosen.empty()) continue;
+    v1::RewriteStep step = MakeStep(rewrite);
+    for (const int index : chosen) step.add_paths(culprit.paths(index));
+    // A fault that has come twice is likely to come again, and each reduction is costly.
+    step.set_everywhere(cured_culprits_.contains(Join(culprit.ops())));
+    Revised next = TRY(Extend(current_, step, reduced_));
+    if (!next) {
+      attempts_[""][rewrite.name] = next.error();
+      continue;
+    }
+    cured_culprits_.insert(Join(culprit.ops()));
+    reduced_.Clear();
+    attempts_.erase("");
+    return *std::move(next);
+  }
+  return std::nullopt;
+}
+
+Expected<std::vector<int>> Cure::TryOnCulprit(const RewriteEntry& rewrite,
+                                              const v1::Culprit& culprit) {
+  const auto cures = [&](const std::vector<int>& chosen) -> Expected<bool> {
+    v1::RewriteStep step = MakeStep(rewrite);
+    for (const int index : chosen) step.add_paths(std::to_string(index));
+    const Revised revised = TRY(bench_.Revise(culprit.trial(), {step}));
+    if (revised && IsWorking(revised->whole)) return true;
+    attempts_[""].try_emplace(rewrite.name,
+                              revised ? QuoteVerdict("it", revised->whole) : revised.error());
+    return false;
+  };
+  std::vector<int> all;
+  for (int index = 0; index < culprit.ops_size(); ++index) {
+    if (rewrite.Takes(culprit.ops(index))) all.push_back(index);
+  }
+  if (all.empty() || !TRY(cures(all))) return std::vector<int>();
+  // A pattern is usually matched from its last node.
+  for (const int index : all | std::views::reverse) {
+    if (TRY(cures({index}))) return std::vector{index};
+  }
+  return all;
+}
+
+/// These seldom cure a case, but let other rewrites apply. So they are kept on trust for now.
+Cure::Next Cure::RewriteAll(RewriteScope scope) {
+  for (const RewriteEntry& rewrite : kRewriteCatalog) {
+    if (rewrite.scope != scope || !IsAllowed(rewrite)) continue;
+    const bool is_done = std::ranges::any_of(current_.steps, [&](const KeptStep& kept) {
+      return kept.applied.step().rewrite() == rewrite.name;
+    });
+    if (is_done && scope == RewriteScope::kInterface) continue;
+    Revised next = TRY(Extend(current_, MakeStep(rewrite), current_.whole));
+    if (!next) continue;
+    if (IsWorking(current_.whole) && !IsWorking(next->whole)) continue;
+    attempts_[""][rewrite.name] = QuoteVerdict("the model", next->whole);
+    declined_.clear();
+    return *std::move(next);
+  }
+  return std::nullopt;
+}
+
+Expected<Revised> Cure::Extend(const Revision& from, const v1::RewriteStep& step,
+                               const v1::Result& cause) {
+  Revised next = TRY(bench_.Revise(from.model().trial(), {step}));
+  if (next) {
+    next->steps.back().cause = cause;
+    next->steps.insert_range(next->steps.begin(), from.steps);
+  }
+  return next;
+}
+
+bool Cure::IsAllowed(const RewriteEntry& rewrite) const {
+  return !std::ranges::contains(bench_.request().without(), rewrite.name);
+}
+
+Expected<std::vector<v1::Remainder>> Cure::ListRemainders(const Revision& revision) {
+  std::vector<v1::Remainder> remainders;
+  const auto add = [&](const std::string& id, const v1::Result& result) -> v1::Remainder& {
+    v1::Remainder& remainder = remainders.emplace_back();
+    *remainder.mutable_result() = result;
+    for (const auto& [rewrite, reason] : attempts_[id]) {
+      remainder.add_attempts(std::format("{}: {}", rewrite, reason));
+    }
+    return remainder;
+  };
+  bool is_explained = false;
+  const std::vector<Ailment> ailments = TRY(bench_.Diagnose(revision));
+  for (const Ailment& ailment : ailments) {
+    is_explained =
+        is_explained || IsWorking(revision.whole) || FailAlike(ailment.result, revision.whole);
+    v1::Remainder& remainder = add(ailment.id, ailment.result);
+    for (const v1::Node& node : ailment.nodes) {
+      remainder.add_ops(node.op());
+      remainder.add_nodes(node.name());
+    }
+  }
+  if (!is_explained) {
+    const v1::Result& whole = FailAlike(reduced_, revision.whole) ? reduced_ : revision.whole;
+    v1::Remainder& remainder = add("", whole);
+    *remainder.mutable_ops() = whole.culprit().ops();
+    *remainder.mutable_nodes() = whole.culprit().nodes();
+  }
+  return remainders;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,181 @@
+// Runs the search in cure.cc, verifies what it ends with, and decides what that may be called.
+
+#include "coordinator/fixing/fixes.h"
+
+#include <algorithm>
+
+#include "coordinator/fixing/cure.h"
+#include "coordinator/fixing/trimming.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+constexpr uint32_t kSeeds = 3;
+
+v1::Change DescribeStep(const KeptStep& kept) {
+  v1::Change change;
+  change.set_rewrite(kept.applied.step().rewrite());
+  const auto entry = std::ranges::find(kRewriteCatalog, change.rewrite(), &RewriteEntry::name);
+  if (entry != kRewriteCatalog.end()) change.set_description(entry->summary);
+  for (const v1::Node& node : kept.applied.nodes()) {
+    change.add_ops(node.op());
+    change.add_nodes(node.name());
+  }
+  *change.mutable_cause() = kept.cause;
+  *change.mutable_narrowings() = kept.applied.narrowings();
+  return change;
+}
+
+class Fixer {
+ public:
+  Fixer(const v1::Submission& submission, const v1::Model& model, const std::string& toolchain,
+        const FollowUpContext& context)
+      : submission_(submission), model_(model), bench_(toolchain, submission.fix(), context) {
+    fix_.set_model(model.name());
+    fix_.set_toolchain(toolchain);
+  }
+
+  /// Nothing while an answer is outstanding.
+  std::optional<v1::Fix> Run() && {
+    if (const Expected<> outcome = Attempt(); !outcome) {
+      if (IsOutstanding(outcome.error())) return std::nullopt;
+      fix_.clear_rewritten();
+      End(v1::FIX_STATE_INCOMPLETE, outcome.error().message);
+    }
+    fix_.set_jobs(bench_.jobs());
+    return std::move(fix_);
+  }
+
+ private:
+  Expected<> Attempt() {
+    Revision first = TRY(bench_.Open(model_));
+    *fix_.mutable_before() = first.whole;
+    if (bench_.IsGood(first.whole)) {
+      End(v1::FIX_STATE_NOT_NEEDED, "");
+      return Offer(first);
+    }
+    if (!model_.defect().empty()) {
+      return Failed("the file is not valid ONNX, or cannot run on these inputs: {}", model_.defect());
+    }
+    if (first.whole.refused_for() == v1::REFUSED_FOR_VERSION) TRY(ChangeVersion(first));
+
+    Cure cure(bench_, first);
+    const Expected<> searched = cure.Run();
+    if (!searched && (IsOutstanding(searched.error()) || !bench_.is_out_of_budget())) TRY(searched);
+    bench_.EndSearch();
+    const Revision last = TRY(DropNeedlessSteps(bench_, first, cure.current()));
+    for (const KeptStep& kept : last.steps) *fix_.add_changes() = DescribeStep(kept);
+
+    if (bench_.IsGood(last.whole)) {
+      End(v1::FIX_STATE_FIXED, "");
+    } else {
+      const std::vector<v1::Remainder> remainders = TRY(cure.ListRemainders(last));
+      fix_.mutable_remaining()->Assign(remainders.begin(), remainders.end());
+      fix_.set_out_of_budget(bench_.is_out_of_budget());
+      EndShort(last.whole, "the whole model");
+    }
+    if (fix_.changes().empty()) return {};
+    TRY(Offer(last));
+    return Verify(last);
+  }
+
+  /// A toolchain that refuses the opset or the IR version says nothing about the operators.
+  Expected<> ChangeVersion(Revision& revision) {
+    const v1::Abilities abilities = bench_.context().replay.AbilitiesOf(fix_.toolchain());
+    const v1::Derived derived =
+        TRY(AwaitDerived(RequestConversion(model_.trial(), abilities), bench_.context()));
+    Revised converted(std::unexpect, derived.obstacle() + derived.missing_operator());
+    if (derived.has_trial()) converted = TRY(bench_.Revise(derived.trial(), {}));
+    if (!converted) {
+      fix_.add_notes("it cannot be converted to a version that the toolchain takes: " + converted.error());
+    } else if (converted->whole.refused_for() != v1::REFUSED_FOR_VERSION) {
+      v1::Change& change = *fix_.add_changes();
+      change.set_rewrite("convert-version");
+      change.set_description("converted to an opset and an IR version that the toolchain takes");
+      *change.mutable_cause() = revision.whole;
+      revision = *std::move(converted);
+    }
+    return {};
+  }
+
+  Expected<> Offer(const Revision& revision) {
+    const auto trial = TRY(bench_.context().blobs.ReadMessage<v1::Trial>(revision.model().trial()));
+    fix_.mutable_rewritten()->set_digest(trial.model());
+    *fix_.mutable_rewritten()->mutable_external_files() = trial.external_files();
+    return {};
+  }
+
+  /// Holds the rewritten model to the outputs of the original, on each seed: on the reference and,
+  /// if it works, on the toolchain.
+  Expected<> Verify(const Revision& last) {
+    std::vector<Expected<v1::Derived>> answers;
+    for (uint32_t seed = 0; seed < kSeeds; ++seed) {
+      v1::Derivation request;
+      request.set_trial(model_.trial());
+      request.mutable_reseeding()->set_rewritten(last.model().trial());
+      request.mutable_reseeding()->set_seed(seed);
+      *request.mutable_reseeding()->mutable_options() = submission_.input_options();
+      answers.push_back(AwaitDerived(request, bench_.context()));
+    }
+    std::string doubt;
+    std::vector<Expected<v1::Result>> results;
+    for (const Expected<v1::Derived>& answer : answers) {
+      const v1::Derived derived = TRY(answer);
+      if (!derived.has_trial()) {
+        return Failed("the rewritten model failed its verification: {}", derived.obstacle());
+      }
+      const auto found = TRY(bench_.context().blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
+      if (doubt.empty()) doubt = found.doubt();
+      if (IsWorking(last.whole)) results.push_back(bench_.Judge(last.model(), derived.trial()));
+    }
+    if (results.empty()) results.emplace_back(last.whole);
+    for (const Expected<v1::Result>& result : results) *fix_.add_after() = TRY(result);
+
+    for (int seed = 0; seed < fix_.after_size() && fix_.state() == v1::FIX_STATE_FIXED; ++seed) {
+      if (bench_.IsGood(fix_.after(seed))) continue;
+      *fix_.add_remaining()->mutable_result() = fix_.after(seed);
+      EndShort(fix_.after(seed), std::format("on input seed {} of {}, the model", seed + 1, kSeeds));
+    }
+    if (doubt.empty()) return {};
+    doubt = "the reference cannot confirm that it computes the same: the output " + doubt;
+    fix_.state() == v1::FIX_STATE_FIXED ? End(v1::FIX_STATE_INCOMPLETE, doubt) : fix_.add_notes(doubt);
+    return {};
+  }
+
+  void EndShort(const v1::Result& result, std::string_view subject) {
+    if (result.verdict() == v1::VERDICT_INCONCLUSIVE) {
+      return End(v1::FIX_STATE_INCOMPLETE, std::format("{} cannot be judged", subject));
+    }
+    End(fix_.changes().empty() ? v1::FIX_STATE_NOT_FIXED : v1::FIX_STATE_PARTLY_FIXED,
+        std::format("{} still has the verdict {}", subject, WordFor(result.verdict())));
+  }
+
+  void End(v1::FixState state, std::string_view reason) {
+    fix_.set_state(state);
+    fix_.set_reason(ValidUtf8(reason));
+  }
+
+  const v1::Submission& submission_;
+  const v1::Model& model_;
+  Workbench bench_;
+  v1::Fix fix_;
+};
+
+}  // namespace
+
+std::vector<v1::Fix> BuildFixes(const v1::Submission& submission, const std::string& toolchain,
+                                const FollowUpContext& context) {
+  std::vector<v1::Fix> fixes;
+  if (!submission.has_fix()) return fixes;
+  for (const v1::Model& model : context.plan.models()) {
+    if (model.trial().empty()) continue;
+    if (auto fix = Fixer(submission, model, toolchain, context).Run()) {
+      fixes.push_back(*std::move(fix));
+    }
+  }
+  return fixes;
+}
+
+}  // namespace opgrid

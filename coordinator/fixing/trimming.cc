@@ -1,0 +1,33 @@
+#include "coordinator/fixing/trimming.h"
+
+#include <ranges>
+
+#include "shared/results/likeness.h"
+
+namespace opgrid {
+
+Expected<Revision> DropNeedlessSteps(Workbench& bench, const Revision& first, Revision last) {
+  const auto is_no_worse = [&](const Revision& shorter) -> Expected<bool> {
+    if (bench.IsGood(last.whole)) return bench.IsGood(shorter.whole);
+    if (IsWorking(last.whole)) return IsWorking(shorter.whole) && !HasLessOnCpu(last.whole, shorter.whole);
+    if (Symptom(shorter.whole) != Symptom(last.whole)) return false;
+    return CountAilingNodes(TRY(bench.Diagnose(shorter))) <= CountAilingNodes(TRY(bench.Diagnose(last)));
+  };
+  // The step that made it good is needed.
+  for (auto index = std::ssize(last.steps) - (bench.IsGood(last.whole) ? 2 : 1); index >= 0; --index) {
+    // Until the model works, a cured culprit need not show in its verdict.
+    if (!IsWorking(last.whole) && !last.steps[index].applied.nodes().empty()) continue;
+    std::vector<KeptStep> others = last.steps;
+    others.erase(others.begin() + index);
+    std::vector<v1::RewriteStep> steps;
+    for (const KeptStep& kept : others) steps.push_back(kept.applied.step());
+    Revised shorter = first;
+    if (!steps.empty()) shorter = TRY(bench.Revise(first.model().trial(), steps));
+    if (!shorter || !TRY(is_no_worse(*shorter))) continue;
+    for (auto&& [step, kept] : std::views::zip(shorter->steps, others)) step.cause = kept.cause;
+    last = *std::move(shorter);
+  }
+  return last;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,152 @@
+#include "coordinator/fixing/workbench.h"
+
+#include <algorithm>
+
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+/// docs/limits.md states both.
+constexpr size_t kDefaultFixJobs = 400;
+constexpr size_t kJobsForACulprit = 96;
+
+/// A tool may rename a node, or name none. Then its operator or its own case must tell.
+bool RunsOnCpu(const v1::Node& node, const v1::Result& alone, const Revision& revision) {
+  if (revision.whole.on_cpu().empty()) return alone.verdict() == v1::VERDICT_FALLBACK;
+  return std::ranges::any_of(revision.whole.on_cpu(), [&](const v1::NodeOnCpu& placed) {
+    if (!placed.node().empty() && placed.node() == node.name()) return true;
+    return placed.op() == node.op() &&
+           (placed.node().empty() ||
+            !std::ranges::contains(revision.model().nodes(), placed.node(), &v1::Node::name));
+  });
+}
+
+}  // namespace
+
+bool IsWorking(const v1::Result& result) {
+  return result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_FALLBACK;
+}
+
+size_t CountAilingNodes(const std::vector<Ailment>& ailments) {
+  size_t count = 0;
+  for (const Ailment& ailment : ailments) count += ailment.nodes.size();
+  return count;
+}
+
+bool HasLessOnCpu(const v1::Result& result, const v1::Result& than) {
+  return result.verdict() == v1::VERDICT_PASS ||
+         (IsWorking(result) && result.on_cpu_size() < than.on_cpu_size());
+}
+
+Workbench::Workbench(std::string toolchain, const v1::FixRequest& request,
+                     const FollowUpContext& context)
+    : toolchain_(std::move(toolchain)),
+      request_(request),
+      context_(context),
+      most_jobs_(request.budget() == 0 ? kDefaultFixJobs : request.budget()),
+      budget_(most_jobs_) {}
+
+bool Workbench::IsGood(const v1::Result& result) const {
+  return request_.no_fallback() ? result.verdict() == v1::VERDICT_PASS : IsWorking(result);
+}
+
+Expected<Revision> Workbench::Open(const v1::Model& model) {
+  Revision revision;
+  *revision.plan.add_models() = model;
+  std::set<std::string_view> ids;
+  for (const v1::Node& node : model.nodes()) ids.insert({node.case_id(), node.group_case_id()});
+  for (const v1::Case& one : context_.plan.cases()) {
+    if (!ids.contains(one.id())) continue;
+    *revision.plan.add_cases() = one;
+    counted_trials_.insert(one.trial());
+  }
+  counted_trials_.insert(model.trial());
+  revision.whole = TRY(Judge(model, model.trial()));
+  return revision;
+}
+
+Expected<Revised> Workbench::Revise(const std::string& trial,
+                                    const std::vector<v1::RewriteStep>& steps) {
+  v1::Derivation request;
+  request.set_trial(trial);
+  request.mutable_rewriting()->mutable_steps()->Assign(steps.begin(), steps.end());
+  *request.mutable_rewriting()->mutable_pinned() = request_.pinned();
+  const v1::Derived derived = TRY(AwaitDerived(request, context_));
+  if (!derived.has_trial()) return Revised(std::unexpect, derived.obstacle());
+
+  auto rewritten = TRY(context_.blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
+  Revision revision{.plan = std::move(*rewritten.mutable_plan())};
+  for (const v1::AppliedStep& applied : rewritten.applied()) revision.steps.push_back({applied});
+  revision.whole = TRY(Judge(revision.model(), derived.trial()));
+  return Revised(std::move(revision));
+}
+
+Expected<v1::Result> Workbench::Judge(const v1::Model& model, const std::string& trial) {
+  return Await({.toolchain = toolchain_, .whole_model = &model, .trial = trial}, context_.plan);
+}
+
+Expected<v1::Result> Workbench::Await(Cell cell, const v1::Plan& plan) {
+  if (counted_trials_.insert(cell.trial).second) {
+    if (is_searching_ && budget_.spent() >= most_jobs_) {
+      counted_trials_.erase(cell.trial);
+      is_out_of_budget_ = true;
+      return Failed("the budget of {} ran out", Count(most_jobs_, "job"));
+    }
+    budget_.Charge(1);
+  }
+  std::optional<v1::Result> result = TRY(
+      Conclude(std::move(cell), {plan, context_.replay, context_.derivations, context_.blobs}));
+  if (!result) return Outstanding();
+  if (result->verdict() == v1::VERDICT_ERROR) return Failed("{}", result->message());
+  return *std::move(result);
+}
+
+Expected<std::vector<Ailment>> Workbench::Diagnose(const Revision& revision) {
+  // All are asked for before any is waited for, so that they run side by side.
+  Expected<> all;
+  for (const v1::Case& one : revision.plan.cases()) {
+    if (case_results_.contains(one.id())) continue;
+    Expected<v1::Result> result =
+        Await({.toolchain = toolchain_, .single_case = &one, .trial = one.trial()}, revision.plan);
+    if (result) {
+      case_results_[one.id()] = *std::move(result);
+    } else if (all || IsOutstanding(result.error())) {
+      all = std::unexpected(result.error());
+    }
+  }
+  TRY(all);
+
+  const bool falls_back = revision.whole.verdict() == v1::VERDICT_FALLBACK;
+  std::vector<Ailment> ailments;
+  for (const v1::Node& node : revision.model().nodes()) {
+    for (const std::string& id : {node.case_id(), node.group_case_id()}) {
+      const auto found = case_results_.find(id);
+      if (found == case_results_.end()) continue;
+      const v1::Result& alone = found->second;
+      if (falls_back ? !RunsOnCpu(node, alone, revision) : !IsFinding(alone.verdict())) continue;
+      auto ailment = std::ranges::find(ailments, id, &Ailment::id);
+      if (ailment == ailments.end()) {
+        const bool says_it = !falls_back || alone.verdict() == v1::VERDICT_FALLBACK;
+        ailment = ailments.insert(ailment, {id, node.op(), says_it ? alone : revision.whole});
+      }
+      ailment->nodes.push_back(node);
+    }
+  }
+  return ailments;
+}
+
+Expected<v1::Result> Workbench::FindCulprit(const Revision& revision) {
+  const size_t left = most_jobs_ - std::min(most_jobs_, budget_.spent());
+  Budget share(std::min(left, kJobsForACulprit));
+  Cell cell{toolchain_, nullptr, &revision.model(), revision.model().trial(), revision.whole};
+  const Expected<> reduced = Reduce(cell, share, context_);
+  if (!reduced && IsOutstanding(reduced.error())) return Outstanding();
+  if (!reduced) cell.result.set_reduction_note(ValidUtf8(reduced.error().message));
+  budget_.Charge(share.spent());
+  is_out_of_budget_ = is_out_of_budget_ || (!reduced && share.spent() >= left);
+  return std::move(cell.result);
+}
+
+}  // namespace opgrid
