@@ -46,16 +46,21 @@ opgrid_library(farm_commands
   SOURCES commands/gc.cc commands/workers.cc
   LINKS opgrid_commands opgrid_farm_service opgrid_storage)
 
+opgrid_library(fix
+  SOURCES fix/fix.cc fix/fix_json.cc fix/fix_summary.cc
+  LINKS opgrid_commands)
+
 opgrid_program(opgrid
   SOURCES
     main.cc
     grammar/common_flags.cc
     grammar/diff.cc
     grammar/farm.cc
+    grammar/fix.cc
     grammar/runs.cc
     grammar/shard.cc
     grammar/submit.cc
     grammar/toolchains.cc
-  LINKS opgrid_commands opgrid_farm_commands)
+  LINKS opgrid_commands opgrid_farm_commands opgrid_fix)
 target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
 add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-worker)

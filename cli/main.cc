@@ -22,6 +22,7 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1);
   Grammar grammar(app);
   AddSubmit(grammar);
+  AddFix(grammar);
   AddShard(grammar);
   AddRunCommands(grammar);
   AddDiff(grammar);

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "cli/commands/submit.h"
+
+namespace opgrid {
+
+struct FixOptions {
+  /// With one model and one toolchain.
+  SubmitOptions submit;
+  std::filesystem::path output;
+  /// Where a model goes that is changed, but not fixed.
+  std::filesystem::path partial;
+  /// "-" is standard output, in place of the summary.
+  std::filesystem::path json;
+  uint32_t budget = 0;
+  bool no_fallback = false;
+  std::vector<std::string> without;
+  std::vector<std::string> pinned;
+};
+
+Expected<ExitStatus> FixModel(const FixOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

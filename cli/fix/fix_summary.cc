@@ -1,0 +1,163 @@
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "cli/fix/fix_report.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kFixNodesShown = 4;
+constexpr size_t kLongestFixMessage = 300;
+
+using Strings = google::protobuf::RepeatedPtrField<std::string>;
+
+/// "Pad, MaxPool", or "14 GRU".
+std::string DescribeOps(const Strings& ops) {
+  if (ops.empty()) return "the whole model";
+  if (ops.size() > 1 && std::ranges::count(ops, ops[0]) == ops.size()) {
+    return std::format("{} {}", ops.size(), ops[0]);
+  }
+  return Shorten(Join(ops), 100);
+}
+
+class FixSummary {
+ public:
+  FixSummary(const FixOutcome& outcome, const Terminal& terminal)
+      : outcome_(outcome), fix_(outcome.fix), terminal_(terminal) {}
+
+  std::string Render() && {
+    if (fix_.has_before()) {
+      Line("", std::format("{} on {}, as submitted: {}", fix_.model(), fix_.toolchain(),
+                           Describe(fix_.before())));
+    }
+    if (!fix_.changes().empty()) Heading("Changed");
+    for (const v1::Change& change : fix_.changes()) AddChange(change);
+    if (!fix_.remaining().empty()) Heading("Remains");
+    for (const auto& [text, remainder] : MergeRemainders()) AddRemainder(remainder);
+    if (!text_.empty()) text_ += "\n";
+    AddNotes();
+    AddConclusion();
+    return std::move(text_);
+  }
+
+ private:
+  static std::string Describe(const v1::Result& result) {
+    const std::string verdict = WordFor(result.verdict());
+    if (result.message().empty()) return verdict;
+    return std::format("{}: {}", verdict, Shorten(result.message(), kLongestFixMessage));
+  }
+
+  void Line(std::string_view label, std::string_view text) {
+    text_ += Wrap(label, Printable(text), terminal_.width);
+  }
+
+  void Heading(std::string_view title) {
+    text_ += std::format("\n{}\n", terminal_.Paint(title, Tone::kHeading));
+  }
+
+  void AddNodes(const Strings& nodes) {
+    std::vector<std::string> named(nodes.begin(), nodes.end());
+    std::erase(named, "");
+    if (named.empty()) return;
+    const size_t shown = std::min(named.size(), kFixNodesShown);
+    const size_t more = nodes.size() - shown;
+    Line("    nodes  ", Join(named | std::views::take(shown)) +
+                            (more == 0 ? "" : std::format(" and {} more", more)));
+  }
+
+  void AddChange(const v1::Change& change) {
+    Line("  ", change.ops().empty() ? std::format("{} ({})", change.description(), change.rewrite())
+                                    : std::format("{}: {} ({})", DescribeOps(change.ops()),
+                                                  change.description(), change.rewrite()));
+    AddNodes(change.nodes());
+    const Strings& culprit = change.cause().culprit().ops();
+    Line("    for    ", (culprit.empty() ? "" : Join(culprit) + " together: ") + Describe(change.cause()));
+    for (const std::string& narrowing : change.narrowings()) Line("    limit  ", narrowing);
+  }
+
+  /// Cases that would read the same are shown once.
+  std::map<std::string, v1::Remainder> MergeRemainders() const {
+    std::map<std::string, v1::Remainder> merged;
+    for (const v1::Remainder& remainder : fix_.remaining()) {
+      const std::string key = (remainder.ops().empty() ? "" : remainder.ops(0)) +
+                              Describe(remainder.result()) + Join(remainder.attempts());
+      const auto [entry, is_new] = merged.emplace(key, remainder);
+      if (is_new) continue;
+      entry->second.mutable_ops()->MergeFrom(remainder.ops());
+      entry->second.mutable_nodes()->MergeFrom(remainder.nodes());
+    }
+    return merged;
+  }
+
+  void AddRemainder(const v1::Remainder& remainder) {
+    Line("  ", std::format("{}: {}", DescribeOps(remainder.ops()), Describe(remainder.result())));
+    AddNodes(remainder.nodes());
+    if (const std::string& note = remainder.result().reduction_note(); !note.empty()) {
+      Line("    note   ", "it was not reduced to the end: " + note);
+    }
+    for (const std::string& attempt : remainder.attempts()) Line("    tried  ", attempt);
+    if (remainder.attempts().empty()) Line("    tried  ", "no rewrite");
+  }
+
+  void AddNotes() {
+    for (const v1::Model& model : outcome_.report.plan().models()) {
+      for (const std::string& note : model.notes()) Line("note: ", note);
+    }
+    for (const std::string& note : fix_.notes()) Line("note: ", note);
+    const v1::Result& last = fix_.after().empty() ? fix_.before() : fix_.after(0);
+    if (last.verdict() == v1::VERDICT_FALLBACK && fix_.remaining().empty()) {
+      Line("note: ", "some of it runs on the CPU; --no-fallback tries to change that");
+    }
+    if (fix_.out_of_budget()) Line("note: ", "the search ran out of jobs; raise --budget");
+  }
+
+  std::string DescribeVerification() const {
+    const bool only_compiled = std::ranges::any_of(fix_.after(), [](const v1::Result& result) {
+      return result.evidence() <= v1::EVIDENCE_COMPILED;
+    });
+    const std::string same = std::format(
+        "It gives the original's outputs on {}, on the reference", Count(fix_.after_size(), "input seed"));
+    if (!only_compiled) return std::format("{} and on {}.", same, fix_.toolchain());
+    return std::format("{}. {} only compiled it, so its numbers are unchecked.", same, fix_.toolchain());
+  }
+
+  void AddConclusion() {
+    const std::string written = outcome_.written.string();
+    const auto conclude = [&](std::string_view word, Tone tone, std::string_view rest) {
+      text_ += std::format("{} {}\n", terminal_.Paint(word, tone), Printable(rest));
+    };
+    if (fix_.state() == v1::FIX_STATE_NOT_NEEDED) {
+      conclude("Nothing to fix.", Tone::kGood, std::format("Wrote {}, unchanged.", written));
+    } else if (fix_.state() == v1::FIX_STATE_FIXED) {
+      Line("", DescribeVerification());
+      const bool is_narrower = std::ranges::any_of(
+          fix_.changes(), [](const v1::Change& change) { return !change.narrowings().empty(); });
+      conclude(is_narrower ? "Fixed, within the limits above." : "Fixed.", Tone::kGood,
+               std::format("Wrote {}.", written));
+    } else {
+      std::string file = "Nothing was written.";
+      if (fix_.has_rewritten()) file = "Nothing was written; --partial FILE keeps the changes.";
+      if (!written.empty()) file = std::format("Wrote the changes so far to {}.", written);
+      const bool is_unknown = fix_.state() == v1::FIX_STATE_INCOMPLETE;
+      conclude(is_unknown ? "Incomplete:" : "Not fixed:", is_unknown ? Tone::kDoubtful : Tone::kBad,
+               std::format("{}. {}", fix_.reason(), file));
+    }
+    Line("", std::format("Run {}: the fix took {}.", outcome_.report.run().id(), Count(fix_.jobs(), "job")));
+  }
+
+  const FixOutcome& outcome_;
+  const v1::Fix& fix_;
+  const Terminal& terminal_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string RenderFixSummary(const FixOutcome& outcome, const Terminal& terminal) {
+  return FixSummary(outcome, terminal).Render();
+}
+
+}  // namespace opgrid

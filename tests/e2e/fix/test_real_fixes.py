@@ -1,0 +1,63 @@
+"""Real faults of real toolchains."""
+
+import onnxruntime
+import pytest
+
+from support.cases import agree, floats, model_from, run_on_runtime
+from support.fixing import assert_same, fix, ops_of, rewrites_of
+from support.npu import save_model
+
+OPENCV = "opencv@4.13.0"
+
+
+def test_pad_and_maxpool_on_onnx_runtime(opgrid, reference_models):
+    model = reference_models / "faults" / "ort-pad-maxpool-fusion-wrong.onnx"
+    done = fix(opgrid, model, "onnxruntime@1.26.0", status=0)
+    assert done.report["before"]["verdict"] == "mismatch"
+    assert ops_of(done.output) == ["Sigmoid", "Neg", "Pad", "Neg", "Neg", "MaxPool", "Tanh"]
+    inputs = assert_same(model, done.output)
+    optimised = onnxruntime.InferenceSession(done.output).run(None, inputs)
+    assert agree(optimised, run_on_runtime(model, inputs))
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes", "rewrites"),
+    [
+        ("models/yunet_dyn", {"input": (1, 3, 160, 192)}, ["freeze-shapes"]),
+        ("models/ppocr_rec", {"x": (1, 3, 32, 100)}, ["freeze-shapes"]),
+        ("faults/cv-softmax-opset11-wrong", {}, ["softmax-on-last-axis"]),
+    ],
+)
+def test_on_opencv(opgrid, reference_models, name, shapes, rewrites):
+    model = reference_models / f"{name}.onnx"
+    flags = [f"--shape={key}={','.join(map(str, shape))}" for key, shape in shapes.items()]
+    done = fix(opgrid, model, OPENCV, *flags, status=0)
+    assert (done.report["state"], rewrites_of(done)) == ("fixed", rewrites)
+    assert [result["evidence"] for result in done.report["after"]] == ["executed"] * 3
+    assert_same(model, done.output, **shapes)
+
+
+def save_lstm(folder, opset, inputs):
+    graph = f"""(float[2, 1, 8] x, float[1, 1, 8] h, float[1, 1, 8] c) => (float[2, 1, 1, 8] y) {{
+        y = LSTM <hidden_size = 8> ({inputs})
+    }}"""
+    weights = {"w": floats(1, 32, 8), "r": floats(1, 32, 8, seed=1), "b": floats(1, 64)}
+    model = model_from(graph, opset, **weights, p=floats(1, 24))
+    model.ir_version = 7
+    return save_model(folder, model)
+
+
+@pytest.mark.all_vendors
+@pytest.mark.parametrize(
+    ("toolchain", "opset", "inputs"),
+    [
+        # The first crashes on peepholes, and the second on an empty slot in their place.
+        ("rknn@2.3.2:rk3588", 12, "x, w, r, b, , h, c, p"),
+        ("horizon@1.24.3:bayes-e", 11, 'x, w, r, b, , h, c, ""'),
+    ],
+)
+def test_an_lstm_that_crashes_a_vendor(opgrid, toolchain, opset, inputs):
+    model = save_lstm(opgrid.folder, opset, inputs)
+    done = fix(opgrid, model, toolchain, status=0)
+    assert (done.report["before"]["verdict"], rewrites_of(done)) == ("crash", ["unroll"])
+    assert_same(model, done.output)

@@ -1,0 +1,44 @@
+"""Runs `opgrid fix`, and checks its models without opgrid."""
+
+import json
+
+import numpy as np
+import onnx
+
+from support.cases import agree, run_on_runtime
+
+
+def fix(opgrid, model, toolchain, *options, status):
+    """Returns the finished process, with the JSON as its `report` and OUT as its `output`."""
+    report, output = opgrid.folder / "fix.json", opgrid.folder / "fixed.onnx"
+    arguments = (model, "-t", toolchain, "-o", output, "--json", report, *options)
+    done = opgrid.run("fix", *arguments, status=status)
+    done.report, done.output = json.loads(report.read_text()), output
+    return done
+
+
+def rewrites_of(done):
+    return [change["rewrite"] for change in done.report["changes"]]
+
+
+def ops_of(path):
+    return [node.op_type for node in onnx.load(path).graph.node]
+
+
+def assert_same(original, fixed, **given):
+    """On inputs that opgrid never saw. Each keyword is an input's shape, or its array."""
+    before, after = onnx.load(original), onnx.load(fixed)
+    onnx.checker.check_model(after, full_check=True)
+    for side in ("input", "output"):
+        names = [[each.name for each in getattr(model.graph, side)] for model in (before, after)]
+        assert names[0] == names[1]
+    random = np.random.default_rng(7)
+    inputs = {}
+    for declared in before.graph.input:
+        shape = given.get(declared.name)
+        if shape is None:
+            shape = [size.dim_value for size in declared.type.tensor_type.shape.dim]
+        is_array = isinstance(shape, np.ndarray)
+        inputs[declared.name] = shape if is_array else random.uniform(-1, 1, shape).astype("f")
+    assert agree(run_on_runtime(fixed, inputs), run_on_runtime(original, inputs))
+    return inputs
