@@ -39,7 +39,7 @@ Expected<std::string> Send(const Connection& coordinator, const Order& order,
 
 Expected<v1::Report> FetchReport(const Connection& coordinator, const std::string& run,
                                  const Order& order) {
-  v1::Report report = TRY(FetchReport(coordinator, run, order));
+  v1::Report report = TRY(GetReport(coordinator, run));
   report.mutable_run()->set_failure(order.models.Locate(report.run().failure()));
   return report;
 }
@@ -57,23 +57,25 @@ Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::strin
   return ids;
 }
 
-Expected<ExitStatus> SubmitRemotely(const SubmitOptions& options, const fs::path& scratch,
+/// A run that is detached has no report yet.
+Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path& scratch,
                                     const std::stop_token& stop) {
   const Order order = TRY(DraftOrder(options, scratch));
   const std::vector<std::string> toolchains = TRY(RemoteToolchains(order.toolchains.toolchains));
-  const FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const Connection& coordinator = farm.coordinator;
   const std::string run = TRY(Send(coordinator, order, toolchains, options.pool, stop));
   if (options.detach) {
     Print(run + "\n");
     WarnOfUnserved(coordinator, run, stop);
-    return ExitStatus::kClean;
+    return SubmittedRun{{}, std::move(farm)};
   }
   Say("submitted run " + run);
   if (!TRY(AwaitRun(coordinator, run, stop))) {
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
   }
-  return DeliverReport(TRY(FetchReport(coordinator, run, order)), options.output, farm, stop);
+  v1::Report report = TRY(FetchReport(coordinator, run, order));
+  return SubmittedRun{std::move(report), std::move(farm)};
 }
 
 Command WorkerCommand(const ToolchainFlags& flags, size_t jobs, const std::string& address,
@@ -108,7 +110,7 @@ Expected<bool> WorkOn(const Connection& coordinator, const std::string& run, Com
 
 }  // namespace
 
-Expected<LocalRun> RunLocally(const SubmitOptions& options, const fs::path& scratch,
+Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& scratch,
                                 const std::stop_token& stop) {
   const Order order = TRY(DraftOrder(options, scratch));
   const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(order.toolchains));
@@ -130,13 +132,17 @@ Expected<LocalRun> RunLocally(const SubmitOptions& options, const fs::path& scra
     TRY(AwaitRun(coordinator, run, {}));
   }
   v1::Report report = TRY(FetchReport(coordinator, run, order));
-  return LocalRun{std::move(report), std::move(farm)};
+  return SubmittedRun{std::move(report), std::move(farm)};
+}
+
+Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const fs::path& scratch, const std::stop_token& stop) {
+  return options.server.address.empty() ? RunLocally(options, scratch, stop) : RunRemotely(options, scratch, stop);
 }
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
-  if (!options.server.address.empty()) return SubmitRemotely(options, scratch.path(), stop);
-  const LocalRun run = TRY(RunLocally(options, scratch.path(), stop));
+  const SubmittedRun run = TRY(RunToReport(options, scratch.path(), stop));
+  if (options.detach) return ExitStatus::kClean;
   return DeliverReport(run.report, options.output, run.farm, stop);
 }
 

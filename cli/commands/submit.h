@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -28,18 +29,22 @@ struct SubmitOptions {
   size_t jobs = 1;
   bool no_cache = false;
   bool no_reduce = false;
+  std::optional<v1::FixRequest> fix;
   OutputOptions output;
 };
 
-struct LocalRun {
+struct SubmittedRun {
   v1::Report report;
   /// Keeps the local farm up, for the blobs that the report names.
   FarmLink farm;
 };
 
 /// Runs the models on this machine. A stop cancels the run, which still gives a report.
-Expected<LocalRun> RunLocally(const SubmitOptions& options, const std::filesystem::path& scratch,
-                              const std::stop_token& stop);
+Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const std::filesystem::path& scratch,
+                                const std::stop_token& stop);
+
+/// The same, on the farm that the options name. A stop leaves a remote run going.
+Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const std::filesystem::path& scratch, const std::stop_token& stop);
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop);
 

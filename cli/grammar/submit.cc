@@ -2,9 +2,8 @@
 
 #include "cli/grammar/commands.h"
 #include "cli/grammar/common_flags.h"
+#include "cli/grammar/farm_flags.h"
 #include "cli/grammar/output_flags.h"
-#include "shared/program/program.h"
-#include "shared/program/toolchain_flags.h"
 
 namespace opgrid {
 
@@ -23,14 +22,7 @@ void AddSubmit(Grammar& grammar) {
                   "Fail only for regressions since a run, the last complete one, or a report")
       ->type_name("RUN|last|REPORT.json")
       ->check(is_given);
-  CLI::Option* server = AddServer(command, options.server);
-  for (CLI::Option* local : AddToolchainFlags(command, options.toolchains)) local->excludes(server);
-  command.add_option("--pool", options.pool, "Use only this pool of the farm's workers")
-      ->needs(server);
-  options.jobs = CountCores();
-  command.add_option("-j,--jobs", options.jobs, "Cases in flight on this machine [one per core]")
-      ->check(CLI::Range(1, kMostJobs));
-  command.add_flag("--no-cache", options.no_cache, "Reuse no earlier result");
+  CLI::Option* server = AddFarmFlags(command, options);
   command.add_flag("--no-reduce", options.no_reduce, "Do not look for the culprit in a failing model, or for variants of a case that pass");
   CLI::Option* detach =
       command.add_flag("--detach", options.detach, "Print the run's id, and do not wait");
