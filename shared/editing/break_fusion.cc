@@ -1,6 +1,9 @@
 #include "shared/editing/break_fusion.h"
 
+#include <absl/strings/ascii.h>
 #include <onnx/defs/schema.h>
+
+#include <algorithm>
 
 #include "shared/editing/wiring.h"
 #include "shared/graph/loaded_model.h"
@@ -15,9 +18,9 @@ constexpr int kFirstOpsetThatBroadcasts = 7;
 bool MulTakes(int32_t element_type, int64_t opset) {
   const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema("Mul", static_cast<int>(opset));
   if (schema == nullptr || FindElementType(element_type) == nullptr) return false;
-  onnx::TypeProto type;
-  type.mutable_tensor_type()->set_elem_type(element_type);
-  return schema->inputs()[0].GetTypes().contains(onnx::Utils::DataTypeUtils::ToType(type));
+  const std::string name = absl::AsciiStrToLower(onnx::TensorProto::DataType_Name(element_type));
+  return std::ranges::contains(schema->typeConstraintParams().front().allowed_type_strs,
+                               std::format("tensor({})", name));
 }
 
 }  // namespace
