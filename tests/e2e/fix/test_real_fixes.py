@@ -37,6 +37,21 @@ def test_on_opencv(opgrid, reference_models, name, shapes, rewrites):
     assert_same(model, done.output, **shapes)
 
 
+@pytest.mark.all_vendors
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("deeplab_op9", ""),
+        ("gtcrn", ""),
+        ("magika", ""),
+        ("silero_vad", "--shape input=1,576 --shape state=2,1,128 --value sr=16000 --pin sr"),
+    ],
+)
+def test_harder_models_on_opencv(opgrid, reference_models, name, flags):
+    model = reference_models / "models" / f"{name}.onnx"
+    assert fix(opgrid, model, OPENCV, *flags.split(), status=0).report["state"] == "fixed"
+
+
 def save_lstm(folder, opset, inputs):
     graph = f"""(float[2, 1, 8] x, float[1, 1, 8] h, float[1, 1, 8] c) => (float[2, 1, 1, 8] y) {{
         y = LSTM <hidden_size = 8> ({inputs})
