@@ -50,6 +50,8 @@ opgrid_library(fix
   SOURCES fix/fix.cc fix/fix_json.cc fix/fix_summary.cc
   LINKS opgrid_commands)
 
+add_subdirectory(models)
+
 opgrid_program(opgrid
   SOURCES
     main.cc
@@ -63,4 +65,4 @@ opgrid_program(opgrid
     grammar/toolchains.cc
   LINKS opgrid_commands opgrid_farm_commands opgrid_fix)
 target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
-add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-worker)
+add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-model opgrid-worker)

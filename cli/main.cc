@@ -9,10 +9,20 @@
 namespace opgrid {
 namespace {
 
-/// Programs of their own, so that a worker can be deployed without the rest.
-constexpr auto kPrograms = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"coordinator", "Run a farm's coordinator"},
-    {"worker", "Run a farm's worker"},
+struct Delegate {
+  std::string_view command;
+  std::string_view program;
+  std::string_view description;
+};
+
+/// Programs of their own, so that a worker can be deployed without the rest, and so that no other
+/// command waits for ONNX to load.
+constexpr auto kDelegates = std::to_array<Delegate>({
+    {"inspect", "model", "Show what a model holds, and what is invalid"},
+    {"edit", "model", "Change a model, then sort, check and verify it"},
+    {"merge", "model", "Join models on a shared input"},
+    {"coordinator", "coordinator", "Run a farm's coordinator"},
+    {"worker", "worker", "Run a farm's worker"},
 });
 
 int Main(int argc, char** argv) {
@@ -30,12 +40,14 @@ int Main(int argc, char** argv) {
   AddFarmCommands(grammar);
   AddKeeper(grammar);
 
-  for (const auto& [name, description] : kPrograms) {
+  for (const auto& [name, owner, description] : kDelegates) {
     app.add_subcommand(std::string(name), std::string(description));
     if (argc < 2 || argv[1] != name) continue;
-    std::string program = ProgramPath(std::format("opgrid-{}", name));
-    argv[1] = program.data();
-    execv(argv[1], argv + 1);
+    std::string program = ProgramPath(std::format("opgrid-{}", owner));
+    // A program with several commands is told which.
+    char** const arguments = owner == name ? argv + 1 : argv;
+    arguments[0] = program.data();
+    execv(arguments[0], arguments);
     throw std::system_error(errno, std::generic_category(), program);
   }
   return RunProgram(app, argc, argv, [&] { return grammar.Run(); });

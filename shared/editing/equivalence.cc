@@ -7,7 +7,6 @@
 #include "shared/models/traversal.h"
 #include "shared/sharding/guess_search.h"
 #include "shared/sharding/sensitivity.h"
-#include "shared/sharding/walker.h"
 
 namespace opgrid {
 namespace {
@@ -90,6 +89,12 @@ Expected<std::vector<Sample>> MakeSamples(const LoadedModel& model, const Inputs
   return samples;
 }
 
+double Evaluation::NoiseOf(size_t output) {
+  if (shaken_.empty()) shaken_ = walker_->Shaken(sample_).outputs;
+  if (shaken_[output].missing) return INFINITY;
+  return NoiseBetween(outputs_[output].value(), shaken_[output].value());
+}
+
 void Likeness::Add(const Likeness& other) {
   largest_error = std::max(largest_error, other.largest_error);
   if (other.kind <= kind) return;
@@ -136,15 +141,11 @@ Likeness CompareModels(const LoadedModel& original, const LoadedModel& edited,
   Walker after(edited, reference);
   Likeness likeness;
   for (const Sample& sample : samples) {
-    const Data expected = before.Rehearse(sample).outputs;
+    Evaluation expected(before, sample);
     const Data actual = after.Rehearse(sample).outputs;
-    Data shaken;
     for (int at = 0; at < graph.output_size(); ++at) {
-      likeness.Add(CompareOutput(graph.output(at).name(), expected[at], actual[at], [&] {
-        if (shaken.empty()) shaken = before.Shaken(sample).outputs;
-        return shaken[at].missing ? INFINITY
-                                  : NoiseBetween(expected[at].value(), shaken[at].value());
-      }));
+      likeness.Add(CompareOutput(graph.output(at).name(), expected.outputs()[at], actual[at],
+                                 [&] { return expected.NoiseOf(at); }));
     }
     if (likeness.kind == kDifferent) break;
   }

@@ -9,6 +9,7 @@
 #include "shared/reference/reference.h"
 #include "shared/sharding/datum.h"
 #include "shared/sharding/inputs.h"
+#include "shared/sharding/walker.h"
 
 // Whether two models give the same values on the reference.
 namespace opgrid {
@@ -20,6 +21,23 @@ using Sample = std::vector<Value>;
 /// if any are found. There is only one if nothing is generated.
 Expected<std::vector<Sample>> MakeSamples(const LoadedModel& model, const Inputs& inputs, int seeds,
                                           Reference& reference);
+
+/// A model's outputs on one sample. The walker must outlive it.
+class Evaluation {
+ public:
+  Evaluation(Walker& walker, Sample sample)
+      : walker_(&walker), sample_(std::move(sample)), outputs_(walker.Rehearse(sample_).outputs) {}
+
+  const Data& outputs() const { return outputs_; }
+  /// How far rounding alone may move an output. The first call costs another run.
+  double NoiseOf(size_t output);
+
+ private:
+  Walker* walker_;
+  Sample sample_;
+  Data outputs_;
+  Data shaken_;
+};
 
 struct Likeness {
   /// From best to worst.

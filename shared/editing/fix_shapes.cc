@@ -7,10 +7,27 @@
 
 #include "shared/editing/types.h"
 #include "shared/models/traversal.h"
+#include "shared/planning/option_targets.h"
 #include "shared/sharding/dimensions.h"
 #include "shared/tensors/layout.h"
 
 namespace opgrid {
+
+Expected<> ApplyShapeOption(onnx::ModelProto& model, const v1::InputOption& option) {
+  onnx::GraphProto& graph = *model.mutable_graph();
+  const v1::OptionTargets targets = FindOptionTargets(graph);
+  TRY(CheckOptionNames({option}, targets));
+  const Sizes shape(std::from_range, option.shape().sizes());
+  if (std::ranges::contains(targets.inputs(), option.name())) {
+    TRY(FixInputShape(graph, option.name(), shape));
+  } else if (shape.size() == 1) {
+    FixDimension(graph, option.name(), shape[0]);
+  } else {
+    return Invalid("that is a dimension, so give it one size");
+  }
+  RefreshTypes(model, /*complete=*/true);
+  return {};
+}
 
 Expected<> FixInputShape(onnx::GraphProto& graph, const std::string& input, const Sizes& shape) {
   const auto info = std::ranges::find(*graph.mutable_input(), input, &onnx::ValueInfoProto::name);

@@ -31,6 +31,32 @@ void ForEachValueName(onnx::GraphProto& graph, const NameVisitor& visit) {
   });
 }
 
+void RenameValues(onnx::GraphProto& graph, const std::map<std::string, std::string>& new_names) {
+  ForEachValueName(graph, [&](std::string& name) {
+    if (const auto found = new_names.find(name); found != new_names.end()) name = found->second;
+  });
+}
+
+void ForEachDimension(onnx::TypeProto& type, const DimensionVisitor& visit) {
+  if (type.has_sequence_type()) {
+    ForEachDimension(*type.mutable_sequence_type()->mutable_elem_type(), visit);
+  } else if (type.has_optional_type()) {
+    ForEachDimension(*type.mutable_optional_type()->mutable_elem_type(), visit);
+  } else if (type.tensor_type().has_shape()) {
+    for (auto& size : *type.mutable_tensor_type()->mutable_shape()->mutable_dim()) visit(size);
+  }
+}
+
+void ForEachDimension(onnx::GraphProto& graph, const DimensionVisitor& visit) {
+  ForEachGraph(graph, [&](onnx::GraphProto& each) {
+    for (auto* infos : {each.mutable_input(), each.mutable_value_info(), each.mutable_output()}) {
+      for (onnx::ValueInfoProto& info : *infos) {
+        if (info.has_type()) ForEachDimension(*info.mutable_type(), visit);
+      }
+    }
+  });
+}
+
 Names::Names(onnx::GraphProto& graph) : taken_({""}) {
   ForEachValueName(graph, [&](const std::string& name) { taken_.insert(name); });
   ForEachGraph(graph, [&](const onnx::GraphProto& each) {

@@ -3,6 +3,7 @@
 #include <onnx/onnx_pb.h>
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -14,6 +15,15 @@ using NameVisitor = std::function<void(std::string&)>;
 
 /// Visits each place where a value is named, in subgraphs too. No empty slots.
 void ForEachValueName(onnx::GraphProto& graph, const NameVisitor& visit);
+
+/// Renames all at once, in subgraphs too, so two names can be swapped.
+void RenameValues(onnx::GraphProto& graph, const std::map<std::string, std::string>& new_names);
+
+using DimensionVisitor = std::function<void(onnx::TensorShapeProto::Dimension&)>;
+
+void ForEachDimension(onnx::TypeProto& type, const DimensionVisitor& visit);
+/// Of every declared and recorded type, in subgraphs too.
+void ForEachDimension(onnx::GraphProto& graph, const DimensionVisitor& visit);
 
 /// Hands out names that no value or node of a graph or its subgraphs has.
 class Names {

@@ -1,22 +1,16 @@
 #include "shared/editing/types.h"
 
-#include <onnx/shape_inference/implementation.h>
-
 #include <algorithm>
 #include <ranges>
-#include <set>
 
 #include "shared/base/text.h"
-#include "shared/editing/tidy.h"
+#include "shared/editing/names.h"
 #include "shared/graph/order.h"
 #include "shared/models/traversal.h"
 #include "shared/tensors/element_type.h"
 
 namespace opgrid {
 namespace {
-
-/// No constant that decides a shape is larger.
-constexpr size_t kLargestSetting = 8192;
 
 bool IsFixed(const onnx::TensorShapeProto::Dimension& size) {
   return size.has_dim_value() && size.dim_value() >= 0;
@@ -27,53 +21,7 @@ bool IsKnown(const onnx::TypeProto& type) {
                                 : type.value_case() != onnx::TypeProto::VALUE_NOT_SET;
 }
 
-onnx::TypeProto TensorType(int32_t element, const google::protobuf::RepeatedField<int64_t>& sizes) {
-  onnx::TypeProto type;
-  type.mutable_tensor_type()->set_elem_type(element);
-  onnx::TensorShapeProto& shape = *type.mutable_tensor_type()->mutable_shape();
-  for (const int64_t size : sizes) shape.add_dim()->set_dim_value(size);
-  return type;
-}
-
-void ForgetInferable(onnx::GraphProto& graph) {
-  std::set<std::string_view> inferable = InitializerNames(graph) | std::ranges::to<std::set>();
-  for (const auto& input : graph.input()) inferable.insert(input.name());
-  for (const onnx::NodeProto& node : graph.node()) {
-    const auto* schema =
-        onnx::OpSchemaRegistry::Schema(node.op_type(), std::string(DomainName(node.domain())));
-    if (schema != nullptr) inferable.insert(node.output().begin(), node.output().end());
-  }
-  const auto is_inferable = [&](const auto& info) { return inferable.contains(info.name()); };
-  google::protobuf::erase_if(*graph.mutable_value_info(), is_inferable);
-  for (onnx::ValueInfoProto& output : *graph.mutable_output()) {
-    const auto input = std::ranges::find(graph.input(), output.name(), &onnx::ValueInfoProto::name);
-    if (input != graph.input().end()) {
-      output = *input;
-    } else if (is_inferable(output)) {
-      output.clear_type();
-    }
-  }
-  // Inference would compute with a size of -1.
-  for (auto* infos : {graph.mutable_input(), graph.mutable_value_info(), graph.mutable_output()}) {
-    for (onnx::ValueInfoProto& info : *infos) {
-      if (!info.type().tensor_type().has_shape()) continue;
-      for (auto& size :
-           *info.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
-        if (size.dim_value() < 0) size.clear_dim_value();
-      }
-    }
-  }
-}
-
 using TypesByName = std::unordered_map<std::string, onnx::TypeProto>;
-
-/// Inference makes up a name for each size that it does not know.
-void DropInventedNames(onnx::TypeProto& type) {
-  if (!type.tensor_type().has_shape()) return;
-  for (auto& size : *type.mutable_tensor_type()->mutable_shape()->mutable_dim()) {
-    if (size.dim_param().starts_with("unk__")) size.clear_dim_param();
-  }
-}
 
 void CollectTypes(const onnx::GraphProto& graph, const onnx::GraphProto& inferred,
                   std::map<const onnx::GraphProto*, TypesByName>& all) {
@@ -89,7 +37,11 @@ void CollectTypes(const onnx::GraphProto& graph, const onnx::GraphProto& inferre
       for (const onnx::ValueInfoProto& info : *infos) {
         if (!IsKnown(info.type())) continue;
         const auto [entry, is_new] = types.emplace(info.name(), info.type());
-        if (is_new && source == &inferred) DropInventedNames(entry->second);
+        if (!is_new || source == &graph) continue;
+        // Inference makes up a name for each size that it does not know.
+        ForEachDimension(entry->second, [](onnx::TensorShapeProto::Dimension& size) {
+          if (size.dim_param().starts_with("unk__")) size.clear_dim_param();
+        });
       }
     }
   }
@@ -100,61 +52,11 @@ void CollectTypes(const onnx::GraphProto& graph, const onnx::GraphProto& inferre
   }
 }
 
-/// Keeps the names of the sizes that `inferred` leaves open.
-void Adopt(onnx::TypeProto& recorded, const onnx::TypeProto& inferred) {
-  const onnx::TypeProto::Tensor& tensor = inferred.tensor_type();
-  if (!recorded.has_tensor_type() || !inferred.has_tensor_type()) {
-    if (Contradict(recorded, inferred) || !IsKnown(recorded)) recorded = inferred;
-    return;
-  }
-  recorded.mutable_tensor_type()->set_elem_type(tensor.elem_type());
-  if (!tensor.has_shape()) return;
-  onnx::TensorShapeProto& shape = *recorded.mutable_tensor_type()->mutable_shape();
-  if (shape.dim_size() != tensor.shape().dim_size()) shape = tensor.shape();
-  for (const auto& [own, known] : std::views::zip(*shape.mutable_dim(), tensor.shape().dim())) {
-    if (IsFixed(known)) own.set_dim_value(known.dim_value());
-  }
-}
-
 }  // namespace
-
-onnx::ModelProto Skeleton(const onnx::ModelProto& model) {
-  onnx::ModelProto skeleton;
-  // Before IR 4, inference ignores an initializer that is not an input.
-  skeleton.set_ir_version(std::max<int64_t>(model.ir_version(), 4));
-  *skeleton.mutable_opset_import() = model.opset_import();
-  *skeleton.mutable_functions() = model.functions();
-  const onnx::GraphProto& whole = model.graph();
-  onnx::GraphProto& graph = *skeleton.mutable_graph();
-  *graph.mutable_node() = whole.node();
-  *graph.mutable_output() = whole.output();
-  *graph.mutable_value_info() = whole.value_info();
-  for (const onnx::ValueInfoProto* input : FedInputs(whole)) *graph.add_input() = *input;
-  const auto declare = [&](const onnx::TensorProto& tensor, const auto& sizes) {
-    onnx::ValueInfoProto& input = *graph.add_input();
-    input.set_name(tensor.name());
-    *input.mutable_type() = TensorType(tensor.data_type(), sizes);
-  };
-  for (const auto& sparse : whole.sparse_initializer()) declare(sparse.values(), sparse.dims());
-  for (const onnx::TensorProto& tensor : whole.initializer()) {
-    if (tensor.external_data().empty() && tensor.ByteSizeLong() <= kLargestSetting) {
-      *graph.add_initializer() = tensor;
-    } else {
-      declare(tensor, tensor.dims());
-    }
-  }
-  SortNodes(graph);
-  ForEachGraph(graph, ForgetInferable);
-  return skeleton;
-}
 
 Types::Types(const onnx::ModelProto& model) {
   onnx::ModelProto skeleton = Skeleton(model);
-  try {
-    onnx::shape_inference::InferShapes(skeleton, onnx::OpSchemaRegistry::Instance(),
-                                       onnx::ShapeInferenceOptions(false, 0, true));
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what it found so far holds.
-  }
+  InferLeniently(skeleton);
   CollectTypes(model.graph(), skeleton.graph(), types_);
 }
 
@@ -185,6 +87,31 @@ bool Contradict(const onnx::TypeProto& one, const onnx::TypeProto& other) {
          !std::ranges::equal(left.shape().dim(), right.shape().dim(), [](auto& a, auto& b) {
            return !IsFixed(a) || !IsFixed(b) || a.dim_value() == b.dim_value();
          });
+}
+
+void Adopt(onnx::TypeProto& recorded, const onnx::TypeProto& inferred) {
+  const onnx::TypeProto::Tensor& tensor = inferred.tensor_type();
+  if (!recorded.has_tensor_type() || !inferred.has_tensor_type()) {
+    if (Contradict(recorded, inferred) || !IsKnown(recorded)) recorded = inferred;
+    return;
+  }
+  recorded.mutable_tensor_type()->set_elem_type(tensor.elem_type());
+  if (!tensor.has_shape()) return;
+  onnx::TensorShapeProto& shape = *recorded.mutable_tensor_type()->mutable_shape();
+  if (shape.dim_size() != tensor.shape().dim_size()) shape = tensor.shape();
+  for (const auto& [own, known] : std::views::zip(*shape.mutable_dim(), tensor.shape().dim())) {
+    if (IsFixed(known)) own.set_dim_value(known.dim_value());
+  }
+}
+
+void ForgetRecordedSizes(onnx::ModelProto& model) {
+  onnx::GraphProto& graph = *model.mutable_graph();
+  for (auto* infos : {graph.mutable_output(), graph.mutable_value_info()}) {
+    for (onnx::ValueInfoProto& info : *infos) {
+      ForEachDimension(*info.mutable_type(), [](auto& size) { size.clear_dim_value(); });
+    }
+  }
+  RefreshTypes(model, /*complete=*/true);
 }
 
 size_t RefreshTypes(onnx::ModelProto& model, bool complete) {

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "shared/editing/sites.h"
+#include "shared/editing/skeleton.h"
 
 namespace opgrid {
 
@@ -26,12 +27,14 @@ class Types {
   std::map<const onnx::GraphProto*, std::unordered_map<std::string, onnx::TypeProto>> types_;
 };
 
-/// What inference needs of a model: sorted, without large weights, and with recorded shapes only
-/// for the inputs and for the operators that ONNX does not know.
-onnx::ModelProto Skeleton(const onnx::ModelProto& model);
-
 /// Whether the two differ in kind, element type, rank or a size that both fix.
 bool Contradict(const onnx::TypeProto& one, const onnx::TypeProto& other);
+
+/// Takes over what `inferred` knows, and keeps the sizes that it leaves open.
+void Adopt(onnx::TypeProto& recorded, const onnx::TypeProto& inferred);
+
+/// Keeps only the recorded sizes that inference confirms, for when others are known to be stale.
+void ForgetRecordedSizes(onnx::ModelProto& model);
 
 /// Corrects the recorded types of outputs and inner values where inference contradicts them, and
 /// fills in the sizes that it knows if `complete`. Returns how many were wrong.

@@ -66,6 +66,11 @@ onnx::NodeProto& AddNode(onnx::GraphProto& graph, std::string_view op, std::stri
   return node;
 }
 
+void EraseNode(onnx::GraphProto& graph, const onnx::NodeProto& node) {
+  graph.mutable_node()->erase(
+      std::ranges::find(graph.node(), &node, [](const onnx::NodeProto& each) { return &each; }));
+}
+
 std::string AddConstant(onnx::ModelProto& model, onnx::GraphProto& graph, const Value& tensor,
                         std::string name) {
   if (model.ir_version() > 3) {

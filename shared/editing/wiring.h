@@ -46,6 +46,8 @@ onnx::NodeProto& AddNode(onnx::GraphProto& graph, std::string_view op, std::stri
                          const std::vector<std::string>& inputs,
                          const std::vector<std::string>& outputs);
 
+void EraseNode(onnx::GraphProto& graph, const onnx::NodeProto& node);
+
 /// Adds an initializer that `graph` can read, and returns its name. IR 3 has it in the main graph,
 /// and as an input too.
 std::string AddConstant(onnx::ModelProto& model, onnx::GraphProto& graph, const Value& tensor,

@@ -78,6 +78,11 @@ bool IsSorted(const onnx::GraphProto& graph) {
 
 }  // namespace
 
+Expected<> CheckNodeCount(const onnx::ModelProto& model) {
+  TRY(NodeCounter(model).Count(model.graph().node()));
+  return {};
+}
+
 Dialect ReadDialect(const onnx::ModelProto& model) {
   Dialect dialect{.producer = model.producer_name()};
   for (const auto& opset : model.opset_import()) {
@@ -106,7 +111,7 @@ Expected<LoadedModel> LoadModel(const v1::ModelSource& source, const BlobStore& 
 
 Expected<LoadedModel> LoadModel(onnx::ModelProto proto, DataFiles data_files) {
   LoadedModel model{.proto = std::move(proto), .data_files = std::move(data_files)};
-  TRY(NodeCounter(model.proto).Count(model.proto.graph().node()));
+  TRY(CheckNodeCount(model.proto));
   TRY(LoadInnerData(model));
   model.defect = FindDefect(model.proto);
 

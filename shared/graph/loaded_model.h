@@ -33,6 +33,9 @@ struct LoadedModel {
 Expected<LoadedModel> LoadModel(const v1::ModelSource& source, const BlobStore& blobs);
 Expected<LoadedModel> LoadModel(onnx::ModelProto proto, DataFiles data_files = {});
 
+/// Fails if inlining its functions would never end, or would pass the limit of nodes.
+Expected<> CheckNodeCount(const onnx::ModelProto& model);
+
 Dialect ReadDialect(const onnx::ModelProto& model);
 
 }  // namespace opgrid

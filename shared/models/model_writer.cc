@@ -16,8 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Shape inference reads only the constants that are inside the model.
-constexpr size_t kLargestKeptInside = 1024;
 /// Lets a runtime map a large tensor instead of reading it.
 constexpr uint64_t kPageBytes = 4096;
 

@@ -10,6 +10,9 @@
 
 namespace opgrid {
 
+/// Shape inference reads only the constants that are inside the model.
+inline constexpr size_t kLargestKeptInside = 1024;
+
 /// Fails if `output` cannot be a file, or is one of `inputs` by any name or link. WriteModel checks
 /// this too, so call it only to fail before the work is done.
 Expected<> CheckModelOutput(const std::filesystem::path& output,

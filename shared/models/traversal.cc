@@ -102,6 +102,19 @@ void ForEachGraph(onnx::GraphProto& graph, const std::function<void(onnx::GraphP
   }
 }
 
+void ForEachModelNode(onnx::ModelProto& model, const std::function<void(onnx::NodeProto&)>& visit) {
+  const auto visit_all = [&](onnx::GraphProto& graph) {
+    std::ranges::for_each(*graph.mutable_node(), visit);
+  };
+  ForEachGraph(*model.mutable_graph(), visit_all);
+  for (onnx::FunctionProto& function : *model.mutable_functions()) {
+    for (onnx::NodeProto& node : *function.mutable_node()) {
+      visit(node);
+      for (onnx::GraphProto* inner : MutableSubgraphs(node)) ForEachGraph(*inner, visit_all);
+    }
+  }
+}
+
 std::vector<onnx::TensorProto*> AllTensors(onnx::ModelProto& model) {
   Tensors found;
   Collect(*model.mutable_graph(), found);

@@ -27,6 +27,9 @@ void ForEachNode(const onnx::NodeProto& node,
 /// Visits the graph, then every graph inside it.
 void ForEachGraph(onnx::GraphProto& graph, const std::function<void(onnx::GraphProto&)>& visit);
 
+/// In subgraphs and functions too.
+void ForEachModelNode(onnx::ModelProto& model, const std::function<void(onnx::NodeProto&)>& visit);
+
 /// Initializers and attributes, in subgraphs and functions too.
 std::vector<onnx::TensorProto*> AllTensors(onnx::ModelProto& model);
 

@@ -106,6 +106,12 @@ Expected<v1::InputOption> ParseInputOption(const TypedOption& typed, const fs::p
   return option;
 }
 
+Expected<v1::InputOption> ParseShapeOption(const std::string& text) {
+  Sources sources;
+  TRY(AddFlag(OptionKind::kShape, text, {}, sources));
+  return sources.options.front();
+}
+
 bool SetTheSame(const v1::InputOption& left, const v1::InputOption& right) {
   return left.name() == right.name() && left.has_shape() == right.has_shape();
 }

@@ -30,6 +30,9 @@ Expected<v1::InputOption> ParseInputOption(const TypedOption& typed,
                                            const std::filesystem::path& folder,
                                            const std::filesystem::path& scratch, Sources& sources);
 
+/// "NAME=1,3,224,224".
+Expected<v1::InputOption> ParseShapeOption(const std::string& text);
+
 /// Whether only one of the two can hold. An input may have a shape as well as contents.
 bool SetTheSame(const v1::InputOption& left, const v1::InputOption& right);
 
