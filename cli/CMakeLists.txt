@@ -28,6 +28,7 @@ opgrid_library(commands
     commands/report.cc
     commands/runs.cc
     commands/shard.cc
+    commands/subject.cc
     commands/submit.cc
     commands/submit_order.cc
     commands/toolchain_image.cc
@@ -37,6 +38,7 @@ opgrid_library(commands
     farm/farm_link.cc
     farm/keeper.cc
     farm/local_farm.cc
+    farm/recipe_memory.cc
     farm/run_client.cc
     farm/supervisor.cc
     report/deliver.cc
@@ -51,6 +53,7 @@ opgrid_library(fix
   LINKS opgrid_commands)
 
 add_subdirectory(models)
+add_subdirectory(repro)
 
 opgrid_program(opgrid
   SOURCES
@@ -59,10 +62,11 @@ opgrid_program(opgrid
     grammar/diff.cc
     grammar/farm.cc
     grammar/fix.cc
+    grammar/repro.cc
     grammar/runs.cc
     grammar/shard.cc
     grammar/submit.cc
     grammar/toolchains.cc
-  LINKS opgrid_commands opgrid_farm_commands opgrid_fix)
+  LINKS opgrid_commands opgrid_farm_commands opgrid_fix opgrid_repro)
 target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
 add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-model opgrid-worker)

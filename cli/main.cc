@@ -36,6 +36,7 @@ int Main(int argc, char** argv) {
   AddShard(grammar);
   AddRunCommands(grammar);
   AddDiff(grammar);
+  AddRepro(grammar);
   AddToolchains(grammar);
   AddFarmCommands(grammar);
   AddKeeper(grammar);

@@ -1,5 +1,6 @@
 # A result is reused only if the same code judged it, so that code's digest is in each fingerprint.
-file(GLOB judging_sources CONFIGURE_DEPENDS compare/* judging/* runners/* ../shared/tensors/*.cc)
+file(GLOB judging_sources CONFIGURE_DEPENDS compare/* judging/* runners/* ../shared/tensors/*.cc
+  ../shared/tensors/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${judging_sources})
 set(judging_digest "")
 foreach(source IN LISTS judging_sources)
@@ -11,8 +12,8 @@ file(CONFIGURE OUTPUT judging_digest.cc CONTENT
 add_library(opgrid_judging_digest STATIC "${CMAKE_CURRENT_BINARY_DIR}/judging_digest.cc")
 
 opgrid_library(compare
-  SOURCES compare/error_profile.cc compare/outputs.cc compare/tensors.cc compare/tolerance.cc
-  LINKS opgrid_tensors opgrid_verdicts)
+  SOURCES compare/error_profile.cc compare/outputs.cc compare/tensors.cc
+  LINKS opgrid_tolerance opgrid_verdicts)
 
 opgrid_library(judging
   SOURCES judging/control.cc judging/examiner.cc judging/judge.cc runners/adapter_messages.cc

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cli/commands/subject.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
 #include "cli/output/terminal.h"
@@ -16,19 +17,6 @@
 
 namespace opgrid {
 namespace {
-
-/// Null for a whole model.
-Expected<const v1::Case*> FindCase(const v1::Plan& plan, const std::string& subject) {
-  if (std::ranges::contains(plan.models(), subject, &v1::Model::name)) return nullptr;
-  const v1::Case* found = nullptr;
-  for (const v1::Case& one : plan.cases()) {
-    if (!one.id().starts_with(subject)) continue;
-    if (found != nullptr) return Invalid("several cases begin with '{}'", subject);
-    found = &one;
-  }
-  if (found == nullptr) return NotFound("the run has no case or model '{}'", subject);
-  return found;
-}
 
 void PrintLines(std::string_view text) {
   for (const std::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {

@@ -6,6 +6,7 @@
 #include "cli/commands/submit_order.h"
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
+#include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
 #include "cli/farm/supervisor.h"
 #include "cli/output/terminal.h"
@@ -122,6 +123,7 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
 
   FarmLink farm = TRY(LinkToFarm({}, stop));
   const Connection& coordinator = farm.coordinator;
+  for (const Toolchain& toolchain : toolchains) TRY(RememberRecipe(toolchain));
   // A pool of its own keeps the run from another submit's worker, which may have another PATH,
   // another recipe of the same name or another --jobs.
   const std::string pool = "local-" + RandomHex(12);

@@ -9,6 +9,7 @@ void AddFix(Grammar& grammar);
 void AddShard(Grammar& grammar);
 void AddRunCommands(Grammar& grammar);
 void AddDiff(Grammar& grammar);
+void AddRepro(Grammar& grammar);
 void AddToolchains(Grammar& grammar);
 void AddFarmCommands(Grammar& grammar);
 void AddKeeper(Grammar& grammar);

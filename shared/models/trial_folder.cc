@@ -67,4 +67,18 @@ Expected<> WriteTrialFolder(const v1::Trial& trial, const BlobStore& blobs,
   return WriteValues(trial.outputs(), model.graph().output(), "output", blobs, data);
 }
 
+Expected<> WriteActualOutputs(const v1::Trial& trial,
+                              const google::protobuf::RepeatedPtrField<v1::NamedValue>& outputs,
+                              const BlobStore& blobs, const fs::path& folder) {
+  if (outputs.empty()) return {};
+  // Each takes the number of its expected output.
+  google::protobuf::RepeatedPtrField<v1::NamedValue> numbered;
+  for (const v1::ExpectedOutput& expected : trial.outputs()) {
+    const auto actual = std::ranges::find(outputs, expected.name(), &v1::NamedValue::name);
+    *numbered.Add() = actual == outputs.end() ? v1::NamedValue() : *actual;
+  }
+  const onnx::ModelProto model = TRY(ReadModel(folder / "model.onnx"));
+  return WriteValues(numbered, model.graph().output(), "actual", blobs, folder / "test_data_set_0");
+}
+
 }  // namespace opgrid

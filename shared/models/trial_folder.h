@@ -12,4 +12,9 @@ namespace opgrid {
 Expected<> WriteTrialFolder(const v1::Trial& trial, const BlobStore& blobs,
                             const std::filesystem::path& folder);
 
+/// Adds test_data_set_0/actual_N.pb to such a folder, for each output that a toolchain gave.
+Expected<> WriteActualOutputs(const v1::Trial& trial,
+                              const google::protobuf::RepeatedPtrField<v1::NamedValue>& outputs,
+                              const BlobStore& blobs, const std::filesystem::path& folder);
+
 }  // namespace opgrid

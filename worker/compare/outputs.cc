@@ -80,26 +80,6 @@ struct ValueComparer {
   Allowance allowance;
 };
 
-bool HasFloatInput(const v1::Trial& trial) {
-  return std::ranges::any_of(trial.inputs(), [](const v1::NamedValue& input) {
-    const ElementType* type = FindElementType(input.value().tensor().element_type());
-    return type != nullptr && type->kind == ElementType::Kind::kFloat;
-  });
-}
-
-Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
-                          v1::Precision toolchain) {
-  v1::Precision own = trial.precision();
-  // One quantised operator is exact but for its last rounding, which the step covers.
-  if (own == v1::PRECISION_INT8 && !trial.whole_model() && output.step() > 0) {
-    own = v1::PRECISION_FLOAT32;
-  }
-  Tolerance tolerance = ToleranceFor(std::max(own, toolchain), trial.whole_model());
-  // In one operator, only a toolchain that rounds float inputs further can flip an integer.
-  if (!trial.whole_model() && (toolchain <= own || !HasFloatInput(trial))) tolerance.flips = 0;
-  return tolerance;
-}
-
 }  // namespace
 
 Expected<Comparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,

@@ -37,16 +37,8 @@ class Tally {
       : expected_(expected),
         actual_(actual),
         allowance_(allowance),
-        mask_from_(MaskThreshold(expected)) {
-    Number scale = 0;
-    for (uint64_t index = 0; index < expected.Numbers(); ++index) {
-      const Number magnitude = std::abs(expected.At(index));
-      if (magnitude < mask_from_) scale = std::max(scale, magnitude);
-    }
-    const Tolerance& tolerance = allowance.tolerance;
-    absolute_ = tolerance.of_scale == Tolerance::kAny
-                    ? kInfinity
-                    : std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
+        mask_from_(MaskThreshold(expected)),
+        absolute_(AbsoluteTolerance(allowance.tolerance, expected, mask_from_)) {
     for (uint64_t index = 0; index < expected.Numbers(); ++index) Add(index);
   }
 
@@ -159,7 +151,7 @@ class Tally {
   const TensorView& actual_;
   const Allowance& allowance_;
   const Number mask_from_;
-  Number absolute_ = 0;
+  const Number absolute_;
 
   uint64_t wrong_ = 0;
   uint64_t wrong_out_of_range_ = 0;

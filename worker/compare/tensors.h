@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "opgrid/v1/result.pb.h"
-#include "worker/compare/tensor_view.h"
-#include "worker/compare/tolerance.h"
+#include "shared/tensors/tensor_view.h"
+#include "shared/tensors/tolerance.h"
 
 namespace opgrid {
 

@@ -42,7 +42,8 @@ Interval IntervalLike(const Value& tensor) {
 Value StandInFor(const Value& value, uint64_t seed) {
   Value stand_in = value;
   if (value.IsTensor()) {
-    stand_in.data = GenerateTensor(value.type, value.shape, IntervalLike(value), seed).data;
+    // Small seeds are those of generated inputs, which would come out as they were.
+    stand_in.data = GenerateTensor(value.type, value.shape, IntervalLike(value), ~seed).data;
   }
   for (uint64_t index = 0; Value& element : stand_in.elements) {
     element = StandInFor(element, (seed << 16) + index++);

@@ -22,8 +22,10 @@ class Settings:
     options: dict[str, Any]
 
     def expect_version(self, installed: str) -> None:
-        """Keeps one version's results from being filed under another."""
-        if installed != self.version:
+        """Keeps one version's results from being filed under another. A reproducer asks for none."""
+        if not self.version:
+            print(f"version {installed}")
+        elif installed != self.version:
             raise RuntimeError(f"version {installed} is installed, not {self.version}")
 
 

@@ -1,4 +1,4 @@
-#include "worker/compare/tolerance.h"
+#include "shared/tensors/tolerance.h"
 
 #include <algorithm>
 #include <bitset>
@@ -27,6 +27,13 @@ Tolerance ForOneCase(v1::Precision precision) {
   }
 }
 
+bool HasFloatInput(const v1::Trial& trial) {
+  return std::ranges::any_of(trial.inputs(), [](const v1::NamedValue& input) {
+    const ElementType* type = FindElementType(input.value().tensor().element_type());
+    return type != nullptr && type->kind == ElementType::Kind::kFloat;
+  });
+}
+
 }  // namespace
 
 Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
@@ -38,6 +45,29 @@ Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
   tolerance.overall = precision == v1::PRECISION_FLOAT16 ? 0.05 : 0.35;
   tolerance.flips = 1;
   return tolerance;
+}
+
+Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
+                          v1::Precision toolchain) {
+  v1::Precision own = trial.precision();
+  // One quantised operator is exact but for its last rounding, which the step covers.
+  if (own == v1::PRECISION_INT8 && !trial.whole_model() && output.step() > 0) {
+    own = v1::PRECISION_FLOAT32;
+  }
+  Tolerance tolerance = ToleranceFor(std::max(own, toolchain), trial.whole_model());
+  // In one operator, only a toolchain that rounds float inputs further can flip an integer.
+  if (!trial.whole_model() && (toolchain <= own || !HasFloatInput(trial))) tolerance.flips = 0;
+  return tolerance;
+}
+
+Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference, Number mask_from) {
+  if (tolerance.of_scale == Tolerance::kAny) return Tolerance::kAny;
+  Number scale = 0;
+  for (uint64_t index = 0; index < reference.Numbers(); ++index) {
+    const Number magnitude = std::abs(reference.At(index));
+    if (magnitude < mask_from) scale = std::max(scale, magnitude);
+  }
+  return std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
 }
 
 Number MaskThreshold(const TensorView& reference) {

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "opgrid/v1/trial.pb.h"
-#include "worker/compare/tensor_view.h"
+#include "shared/tensors/tensor_view.h"
 
 namespace opgrid {
 
@@ -27,9 +27,14 @@ struct Tolerance {
 };
 
 Tolerance ToleranceFor(v1::Precision precision, bool whole_model);
+Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
+                          v1::Precision toolchain);
 
 /// The magnitude from which a value is a mask, such as -1e9 among attention scores. Infinity for a
 /// tensor that has none.
 Number MaskThreshold(const TensorView& reference);
+
+/// What any element below `mask_from` may be off by, besides its relative share.
+Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference, Number mask_from);
 
 }  // namespace opgrid

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "cli/repro/driver.h"
+#include "cli/repro/exhibit.h"
+
+namespace opgrid {
+
+/// Markdown to paste into a bug tracker. It names neither the run nor the model.
+std::string Readme(const Exhibit& exhibit, const v1::Trial& trial, const Toolchain& toolchain,
+                   const Driver& driver, bool scrubbed);
+
+}  // namespace opgrid
