@@ -39,6 +39,7 @@ opgrid_library(commands
     farm/keeper.cc
     farm/local_farm.cc
     farm/recipe_memory.cc
+    farm/own_worker.cc
     farm/run_client.cc
     farm/supervisor.cc
     report/deliver.cc
@@ -55,11 +56,16 @@ opgrid_library(fix
 add_subdirectory(models)
 add_subdirectory(repro)
 
+opgrid_library(device
+  SOURCES device/errand.cc device/export.cc device/import.cc
+  LINKS opgrid_commands opgrid_exports)
+
 opgrid_program(opgrid
   SOURCES
     main.cc
     grammar/common_flags.cc
     grammar/diff.cc
+    grammar/device.cc
     grammar/farm.cc
     grammar/fix.cc
     grammar/repro.cc
@@ -67,6 +73,6 @@ opgrid_program(opgrid
     grammar/shard.cc
     grammar/submit.cc
     grammar/toolchains.cc
-  LINKS opgrid_commands opgrid_farm_commands opgrid_fix opgrid_repro)
+  LINKS opgrid_commands opgrid_farm_commands opgrid_device opgrid_fix opgrid_repro)
 target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
 add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-model opgrid-worker)

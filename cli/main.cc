@@ -37,6 +37,7 @@ int Main(int argc, char** argv) {
   AddRunCommands(grammar);
   AddDiff(grammar);
   AddRepro(grammar);
+  AddDeviceCommands(grammar);
   AddToolchains(grammar);
   AddFarmCommands(grammar);
   AddKeeper(grammar);

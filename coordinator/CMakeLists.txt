@@ -1,6 +1,6 @@
 # The Lua files make one script, which is compiled into the program.
 set(STATE_SCRIPT "")
-foreach(part IN ITEMS keys queue attempts leases mending runs workers retention dispatch)
+foreach(part IN ITEMS keys queue attempts leases mending runs errands workers retention dispatch)
   file(READ store/${part}.lua text)
   string(APPEND STATE_SCRIPT "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/${part}.lua)
@@ -23,6 +23,7 @@ opgrid_library(runs
           followups/edges.cc followups/hints.cc followups/narrowing.cc followups/reduction.cc
           followups/shrinking.cc
           runs/baselines.cc runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
+          runs/errands.cc
           runs/provisioner.cc runs/report_writer.cc runs/run_desk.cc runs/supply.cc
   LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_regression opgrid_store
         opgrid_toolchain_id)

@@ -31,3 +31,7 @@ opgrid_proto_library(services GRPC
 opgrid_proto_library(farm_service GRPC
   PROTOS opgrid/v1/farm_service.proto
   LINKS opgrid_results gRPC::grpc++)
+
+opgrid_proto_library(export_records
+  PROTOS opgrid/v1/export.proto
+  LINKS opgrid_results)

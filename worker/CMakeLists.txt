@@ -1,6 +1,6 @@
 # A result is reused only if the same code judged it, so that code's digest is in each fingerprint.
-file(GLOB judging_sources CONFIGURE_DEPENDS compare/* judging/* runners/* ../shared/tensors/*.cc
-  ../shared/tensors/*.h)
+file(GLOB judging_sources CONFIGURE_DEPENDS
+  boards/*.cc boards/scripts/* compare/* judging/* runners/* ../shared/tensors/*.cc ../shared/tensors/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${judging_sources})
 set(judging_digest "")
 foreach(source IN LISTS judging_sources)
@@ -18,12 +18,14 @@ opgrid_library(compare
 opgrid_library(judging
   SOURCES judging/control.cc judging/examiner.cc judging/judge.cc runners/adapter_messages.cc
           runners/adapter_runner.cc runners/command_runner.cc runners/container.cc
-          runners/runner.cc runners/tool_process.cc
+          runners/output_watcher.cc runners/runner.cc runners/tool_process.cc
   LINKS opgrid_blobs opgrid_compare opgrid_toolchains ONNX::onnx_proto)
+
+add_subdirectory(boards)
 
 opgrid_program(opgrid-worker
   SOURCES main.cc leasing/held_leases.cc leasing/job_client.cc leasing/leftovers.cc
           leasing/slot.cc leasing/station.cc leasing/worker.cc leasing/worker_blobs.cc
-  LINKS opgrid_judging opgrid_judging_digest opgrid_program opgrid_rpc opgrid_storage)
+  LINKS opgrid_boards opgrid_judging_digest opgrid_program opgrid_rpc opgrid_storage)
 # In an image, its libraries lie beside it.
 set_property(TARGET opgrid-worker APPEND PROPERTY BUILD_RPATH "$ORIGIN/../lib")

@@ -9,17 +9,21 @@
 #include "shared/program/toolchain_flags.h"
 #include "shared/rpc/connection.h"
 #include "shared/toolchains/catalog.h"
+#include "worker/boards/labs.h"
 #include "worker/leasing/worker.h"
 
 namespace opgrid {
 namespace {
 
 struct Flags {
-  WorkerSettings settings{.jobs = CountCores(), .home = HomeFolder()};
+  WorkerSettings settings{.jobs = 0, .home = HomeFolder()};
   ToolchainFlags toolchains;
   // Within the 30 s that Kubernetes allows.
   std::string drain = "20s";
   std::string cache_size = FormatSize(settings.cache_bytes);
+  /// For the worker that `opgrid export` or `opgrid import` runs.
+  std::string export_folder;
+  std::string import_folder;
   bool install_only = false;
   bool no_second_opinion = false;
 };
@@ -31,13 +35,38 @@ Expected<ExitStatus> Install(const ToolchainFlags& flags, const std::stop_token&
   for (const std::string& argument : flags.toolchains) {
     const Recipe recipe = TRY(ResolveRecipe(argument));
     TRY(EnsureInstalled(recipe, stop, Announce));
-    if (recipe.adapter.empty()) continue;
+    if (recipe.adapter.empty() && !recipe.board) continue;
     TRY(EnsureInstalled(TRY(ResolveRecipe(kSecondOpinionToolchain)), stop, Announce));
   }
   return ExitStatus::kClean;
 }
 
+/// Sets the toolchains, and where those with a board run. Returns the number of boards.
+Expected<size_t> Equip(const Flags& flags, WorkerSettings& settings) {
+  if (!flags.import_folder.empty()) {
+    const ExportFolder folder(flags.import_folder);
+    settings.toolchains = {TRY(RecallToolchain(TRY(folder.ReadDescription())))};
+    settings.open_lab = [folder](const auto& /*on_news*/) { return OpenImportLab(folder); };
+    return 0;
+  }
+  settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
+  if (!flags.export_folder.empty()) {
+    const ExportFolder folder(flags.export_folder);
+    settings.open_lab = [folder](const auto& /*on_news*/) { return OpenExportLab(folder); };
+    return 0;
+  }
+  const auto boards = TRY(ChooseBoards(flags.toolchains.boards, settings.toolchains));
+  if (boards.empty()) return 0;
+  settings.open_lab = [boards, claims = settings.home / "boards"](std::function<void()> on_news) {
+    return OpenBoardLab(boards, claims, std::move(on_news));
+  };
+  return boards.size();
+}
+
 Expected<ExitStatus> Run(Flags& flags) {
+  if (flags.toolchains.toolchains.empty() && flags.import_folder.empty()) {
+    return Invalid("--toolchain is required");
+  }
   const auto [stop, hurry] = StopInTwoSteps();
   if (flags.install_only) return Install(flags.toolchains, stop);
 
@@ -48,7 +77,9 @@ Expected<ExitStatus> Run(Flags& flags) {
     settings.drain = TRY(WithContext("--drain", ParseDuration(flags.drain)));
   }
   settings.cache_bytes = TRY(WithContext("--cache-size", ParseSize(flags.cache_size)));
-  settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
+  const size_t boards = TRY(Equip(flags, settings));
+  // The cores compile while the boards run.
+  if (settings.jobs == 0) settings.jobs = CountCores() + boards;
   TRY(Prepare(settings.toolchains, stop, Announce));
   if (!flags.no_second_opinion) {
     settings.second_opinion = TRY(InstallSecondOpinion(settings.toolchains, stop, Announce));
@@ -63,9 +94,10 @@ int Main(int argc, char** argv) {
   app.footer("Example:\n  opgrid worker --server 127.0.0.1:7450 -t opencv@4.13.0");
   AddServerFlags(app, flags.settings.server, "The coordinator");
   AddToolchainFlags(app, flags.toolchains);
-  app.get_option("--toolchain")->required();
+  app.add_option("--export", flags.export_folder)->group("");
+  app.add_option("--import", flags.import_folder)->group("");
   app.add_flag("--install-only", flags.install_only, "Install the toolchains, and exit");
-  app.add_option("-j,--jobs", flags.settings.jobs, "Cases in flight [one per core]")
+  app.add_option("-j,--jobs", flags.settings.jobs, "Cases in flight [one per core and per board]")
       ->check(CLI::Range(1, kMostJobs));
   app.add_option("--pool", flags.settings.pool, "Serve only the runs of this pool");
   app.add_option("--drain", flags.drain, "How long running jobs get after SIGTERM, or 0")

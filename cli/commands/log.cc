@@ -31,6 +31,10 @@ Expected<> PrintResult(const std::string& title, const v1::Result& result,
   for (const auto& [label, text] : DescribeNarrowing(result, true)) {
     PrintLines(std::format("{}: {}", label, text));
   }
+  if (result.has_simulator()) {
+    Print(std::format("-- but in its simulator: {}\n", WordFor(result.simulator().verdict())));
+    PrintLines(result.simulator().message());
+  }
   if (!result.log().empty()) {
     const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
     const BlobStore blobs = TRY(BlobStore::Open(scratch.path()));

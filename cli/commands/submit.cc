@@ -7,13 +7,12 @@
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/recipe_memory.h"
+#include "cli/farm/own_worker.h"
 #include "cli/farm/run_client.h"
-#include "cli/farm/supervisor.h"
 #include "cli/output/terminal.h"
-#include "shared/base/digest.h"
-#include "shared/base/locations.h"
 #include "shared/base/text.h"
 #include "shared/rpc/blob_client.h"
+#include "shared/toolchains/boards_file.h"
 #include "shared/toolchains/catalog.h"
 
 namespace opgrid {
@@ -79,42 +78,13 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
   return SubmittedRun{std::move(report), std::move(farm)};
 }
 
-Command WorkerCommand(const ToolchainFlags& flags, size_t jobs, const std::string& address,
-                      const std::string& pool, bool has_second_opinion) {
-  Command command{.arguments = {ProgramPath("opgrid-worker"), "--server", address, "--pool", pool,
-                                "--jobs", std::to_string(jobs), "--drain", "0"},
-                  .grace = std::chrono::seconds(10)};
-  for (const std::string& toolchain : flags.toolchains) {
-    command.arguments.push_back("--toolchain=" + toolchain);
-  }
-  for (const std::string& image : flags.images) {
-    command.arguments.push_back("--image=" + image);
-  }
-  if (flags.docker) command.arguments.emplace_back("--docker");
-  if (!has_second_opinion) command.arguments.emplace_back("--no-second-opinion");
-  return command;
-}
-
-/// Returns whether the run ended by itself. The worker has reported all that it finished.
-Expected<bool> WorkOn(const Connection& coordinator, const std::string& run, Command worker,
-                      const std::stop_token& stop) {
-  std::stop_source stop_waiting;
-  const std::stop_callback on_signal(stop, [&] { stop_waiting.request_stop(); });
-  const Supervisor supervisor(
-      std::move(worker), [](std::string_view /*line*/) {},
-      [&](const Error& error) {
-        Say(error.message);
-        stop_waiting.request_stop();
-      });
-  return AwaitRun(coordinator, run, stop_waiting.get_token());
-}
-
 }  // namespace
 
 Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& scratch,
                                 const std::stop_token& stop) {
   const Order order = TRY(DraftOrder(options, scratch));
   const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(order.toolchains));
+  TRY(ChooseBoards(order.toolchains.boards, toolchains));
   const std::vector<std::string> ids(
       std::from_range,
       std::views::transform(toolchains, [](const Toolchain& each) { return each.id().Text(); }));
@@ -124,15 +94,9 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
   FarmLink farm = TRY(LinkToFarm({}, stop));
   const Connection& coordinator = farm.coordinator;
   for (const Toolchain& toolchain : toolchains) TRY(RememberRecipe(toolchain));
-  // A pool of its own keeps the run from another submit's worker, which may have another PATH,
-  // another recipe of the same name or another --jobs.
-  const std::string pool = "local-" + RandomHex(12);
-  const std::string run = TRY(Send(coordinator, order, ids, pool, stop));
-  const Command worker = WorkerCommand(order.toolchains, options.jobs, coordinator.address, pool, has_second_opinion);
-  if (!TRY(WorkOn(coordinator, run, worker, stop))) {
-    TRY(CancelRun(coordinator, run));
-    TRY(AwaitRun(coordinator, run, {}));
-  }
+  const OwnWorker worker{order.toolchains, options.jobs, has_second_opinion};
+  const std::string run = TRY(Send(coordinator, order, ids, worker.pool, stop));
+  TRY(WorkOn(coordinator, run, worker, stop));
   v1::Report report = TRY(FetchReport(coordinator, run, order));
   return SubmittedRun{std::move(report), std::move(farm)};
 }

@@ -78,7 +78,7 @@ Expected<> AddInstaller(const fs::path& folder, const std::stop_token& stop) {
 }  // namespace
 
 Expected<ExitStatus> BuildImage(const ImageOptions& options, const std::stop_token& stop) {
-  const Recipe recipe = TRY(ResolveRecipe(options.toolchain));
+  const Recipe recipe = TRY(ResolveRecipe(options.toolchain)).Host();
   const std::string tag = options.tag.empty() ? DefaultImage(recipe) : options.tag;
   const ScratchFolder context = TRY(ScratchFolder::CreateIn(CacheFolder()));
   TRY(Copy(DataFolder() / "images" / "Dockerfile", context.path() / "Dockerfile"));

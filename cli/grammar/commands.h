@@ -10,6 +10,7 @@ void AddShard(Grammar& grammar);
 void AddRunCommands(Grammar& grammar);
 void AddDiff(Grammar& grammar);
 void AddRepro(Grammar& grammar);
+void AddDeviceCommands(Grammar& grammar);
 void AddToolchains(Grammar& grammar);
 void AddFarmCommands(Grammar& grammar);
 void AddKeeper(Grammar& grammar);

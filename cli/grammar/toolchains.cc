@@ -25,6 +25,8 @@ void AddToolchains(Grammar& grammar) {
       ->expected(1)
       ->required();
   check.add_flag("--docker", check_options.toolchains.docker, "Run it in a container");
+  check.add_option("--boards", check_options.toolchains.boards, "The boards that it runs on")
+      ->type_name("FILE");
   check_options.jobs = CountCores();
 
   auto [image, options] =

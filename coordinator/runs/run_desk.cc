@@ -6,6 +6,7 @@
 #include <set>
 
 #include "coordinator/runs/baselines.h"
+#include "coordinator/runs/errands.h"
 #include "coordinator/runs/matrix.h"
 #include "coordinator/runs/supply.h"
 #include "shared/base/text.h"
@@ -20,7 +21,10 @@ namespace {
 constexpr size_t kRunIdDigits = 12;
 
 Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
-  if (submission.models().empty()) return Invalid("the submission has no model");
+  if (submission.models().empty() != submission.has_errand()) {
+    return Invalid("{}", submission.has_errand() ? "an errand takes its run's models"
+                                                 : "the submission has no model");
+  }
   if (submission.toolchains().empty()) return Invalid("the submission has no toolchain");
   if (!submission.suite().empty()) TRY(CheckSuiteName(submission.suite()));
   std::set<std::string_view> toolchains;
@@ -61,6 +65,7 @@ Expected<> CheckRoomFor(const std::string& run, Farm& farm) {
 Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
                                 const std::string& request_id) {
   TRY(Check(submission, farm.blobs));
+  if (submission.has_errand()) TRY(PlanOfErrand(farm, submission.errand()));
   v1::Run run;
   run.set_id(request_id.empty() ? RandomHex(kRunIdDigits)
                                 : DigestOf(request_id).substr(0, kRunIdDigits));

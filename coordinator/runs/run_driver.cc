@@ -7,6 +7,7 @@
 
 #include "coordinator/fixing/fixes.h"
 #include "coordinator/runs/baselines.h"
+#include "coordinator/runs/errands.h"
 #include "coordinator/runs/matrix.h"
 #include "shared/base/text.h"
 #include "shared/planning/planner.h"
@@ -16,7 +17,7 @@ namespace opgrid {
 namespace {
 
 /// Other runs are never in memory with more than one column.
-bool NeedsWholeReport(const v1::Submission& submission) { return submission.has_baseline_report(); }
+bool NeedsWholeReport(const v1::Submission& submission) { return submission.has_baseline_report() || submission.errand().join(); }
 
 }  // namespace
 
@@ -60,6 +61,9 @@ Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& 
 
 Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop) {
   if (stored.cancelled) return EndWithoutMatrix(stored, v1::RUN_STATE_CANCELLED);
+  if (submission_->has_errand()) {
+    return farm_.runs.SetPlan(id_, TRY(PlanOfErrand(farm_, submission_->errand())));
+  }
   const Expected<v1::Plan> plan =
       BuildPlan({std::from_range, submission_->models()},
                 {std::from_range, submission_->input_options()}, farm_.blobs, stop);
@@ -143,7 +147,8 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   }
   // Results may have come in since `stored` was read, and the counts must include them.
   *report.mutable_run()->mutable_toolchains() = TRY(farm_.runs.Load(id_)).run.toolchains();
-  TRY(ConcludeRun(farm_, *submission_, report));
+  TRY(submission_->has_errand() ? JoinColumns(farm_, submission_->errand(), report)
+                                : ConcludeRun(farm_, *submission_, report));
   return End(report, writer);
 }
 
@@ -162,6 +167,7 @@ Expected<> RunDriver::End(v1::Report& report, ReportWriter& writer) {
   run.clear_hindrance();
   const std::string digest = TRY(writer.Finish(report));
   TRY(farm_.runs.End(run, digest));
+  if (submission_ && submission_->has_errand()) TRY(farm_.runs.ForgetErrand(id_));
   spdlog::info("run {} {}: {}, {}", id_, WordFor(run.state()), Count(run.findings(), "finding"),
                Count(run.errors(), "error"));
   return {};

@@ -153,4 +153,14 @@ Expected<std::map<std::string, std::string>> RunStore::LastCompleteRuns() {
   return state_.Apply("last_complete_runs", {}).transform(ToFields);
 }
 
+Expected<bool> RunStore::Revise(const v1::Run& run, const std::string& old_report,
+                                const std::string& report) {
+  return TRY(state_.Apply("revise_run", {run.id(), old_report, run.SerializeAsString(), report})).integer != 0;
+}
+
+Expected<> RunStore::ForgetErrand(const std::string& run) {
+  constexpr std::chrono::milliseconds kGrace = std::chrono::hours(1);
+  return state_.Change("forget_errand", {run, std::to_string(kGrace.count())});
+}
+
 }  // namespace opgrid

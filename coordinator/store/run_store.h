@@ -81,6 +81,11 @@ class RunStore {
   /// The id of each suite's last complete run, by the suite's name.
   Expected<std::map<std::string, std::string>> LastCompleteRuns();
 
+  /// Gives an ended run another report. False if it no longer has `old_report`.
+  Expected<bool> Revise(const v1::Run& run, const std::string& old_report,
+                        const std::string& report);
+  Expected<> ForgetErrand(const std::string& run);
+
  private:
   State& state_;
   std::mutex mutex_;

@@ -6,8 +6,9 @@
 
 namespace opgrid {
 
-/// The same for a worker as for a submit that starts one. Returns the options about Docker.
-inline std::array<CLI::Option*, 2> AddToolchainFlags(CLI::App& command, ToolchainFlags& flags) {
+/// The same for a worker as for a submit that starts one. Returns the options that a farm
+/// leaves to its workers.
+inline std::array<CLI::Option*, 3> AddToolchainFlags(CLI::App& command, ToolchainFlags& flags) {
   // One value each time, so that a model may follow.
   command.add_option("-t,--toolchain", flags.toolchains, "An id, or the path of a recipe")
       ->type_name("TOOLCHAIN")
@@ -15,7 +16,9 @@ inline std::array<CLI::Option*, 2> AddToolchainFlags(CLI::App& command, Toolchai
   return {command.add_flag("--docker", flags.docker, "Run each toolchain in its own image"),
           command.add_option("--image", flags.images, "Run the toolchains, or one, in this image")
               ->type_name("[ID=]IMAGE")
-              ->allow_extra_args(false)};
+              ->allow_extra_args(false),
+          command.add_option("--boards", flags.boards, "The boards that toolchains run on")
+              ->type_name("FILE")};
 }
 
 }  // namespace opgrid

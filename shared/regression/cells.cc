@@ -35,12 +35,6 @@ v1::Verdict VerdictOf(const v1::Column& column, const Subject& subject) {
   return result == nullptr ? v1::VERDICT_UNSPECIFIED : result->verdict();
 }
 
-bool Works(v1::Verdict verdict) {
-  return verdict == v1::VERDICT_PASS || verdict == v1::VERDICT_FALLBACK;
-}
-
-bool IsJudged(v1::Verdict verdict) { return Works(verdict) || IsFinding(verdict); }
-
 ModelsByCase FindModelsByCase(const v1::Plan& plan) {
   ModelsByCase models;
   for (const v1::Model& model : plan.models()) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "opgrid/v1/run.pb.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 
@@ -30,12 +31,6 @@ const v1::Result* ResultOf(const v1::Column& column, const Subject& subject);
 
 /// Unset if the cell is empty.
 v1::Verdict VerdictOf(const v1::Column& column, const Subject& subject);
-
-/// `pass` or `fallback`.
-bool Works(v1::Verdict verdict);
-
-/// It works, or it is a finding.
-bool IsJudged(v1::Verdict verdict);
 
 /// By case id: the names of the models that have the case, in the plan's order.
 using ModelsByCase = std::map<std::string, std::vector<std::string>>;

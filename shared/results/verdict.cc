@@ -18,6 +18,12 @@ bool IsFinding(v1::Verdict verdict) {
   return Severity(verdict) >= Severity(v1::VERDICT_UNSUPPORTED);
 }
 
+bool Works(v1::Verdict verdict) {
+  return verdict == v1::VERDICT_PASS || verdict == v1::VERDICT_FALLBACK;
+}
+
+bool IsJudged(v1::Verdict verdict) { return Works(verdict) || IsFinding(verdict); }
+
 int Severity(v1::Verdict verdict) {
   // A silently wrong answer is worse than any loud failure.
   constexpr std::array kOrder = {

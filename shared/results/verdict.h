@@ -14,6 +14,12 @@ namespace opgrid {
 /// A verdict that is held against the toolchain.
 bool IsFinding(v1::Verdict verdict);
 
+/// `pass` or `fallback`.
+bool Works(v1::Verdict verdict);
+
+/// It works, or it is a finding.
+bool IsJudged(v1::Verdict verdict);
+
 /// Higher is worse.
 int Severity(v1::Verdict verdict);
 

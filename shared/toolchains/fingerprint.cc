@@ -109,7 +109,9 @@ Paths ListIngredients(const Toolchain& toolchain) {
   Paths ingredients;
   AddPythonModules(command, ingredients);
   AddScriptsAndSettings(command, ingredients);
-  if (toolchain.image().empty()) AddLocalProgram(toolchain.recipe(), command, ingredients);
+  if (toolchain.HasHostStep() && toolchain.image().empty()) {
+ AddLocalProgram(toolchain.recipe(), command, ingredients);
+}
   for (const fs::path& path : toolchain.Watched()) AddFiles(path, anything, ingredients);
   // Python writes these as it runs.
   std::erase_if(ingredients, [](const fs::path& file) { return file.extension() == ".pyc"; });

@@ -88,7 +88,7 @@ fs::path InstallFolder(const Recipe& recipe, const fs::path& cache) {
     hasher.AddField(Join(*list, "\n"));
   }
   return cache / "toolchains" /
-         std::format("{}-{}-{:.8}", recipe.name, recipe.version, hasher.Finish());
+         std::format("{}-{}-{:.8}", recipe.Host().name, recipe.Host().version, hasher.Finish());
 }
 
 bool IsInstalled(const Recipe& recipe) {

@@ -28,13 +28,13 @@ Expected<> AssignImage(const std::string& flag, std::vector<Toolchain>& toolchai
 }  // namespace
 
 std::string DefaultImage(const Recipe& recipe) {
-  return std::format("opgrid/{}:{}", absl::AsciiStrToLower(recipe.name), recipe.version);
+  return std::format("opgrid/{}:{}", absl::AsciiStrToLower(recipe.Host().name), recipe.Host().version);
 }
 
 Expected<std::vector<Toolchain>> ChooseToolchains(const ToolchainFlags& flags) {
   std::vector<Toolchain> toolchains = TRY(ResolveToolchains(flags.toolchains));
   for (Toolchain& toolchain : toolchains) {
-    if (flags.docker) toolchain.RunIn(DefaultImage(toolchain.recipe()));
+    if (flags.docker && toolchain.HasHostStep()) toolchain.RunIn(DefaultImage(toolchain.recipe()));
   }
   for (const std::string& flag : flags.images) TRY(AssignImage(flag, toolchains));
   return toolchains;
@@ -44,7 +44,9 @@ Expected<> Prepare(const std::vector<Toolchain>& toolchains, const std::stop_tok
                    const Announcer& announce) {
   for (const Toolchain& toolchain : toolchains) {
     const std::string id = toolchain.id().Text();
-    if (toolchain.recipe().untried) announce(id + " has never been tried with the real tool");
+    if (toolchain.recipe().untried) {
+      announce(id + " has never been tried " + (toolchain.RunsOnBoard() ? "on hardware" : "with the real tool"));
+    }
     if (toolchain.image().empty()) {
       TRY(EnsureInstalled(toolchain.recipe(), stop, announce));
     } else {
@@ -62,8 +64,10 @@ Expected<std::optional<Toolchain>> InstallSecondOpinion(const std::vector<Toolch
   const auto gives_it = [](const Toolchain& toolchain) {
     return toolchain.id().Text() == kSecondOpinionToolchain;
   };
-  // Only an adapter returns numbers to dispute.
-  if (std::ranges::none_of(toolchains, &Toolchain::HasAdapter) ||
+  const auto returns_numbers = [](const Toolchain& toolchain) {
+    return toolchain.HasAdapter() || toolchain.RunsOnBoard();
+  };
+  if (std::ranges::none_of(toolchains, returns_numbers) ||
       std::ranges::any_of(toolchains, gives_it)) {
     return std::nullopt;
   }

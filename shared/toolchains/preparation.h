@@ -18,6 +18,8 @@ struct ToolchainFlags {
   bool docker = false;
   /// IMAGE, for all of them, or ID=IMAGE.
   std::vector<std::string> images;
+  /// The file that lists the worker's boards.
+  std::string boards;
 };
 
 /// The name under which a recipe's image is built and looked for.

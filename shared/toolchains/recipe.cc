@@ -1,11 +1,14 @@
 #include "shared/toolchains/recipe.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <re2/re2.h>
 
 #include <algorithm>
 
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
+#include "shared/base/locations.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
 #include "shared/base/user_file.h"
@@ -101,17 +104,66 @@ Expected<> ReadTargets(const YamlValue& value, Recipe& recipe) {
   return {};
 }
 
+Expected<std::vector<std::string>> ReadSent(const YamlValue& list, const Recipe& recipe) {
+  std::vector<std::string> paths;
+  for (const YamlValue& item : TRY(list.Items())) {
+    const std::string& path = paths.emplace_back(
+        absl::StrReplaceAll(TRY(item.Text()), {{"{here}", recipe.file.parent_path().native()},
+                                               {"{adapters}", AdapterFolder().native()}}));
+    std::error_code error;
+    if (path.starts_with('/') && !std::filesystem::exists(path, error)) {
+      return item.Mistake(std::format("{} does not exist", path));
+    }
+    if (!path.starts_with('/') && !StaysInside(path)) {
+      return item.Mistake(std::format("'{}' leaves the case's folder; begin with {{here}}", path));
+    }
+  }
+  return paths;
+}
+
+Expected<> ReadBoardStep(const YamlValue& value, Recipe& recipe) {
+  BoardStep step{.send = {std::string(kSendModel), std::string(kSendInputs)}};
+  TRY(value.ReadEntries({
+      {"send", Into(step.send, [&](const YamlValue& list) { return ReadSent(list, recipe); })},
+      {"run", Into(step.run, &YamlValue::Text)},
+      {"versions", Into(step.versions, &YamlValue::Text)},
+      {"timeout", Into(step.timeout, [](const auto& text) { return text.As(ParseDuration); })},
+      {"rules", Into(step.rules, ReadRules)},
+  }));
+  if (absl::StripAsciiWhitespace(step.run).empty()) return value.Mistake("'run' is missing");
+  if (absl::StripAsciiWhitespace(step.versions).empty()) {
+    return value.Mistake("'versions' is missing: a command that prints the runtime's version");
+  }
+  // A device's shell knows nothing of them, and would pass them on as they are.
+  static const RE2 placeholder(R"((?:^|[^$])(\{(?:model|inputs|here|adapters|prefix|target)\}))");
+  if (std::string name; RE2::PartialMatch(step.run + "\n" + step.versions, placeholder, &name)) {
+    return value.Mistake(name + " is not filled in on a board; name a file as 'send' leaves it");
+  }
+  recipe.board = std::move(step);
+  return {};
+}
+
+/// The keys that a recipe may have even if another does its compiling.
+std::map<std::string_view, YamlValue::Reader> OwnReaders(Recipe& recipe) {
+  return {
+      {"name", Into(recipe.name, ReadIdPart)},
+      {"version", Into(recipe.version, ReadIdPart)},
+      {"description", Into(recipe.description, &YamlValue::Text)},
+      {"untried", Into(recipe.untried, &YamlValue::Flag)},
+      {"board", [&recipe](const YamlValue& value) { return ReadBoardStep(value, recipe); }},
+      // Load has read it.
+      {"compiler", [](const YamlValue& /*value*/) { return Expected<>(); }},
+  };
+}
+
 Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
   uint32_t lowest_opset = 0;
   uint32_t highest_opset = 0;
   uint32_t highest_ir = 0;
   bool context_sensitive = false;
   auto readers = VariantReaders(recipe.base);
+  readers.merge(OwnReaders(recipe));
   readers.insert({
-      {"name", Into(recipe.name, ReadIdPart)},
-      {"version", Into(recipe.version, ReadIdPart)},
-      {"description", Into(recipe.description, &YamlValue::Text)},
-      {"untried", Into(recipe.untried, &YamlValue::Flag)},
       {"command", Into(recipe.command, &YamlValue::Texts)},
       {"adapter", Into(recipe.adapter, &YamlValue::Texts)},
       {"rules", Into(recipe.rules, ReadRules)},
@@ -141,8 +193,13 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
 Expected<> CheckComplete(const Recipe& recipe) {
   if (recipe.name.empty()) return Invalid("'name' is missing");
   if (recipe.version.empty()) return Invalid("'version' is missing");
-  if (recipe.command.empty() == recipe.adapter.empty()) {
+  if (recipe.compiler && !recipe.board) return Invalid("'compiler' goes with a 'board'");
+  const bool runs_only_on_board = recipe.board && recipe.command.empty() && recipe.adapter.empty();
+  if (recipe.command.empty() == recipe.adapter.empty() && !runs_only_on_board) {
     return Invalid("give either 'command' or 'adapter'");
+  }
+  if (runs_only_on_board && !recipe.rules.empty()) {
+    return Invalid("'rules' go with a 'command'; those for the device go under 'board'");
   }
   if (!recipe.adapter.empty() && !recipe.rules.empty()) {
     return Invalid("'rules' go with a 'command'; an adapter gives its own verdicts");
@@ -159,14 +216,57 @@ Expected<> CheckComplete(const Recipe& recipe) {
   return {};
 }
 
-}  // namespace
+Expected<Recipe> Load(const std::filesystem::path& file, bool as_compiler);
 
-Expected<Recipe> LoadRecipe(const std::filesystem::path& file) {
+/// A built-in recipe's id, or the path of a recipe from `folder`.
+Expected<Recipe> LoadCompiler(const std::string& name, const std::filesystem::path& folder) {
+  const Expected<ToolchainId> id = ToolchainId::Parse(name);
+  if (!id || name.ends_with(".yaml")) return Load(folder / name, /*as_compiler=*/true);
+  const auto file = DataFolder() / "toolchains" / std::format("{}-{}.yaml", id->name, id->version);
+  if (std::error_code error; !exists(file, error) || !id->target.empty() || !id->variant.empty()) {
+    return Invalid("'{}' is not the NAME@VERSION of a built-in toolchain", name);
+  }
+  return Load(file, /*as_compiler=*/true);
+}
+
+/// The compiler's recipe, under the identity of `own`.
+Recipe Adopt(Recipe compiler, const Recipe& own) {
+  Recipe recipe = compiler;
+  recipe.file = own.file;
+  recipe.digest = Hasher().AddField(compiler.digest).AddField(own.digest).Finish();
+  recipe.name = recipe.description = "";
+  recipe.compiler = std::make_shared<const Recipe>(std::move(compiler));
+  return recipe;
+}
+
+Expected<Recipe> Load(const std::filesystem::path& file, bool as_compiler) {
   const std::string text = TRY(ReadUserFile(file, "a recipe", kLargestRecipe));
+  const YamlValue document = TRY(YamlValue::Parse(text, file));
+  const auto entries = TRY(document.Entries());
+  if (as_compiler && (entries.contains("board") || entries.contains("compiler"))) {
+    return Invalid("{} is a board's recipe itself", file.native());
+  }
+
   Recipe recipe{.file = std::filesystem::absolute(file), .digest = DigestOf(text)};
-  TRY(ReadKeys(TRY(YamlValue::Parse(text, file)), recipe));
+  if (const auto compiler = entries.find("compiler"); compiler != entries.end()) {
+    recipe = Adopt(TRY(compiler->second.As([&](const std::string& name) {
+                     return LoadCompiler(name, recipe.file.parent_path());
+                   })),
+                   recipe);
+    TRY(document.ReadEntries(OwnReaders(recipe)));
+  } else {
+    TRY(ReadKeys(document, recipe));
+  }
   TRY(WithContext(file.native(), CheckComplete(recipe)));
   return recipe;
+}
+
+}  // namespace
+
+std::filesystem::path AdapterFolder() { return DataFolder() / "adapters"; }
+
+Expected<Recipe> LoadRecipe(const std::filesystem::path& file) {
+  return Load(file, /*as_compiler=*/false);
 }
 
 }  // namespace opgrid

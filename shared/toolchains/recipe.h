@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "opgrid/v1/result.pb.h"
@@ -38,6 +39,21 @@ struct Variant {
   std::string options_json = "{}";
 };
 
+/// What runs on a device after the host has compiled. docs/boards.md describes the keys.
+struct BoardStep {
+  /// Files and folders for the device: absolute, relative to the case's folder, kSendModel or
+  /// kSendInputs.
+  std::vector<std::string> send;
+  /// Shell scripts.
+  std::string run;
+  std::string versions;
+  std::chrono::milliseconds timeout = std::chrono::minutes(1);
+  std::vector<Rule> rules;
+};
+
+inline constexpr std::string_view kSendModel = "{model}";
+inline constexpr std::string_view kSendInputs = "{inputs}";
+
 /// A toolchain's YAML file. docs/toolchains.md describes the keys.
 struct Recipe {
   std::filesystem::path file;
@@ -48,7 +64,11 @@ struct Recipe {
   std::string description;
   bool untried = false;
 
-  /// Exactly one of these two is set.
+  std::optional<BoardStep> board;
+  /// The recipe that everything below was taken from, if this one names another.
+  std::shared_ptr<const Recipe> compiler;
+
+  /// One of these two is set, or with a board at most one.
   std::vector<std::string> command;
   std::vector<std::string> adapter;
   std::vector<Rule> rules;
@@ -65,7 +85,15 @@ struct Recipe {
   bool any_target = false;
   Variant base;
   std::map<std::string, Variant> variants;
+
+  /// The recipe whose name, version and folder are those of the tool on this machine.
+  const Recipe& Host() const { return compiler ? *compiler : *this; }
 };
+
+std::filesystem::path AdapterFolder();
+
+/// The text of a recipe or a boards file. One that is too large to be either is refused.
+Expected<std::string> ReadSettingsFile(const std::filesystem::path& file);
 
 Expected<Recipe> LoadRecipe(const std::filesystem::path& file);
 

@@ -47,7 +47,7 @@ Expected<Toolchain> Toolchain::Choose(Recipe recipe, std::string_view target,
 }
 
 Command Toolchain::MakeCommand() const {
-  const std::string here = recipe_.file.parent_path();
+  const std::string here = recipe_.Host().file.parent_path();
   const std::string adapters = AdapterFolder();
   const std::filesystem::path cache = image_.empty() ? CacheFolder() : kImageCache;
   const std::string prefix = recipe_.install ? InstallFolder(recipe_, cache) : "";
@@ -59,11 +59,12 @@ Command Toolchain::MakeCommand() const {
   };
 
   Command command{.memory_limit = recipe_.memory};
+  if (!HasHostStep()) return command;
   command.arguments.append_range(
       std::views::transform(HasAdapter() ? recipe_.adapter : recipe_.command, fill));
   // It runs in a scratch folder, where "./tool" would mean nothing.
   if (std::string& program = command.arguments.front(); program.contains('/')) {
-    program = (recipe_.file.parent_path() / program).lexically_normal();
+    program = (recipe_.Host().file.parent_path() / program).lexically_normal();
   }
 
   const char* own_python_path = std::getenv("PYTHONPATH");
@@ -85,11 +86,15 @@ Command Toolchain::MakeCommand() const {
 }
 
 std::vector<std::filesystem::path> Toolchain::Watched() const {
-  const std::filesystem::path here = recipe_.file.parent_path();
+  const std::filesystem::path here = recipe_.Host().file.parent_path();
   std::vector<std::filesystem::path> paths;
   paths.reserve(recipe_.watch.size());
   for (const std::string& path : recipe_.watch) {
     paths.push_back(here / absl::StrReplaceAll(path, {{"{here}", here.native()}}));
+  }
+  if (!RunsOnBoard()) return paths;
+  for (const std::string& path : recipe_.board->send) {
+    if (path.starts_with('/')) paths.emplace_back(path);
   }
   return paths;
 }
@@ -110,7 +115,5 @@ std::string Toolchain::OptionsJson() const {
 const Variant& Toolchain::ChosenVariant() const {
   return id_.variant.empty() ? recipe_.base : recipe_.variants.at(id_.variant);
 }
-
-std::filesystem::path AdapterFolder() { return DataFolder() / "adapters"; }
 
 }  // namespace opgrid

@@ -31,6 +31,9 @@ class Toolchain {
   const std::string& image() const { return image_; }
 
   bool HasAdapter() const { return !recipe_.adapter.empty(); }
+  bool RunsOnBoard() const { return recipe_.board.has_value(); }
+  /// False if the board takes the model as it is.
+  bool HasHostStep() const { return HasAdapter() || !recipe_.command.empty(); }
   const ToolchainId& id() const { return id_; }
   const Recipe& recipe() const { return recipe_; }
 
@@ -43,7 +46,5 @@ class Toolchain {
   Recipe recipe_;
   std::string image_;
 };
-
-std::filesystem::path AdapterFolder();
 
 }  // namespace opgrid

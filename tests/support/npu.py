@@ -50,14 +50,14 @@ NEEDS_A_CONV = "if 'Conv' not in ops: raise UnsupportedError('nothing to do', 'c
 STOPS_AT_11 = "if opset > 11 or model.ir_version > 6: raise UnsupportedError('too new', 'version')"
 
 
-def write_npu(folder, *before, after="pass", **keys):
+def write_npu(folder, *before, after="pass", name="tool", **keys):
     """Each of `before` may refuse or change `inputs`, and `after` may change `outputs`."""
 
     def block(*parts):
         return textwrap.indent("\n".join(map(textwrap.dedent, parts)), " " * 8)
 
     (folder / "npu.py").write_text(ADAPTER.format(before=block(*before), after=block(after)))
-    return write_recipe(folder, adapter=[sys.executable, "{here}/npu.py"], **keys)
+    return write_recipe(folder, name, adapter=[sys.executable, "{here}/npu.py"], **keys)
 
 
 def save_model(folder, graph, opset=11, name="model.onnx", **weights):

@@ -51,6 +51,7 @@ class HorizonAdapter:
         # hb_mapper imports this late, which every case would pay for.
         importlib.import_module("hbdk.config")
         self._march = settings.target
+        self._for_board = settings.for_board
 
     def run(self, case: Case) -> Accepted:
         inputs = case.tensors
@@ -74,11 +75,18 @@ class HorizonAdapter:
                 raise RuntimeError("hb_mapper succeeded without a node table or a .bin")
             on_cpu = nodes_on_cpu(rows, model.nodes)
             if not calibrated:
-                return Accepted("compiled", on_cpu=on_cpu)
+                return Accepted("compiled", on_cpu=on_cpu, doubt="it is calibrated on random data")
+            doubt = _doubt_on_board(case, model) if self._for_board else ""
             quantised = str(case.folder / "built" / "model_quantized_model.onnx")
-            with case.stage("run"):
-                outputs = _simulate(mapper, quantised, inputs, list(case.output_types))
-        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
+            try:
+                with case.stage("run"):
+                    outputs = _simulate(mapper, quantised, inputs, list(case.output_types))
+            except InconclusiveError as failure:
+                if not self._for_board:
+                    raise
+                print(failure)
+                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt)
+        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu, doubt)
 
     def _configure(self, case: Case, model: OnnxFile, calibrated: bool) -> dict[str, Any]:
         values = case.tensors.values()
@@ -109,6 +117,15 @@ class HorizonAdapter:
             ),
             "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
         }
+
+
+def _doubt_on_board(case: Case, model: OnnxFile) -> str:
+    """hrt_model_exec takes its files by position, and they say nothing of their type."""
+    if not all(map(model.reads, case.input_types)):
+        return "the .bin may have dropped an unused input"
+    if {*case.input_types.values(), *case.output_types.values()} != {"float32"}:
+        return "hrt_model_exec may hold a tensor that is not float32 in another type"
+    return ""
 
 
 def _simulate(mapper: Isolated, *arguments: Any) -> Any:

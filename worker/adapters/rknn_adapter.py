@@ -13,6 +13,7 @@ from onnx_file import OnnxFile
 from opgrid_adapter import (
     Accepted,
     Case,
+    CrashError,
     InconclusiveError,
     Isolated,
     Settings,
@@ -36,6 +37,7 @@ class RknnAdapter:
         # Only a verbose build prints the layer table.
         self._toolkit = lambda: RKNN(verbose=True)
         self._target = settings.target
+        self._for_board = settings.for_board
         self._quantise = bool(settings.options.get("quantise"))
         # Refuses an unknown chip now, and loads once what the toolkit imports late.
         try:
@@ -86,12 +88,28 @@ class RknnAdapter:
             on_cpu = nodes_on_cpu(rknn_log.layers(build_log), model.nodes)
             # Folding may have left more inputs unused. The rest go by position.
             feed = [value for name, value in inputs.items() if name in kept_inputs]
+            if self._for_board:
+                _write_feed(feed)
             if not all(value.dtype.name in _SIMULATED_TYPES and value.ndim for value in feed):
+                doubt = "RKNN's binding is not made for such inputs"
+                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt)
+            try:
+                with case.stage("run"):
+                    _call(rknn, "init_runtime")
+                    outputs = _call(rknn, "inference", feed, data_format=["nchw"] * len(feed))
+            except (CrashError, UnsupportedError) as failure:
+                if not self._for_board:
+                    raise
+                print(f"the simulator failed: {failure}")
                 return Accepted("compiled", on_cpu=on_cpu)
-            with case.stage("run"):
-                _call(rknn, "init_runtime")
-                outputs = _call(rknn, "inference", feed, data_format=["nchw"] * len(feed))
         return Accepted("simulated", _by_name(list(case.output_types), outputs), on_cpu)
+
+
+def _write_feed(feed: list[Any]) -> None:
+    """For on_board/run_rknn.py."""
+    os.makedirs("feed", exist_ok=True)
+    for index, value in enumerate(feed):
+        np.save(f"feed/{index}.npy", value)
 
 
 def _by_name(names: list[str], outputs: list[Any]) -> dict[str, Any]:

@@ -9,16 +9,12 @@ namespace {
 // What is killed this often in a row is killed for its own appetite.
 constexpr int kMostDisturbances = 3;
 
-bool Works(const v1::Result& control) {
-  return control.verdict() == v1::VERDICT_PASS || control.verdict() == v1::VERDICT_FALLBACK;
-}
-
 bool NeedsConfirming(v1::Verdict verdict) {
   return IsFinding(verdict) && verdict != v1::VERDICT_UNSUPPORTED;
 }
 
 v1::Result JudgeInNewProcess(const Bench& bench, const Assignment& assignment) {
-  return Judge(bench, *MakeRunner(bench.toolchain, bench.scratch), assignment.trial,
+  return Judge(bench, *MakeRunner(bench), assignment.trial,
                assignment.dropped);
 }
 
@@ -30,15 +26,15 @@ Expected<> Examiner::CheckControl(const std::stop_token& stop) {
   for (int tries = 1; result.transient() && tries < kMostDisturbances; ++tries) {
     result = RunControl(control, stop);
   }
-  if (Works(result)) return {};
+  if (Works(result.verdict())) return {};
   return Failed("{} failed its control, a small Conv ({}): {}", bench_.toolchain.id().Text(),
                 WordFor(result.verdict()), result.message());
 }
 
 v1::Result Examiner::RunControl(const v1::Trial& control, const std::stop_token& stop) {
-  if (!HasLiveRunner()) runner_ = MakeRunner(bench_.toolchain, bench_.scratch);
+  if (!HasLiveRunner()) runner_ = MakeRunner(bench_);
   v1::Result result = Judge(bench_, *runner_, control, stop);
-  if (!Works(result)) runner_.reset();
+  if (!Works(result.verdict())) runner_.reset();
   return result;
 }
 
@@ -55,7 +51,8 @@ Expected<> Examiner::Examine(std::span<Assignment> batch, const std::stop_token&
       result = Confirm(assignment, std::move(result));
     }
     if (assignment.dropped.stop_requested()) continue;
-    if (is_evidence && IsFinding(result.verdict())) {
+    // A board has passed its control since, and may be the last one that the case left alive.
+    if (is_evidence && IsFinding(result.verdict()) && result.board().empty()) {
       suspects.push_back({&assignment, std::move(result)});
     } else {
       assignment.result = std::move(result);
@@ -92,7 +89,7 @@ Expected<> Examiner::Settle(std::vector<Suspect> suspects, const std::stop_token
   const bool was_alive = HasLiveRunner();
   const bool vouched_for =
       was_alive &&
-      Works(RunControl(TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs)), stop));
+      Works(RunControl(TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs)), stop).verdict());
   if (!vouched_for) TRY(CheckControl(stop));
   for (auto& [assignment, result] : suspects) {
     // The process went bad, and nobody can tell since when, so what it alone has said is void.

@@ -117,14 +117,11 @@ Expected<v1::Result> Try(const Bench& bench, Runner& runner, const v1::Trial& tr
   const ScratchFolder folder = TRY(ScratchFolder::CreateIn(bench.scratch));
   const Task task = TRY(LayOut(bench, trial, folder.path()));
   Answer answer = TRY(runner.Run(task, stop));
-  v1::Result& result = answer.result;
   if (bench.toolchain.HasAdapter() && FailedForRoom(answer)) {
     return Full("the tool found no space left on its disk");
   }
-  if (result.verdict() == v1::VERDICT_PASS && result.evidence() != v1::EVIDENCE_COMPILED) {
-    TRY(CheckOutputs(bench, task, answer));
-  }
-  CheckPlacement(trial, result);
+  TRY(Conclude(bench, task, answer));
+  v1::Result& result = answer.result;
 
   // The folder's name is random, and would make equal causes look different.
   result.set_message(absl::StrReplaceAll(result.message(), {{folder.path().native() + "/", ""}}));
@@ -133,6 +130,21 @@ Expected<v1::Result> Try(const Bench& bench, Runner& runner, const v1::Trial& tr
 }
 
 }  // namespace
+
+std::unique_ptr<Runner> MakeRunner(const Bench& bench) {
+  return bench.lab == nullptr ? MakeRunner(bench.toolchain, bench.scratch)
+                              : bench.lab->MakeRunner(bench);
+}
+
+Expected<> Conclude(const Bench& bench, const Task& task, Answer& answer) {
+  if (std::exchange(answer.is_concluded, true)) return {};
+  v1::Result& result = answer.result;
+  if (result.verdict() == v1::VERDICT_PASS && result.evidence() != v1::EVIDENCE_COMPILED) {
+    TRY(CheckOutputs(bench, task, answer));
+  }
+  CheckPlacement(task.trial, result);
+  return {};
+}
 
 v1::Result Judge(const Bench& bench, Runner& runner, const v1::Trial& trial,
                  const std::stop_token& stop) {

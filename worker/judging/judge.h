@@ -1,12 +1,14 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <stop_token>
 
 #include "opgrid/v1/result.pb.h"
 #include "opgrid/v1/trial.pb.h"
 #include "shared/blobs/blob_store.h"
 #include "shared/toolchains/toolchain.h"
+#include "worker/judging/lab.h"
 #include "worker/runners/runner.h"
 
 namespace opgrid {
@@ -16,7 +18,14 @@ struct Bench {
   const Toolchain& toolchain;
   const BlobStore& blobs;
   std::filesystem::path scratch;
+  /// For a toolchain with a board, and null for any other.
+  Lab* lab = nullptr;
 };
+
+std::unique_ptr<Runner> MakeRunner(const Bench& bench);
+
+/// Turns an answer's pass into what its outputs and its nodes on the CPU make of it.
+Expected<> Conclude(const Bench& bench, const Task& task, Answer& answer);
 
 /// Tries a trial once, in a folder of its own, and compares the outputs. The trial's blobs must be
 /// in the store, and the result's are put there. A fault on our side is the verdict `error`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <stop_token>
 #include <string>
 
@@ -31,6 +32,8 @@ struct WorkerState {
   Shutdown shutdown;
   Signal offers_changed;
   HeldLeases leases;
+  /// Null unless a toolchain has a board.
+  std::unique_ptr<Lab> lab;
   std::deque<Station> stations;
 };
 

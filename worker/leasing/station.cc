@@ -28,17 +28,21 @@ Station::Station(Bench bench, Signal& offers_changed)
 void Station::Review(Clock::time_point now, bool trust, const std::stop_token& stop) {
   const Paths ingredients = Ingredients();
   const auto before = Stamp(ingredients);
-  std::string fingerprint = FingerprintOf(ingredients);
+  std::string software = BoardSoftware();
+  std::string fingerprint = FingerprintOf(ingredients, software);
+  const bool lacks_boards = LacksBoards();
+  const bool boards_are_back = std::exchange(lacked_boards_, lacks_boards) && !lacks_boards;
   {
     const std::scoped_lock lock(mutex_);
-    if (offer_.fingerprint() == fingerprint) return;
-    if (offer_.has_fault() && now - unfit_since_ < kRetryUnfitAfter) return;
+    if (offer_.fingerprint() == fingerprint && !lacks_boards) return;
+    if (offer_.has_fault() && now - unfit_since_ < kRetryUnfitAfter && !boards_are_back) return;
     if (offer_.has_fingerprint()) offer_.clear_state();
   }
 
   auto examiner = std::make_unique<Examiner>(bench_);
   if (!trust) {
     if (const Expected<> fit = examiner->CheckControl(stop); !fit) {
+      lacked_boards_ = LacksBoards();
       if (!stop.stop_requested()) MarkUnfit(fit.error().message, now);
       return;
     }
@@ -50,10 +54,15 @@ void Station::Review(Clock::time_point now, bool trust, const std::stop_token& s
     written_by_tool_.insert(path);
     after.erase(path);
   }
-  if (after != ingredients) fingerprint = FingerprintOf(after);
+  // The first control is what makes the boards tell their software.
+  if (after != ingredients || bench_.lab != nullptr) {
+    software = BoardSoftware();
+    fingerprint = FingerprintOf(after, software);
+  }
 
   const std::scoped_lock lock(mutex_);
   stamps_ = Stamp(after);
+  software_ = std::move(software);
   offer_.set_fingerprint(fingerprint);
   checked_ = std::move(examiner);
   spdlog::info("{} is ready, with fingerprint {:.12}", offer_.toolchain(), fingerprint);
@@ -64,9 +73,11 @@ bool Station::Vouch(const std::string& fingerprint) {
   const std::scoped_lock lock(mutex_);
   const auto now = Stamp({std::from_range, std::views::keys(stamps_)});
   const auto changed = std::ranges::mismatch(now, stamps_).in1;
-  if (changed == now.end()) return offer_.has_fault() || offer_.fingerprint() == fingerprint;
+  if (changed == now.end() && BoardSoftware() == software_) {
+    return offer_.has_fault() || offer_.fingerprint() == fingerprint;
+  }
   if (offer_.has_fingerprint()) {
-    spdlog::warn("{} has changed: {}", offer_.toolchain(), Printable(changed->first.native()));
+    spdlog::warn("{} has changed: {}", offer_.toolchain(), changed == now.end() ? "its boards' software" : Printable(changed->first.native()));
     offer_.clear_state();
     offers_changed_.Notify();
   }
@@ -97,8 +108,16 @@ Paths Station::Ingredients() const {
   return ingredients;
 }
 
-std::string Station::FingerprintOf(const Paths& ingredients) const {
-  return Hasher().Add(JudgingDigest()).Add(Fingerprint(bench_.toolchain, ingredients)).Finish();
+std::string Station::BoardSoftware() const {
+  return bench_.lab == nullptr ? "" : bench_.lab->Software(bench_.toolchain);
+}
+
+bool Station::LacksBoards() const {
+  return bench_.lab != nullptr && !bench_.lab->Serves(bench_.toolchain);
+}
+
+std::string Station::FingerprintOf(const Paths& ingredients, const std::string& software) const {
+  return Hasher().Add(JudgingDigest()).Add(Fingerprint(bench_.toolchain, ingredients)).Add(software).Finish();
 }
 
 }  // namespace opgrid

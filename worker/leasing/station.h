@@ -37,16 +37,20 @@ class Station {
 
  private:
   Paths Ingredients() const;
-  std::string FingerprintOf(const Paths& ingredients) const;
+  std::string BoardSoftware() const;
+  bool LacksBoards() const;
+  std::string FingerprintOf(const Paths& ingredients, const std::string& software) const;
 
   const Bench bench_;
   Signal& offers_changed_;
   /// Files on the tool's command line that it writes itself, such as a report.
   Paths written_by_tool_;
+  bool lacked_boards_ = false;
 
   std::mutex mutex_;
   v1::Offer offer_;
   std::map<std::filesystem::path, std::string> stamps_;
+  std::string software_;
   Clock::time_point unfit_since_;
   std::unique_ptr<Examiner> checked_;
 };

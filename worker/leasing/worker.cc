@@ -36,6 +36,9 @@ v1::HeartbeatRequest MakeHeartbeat(WorkerState& state) {
   worker.set_host(ValidUtf8(machine.nodename));
   worker.set_pool(state.pool);
   for (Station& station : state.stations) *worker.add_offers() = station.Offer();
+  if (state.lab) {
+    for (v1::Board& board : state.lab->Describe()) *worker.add_boards() = std::move(board);
+  }
   for (std::string& token : state.leases.Tokens()) request.add_tokens(std::move(token));
   return request;
 }
@@ -121,8 +124,10 @@ Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop
                     .pool = settings.pool,
                     .coordinator = TRY(Connect(settings.server)),
                     .blobs = blobs.store};
+  if (settings.open_lab) state.lab = settings.open_lab([&] { state.offers_changed.Notify(); });
   const auto add_station = [&](const Toolchain& toolchain) {
-    state.stations.emplace_back(Bench{toolchain, state.blobs, scratch.folder.path()},
+    Lab* const lab = toolchain.RunsOnBoard() ? state.lab.get() : nullptr;
+    state.stations.emplace_back(Bench{toolchain, state.blobs, scratch.folder.path(), lab},
                                 state.offers_changed);
   };
   std::ranges::for_each(settings.toolchains, add_station);

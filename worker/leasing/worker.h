@@ -3,6 +3,8 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -11,6 +13,7 @@
 #include "shared/base/error.h"
 #include "shared/rpc/endpoint.h"
 #include "shared/toolchains/toolchain.h"
+#include "worker/judging/lab.h"
 
 namespace opgrid {
 
@@ -21,6 +24,8 @@ struct WorkerSettings {
   std::vector<Toolchain> toolchains;
   /// Offered too, but started only when a job calls for it.
   std::optional<Toolchain> second_opinion;
+  /// For the toolchains with a board. The lab calls its argument when it has news of a board.
+  std::function<std::unique_ptr<Lab>(std::function<void()>)> open_lab;
   size_t jobs = 1;
   std::filesystem::path home;
   uint64_t cache_bytes = uint64_t{20} << 30;

@@ -114,9 +114,10 @@ std::string HelloRequest(std::string_view id, const Toolchain& toolchain) {
   return ToLine({{"id", id},
                  {"type", "hello"},
                  {"protocol", kProtocol},
-                 {"version", toolchain.id().version},
+                 {"version", toolchain.recipe().Host().version},
                  {"target", toolchain.id().target},
                  {"variant", toolchain.id().variant},
+                 {"for_board", toolchain.RunsOnBoard()},
                  {"options", Json::parse(toolchain.OptionsJson())}});
 }
 

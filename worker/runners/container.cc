@@ -64,7 +64,7 @@ Command Container::Enclose(const Command& tool, const Toolchain& toolchain,
                      Mount(scratch, /*writable=*/true),
                      Mount(AdapterFolder(), /*writable=*/false),
                  }};
-  const std::string here = toolchain.recipe().file.parent_path();
+  const std::string here = toolchain.recipe().Host().file.parent_path();
   const auto names_here = [&](const std::string& text) { return text.contains(here); };
   if (std::ranges::any_of(tool.arguments, names_here) ||
       std::ranges::any_of(std::views::values(tool.environment), names_here)) {

@@ -32,6 +32,8 @@ struct Answer {
   /// Why wrong outputs would prove nothing. Usually empty.
   std::string doubt;
   std::string log;
+  /// The outputs have been compared already, and the result says how that went.
+  bool is_concluded = false;
 };
 
 /// Puts tasks to one toolchain, one at a time.
@@ -46,7 +48,7 @@ class Runner {
   virtual bool IsAlive() const = 0;
 };
 
-/// `scratch` is a folder that outlives the runner.
+/// For the toolchain's command or adapter. `scratch` is a folder that outlives the runner.
 std::unique_ptr<Runner> MakeRunner(const Toolchain& toolchain,
                                    const std::filesystem::path& scratch);
 std::unique_ptr<Runner> MakeAdapterRunner(const Toolchain& toolchain,

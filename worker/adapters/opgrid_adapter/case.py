@@ -20,6 +20,8 @@ class Settings:
     target: str
     variant: str
     options: dict[str, Any]
+    #: What the adapter compiles goes on to a board, so a simulator's failure need not end a case.
+    for_board: bool = False
 
     def expect_version(self, installed: str) -> None:
         """Keeps one version's results from being filed under another. A reproducer asks for none."""

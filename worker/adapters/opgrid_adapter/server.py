@@ -56,7 +56,8 @@ def serve(start: Callable[[Settings], Adapter]) -> None:
     faulthandler.enable()
     hello = channel.receive()
     try:
-        adapter = start(Settings(*(hello[k] for k in ("version", "target", "variant", "options"))))
+        keys = ("version", "target", "variant", "options", "for_board")
+        adapter = start(Settings(**{key: hello[key] for key in keys if key in hello}))
     except Exception as error:
         traceback.print_exc()
         channel.send({"error": _describe(error)})

@@ -1,0 +1,83 @@
+#include "cli/device/import.h"
+
+#include <algorithm>
+
+#include "cli/device/errand.h"
+#include "cli/farm/farm_link.h"
+#include "cli/farm/run_client.h"
+#include "cli/output/terminal.h"
+#include "shared/base/text.h"
+#include "shared/exports/export_folder.h"
+#include "shared/program/program.h"
+
+namespace opgrid {
+namespace {
+
+/// Says at once what is missing or foreign. The worker checks each result.
+Expected<> SurveyResults(const ExportFolder& folder) {
+  const std::set<std::string> parcels = folder.ListParcels();
+  const std::set<std::string> results = folder.ListResults();
+  const std::string place = Printable(folder.Results().native());
+  if (std::error_code error; !exists(folder.Results() / ExportFolder::kControl, error)) {
+    return Invalid("{} has no results: run 'sh run.sh' on the device, and copy its results/ there",
+                   place);
+  }
+  const size_t answered =
+      std::ranges::count_if(parcels, [&](const auto& name) { return results.contains(name); });
+  if (answered == 0 && !results.empty() && !parcels.empty()) {
+    return Invalid("{} holds the results of another export", place);
+  }
+  if (answered < results.size() && !parcels.empty()) {
+    Say(std::format("ignoring {} of another export", Count(results.size() - answered, "result")));
+  }
+  if (answered < parcels.size()) {
+    Say(std::format("the device has run {} of {}; finish there, and import again", answered,
+                    Count(parcels.size(), "case")));
+  }
+  return {};
+}
+
+Expected<v1::Report> FindRunToJoin(const Connection& coordinator, const ImportOptions& options,
+                                   const v1::Export& manifest, const std::stop_token& stop) {
+  Expected<v1::Report> report =
+      GetReport(coordinator, options.into.empty() ? manifest.run() : options.into, stop);
+  if (!report && report.error().kind == Error::Kind::kNotFound && options.into.empty()) {
+    return Invalid(
+        "the export is of run {}, which this farm does not have; give its --server, or submit the "
+        "same models again and name that run with --into",
+        Printable(manifest.run()));
+  }
+  if (DigestOfTrials(TRY(report).plan()) != manifest.trials()) {
+    return Invalid("run {} has other models or inputs than the export", report->run().id());
+  }
+  return report;
+}
+
+}  // namespace
+
+Expected<ExitStatus> ImportResults(const ImportOptions& options, const std::stop_token& stop) {
+  const ExportFolder folder(options.folder);
+  const v1::Export manifest = TRY(folder.ReadDescription());
+  const Toolchain toolchain = TRY(RecallToolchain(manifest));
+  TRY(SurveyResults(folder));
+  TRY(CheckOutputs(options.output));
+  const FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  const v1::Report before = TRY(FindRunToJoin(farm.coordinator, options, manifest, stop));
+
+  v1::Errand errand;
+  errand.set_run(before.run().id());
+  errand.set_join(true);
+  const OwnWorker worker{
+      .jobs = CountCores(),
+      .has_second_opinion = TRY(InstallSecondOpinion({toolchain}, stop, Say)).has_value(),
+      .server = options.server,
+      .more_arguments = {"--import", absolute(options.folder)}};
+  TRY(WithContext("nothing was imported",
+                  RunErrand(farm.coordinator, errand, manifest.toolchain(), worker, stop)));
+  if (std::ranges::contains(before.columns(), manifest.toolchain(), &v1::Column::toolchain)) {
+    Say(std::format("replaced the run's earlier results for {}", manifest.toolchain()));
+  }
+  return DeliverReport(TRY(GetReport(farm.coordinator, errand.run(), stop)), options.output);
+}
+
+}  // namespace opgrid

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <stop_token>
+#include <string>
+
+#include "cli/report/deliver.h"
+#include "shared/base/error.h"
+#include "shared/program/exit_status.h"
+#include "shared/rpc/endpoint.h"
+
+namespace opgrid {
+
+struct ImportOptions {
+  std::filesystem::path folder;
+  /// Empty is the run that was exported.
+  std::string into;
+  Endpoint server;
+  OutputOptions output;
+};
+
+Expected<ExitStatus> ImportResults(const ImportOptions& options, const std::stop_token& stop);
+
+}  // namespace opgrid

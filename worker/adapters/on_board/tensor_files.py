@@ -1,0 +1,24 @@
+"""Reads a board's input files and writes its output files. docs/boards.md describes them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Iterable
+
+import numpy as np
+
+
+def read_input(file: str) -> Any:
+    dtype, *sizes = Path(file).with_suffix(".type").read_text().split()
+    if dtype not in np.sctypeDict:
+        raise SystemExit(f"inconclusive: NumPy has no {dtype}")
+    return np.fromfile(file, dtype).reshape([int(size) for size in sizes])
+
+
+def write_outputs(outputs: Iterable[Any]) -> None:
+    for index, output in enumerate(outputs):
+        if not isinstance(output, np.ndarray) or output.dtype.kind in "OSU":
+            raise SystemExit(f"inconclusive: output {index} is not a numeric tensor")
+        Path(f"output_{index}.bin").write_bytes(output.tobytes())
+        description = " ".join([output.dtype.name, *map(str, output.shape)])
+        Path(f"output_{index}.type").write_text(description)

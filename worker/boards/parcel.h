@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <stop_token>
+#include <string>
+
+#include "opgrid/v1/export.pb.h"
+#include "shared/base/error.h"
+#include "worker/judging/judge.h"
+#include "worker/runners/runner.h"
+
+namespace opgrid {
+
+// A parcel is a folder with all that a device needs for one trial, the script that runs it
+// included. It is the same whether ssh, adb or a person carries it.
+
+/// Where Compile leaves a task's parcel.
+std::filesystem::path ParcelOf(const Task& task);
+
+/// Takes the task through the toolchain's host step and, if that passes, packs its parcel. `host`
+/// is null for a toolchain without that step.
+Expected<v1::Compilation> Compile(const Bench& bench, Runner* host, const Task& task,
+                                  const std::stop_token& stop);
+
+/// For a trial that never reaches a board.
+Answer AnswerOfHost(const v1::Compilation& compilation);
+
+/// Equal for trials that put the same question to a device, whatever answer they expect.
+std::string NameOfParcel(const v1::Trial& trial);
+
+/// Whether the trial is the toolchain's control.
+Expected<bool> IsControl(const Bench& bench, const v1::Trial& trial);
+
+Expected<std::string> NameInExport(const Bench& bench, const v1::Trial& trial);
+
+/// Copies a file or a folder, and makes the folders that lead to `to`.
+Expected<> CopyTree(const std::filesystem::path& from, const std::filesystem::path& to);
+
+/// A runner for toolchains with a board, which keeps the process of their host step.
+class TwoStepRunner : public Runner {
+ public:
+  explicit TwoStepRunner(Bench bench);
+
+  bool IsAlive() const override { return !host_ || host_->IsAlive(); }
+
+ protected:
+  const Bench& bench() const { return bench_; }
+  Runner* host() const { return host_.get(); }
+
+ private:
+  const Bench bench_;
+  const std::unique_ptr<Runner> host_;
+};
+
+}  // namespace opgrid
