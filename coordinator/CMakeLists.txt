@@ -1,6 +1,6 @@
 # The Lua files make one script, which is compiled into the program.
 set(STATE_SCRIPT "")
-foreach(part IN ITEMS keys queue attempts leases mending runs errands workers retention dispatch)
+foreach(part IN ITEMS keys queue attempts leases mending runs errands workers retention metrics dispatch)
   file(READ store/${part}.lua text)
   string(APPEND STATE_SCRIPT "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS store/${part}.lua)
@@ -38,7 +38,12 @@ opgrid_library(retention
           retention/stored_format.cc
   LINKS opgrid_farm_service opgrid_runs opgrid_storage)
 
+opgrid_library(metrics
+  SOURCES metrics/activity.cc metrics/archive.cc metrics/coverage.cc metrics/exporter.cc
+          metrics/families.cc
+  LINKS opgrid_rpc opgrid_runs prometheus-cpp::pull)
+
 opgrid_program(opgrid-coordinator
   SOURCES main.cc services/blob_service.cc services/job_service.cc services/run_service.cc
           services/farm_service.cc services/server.cc
-  LINKS opgrid_access opgrid_program opgrid_retention opgrid_rpc opgrid_runs gRPC::grpc++_reflection)
+  LINKS opgrid_access opgrid_metrics opgrid_program opgrid_retention opgrid_rpc opgrid_runs gRPC::grpc++_reflection)

@@ -27,9 +27,10 @@ std::string ListColumns(const v1::Report& report) {
 
 void KeepColumns(v1::Report& report, const auto& is_kept) {
   auto& columns = *report.mutable_columns();
-  columns.erase(std::remove_if(columns.begin(), columns.end(),
-                               [&](const v1::Column& column) { return !is_kept(column.toolchain()); }),
-                columns.end());
+  columns.erase(
+      std::remove_if(columns.begin(), columns.end(),
+                     [&](const v1::Column& column) { return !is_kept(column.toolchain()); }),
+      columns.end());
 }
 
 /// Keeps the columns that `choice` names, by id or by version.
@@ -44,7 +45,8 @@ Expected<> Choose(v1::Report& report, std::string_view flag, const std::string& 
     KeepColumns(report, is_wanted);
     return {};
   }
-  return Invalid("{} {}: the report has no such toolchain or version; it has {}", flag, choice, all);
+  return Invalid("{} {}: the report has no such toolchain or version; it has {}", flag, choice,
+                 all);
 }
 
 /// Within one report, the new side is each family's newest version unless it was chosen, and no
@@ -77,9 +79,10 @@ Expected<std::vector<v1::Pairing>> Pair(const DiffOptions& options, v1::Report& 
   if (is_one_report || !options.from.empty()) {
     KeepColumns(after, [&](const std::string& id) { return PartnerOf(id, before) != nullptr; });
     if (after.columns().empty()) {
-      return Invalid("no two versions of one toolchain are there to compare; {} has {}. Name two "
-                     "reports, or two toolchains with --from and --to",
-                     options.old_file.native(), all);
+      return Invalid(
+          "no two versions of one toolchain are there to compare; {} has {}. Name two "
+          "reports, or two toolchains with --from and --to",
+          options.old_file.native(), all);
     }
   }
   return PairToolchains(before, after);

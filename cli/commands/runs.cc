@@ -35,7 +35,8 @@ Table::Row ToRow(const v1::Run& run) {
 Expected<ExitStatus> Runs(const RunsOptions& options, const std::stop_token& stop) {
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   Table table;
-  table.AddHeading({"Run", "Submitted", "State", "Findings", "Regressions", "Errors", "Models", "Toolchains"});
+  table.AddHeading(
+      {"Run", "Submitted", "State", "Findings", "Regressions", "Errors", "Models", "Toolchains"});
   for (const v1::Run& run : TRY(ListRuns(farm.coordinator, options.limit)))
     table.AddRow(ToRow(run));
   Print(table.Render(Terminal::Of(STDOUT_FILENO)));

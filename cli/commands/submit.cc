@@ -6,8 +6,8 @@
 #include "cli/commands/submit_order.h"
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
-#include "cli/farm/recipe_memory.h"
 #include "cli/farm/own_worker.h"
+#include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
 #include "cli/output/terminal.h"
 #include "shared/base/text.h"
@@ -59,7 +59,7 @@ Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::strin
 
 /// A run that is detached has no report yet.
 Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path& scratch,
-                                    const std::stop_token& stop) {
+                                   const std::stop_token& stop) {
   const Order order = TRY(DraftOrder(options, scratch));
   const std::vector<std::string> toolchains = TRY(RemoteToolchains(order.toolchains.toolchains));
   FarmLink farm = TRY(LinkToFarm(options.server, stop));
@@ -81,7 +81,7 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
 }  // namespace
 
 Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& scratch,
-                                const std::stop_token& stop) {
+                                  const std::stop_token& stop) {
   const Order order = TRY(DraftOrder(options, scratch));
   const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(order.toolchains));
   TRY(ChooseBoards(order.toolchains.boards, toolchains));
@@ -101,8 +101,10 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
   return SubmittedRun{std::move(report), std::move(farm)};
 }
 
-Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const fs::path& scratch, const std::stop_token& stop) {
-  return options.server.address.empty() ? RunLocally(options, scratch, stop) : RunRemotely(options, scratch, stop);
+Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const fs::path& scratch,
+                                   const std::stop_token& stop) {
+  return options.server.address.empty() ? RunLocally(options, scratch, stop)
+                                        : RunRemotely(options, scratch, stop);
 }
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {

@@ -40,11 +40,14 @@ struct SubmittedRun {
 };
 
 /// Runs the models on this machine. A stop cancels the run, which still gives a report.
-Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const std::filesystem::path& scratch,
-                                const std::stop_token& stop);
+Expected<SubmittedRun> RunLocally(const SubmitOptions& options,
+                                  const std::filesystem::path& scratch,
+                                  const std::stop_token& stop);
 
 /// The same, on the farm that the options name. A stop leaves a remote run going.
-Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const std::filesystem::path& scratch, const std::stop_token& stop);
+Expected<SubmittedRun> RunToReport(const SubmitOptions& options,
+                                   const std::filesystem::path& scratch,
+                                   const std::stop_token& stop);
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop);
 

@@ -25,7 +25,8 @@ Expected<Toolchain> ChooseExported(const ToolchainFlags& flags) {
 /// Results that a device has left there would be lost, or mixed with another export's.
 Expected<std::filesystem::path> CheckDestination(const std::filesystem::path& folder) {
   std::error_code error;
-  const std::filesystem::path place = (weakly_canonical(absolute(folder), error) / "").parent_path();
+  const std::filesystem::path place =
+      (weakly_canonical(absolute(folder), error) / "").parent_path();
   if (exists(place, error) && (!is_directory(place, error) || !is_empty(place, error))) {
     return Invalid("{} is in the way; export into a new or empty folder", folder.native());
   }
@@ -45,13 +46,13 @@ Expected<ExitStatus> ExportRun(const ExportOptions& options, const std::stop_tok
   // It appears whole or not at all.
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(destination.parent_path()));
   const std::filesystem::path draft = scratch.path() / "export";
-  const v1::Report report = TRY(WithContext(
-      "nothing was exported", RunErrand(farm.coordinator, errand, toolchain.id().Text(),
-                                        {.toolchains = options.toolchains,
-                                         .jobs = options.jobs,
-                                         .server = options.server,
-                                         .more_arguments = {"--export", draft}},
-                                        stop)));
+  const v1::Report report = TRY(
+      WithContext("nothing was exported", RunErrand(farm.coordinator, errand, toolchain.id().Text(),
+                                                    {.toolchains = options.toolchains,
+                                                     .jobs = options.jobs,
+                                                     .server = options.server,
+                                                     .more_arguments = {"--export", draft}},
+                                                    stop)));
   const size_t parcels = ExportFolder(draft).ListParcels().size();
   v1::Export manifest = DescribeToolchain(toolchain);
   manifest.set_run(errand.run());
@@ -68,10 +69,11 @@ Expected<ExitStatus> ExportRun(const ExportOptions& options, const std::stop_tok
     Print(std::format("{} came up on this machine already, and the import will include them.\n",
                       Count(report.run().findings(), "finding")));
   }
-  Print(std::format("  1. Copy the folder to the device, and run 'sh run.sh' in it.\n"
-                    "  2. Copy its results/ back into {0}.\n"
-                    "  3. opgrid import {0}\n",
-                    name));
+  Print(
+      std::format("  1. Copy the folder to the device, and run 'sh run.sh' in it.\n"
+                  "  2. Copy its results/ back into {0}.\n"
+                  "  3. opgrid import {0}\n",
+                  name));
   if (report.run().errors() == 0) return ExitStatus::kClean;
   Say(std::format("{} could not be exported; the import will say why",
                   Count(report.run().errors(), "case")));

@@ -9,7 +9,9 @@
 namespace opgrid {
 namespace {
 
-std::filesystem::path NoteFor(const std::string& id) { return HomeFolder() / "recipes" / DigestOf(id); }
+std::filesystem::path NoteFor(const std::string& id) {
+  return HomeFolder() / "recipes" / DigestOf(id);
+}
 
 }  // namespace
 

@@ -19,7 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Finds out before the run what would fail after it. Gives the files that must not be replaced.
-Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options, const fs::path& scratch) {
+Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
+                                                const fs::path& scratch) {
   const SubmitOptions& submit = options.submit;
   if (submit.models.size() != 1 || fs::is_directory(submit.models[0])) {
     return Invalid("fix takes one model file at a time");
@@ -41,7 +42,8 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options, const
     inputs.emplace_back(flag.substr(flag.find('=') + 1));
   }
   std::vector<fs::path> outputs;
-  for (const fs::path& output : {options.output, options.partial, options.json == "-" ? "" : options.json}) {
+  for (const fs::path& output :
+       {options.output, options.partial, options.json == "-" ? "" : options.json}) {
     if (output.empty()) continue;
 
     TRY(CheckModelOutput(output, inputs));

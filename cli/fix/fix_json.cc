@@ -14,9 +14,12 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 Json ChangeJson(const v1::Change& change) {
-  return {{"rewrite", change.rewrite()},      {"description", change.description()},
-          {"ops", ListJson(change.ops())},     {"nodes", ListJson(change.nodes())},
-          {"limits", ListJson(change.narrowings())}, {"cause", ResultJson(change.cause())}};
+  return {{"rewrite", change.rewrite()},
+          {"description", change.description()},
+          {"ops", ListJson(change.ops())},
+          {"nodes", ListJson(change.nodes())},
+          {"limits", ListJson(change.narrowings())},
+          {"cause", ResultJson(change.cause())}};
 }
 
 Json RemainderJson(const v1::Remainder& remainder) {

@@ -74,7 +74,8 @@ class FixSummary {
                                                   change.description(), change.rewrite()));
     AddNodes(change.nodes());
     const Strings& culprit = change.cause().culprit().ops();
-    Line("    for    ", (culprit.empty() ? "" : Join(culprit) + " together: ") + Describe(change.cause()));
+    Line("    for    ",
+         (culprit.empty() ? "" : Join(culprit) + " together: ") + Describe(change.cause()));
     for (const std::string& narrowing : change.narrowings()) Line("    limit  ", narrowing);
   }
 
@@ -118,10 +119,11 @@ class FixSummary {
     const bool only_compiled = std::ranges::any_of(fix_.after(), [](const v1::Result& result) {
       return result.evidence() <= v1::EVIDENCE_COMPILED;
     });
-    const std::string same = std::format(
-        "It gives the original's outputs on {}, on the reference", Count(fix_.after_size(), "input seed"));
+    const std::string same = std::format("It gives the original's outputs on {}, on the reference",
+                                         Count(fix_.after_size(), "input seed"));
     if (!only_compiled) return std::format("{} and on {}.", same, fix_.toolchain());
-    return std::format("{}. {} only compiled it, so its numbers are unchecked.", same, fix_.toolchain());
+    return std::format("{}. {} only compiled it, so its numbers are unchecked.", same,
+                       fix_.toolchain());
   }
 
   void AddConclusion() {
@@ -145,7 +147,8 @@ class FixSummary {
       conclude(is_unknown ? "Incomplete:" : "Not fixed:", is_unknown ? Tone::kDoubtful : Tone::kBad,
                std::format("{}. {}", fix_.reason(), file));
     }
-    Line("", std::format("Run {}: the fix took {}.", outcome_.report.run().id(), Count(fix_.jobs(), "job")));
+    Line("", std::format("Run {}: the fix took {}.", outcome_.report.run().id(),
+                         Count(fix_.jobs(), "job")));
   }
 
   const FixOutcome& outcome_;

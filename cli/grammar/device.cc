@@ -26,7 +26,8 @@ void AddDeviceCommands(Grammar& grammar) {
   auto [importing, import_options] =
       grammar.Add("import", "Add an exported device's results to the run's matrix",
                   "import stick/cases", ImportResults);
-  importing.add_option("DIR", import_options.folder, "The export, with the device's results/ in it")
+  importing
+      .add_option("DIR", import_options.folder, "The export, with the device's results/ in it")
       ->type_name("")
       ->required();
   importing.add_option("--into", import_options.into, "Another run of the same models and inputs")

@@ -8,9 +8,9 @@
 namespace opgrid {
 
 void AddFix(Grammar& grammar) {
-  auto [command, options] =
-      grammar.Add("fix", "Rewrite a model until it works on a toolchain",
-                  "fix model.onnx -t opencv@4.13.0 -o fixed.onnx --shape input=1,3,224,224", FixModel);
+  auto [command, options] = grammar.Add(
+      "fix", "Rewrite a model until it works on a toolchain",
+      "fix model.onnx -t opencv@4.13.0 -o fixed.onnx --shape input=1,3,224,224", FixModel);
   AddModels(command, options.submit.models, options.submit.inputs);
   command.get_option("MODEL")->description("An ONNX file")->expected(1);
   const auto is_given = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };

@@ -15,8 +15,9 @@ void AddRepro(Grammar& grammar) {
       ->required();
   command.add_option("-o,--output", options.output, "A new folder")->type_name("DIR")->required();
   command.add_flag("--whole", options.whole, "Send the whole model, not the part that fails alike");
-  CLI::Option* scrub = command.add_flag(
-      "--scrub", options.scrub, "Replace weights, data and names, and confirm that the fault remains");
+  CLI::Option* scrub =
+      command.add_flag("--scrub", options.scrub,
+                       "Replace weights, data and names, and confirm that the fault remains");
   for (CLI::Option* local : AddToolchainFlags(command, options.toolchains)) {
     local->needs(scrub)->excludes("--server");
   }

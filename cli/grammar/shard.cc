@@ -1,4 +1,5 @@
 #include "cli/commands/shard.h"
+
 #include "cli/grammar/commands.h"
 #include "cli/grammar/common_flags.h"
 

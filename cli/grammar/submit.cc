@@ -9,7 +9,9 @@ namespace opgrid {
 
 void AddSubmit(Grammar& grammar) {
   auto [command, options] = grammar.Add("submit", "Test models on toolchains and print the matrix",
-                                        "submit model.onnx -t opencv@4.13.0\n" "  opgrid submit --suite nightly.yaml --baseline last", Submit);
+                                        "submit model.onnx -t opencv@4.13.0\n"
+                                        "  opgrid submit --suite nightly.yaml --baseline last",
+                                        Submit);
   AddModels(command, options.models, options.inputs);
   command.get_option("MODEL")->required(false);
   // A script's unset variable must not quietly drop the flag.
@@ -23,7 +25,9 @@ void AddSubmit(Grammar& grammar) {
       ->type_name("RUN|last|REPORT.json")
       ->check(is_given);
   CLI::Option* server = AddFarmFlags(command, options);
-  command.add_flag("--no-reduce", options.no_reduce, "Do not look for the culprit in a failing model, or for variants of a case that pass");
+  command.add_flag(
+      "--no-reduce", options.no_reduce,
+      "Do not look for the culprit in a failing model, or for variants of a case that pass");
   CLI::Option* detach =
       command.add_flag("--detach", options.detach, "Print the run's id, and do not wait");
   detach->needs(server);

@@ -1,5 +1,6 @@
-#include "cli/commands/toolchain_image.h"
 #include "cli/commands/toolchains.h"
+
+#include "cli/commands/toolchain_image.h"
 #include "cli/commands/toolchains_check.h"
 #include "cli/grammar/commands.h"
 #include "shared/program/program.h"

@@ -19,7 +19,8 @@ namespace fs = std::filesystem;
 Expected<onnx::ModelProto> ReadNamedModel(const fs::path& file) {
   std::error_code error;
   if (!fs::exists(file, error)) return NotFound("{}: there is no such file", file.native());
-  if (!fs::is_regular_file(file, error)) return Invalid("{}: it is not a regular file", file.native());
+  if (!fs::is_regular_file(file, error))
+    return Invalid("{}: it is not a regular file", file.native());
   Expected<onnx::ModelProto> model = ReadModel(file);
   const Expected<> usable = model.and_then(CheckNodeCount);
   if (!usable) return Invalid("{}: {}", file.native(), usable.error().message);
@@ -35,8 +36,7 @@ Expected<DataFiles> AttachData(const fs::path& file, onnx::ModelProto& model) {
   return files;
 }
 
-Expected<GivenInputs> GivenInputs::Read(const InputFlags& flags,
-                                        const onnx::GraphProto& graph) {
+Expected<GivenInputs> GivenInputs::Read(const InputFlags& flags, const onnx::GraphProto& graph) {
   GivenInputs given;
   if (flags.inputs.empty() && flags.values.empty()) return given;
   const fs::path scratch =

@@ -63,7 +63,6 @@ std::string DescribeLikeness(const Likeness& likeness, size_t samples, std::stri
 
 /// Lets no signal interrupt the writing, and says that it is done.
 Expected<> Save(onnx::ModelProto model, const DataFiles& data_files,
-                const std::filesystem::path& output,
-                std::span<const std::filesystem::path> inputs);
+                const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
 
 }  // namespace opgrid

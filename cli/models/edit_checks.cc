@@ -28,14 +28,17 @@ std::optional<std::string> MakeProbe(onnx::GraphProto& before, const Workpiece& 
     if (!wiring.Defines(name)) return info->name();
     before.add_output()->set_name(name);
     // Both then run on the shapes that the edits have fixed.
-    const auto input = std::ranges::find(*before.mutable_input(), name, &onnx::ValueInfoProto::name);
+    const auto input =
+        std::ranges::find(*before.mutable_input(), name, &onnx::ValueInfoProto::name);
     if (input != before.mutable_input()->end()) *input->mutable_type() = info->type();
   }
   Prune(before);
   return std::nullopt;
 }
 
-Verification Unverified(std::string reason) { return {{Likeness::Kind::kUnknown, std::move(reason)}}; }
+Verification Unverified(std::string reason) {
+  return {{Likeness::Kind::kUnknown, std::move(reason)}};
+}
 
 }  // namespace
 
@@ -63,8 +66,8 @@ Expected<Verification> VerifyEdits(onnx::ModelProto before, const Workpiece& aft
     }
     const Data actual = present.Rehearse(feed).outputs;
     for (int at = 0; at < outputs.size(); ++at) {
-      verification.likeness.Add(CompareOutput(outputs[at].name(), expected.outputs()[at], actual[at],
-                                              [&] { return expected.NoiseOf(at); }));
+      verification.likeness.Add(CompareOutput(outputs[at].name(), expected.outputs()[at],
+                                              actual[at], [&] { return expected.NoiseOf(at); }));
     }
     if (verification.likeness.kind == Likeness::Kind::kDifferent) break;
   }

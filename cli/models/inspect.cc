@@ -20,7 +20,8 @@ Expected<ExitStatus> Inspect(const InspectOptions& options) {
   }
   const Inspection inspection = InspectModel(options.model, model, data_files, chosen);
 
-  const std::string json = inspection.dump(1, ' ', false, Inspection::error_handler_t::replace) + "\n";
+  const std::string json =
+      inspection.dump(1, ' ', false, Inspection::error_handler_t::replace) + "\n";
   if (!options.json.empty() && options.json != "-") {
     std::vector<std::filesystem::path> inputs = {options.model};
     if (data_files) inputs.append_range(std::views::values(*data_files));

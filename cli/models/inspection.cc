@@ -81,7 +81,8 @@ class NodeDescriber {
     }
     for (const char* list : {"inputs", "outputs"}) node[list] = Inspection::array();
     for (const std::string& name : site.node->input()) node["inputs"].push_back(Input(site, name));
-    for (const std::string& name : site.node->output()) node["outputs"].push_back(Output(site, name));
+    for (const std::string& name : site.node->output())
+      node["outputs"].push_back(Output(site, name));
     return node;
   }
 
@@ -173,7 +174,8 @@ void AddVerdict(onnx::ModelProto& model, const Expected<DataFiles>& data_files, 
 }  // namespace
 
 Inspection InspectModel(const std::filesystem::path& file, onnx::ModelProto& model,
-                        const Expected<DataFiles>& data_files, const std::vector<NodeSite>& chosen) {
+                        const Expected<DataFiles>& data_files,
+                        const std::vector<NodeSite>& chosen) {
   const DataFiles files = data_files.value_or(DataFiles());
   Inspection all = {{"format", kInspectionFormat},
                     {"model", file.native()},

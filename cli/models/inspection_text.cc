@@ -35,15 +35,18 @@ std::string Overview(const Inspection& all, const Terminal& terminal) {
   }
   std::string origin = std::format("{}; IR {}", TextAt(all, "model"), all["ir_version"].dump());
   if (!TextAt(all, "producer").empty()) {
-    origin += std::format("; made by {} {}", TextAt(all, "producer"), TextAt(all, "producer_version"));
+    origin +=
+        std::format("; made by {} {}", TextAt(all, "producer"), TextAt(all, "producer_version"));
   }
-  std::string text = Paragraph("Model", origin, terminal) + Paragraph("Opsets", Join(opsets), terminal);
+  std::string text =
+      Paragraph("Model", origin, terminal) + Paragraph("Opsets", Join(opsets), terminal);
 
   Table values;
   for (const auto& [label, key] : {std::pair{"Inputs   ", "inputs"}, {"Outputs  ", "outputs"}}) {
     for (const Inspection& value : all[key]) {
-      values.AddRow(Labelled(label, &value == &all[key].front(),
-                             {Shorten(TextAt(value, "name"), kLongestName), TextAt(value, "type")}));
+      values.AddRow(
+          Labelled(label, &value == &all[key].front(),
+                   {Shorten(TextAt(value, "name"), kLongestName), TextAt(value, "type")}));
     }
   }
   text += values.Render(terminal);
@@ -54,7 +57,8 @@ std::string Overview(const Inspection& all, const Terminal& terminal) {
     nodes += count.get<size_t>();
     counts.push_back(std::format("{}×{}", op, count.dump()));
   }
-  text += Paragraph("Operators", std::format("{}: {}", Count(nodes, "node"), Join(counts)), terminal);
+  text +=
+      Paragraph("Operators", std::format("{}: {}", Count(nodes, "node"), Join(counts)), terminal);
   if (const std::vector<std::string> functions = all["functions"]; !functions.empty()) {
     text += Paragraph("Functions", Join(functions), terminal);
   }
@@ -94,17 +98,19 @@ std::string NodeText(const Inspection& node, const Terminal& terminal) {
     for (int slot = 0; const Inspection& value : node[key]) {
       const std::string label = std::format("{:<9}", std::format("  {}{}", stem, slot++));
       const std::string name = Shorten(TextAt(value, "name"), kLongestName);
-      slots.AddRow(name.empty() ? Table::Row{{label}, {"(empty)"}}
-                                : Table::Row{{label},
-                                             {name},
-                                             {TextAt(value, "type")},
-                                             {value.contains("to") ? Destinations(value) : Source(value)}});
+      slots.AddRow(name.empty()
+                       ? Table::Row{{label}, {"(empty)"}}
+                       : Table::Row{{label},
+                                    {name},
+                                    {TextAt(value, "type")},
+                                    {value.contains("to") ? Destinations(value) : Source(value)}});
     }
   }
-  const std::string title = std::format("{} '{}', at #{}", TextAt(node, "op"), TextAt(node, "label"),
-                                        TextAt(node, "path"));
+  const std::string title = std::format("{} '{}', at #{}", TextAt(node, "op"),
+                                        TextAt(node, "label"), TextAt(node, "path"));
   return Paragraph("Node", title, terminal) +
-         (attributes.empty() ? "" : Paragraph("", Join(attributes), terminal)) + slots.Render(terminal);
+         (attributes.empty() ? "" : Paragraph("", Join(attributes), terminal)) +
+         slots.Render(terminal);
 }
 
 std::string Problems(std::string_view label, const Inspection& list, const Terminal& terminal) {
@@ -113,7 +119,8 @@ std::string Problems(std::string_view label, const Inspection& list, const Termi
     text += Paragraph(text.empty() ? label : "", TextAt(problem, "message"), terminal);
   }
   if (list.size() <= kDefectsShown) return text;
-  return text + Paragraph("", std::format("and {} more; --json lists all", list.size() - kDefectsShown),
+  return text + Paragraph("",
+                          std::format("and {} more; --json lists all", list.size() - kDefectsShown),
                           terminal);
 }
 

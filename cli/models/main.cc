@@ -42,7 +42,8 @@ void AddWriteFlags(CLI::App& command, WriteOptions& options) {
 }
 
 CLI::App& AddInspect(CLI::App& app, InspectOptions& options) {
-  CLI::App& command = *app.add_subcommand("inspect", "Show what a model holds, and what is invalid");
+  CLI::App& command =
+      *app.add_subcommand("inspect", "Show what a model holds, and what is invalid");
   command.footer("Example:\n  opgrid inspect model.onnx --node op:Split");
   command.add_option("MODEL", options.model, "An ONNX file")->type_name("")->required();
   command.add_option("--node", options.nodes, "Show nodes: a name, a regex, op:TYPE or #PATH")
@@ -99,7 +100,8 @@ void AddMerge(CLI::App& app, MergeOptions& options) {
       ->check(CLI::IsMember(combinations).description(""))
       ->type_name("sum|mean|concat|none");
   command.add_option("--axis", options.rules.axis, "The axis for concat [0]")->type_name("N");
-  AddEach(command, "--prefix", options.prefixes, "TEXT", "One for each model [its file's name and /]");
+  AddEach(command, "--prefix", options.prefixes, "TEXT",
+          "One for each model [its file's name and /]");
   AddEach(command, "--shape", options.shapes, "NAME=1,3,224,224", "Fix an input's shape first");
 }
 

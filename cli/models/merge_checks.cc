@@ -41,10 +41,12 @@ Expected<Value> Combine(const std::vector<Value>& terms, const MergeRules& rules
   if (rules.combination == Combination::kConcat) return Concatenate(terms, rules.axis);
   for (const Value& term : terms | std::views::drop(1)) {
     if (term.shape != total.shape) return Invalid("the models give it different shapes");
-    total = MakeTensor(total.type, total.shape, [&](size_t at) { return total.At(at) + term.At(at); });
+    total =
+        MakeTensor(total.type, total.shape, [&](size_t at) { return total.At(at) + term.At(at); });
   }
   if (rules.combination == Combination::kSum) return total;
-  return MakeTensor(total.type, total.shape, [&](size_t at) { return total.At(at) / terms.size(); });
+  return MakeTensor(total.type, total.shape,
+                    [&](size_t at) { return total.At(at) / terms.size(); });
 }
 
 Likeness CompareMerged(const std::string& name, const std::vector<Term>& terms,

@@ -14,7 +14,8 @@ Expected<ExitStatus> ScrubTrial(const ScrubOptions& options) {
   const BlobStore blobs = TRY(BlobStore::Open(options.blobs));
   Scrubbed scrubbed = TRY(Scrub(TRY(LoadSpecimen(options.trial, blobs))));
   TRY(CreateFolders("inputs"));
-  for (const auto& [info, value] : std::views::zip(FedInputs(scrubbed.model.graph()), scrubbed.inputs)) {
+  for (const auto& [info, value] :
+       std::views::zip(FedInputs(scrubbed.model.graph()), scrubbed.inputs)) {
     TRY(WriteFile(std::format("inputs/{}.pb", info->name()),
                   SerializeValue(value, info->type(), info->name())));
   }

@@ -29,7 +29,8 @@ std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column) {
   for (Cause& cause : causes) cause.passing = passing_by_op[cause.cases.front()->op()];
   for (const Blocker& blocker : RankFindings(plan, column)) {
     if (blocker.cases.empty()) continue;
-    const size_t index = index_by_reason.at({blocker.cases.front()->op(), ReasonOf(*blocker.result)});
+    const size_t index =
+        index_by_reason.at({blocker.cases.front()->op(), ReasonOf(*blocker.result)});
     causes[index].unblocks = blocker.unblocks.size();
   }
   return causes;

@@ -66,7 +66,8 @@ struct Split {
 /// "Conv (3)", or "Conv (3, pass → crash)".
 std::vector<std::string> ListOperators(const Changes& cases, bool with_verdicts) {
   const auto detail = [&](const v1::CellChange& change) {
-    return (with_verdicts ? ", " + Arrow(change) : "") + (change.caveat().empty() ? "" : ", in doubt");
+    return (with_verdicts ? ", " + Arrow(change) : "") +
+           (change.caveat().empty() ? "" : ", in doubt");
   };
   std::vector<std::string> items;
   for (const Changes& group : GroupChanges(
@@ -119,20 +120,22 @@ class Changelog {
     const Split broken(comparison_.regressions(), pairing.new_toolchain());
     const Split fixed(comparison_.fixes(), pairing.new_toolchain());
     const Split changed(comparison_.changed(), pairing.new_toolchain());
-    std::string text = std::format("{}: ", layout_.terminal.Paint(Heading(pairing), Tone::kHeading));
+    std::string text =
+        std::format("{}: ", layout_.terminal.Paint(Heading(pairing), Tone::kHeading));
     const size_t unjudged = Split(comparison_.unjudged(), pairing.new_toolchain()).size();
     if (broken.size() + fixed.size() + changed.size() + unjudged == 0) {
       return text + (pairing.old_toolchain().empty() ? "no findings\n" : "nothing changed\n");
     }
-    text += std::format("{}, {}, {} changed{}\n",
-                        layout_.terminal.Paint(Count(broken.size(), "regression"),
-                                               broken.size() > 0 ? Tone::kBad : Tone::kGood),
-                        fixed.size() == 1 ? "1 fix" : std::format("{} fixes", fixed.size()),
-                        changed.size(),
-                        unjudged == 0 ? "" : std::format("; {} that passed went unjudged", unjudged));
+    text += std::format(
+        "{}, {}, {} changed{}\n",
+        layout_.terminal.Paint(Count(broken.size(), "regression"),
+                               broken.size() > 0 ? Tone::kBad : Tone::kGood),
+        fixed.size() == 1 ? "1 fix" : std::format("{} fixes", fixed.size()), changed.size(),
+        unjudged == 0 ? "" : std::format("; {} that passed went unjudged", unjudged));
     text += Regressions(broken, *ColumnOf(report_, pairing.new_toolchain()));
     text += Operators("  fixed    ", fixed.cases, layout_.everything);
-    text += layout_.List("  fixed    whole model ", ListWholeModels(fixed.models, layout_.everything), 2);
+    text += layout_.List("  fixed    whole model ",
+                         ListWholeModels(fixed.models, layout_.everything), 2);
     std::vector<std::string> others = ListOperators(changed.cases, true);
     others.append_range(ListWholeModels(changed.models, true));
     return text + layout_.List("  changed  ", others);
@@ -204,7 +207,8 @@ class Changelog {
   std::string Explain(const Changes& group, const v1::Column& column) const {
     const v1::CellChange& first = *group.front();
     Cases failing;
-    for (const v1::CellChange* change : group) failing.push_back(cases_by_id_.at(change->case_id()));
+    for (const v1::CellChange* change : group)
+      failing.push_back(cases_by_id_.at(change->case_id()));
     Cases passing;
     for (const v1::Case& one : report_.plan().cases()) {
       if (one.op() == first.op() && VerdictOf(column, Subject::Of(one)) == v1::VERDICT_PASS) {

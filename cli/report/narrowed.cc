@@ -29,17 +29,18 @@ void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>
     return;
   }
   const v1::Culprit& culprit = result.culprit();
-  remarks.push_back({"cause", culprit.minimal()
-                                  ? Join(culprit.ops())
-                                  : std::format("among {}; the search stopped there: {}",
-                                                Count(culprit.ops_size(), "node"),
-                                                result.reduction_note())});
+  remarks.push_back(
+      {"cause", culprit.minimal()
+                    ? Join(culprit.ops())
+                    : std::format("among {}; the search stopped there: {}",
+                                  Count(culprit.ops_size(), "node"), result.reduction_note())});
   remarks.push_back({"nodes", ListNames(culprit)});
   if (culprit.needs_dynamic_shapes()) {
     remarks.push_back({"needs", "dynamic shapes: with fixed ones, it does not fail so"});
   }
   if (culprit.needs_folded_nodes()) {
-    remarks.push_back({"needs", "folded nodes: with constants in their place, it does not fail so"});
+    remarks.push_back(
+        {"needs", "folded nodes: with constants in their place, it does not fail so"});
   }
 }
 

@@ -14,7 +14,8 @@ struct Remark {
 };
 
 /// What reduction or the search for the edge of support says about a finding. Short of
-/// `everything`, only the nearest edges are given, and a search that found nothing goes unmentioned.
+/// `everything`, only the nearest edges are given, and a search that found nothing goes
+/// unmentioned.
 std::vector<Remark> DescribeNarrowing(const v1::Result& result, bool everything);
 
 }  // namespace opgrid

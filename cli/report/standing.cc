@@ -50,7 +50,8 @@ std::string RankingOf(const v1::Column& column, const v1::Plan& plan, const Layo
   if (blockers.empty()) return "";
   const size_t shown = layout.everything ? blockers.size() : std::min(blockers.size(), kMostRanked);
   Table table;
-  table.AddHeading({"Fix first in " + column.toolchain(), "Verdict", "Unblocks", "Blocks", "Such as"});
+  table.AddHeading(
+      {"Fix first in " + column.toolchain(), "Verdict", "Unblocks", "Blocks", "Such as"});
   for (const Blocker& blocker : std::views::take(blockers, shown)) {
     const auto& culprit = blocker.result->culprit().ops();
     const std::string subject =
@@ -78,7 +79,8 @@ std::string HistoriesIn(const Family& family, const v1::Plan& plan, const Layout
   for (const Subject& subject : SubjectsOf(plan)) {
     const History history = HistoryOf(family, subject);
     if (history.first_bad.empty() ||
-        std::ranges::adjacent_find(history.verdicts, std::not_equal_to()) == history.verdicts.end()) {
+        std::ranges::adjacent_find(history.verdicts, std::not_equal_to()) ==
+            history.verdicts.end()) {
       continue;
     }
     Table::Row row = {
@@ -96,7 +98,8 @@ std::string HistoriesIn(const Family& family, const v1::Plan& plan, const Layout
 
 std::string ForEachFamily(const v1::Report& report,
                           const std::function<std::string(const Family&)>& render) {
-  std::vector<std::string> texts(std::from_range, std::views::transform(FamiliesOf(report), render));
+  std::vector<std::string> texts(std::from_range,
+                                 std::views::transform(FamiliesOf(report), render));
   std::erase(texts, "");
   return Join(texts, "\n");
 }

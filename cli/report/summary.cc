@@ -8,8 +8,8 @@
 #include "cli/report/changelog.h"
 #include "cli/report/layout.h"
 #include "cli/report/matrix_table.h"
-#include "cli/report/standing.h"
 #include "cli/report/narrowed.h"
+#include "cli/report/standing.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -56,7 +56,8 @@ class Summary {
                         Section(NoteEntries(), kMostNotes, "note")};
     // What changed is the news, so what is known makes room for it.
     const bool is_long = std::ranges::count(Join(sections, "\n") + changelog, '\n') > kScreenLines;
-    const bool is_brief = !everything_ && !changelog.empty() && (report_.has_comparison() || is_long);
+    const bool is_brief =
+        !everything_ && !changelog.empty() && (report_.has_comparison() || is_long);
     if (is_brief) sections.clear();
     if (everything_) sections.push_back(RenderHistories(report_, layout));
     sections.push_back(RenderRanking(report_, layout));

@@ -24,7 +24,8 @@ class DriverFiles {
   /// Returns its path in driver/. Empty for anything but a script of the recipe's or of ours.
   Expected<fs::path> Add(const fs::path& file) {
     std::error_code error;
-    if (!fs::is_regular_file(file, error) || fs::file_size(file, error) > kLargestScriptBytes) return {};
+    if (!fs::is_regular_file(file, error) || fs::file_size(file, error) > kLargestScriptBytes)
+      return {};
     for (const fs::path& root : roots_ | std::views::reverse) {
       fs::path inner = file.lexically_normal().lexically_relative(root.lexically_normal());
       if (!StaysInside(inner)) continue;
@@ -95,7 +96,8 @@ Expected<Driver> FindDriver(const Toolchain& toolchain) {
   // The comparison reads values as an adapter does, whatever language this one is in.
   if (toolchain.HasAdapter()) TRY(files.AddModule("opgrid_adapter", AdapterFolder()));
   driver.files = std::move(files).Finish();
-  if (toolchain.HasAdapter()) driver.files["repro_compare.py"] = DataFolder() / "repro/repro_compare.py";
+  if (toolchain.HasAdapter())
+    driver.files["repro_compare.py"] = DataFolder() / "repro/repro_compare.py";
   return driver;
 }
 

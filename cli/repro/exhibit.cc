@@ -41,11 +41,13 @@ Expected<const v1::Column*> ChooseColumn(const v1::Report& report, const Subject
     if (!toolchain.empty() && column.toolchain() != toolchain) continue;
     const v1::Result* result = ResultOf(column, subject);
     if (result != nullptr && IsWorthReporting(*result)) failing.push_back(&column);
-    others.push_back(std::format("{} on {}", result == nullptr ? "no result" : WordFor(result->verdict()),
+    others.push_back(std::format("{} on {}",
+                                 result == nullptr ? "no result" : WordFor(result->verdict()),
                                  column.toolchain()));
   }
   if (failing.empty()) return Invalid("there is no fault to reproduce: {}", Join(others));
-  std::ranges::stable_partition(failing, [&](auto* each) { return IsFinding(VerdictOf(*each, subject)); });
+  std::ranges::stable_partition(failing,
+                                [&](auto* each) { return IsFinding(VerdictOf(*each, subject)); });
   if (failing.size() > 1) {
     Say(std::format("this is for {}; -t chooses among {}", failing[0]->toolchain(),
                     Join(std::views::transform(failing, &v1::Column::toolchain))));
@@ -62,8 +64,9 @@ Exhibit ChooseExhibit(const v1::Plan& plan, const v1::Column& column, const Subj
     return CaseExhibit(*one, column.cases().at(id));
   }
   if (const v1::Culprit& culprit = result.culprit(); !whole && !culprit.trial().empty()) {
-    return {.description = std::format("{} cut out of a larger model: {}", Count(culprit.ops_size(), "node"),
-                                       Shorten(Join(culprit.ops()), 200)),
+    return {.description =
+                std::format("{} cut out of a larger model: {}", Count(culprit.ops_size(), "node"),
+                            Shorten(Join(culprit.ops()), 200)),
             .trial = culprit.trial(),
             .result = culprit.result()};
   }

@@ -60,7 +60,8 @@ Expected<> FillFolder(const Exhibit& exhibit, const Toolchain& toolchain, bool s
   TRY(write_text("README.md", Readme(exhibit, trial, toolchain, driver, scrubbed)));
   // A board that takes the model as it is leaves nothing to run on the host.
   if (driver.command.empty()) return {};
-  TRY(write_text("repro.json", TRY(ScriptSettings(trial, result, toolchain, driver, blobs, folder))));
+  TRY(write_text("repro.json",
+                 TRY(ScriptSettings(trial, result, toolchain, driver, blobs, folder))));
   for (const auto& [inner, file] : driver.files) TRY(CopyScript(file, folder / "driver" / inner));
   return CopyScript(DataFolder() / "repro/repro.py", folder / "repro.py");
 }
@@ -71,7 +72,8 @@ Expected<> CheckReproFolder(const fs::path& folder) {
   std::error_code error;
   if (folder.empty()) return Invalid("the folder's name is empty");
   if (!fs::exists(folder, error)) return {};
-  if (fs::equivalent(folder, ".", error)) return Invalid("name a folder other than the current one");
+  if (fs::equivalent(folder, ".", error))
+    return Invalid("name a folder other than the current one");
   if (fs::is_directory(folder, error) && fs::is_empty(folder, error)) return {};
   return Invalid("{} exists; name a new folder, or an empty one", folder.native());
 }

@@ -42,7 +42,8 @@ std::string ListValues(std::string_view kind, const auto& values) {
     const v1::Tensor& tensor = named.value().tensor();
     lines += std::format("{} {}: {}", kind, index++, Printable(named.name()));
     if (named.value().has_tensor()) {
-      lines += std::format(", {} {}", ElementTypeName(tensor.element_type()), FormatShape(tensor.shape()));
+      lines += std::format(", {} {}", ElementTypeName(tensor.element_type()),
+                           FormatShape(tensor.shape()));
     }
     lines += '\n';
   }
@@ -57,7 +58,9 @@ std::string ModelSection(const Exhibit& exhibit, const v1::Trial& trial, bool sc
   std::string text = "## The model\n\n" + Verbatim(facts + ListValues("input", trial.inputs()) +
                                                    ListValues("output", trial.outputs()));
   if (scrubbed) {
-    text += "Its weights, inputs and names are made up. The fault was confirmed on these very files.\n\n";
+    text +=
+        "Its weights, inputs and names are made up. The fault was confirmed on these very "
+        "files.\n\n";
   }
   std::string edges;
   for (const v1::Edge& edge : exhibit.result.edge_search().edges()) edges += edge.summary() + "\n";
@@ -96,7 +99,8 @@ std::string FilesSection(const v1::Result& result) {
   std::string text =
       "## Files\n\n| File | Holds |\n|---|---|\n| `model.onnx` | The model |\n"
       "| `test_data_set_0/input_N.pb` | Its inputs, in ONNX's test layout |\n"
-      "| `test_data_set_0/output_N.pb` | The expected outputs, from ONNX Runtime, one node at a time "
+      "| `test_data_set_0/output_N.pb` | The expected outputs, from ONNX Runtime, one node at a "
+      "time "
       "and with optimisation off |\n";
   if (!result.outputs().empty()) {
     text += "| `test_data_set_0/actual_N.pb` | What the toolchain gave, where that was wrong |\n";

@@ -37,13 +37,15 @@ Expected<std::string> NameRecipe(const ReproOptions& options, const std::string&
 Expected<ExitStatus> Repro(const ReproOptions& options, const std::stop_token& stop) {
   if (options.toolchains.toolchains.size() > 1) return Invalid("name one toolchain");
   TRY(CheckReproFolder(options.output));
-  std::string wanted = options.toolchains.toolchains.empty() ? "" : options.toolchains.toolchains[0];
+  std::string wanted =
+      options.toolchains.toolchains.empty() ? "" : options.toolchains.toolchains[0];
   if (NamesRecipeFile(wanted)) wanted = TRY(ResolveToolchain(wanted)).id().Text();
 
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const v1::Report report = TRY(GetReport(farm.coordinator, options.run, stop));
   const v1::Case* const one = TRY(FindCase(report.plan(), options.subject));
-  const Subject subject = one == nullptr ? Subject{.key = options.subject, .is_model = true} : Subject::Of(*one);
+  const Subject subject =
+      one == nullptr ? Subject{.key = options.subject, .is_model = true} : Subject::Of(*one);
   const v1::Column& column = *TRY(ChooseColumn(report, subject, wanted));
   const std::string recipe = TRY(NameRecipe(options, column.toolchain()));
   const Toolchain toolchain = TRY(ResolveToolchain(recipe));
@@ -53,7 +55,8 @@ Expected<ExitStatus> Repro(const ReproOptions& options, const std::stop_token& s
   const BlobStore blobs = TRY(BlobStore::Open(scratch.path() / "blobs"));
   if (options.scrub) {
     TRY(FetchTrial(farm.coordinator, exhibit.trial, {}, blobs, stop));
-    SubmitOptions submission{.toolchains = options.toolchains, .server = options.server, .pool = options.pool};
+    SubmitOptions submission{
+        .toolchains = options.toolchains, .server = options.server, .pool = options.pool};
     submission.toolchains.toolchains = {farm.local ? recipe : column.toolchain()};
     const auto scrubbed = TRY(ScrubAndConfirm(exhibit, submission, blobs, scratch.path(), stop));
     if (!scrubbed) {
@@ -69,7 +72,8 @@ Expected<ExitStatus> Repro(const ReproOptions& options, const std::stop_token& s
   TRY(WriteReproFolder(exhibit, toolchain, options.scrub, blobs, options.output));
 
   Print(Printable(std::format("wrote {}: {} on {}, with {}", options.output.native(),
-                              WordFor(exhibit.result.verdict()), column.toolchain(), exhibit.description)) +
+                              WordFor(exhibit.result.verdict()), column.toolchain(),
+                              exhibit.description)) +
         "\n");
   if (!options.scrub) Print("it holds real weights and data; --scrub replaces them\n");
   return ExitStatus::kClean;

@@ -23,7 +23,8 @@ Settings Bound(Number number) {
 }
 
 /// As in docs/adapter-protocol.md.
-Expected<Settings> WriteParts(const Value& value, const std::string& stem, const TensorWriter& write) {
+Expected<Settings> WriteParts(const Value& value, const std::string& stem,
+                              const TensorWriter& write) {
   if (value.absent) return Settings::object();
   if (value.IsTensor()) return write(value, stem);
   Settings parts = Settings::array();
@@ -40,8 +41,9 @@ class RawFolder {
       : blobs_(blobs), folder_(std::move(folder)) {}
 
   Expected<Settings> Input(const v1::NamedValue& input, size_t index) const {
-    Settings described = TRY(WriteParts(TRY(LoadValue(input.value(), blobs_)), std::format("input_{}", index),
-                                        std::bind_front(&RawFolder::Write, this)));
+    Settings described =
+        TRY(WriteParts(TRY(LoadValue(input.value(), blobs_)), std::format("input_{}", index),
+                       std::bind_front(&RawFolder::Write, this)));
     described["name"] = input.name();
     return described;
   }
@@ -109,7 +111,8 @@ Expected<> AddAdapterSettings(const v1::Trial& trial, const Toolchain& toolchain
                        {"options", Settings::parse(toolchain.OptionsJson())}};
   settings["glue"] = std::vector<std::string>(std::from_range, trial.glue());
   Settings inputs = Settings::array();
-  for (const v1::NamedValue& input : trial.inputs()) inputs.push_back(TRY(raw.Input(input, inputs.size())));
+  for (const v1::NamedValue& input : trial.inputs())
+    inputs.push_back(TRY(raw.Input(input, inputs.size())));
   Settings outputs = Settings::array();
   for (const v1::ExpectedOutput& output : trial.outputs()) {
     const Tolerance tolerance = ChooseTolerance(trial, output, toolchain.Abilities().precision());
@@ -137,7 +140,8 @@ Expected<std::string> ScriptSettings(const v1::Trial& trial, const v1::Result& r
                        {"timeout_seconds", std::chrono::duration<double>(recipe.timeout).count()},
                        {"rules", Settings::array()}};
   for (const Rule& rule : recipe.rules) {
-    settings["rules"].push_back({{"match", rule.match->pattern()}, {"verdict", WordFor(rule.verdict)}});
+    settings["rules"].push_back(
+        {{"match", rule.match->pattern()}, {"verdict", WordFor(rule.verdict)}});
   }
   if (toolchain.HasAdapter()) TRY(AddAdapterSettings(trial, toolchain, {blobs, folder}, settings));
   return settings.dump(1, ' ', false, Settings::error_handler_t::replace) + "\n";

@@ -22,11 +22,14 @@ Expected<> ScrubInChild(const std::string& trial, const BlobStore& blobs, const 
                         SubmitOptions& submission, const std::stop_token& stop) {
   TRY(CreateFolders(folder));
   std::vector<std::string> lines;
-  const Exit exit = TRY(RunToEnd(
-      {.arguments = {ProgramPath("opgrid-model"), "scrub", blobs.folder(), trial}, .folder = folder},
-      limits::kModelTime, stop,
-      [&](std::string_view line) { lines.emplace_back(absl::StripPrefix(line, "opgrid: ")); }));
-  if (exit.cause == Exit::Cause::kStatus && exit.code == std::to_underlying(ExitStatus::kBadInput)) {
+  const Exit exit =
+      TRY(RunToEnd({.arguments = {ProgramPath("opgrid-model"), "scrub", blobs.folder(), trial},
+                    .folder = folder},
+                   limits::kModelTime, stop, [&](std::string_view line) {
+                     lines.emplace_back(absl::StripPrefix(line, "opgrid: "));
+                   }));
+  if (exit.cause == Exit::Cause::kStatus &&
+      exit.code == std::to_underlying(ExitStatus::kBadInput)) {
     return Invalid("it cannot be scrubbed: {}", Join(lines, "; "));
   }
   if (!exit.Succeeded()) return Failed("scrubbing {}: {}", exit.Describe(), Join(lines, "; "));
@@ -53,7 +56,8 @@ Expected<std::optional<Exhibit>> ScrubAndConfirm(const Exhibit& exhibit, SubmitO
   TRY(ScrubInChild(exhibit.trial, blobs, scratch / "scrubbed", submission, stop));
   submission.no_reduce = true;
   const v1::Report report = TRY(RunToReport(submission, scratch, stop)).report;
-  if (stop.stop_requested() || report.columns().empty()) return Failed("the scrubbed model was not tried");
+  if (stop.stop_requested() || report.columns().empty())
+    return Failed("the scrubbed model was not tried");
   const v1::Column& column = report.columns(0);
 
   // As a case it has a case's tolerances, and is converted or wrapped as the original was.
@@ -72,10 +76,11 @@ Expected<std::optional<Exhibit>> ScrubAndConfirm(const Exhibit& exhibit, SubmitO
   if (result.verdict() == v1::VERDICT_ERROR) {
     return Failed("the scrubbed model was not tried: {}", result.message());
   }
-  Print(Printable(std::format("the fault does not remain after scrubbing: in place of {} it gives {}{}{}",
-                              IsWorthReporting(result) ? "that" : WordFor(exhibit.result.verdict()),
-                              WordFor(result.verdict()), result.message().empty() ? "" : ", with: ",
-                              Shorten(result.message(), 300))) +
+  Print(Printable(std::format(
+            "the fault does not remain after scrubbing: in place of {} it gives {}{}{}",
+            IsWorthReporting(result) ? "that" : WordFor(exhibit.result.verdict()),
+            WordFor(result.verdict()),
+            result.message().empty() ? "" : ", with: ", Shorten(result.message(), 300))) +
         "\n");
   return std::nullopt;
 }

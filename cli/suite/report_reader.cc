@@ -27,7 +27,8 @@ Expected<json> ParseJson(std::string_view bytes) {
     if (!bytes.starts_with("\xFF\xFE")) return json::parse(bytes);
     std::u16string wide(bytes.size() / sizeof(char16_t), 0);
     std::memcpy(wide.data(), bytes.data(), wide.size() * sizeof(char16_t));
-    return json::parse(boost::nowide::utf::convert_string<char>(wide.data(), wide.data() + wide.size()));
+    return json::parse(
+        boost::nowide::utf::convert_string<char>(wide.data(), wide.data() + wide.size()));
   } catch (const json::exception& error) {
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find("] ") + 2);
@@ -139,7 +140,8 @@ Expected<> CheckIsReport(const json& document) {
                    format.dump(), kReportFormat);
   }
   if (document.contains("cases") && !document.contains("toolchains")) {
-    return Invalid("it is a manifest, which has no results; 'opgrid submit --json' writes a report");
+    return Invalid(
+        "it is a manifest, which has no results; 'opgrid submit --json' writes a report");
   }
   for (const char* key : {"toolchains", "cases", "models"}) {
     if (!Field(document, key).is_array()) return Invalid("it has no list of '{}'", key);
@@ -165,7 +167,8 @@ Expected<v1::Report> ParseReport(std::string_view bytes) {
 }
 
 Expected<v1::Report> LoadReport(const std::filesystem::path& file) {
-  return WithContext(file.native(), ParseReport(TRY(ReadUserFile(file, "a report", kLargestReport))));
+  return WithContext(file.native(),
+                     ParseReport(TRY(ReadUserFile(file, "a report", kLargestReport))));
 }
 
 Expected<v1::Report> LoadBaseline(const std::filesystem::path& file) {

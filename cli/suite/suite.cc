@@ -107,7 +107,8 @@ Expected<std::vector<Suite::Variant>> ReadVariants(const YamlValue& value) {
 Expected<Suite::Entry> ReadEntry(const YamlValue& item, const fs::path& folder) {
   Suite::Entry entry;
   const auto match = [&](const YamlValue& path) -> Expected<> {
-    entry.models = TRY(WithContext(path.Place(), MatchModels(folder, ExpandHome(TRY(PathText(path))))));
+    entry.models =
+        TRY(WithContext(path.Place(), MatchModels(folder, ExpandHome(TRY(PathText(path))))));
     return {};
   };
   if (!item.IsMap()) {
@@ -168,7 +169,8 @@ Expected<> ReadToolchain(const YamlValue& item, Suite& suite) {
 }  // namespace
 
 Expected<Suite> LoadSuite(const fs::path& file) {
-  const YamlValue root = TRY(YamlValue::Parse(TRY(ReadUserFile(file, "a suite", kLargestSuite)), file));
+  const YamlValue root =
+      TRY(YamlValue::Parse(TRY(ReadUserFile(file, "a suite", kLargestSuite)), file));
   Suite suite{.name = Printable(file.stem().native()),
               .folder = file.has_parent_path() ? file.parent_path() : "."};
   std::string name_place = file.native();

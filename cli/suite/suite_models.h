@@ -20,8 +20,9 @@ struct SuiteSources {
   std::map<std::string, std::string> places;
 };
 
-/// As CollectSources, for the suite's models and those of `paths` together. A model gets the options
-/// of every entry that matches it. With variants, it is listed once for each, as NAME+VARIANT.
+/// As CollectSources, for the suite's models and those of `paths` together. A model gets the
+/// options of every entry that matches it. With variants, it is listed once for each, as
+/// NAME+VARIANT.
 Expected<SuiteSources> CollectSuiteSources(const Suite& suite,
                                            const std::vector<std::filesystem::path>& paths,
                                            const InputFlags& flags,

@@ -16,7 +16,8 @@ class Cure {
  public:
   Cure(Workbench& bench, Revision start) : bench_(bench), current_(std::move(start)) {}
 
-  /// Goes on until the model is good or nothing helps. After an error, `current` is as far as it got.
+  /// Goes on until the model is good or nothing helps. After an error, `current` is as far as it
+  /// got.
   Expected<> Run();
 
   const Revision& current() const { return current_; }
@@ -29,8 +30,8 @@ class Cure {
   Next Advance();
   /// `depth` is above 0 for the ailments that another rewrite brought in.
   Next CureAny(const Revision& from, std::vector<Ailment> ailments, int depth);
-  Next CureWith(const RewriteEntry& rewrite, const Revision& from, const std::vector<Ailment>& group,
-                int depth);
+  Next CureWith(const RewriteEntry& rewrite, const Revision& from,
+                const std::vector<Ailment>& group, int depth);
   Expected<Revised> Settle(const Revision& from, Revision next, int depth);
   Next CureCulprit();
   /// The fewest of the culprit's nodes whose rewriting cures it. None if that does not.
@@ -45,8 +46,8 @@ class Cure {
   Revision current_;
   /// By case id, or "" for the whole model; then by rewrite: why it was not kept.
   std::map<std::string, std::map<std::string_view, std::string>> attempts_;
-  /// A rewrite with the ids of the cases that it was given. One that declined may do better once the
-  /// whole model has been rewritten.
+  /// A rewrite with the ids of the cases that it was given. One that declined may do better once
+  /// the whole model has been rewritten.
   std::set<std::pair<std::string_view, std::string>> declined_;
   std::set<std::pair<std::string_view, std::string>> failed_;
   /// The latest result of the whole model that was reduced.

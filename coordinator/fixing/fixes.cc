@@ -57,7 +57,8 @@ class Fixer {
       return Offer(first);
     }
     if (!model_.defect().empty()) {
-      return Failed("the file is not valid ONNX, or cannot run on these inputs: {}", model_.defect());
+      return Failed("the file is not valid ONNX, or cannot run on these inputs: {}",
+                    model_.defect());
     }
     if (first.whole.refused_for() == v1::REFUSED_FOR_VERSION) TRY(ChangeVersion(first));
 
@@ -89,7 +90,8 @@ class Fixer {
     Revised converted(std::unexpect, derived.obstacle() + derived.missing_operator());
     if (derived.has_trial()) converted = TRY(bench_.Revise(derived.trial(), {}));
     if (!converted) {
-      fix_.add_notes("it cannot be converted to a version that the toolchain takes: " + converted.error());
+      fix_.add_notes("it cannot be converted to a version that the toolchain takes: " +
+                     converted.error());
     } else if (converted->whole.refused_for() != v1::REFUSED_FOR_VERSION) {
       v1::Change& change = *fix_.add_changes();
       change.set_rewrite("convert-version");
@@ -126,7 +128,8 @@ class Fixer {
       if (!derived.has_trial()) {
         return Failed("the rewritten model failed its verification: {}", derived.obstacle());
       }
-      const auto found = TRY(bench_.context().blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
+      const auto found =
+          TRY(bench_.context().blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
       if (doubt.empty()) doubt = found.doubt();
       if (IsWorking(last.whole)) results.push_back(bench_.Judge(last.model(), derived.trial()));
     }
@@ -136,11 +139,13 @@ class Fixer {
     for (int seed = 0; seed < fix_.after_size() && fix_.state() == v1::FIX_STATE_FIXED; ++seed) {
       if (bench_.IsGood(fix_.after(seed))) continue;
       *fix_.add_remaining()->mutable_result() = fix_.after(seed);
-      EndShort(fix_.after(seed), std::format("on input seed {} of {}, the model", seed + 1, kSeeds));
+      EndShort(fix_.after(seed),
+               std::format("on input seed {} of {}, the model", seed + 1, kSeeds));
     }
     if (doubt.empty()) return {};
     doubt = "the reference cannot confirm that it computes the same: the output " + doubt;
-    fix_.state() == v1::FIX_STATE_FIXED ? End(v1::FIX_STATE_INCOMPLETE, doubt) : fix_.add_notes(doubt);
+    fix_.state() == v1::FIX_STATE_FIXED ? End(v1::FIX_STATE_INCOMPLETE, doubt)
+                                        : fix_.add_notes(doubt);
     return {};
   }
 

@@ -9,12 +9,15 @@ namespace opgrid {
 Expected<Revision> DropNeedlessSteps(Workbench& bench, const Revision& first, Revision last) {
   const auto is_no_worse = [&](const Revision& shorter) -> Expected<bool> {
     if (bench.IsGood(last.whole)) return bench.IsGood(shorter.whole);
-    if (IsWorking(last.whole)) return IsWorking(shorter.whole) && !HasLessOnCpu(last.whole, shorter.whole);
+    if (IsWorking(last.whole))
+      return IsWorking(shorter.whole) && !HasLessOnCpu(last.whole, shorter.whole);
     if (Symptom(shorter.whole) != Symptom(last.whole)) return false;
-    return CountAilingNodes(TRY(bench.Diagnose(shorter))) <= CountAilingNodes(TRY(bench.Diagnose(last)));
+    return CountAilingNodes(TRY(bench.Diagnose(shorter))) <=
+           CountAilingNodes(TRY(bench.Diagnose(last)));
   };
   // The step that made it good is needed.
-  for (auto index = std::ssize(last.steps) - (bench.IsGood(last.whole) ? 2 : 1); index >= 0; --index) {
+  for (auto index = std::ssize(last.steps) - (bench.IsGood(last.whole) ? 2 : 1); index >= 0;
+       --index) {
     // Until the model works, a cured culprit need not show in its verdict.
     if (!IsWorking(last.whole) && !last.steps[index].applied.nodes().empty()) continue;
     std::vector<KeptStep> others = last.steps;

@@ -96,8 +96,8 @@ Expected<v1::Result> Workbench::Await(Cell cell, const v1::Plan& plan) {
     }
     budget_.Charge(1);
   }
-  std::optional<v1::Result> result = TRY(
-      Conclude(std::move(cell), {plan, context_.replay, context_.derivations, context_.blobs}));
+  std::optional<v1::Result> result =
+      TRY(Conclude(std::move(cell), {plan, context_.replay, context_.derivations, context_.blobs}));
   if (!result) return Outstanding();
   if (result->verdict() == v1::VERDICT_ERROR) return Failed("{}", result->message());
   return *std::move(result);

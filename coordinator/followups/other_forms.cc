@@ -46,7 +46,8 @@ Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) {
     return Standing::kDone;
   }
-  const v1::Derivation request = RequestConversion(cell.trial, context.replay.AbilitiesOf(cell.toolchain));
+  const v1::Derivation request =
+      RequestConversion(cell.trial, context.replay.AbilitiesOf(cell.toolchain));
   auto attempt = AskDerived(cell.toolchain, request, context);
   if (!attempt) return Standing::kWaiting;
 

@@ -12,7 +12,9 @@
 namespace opgrid {
 namespace {
 
-Labels SuiteLabel(const std::string& suite) { return {{"suite", suite.empty() ? "(none)" : suite}}; }
+Labels SuiteLabel(const std::string& suite) {
+  return {{"suite", suite.empty() ? "(none)" : suite}};
+}
 
 void AddChanges(const std::string& suite,
                 const google::protobuf::RepeatedPtrField<v1::CellChange>& changes,

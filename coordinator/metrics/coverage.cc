@@ -19,15 +19,19 @@ void Coverage::Add(const v1::Report& report) {
   for (const v1::Case& one : report.plan().cases()) cases_[one.id()].op = one.op();
   for (const v1::Column& column : report.columns()) {
     // No worker ever had it, as with a mistyped id.
-    const auto is_error = [](const v1::Result& each) { return each.verdict() == v1::VERDICT_ERROR; };
+    const auto is_error = [](const v1::Result& each) {
+      return each.verdict() == v1::VERDICT_ERROR;
+    };
     if (std::ranges::all_of(std::views::values(column.cases()), is_error) &&
         std::ranges::all_of(std::views::values(column.models()), is_error)) {
       continue;
     }
-    const size_t toolchain = std::ranges::find(toolchains_, column.toolchain()) - toolchains_.begin();
+    const size_t toolchain =
+        std::ranges::find(toolchains_, column.toolchain()) - toolchains_.begin();
     if (toolchain == toolchains_.size()) toolchains_.push_back(column.toolchain());
     for (const auto& [id, result] : column.cases()) cases_[id].Set(toolchain, result.verdict());
-    for (const auto& [name, result] : column.models()) models_[name].Set(toolchain, result.verdict());
+    for (const auto& [name, result] : column.models())
+      models_[name].Set(toolchain, result.verdict());
   }
 }
 

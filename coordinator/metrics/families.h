@@ -19,11 +19,13 @@ class Families {
  public:
   class Family {
    public:
-    Family(Families& owner, prometheus::MetricFamily head) : owner_(owner), head_(std::move(head)) {}
+    Family(Families& owner, prometheus::MetricFamily head)
+        : owner_(owner), head_(std::move(head)) {}
 
     void Add(const Labels& labels, double amount);
     void RaiseTo(const Labels& labels, double value);
-    /// For a histogram: `count` more values in the bucket that ends at `bound`. Add gives their sum.
+    /// For a histogram: `count` more values in the bucket that ends at `bound`. Add gives their
+    /// sum.
     void AddToBucket(const Labels& labels, double bound, uint64_t count);
 
    private:

@@ -11,7 +11,8 @@ constexpr std::chrono::milliseconds kLongestSync{15'000};
 
 }  // namespace
 
-Expected<std::string> InfoField(Redis& redis, const std::string& section, const std::string& field) {
+Expected<std::string> InfoField(Redis& redis, const std::string& section,
+                                const std::string& field) {
   std::string value;
   RE2::PartialMatch(TRY(redis.Call({"INFO", section})).text, "\n" + field + R"(:(\S+))", &value);
   return value;

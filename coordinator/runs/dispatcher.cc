@@ -80,7 +80,8 @@ Expected<> ClaimRuns(Farm& farm, const std::string& driver, DrivenRuns& driven) 
 
 /// Lasts as long as one connection to Redis. One that comes back may have other settings, and may
 /// have lost anything.
-Expected<> AttendToRedis(Farm& farm, std::vector<std::string>& warned_of, const std::stop_token& stop) {
+Expected<> AttendToRedis(Farm& farm, std::vector<std::string>& warned_of,
+                         const std::stop_token& stop) {
   TRY(farm.state.CheckFormat());
   const std::vector<std::string> warnings = ListRiskySettings(farm.state.redis());
   if (std::exchange(warned_of, warnings) != warnings) {

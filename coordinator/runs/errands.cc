@@ -25,8 +25,8 @@ void FillErrors(Cells& cells, const Cells& earlier) {
 
 void PutColumn(v1::Report& report, const v1::ToolchainProgress& progress, v1::Column column) {
   auto& toolchains = *report.mutable_run()->mutable_toolchains();
-  const auto earlier = std::ranges::find(*report.mutable_columns(), progress.toolchain(),
-                                         &v1::Column::toolchain);
+  const auto earlier =
+      std::ranges::find(*report.mutable_columns(), progress.toolchain(), &v1::Column::toolchain);
   if (earlier == report.mutable_columns()->end()) {
     *toolchains.Add() = progress;
     *report.add_columns() = std::move(column);

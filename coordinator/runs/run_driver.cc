@@ -17,7 +17,9 @@ namespace opgrid {
 namespace {
 
 /// Other runs are never in memory with more than one column.
-bool NeedsWholeReport(const v1::Submission& submission) { return submission.has_baseline_report() || submission.errand().join(); }
+bool NeedsWholeReport(const v1::Submission& submission) {
+  return submission.has_baseline_report() || submission.errand().join();
+}
 
 }  // namespace
 
@@ -130,7 +132,8 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   Replay replay(farm_.runs, stored);
   if (stored.cancelled) replay.GiveUp("the run was cancelled");
   Derivations derivations(farm_.blobs, id_);
-  const FollowUpContext context{report.plan(), replay, derivations, farm_.blobs, !submission_->no_reduce()};
+  const FollowUpContext context{report.plan(), replay, derivations, farm_.blobs,
+                                !submission_->no_reduce()};
 
   ReportWriter writer(farm_.blobs);
   for (const std::string& toolchain : submission_->toolchains()) {

@@ -155,7 +155,8 @@ Expected<std::map<std::string, std::string>> RunStore::LastCompleteRuns() {
 
 Expected<bool> RunStore::Revise(const v1::Run& run, const std::string& old_report,
                                 const std::string& report) {
-  return TRY(state_.Apply("revise_run", {run.id(), old_report, run.SerializeAsString(), report})).integer != 0;
+  return TRY(state_.Apply("revise_run", {run.id(), old_report, run.SerializeAsString(), report}))
+             .integer != 0;
 }
 
 Expected<> RunStore::ForgetErrand(const std::string& run) {

@@ -58,7 +58,8 @@ Value Shuffled(const Value& tensor, uint64_t seed) {
   std::ranges::iota(order, 0);
   Dice dice(seed);
   for (size_t left = order.size(); left > 1; --left) {
-    std::swap(order[left - 1], order[static_cast<size_t>(dice.Between(0, static_cast<double>(left)))]);
+    std::swap(order[left - 1],
+              order[static_cast<size_t>(dice.Between(0, static_cast<double>(left)))]);
   }
   return MakeTensor(tensor.type, tensor.shape, [&](size_t at) { return tensor.At(order[at]); });
 }

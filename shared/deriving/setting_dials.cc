@@ -141,7 +141,8 @@ class SettingDials {
       return;
     } else if (setting.name == "axis" || setting.name == "axes") {
       const int input = subject_.OperandAt(0);
-      const int64_t rank = input < 0 ? 0 : std::ssize(subject_.fragment.operands[input].value.shape);
+      const int64_t rank =
+          input < 0 ? 0 : std::ssize(subject_.fragment.operands[input].value.shape);
       // The same axis, counted from the front, is the smallest change.
       if (first < 0) offer(first + rank);
       for (int64_t axis = rank - 1; axis >= 0; --axis) {
@@ -223,7 +224,8 @@ class SettingDials {
     Sizes used;
     Sizes all;
     for (int slot = 0; slot < node_.output_size(); ++slot) {
-      if (std::ranges::contains(subject_.fragment.outputs, node_.output(slot))) used.push_back(slot);
+      if (std::ranges::contains(subject_.fragment.outputs, node_.output(slot)))
+        used.push_back(slot);
       all.push_back(slot);
       change.fragment.outputs.push_back(std::format("output_{}", slot));
       change.fragment.nodes[0].set_output(slot, change.fragment.outputs.back());

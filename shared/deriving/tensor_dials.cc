@@ -158,7 +158,8 @@ void AddRankDial(const VariedCase& subject, std::vector<Dial>& dials) {
 
 std::vector<int32_t> OtherTypes(const Value& value, bool about_values) {
   // At half precision, a wider tolerance might be all that makes it pass.
-  if (value.type == kFloat32) return about_values ? std::vector<int32_t>() : std::vector<int32_t>{kFloat16};
+  if (value.type == kFloat32)
+    return about_values ? std::vector<int32_t>() : std::vector<int32_t>{kFloat16};
   if (value.IsFloat()) return {kFloat32};
   return {value.type == kInt32 ? kInt64 : kInt32, kFloat32};
 }
@@ -182,10 +183,9 @@ void AddTypeDials(const VariedCase& subject, std::vector<Dial>& dials) {
         }
         return change;
       };
-      dials.push_back({NameOfOperand(subject, first) + " type", DescribeType(value), 1,
-                       [convert](uint64_t /*step*/) {
-                         return std::vector{convert(false), convert(true)};
-                       }});
+      dials.push_back(
+          {NameOfOperand(subject, first) + " type", DescribeType(value), 1,
+           [convert](uint64_t /*step*/) { return std::vector{convert(false), convert(true)}; }});
     }
   }
 }

@@ -45,7 +45,9 @@ std::set<std::string> StaticValues(onnx::GraphProto& graph) {
 }
 
 bool HasStaticShapes(onnx::GraphProto& graph) {
-  const auto is_fixed = [](const auto* input) { return FixedTensorType(input->type()).has_value(); };
+  const auto is_fixed = [](const auto* input) {
+    return FixedTensorType(input->type()).has_value();
+  };
   if (!std::ranges::all_of(FedInputs(graph), is_fixed)) return false;
   const std::set<std::string> known = StaticValues(graph);
   for (const NodeSite& site : AllSites(graph)) {

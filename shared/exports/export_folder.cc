@@ -104,8 +104,8 @@ v1::Export DescribeToolchain(const Toolchain& toolchain) {
 
 Expected<Toolchain> RecallToolchain(const v1::Export& manifest) {
   const ToolchainId id = TRY(ToolchainId::Parse(manifest.toolchain()));
-  BoardStep step{.timeout = std::chrono::milliseconds(
-                     TimeUtil::DurationToMilliseconds(manifest.timeout()))};
+  BoardStep step{
+      .timeout = std::chrono::milliseconds(TimeUtil::DurationToMilliseconds(manifest.timeout()))};
   for (const v1::ExportedRule& rule : manifest.rules()) {
     auto match = std::make_shared<const RE2>(rule.match(), RE2::Quiet);
     if (!match->ok()) return Invalid("the export's rule '{}' is damaged", rule.match());

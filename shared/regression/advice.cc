@@ -60,9 +60,10 @@ Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
                                         unjudged.Words(), broken.Words(), fixed));
   }
   if (!hidden.models.empty()) {
-    return answer(kUnknown, std::format("unknown for {}, which it fails and the older one could "
-                                        "not judge. It breaks {}, and fixes {}.",
-                                        JoinFirst(hidden.models, kMostNamedModels), broken.Words(), fixed));
+    return answer(kUnknown,
+                  std::format("unknown for {}, which it fails and the older one could "
+                              "not judge. It breaks {}, and fixes {}.",
+                              JoinFirst(hidden.models, kMostNamedModels), broken.Words(), fixed));
   }
   if (broken.size() > 0) {
     return answer(kWithCare,

@@ -21,7 +21,8 @@ constexpr int64_t kOldestRewrittenOpset = 7;
 
 /// Rewrites keep the names of values, while paths shift.
 std::string FirstValueOf(const onnx::NodeProto& node) {
-  const auto named = std::ranges::find_if(node.output(), [](const auto& name) { return !name.empty(); });
+  const auto named =
+      std::ranges::find_if(node.output(), [](const auto& name) { return !name.empty(); });
   return named == node.output().end() ? "" : ValidUtf8(*named);
 }
 
@@ -177,7 +178,8 @@ Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, Workpiece& p
     *applied.add_nodes() = record.first;
     applied.mutable_step()->add_values(record.second);
   }
-  for (const std::string& narrowing : piece.narrowings) applied.add_narrowings(Printable(narrowing));
+  for (const std::string& narrowing : piece.narrowings)
+    applied.add_narrowings(Printable(narrowing));
   Prune(*model.mutable_graph());
   SortNodes(*model.mutable_graph());
   SeparateNodeNames(*model.mutable_graph());

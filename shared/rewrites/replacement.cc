@@ -98,7 +98,8 @@ std::string Replacement::Add(std::string_view op, const std::vector<std::string>
 
 std::string Replacement::Slice(const std::string& value, int64_t axis, int64_t start, int64_t end) {
   if (opset_ >= 10) {
-    return Add("Slice", {value, Integers({start}), Integers({end}), Integers({axis}), Integers({1})});
+    return Add("Slice",
+               {value, Integers({start}), Integers({end}), Integers({axis}), Integers({1})});
   }
   return Add("Slice", {value},
              {onnx::MakeAttribute("starts", Sizes{start}), onnx::MakeAttribute("ends", Sizes{end}),

@@ -58,7 +58,8 @@ Expected<onnx::ModelProto> BuildModel(Fragment fragment, const BlobStore& blobs,
   int constants = 0;
   for (Operand& operand : fragment.operands) {
     // A model's own names need not make file names.
-    const std::string location = operand.constant ? std::format("constant_{}.data", constants++) : "";
+    const std::string location =
+        operand.constant ? std::format("constant_{}.data", constants++) : "";
     const size_t size = operand.value.data.view.size();
     if (embedded <= kMostEmbedded || size < kLarge) continue;
     if (!operand.constant || operand.value.type == kString || operand.sparse != nullptr) continue;

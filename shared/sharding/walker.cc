@@ -81,8 +81,8 @@ WalkSummary Walker::Shaken(const std::vector<Value>& inputs) {
   return Walk(inputs, nullptr, Dice(0), false);
 }
 
-WalkSummary Walker::Walk(const std::vector<Value>& inputs, Ledger* ledger,
-                         std::optional<Dice> dice, bool finds_ties) {
+WalkSummary Walker::Walk(const std::vector<Value>& inputs, Ledger* ledger, std::optional<Dice> dice,
+                         bool finds_ties) {
   ledger_ = ledger;
   dice_ = dice;
   finds_ties_ = finds_ties;

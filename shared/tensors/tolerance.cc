@@ -60,7 +60,8 @@ Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& outp
   return tolerance;
 }
 
-Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference, Number mask_from) {
+Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference,
+                         Number mask_from) {
   if (tolerance.of_scale == Tolerance::kAny) return Tolerance::kAny;
   Number scale = 0;
   for (uint64_t index = 0; index < reference.Numbers(); ++index) {

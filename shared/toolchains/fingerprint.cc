@@ -110,8 +110,8 @@ Paths ListIngredients(const Toolchain& toolchain) {
   AddPythonModules(command, ingredients);
   AddScriptsAndSettings(command, ingredients);
   if (toolchain.HasHostStep() && toolchain.image().empty()) {
- AddLocalProgram(toolchain.recipe(), command, ingredients);
-}
+    AddLocalProgram(toolchain.recipe(), command, ingredients);
+  }
   for (const fs::path& path : toolchain.Watched()) AddFiles(path, anything, ingredients);
   // Python writes these as it runs.
   std::erase_if(ingredients, [](const fs::path& file) { return file.extension() == ".pyc"; });

@@ -28,7 +28,8 @@ Expected<> AssignImage(const std::string& flag, std::vector<Toolchain>& toolchai
 }  // namespace
 
 std::string DefaultImage(const Recipe& recipe) {
-  return std::format("opgrid/{}:{}", absl::AsciiStrToLower(recipe.Host().name), recipe.Host().version);
+  return std::format("opgrid/{}:{}", absl::AsciiStrToLower(recipe.Host().name),
+                     recipe.Host().version);
 }
 
 Expected<std::vector<Toolchain>> ChooseToolchains(const ToolchainFlags& flags) {
@@ -45,7 +46,8 @@ Expected<> Prepare(const std::vector<Toolchain>& toolchains, const std::stop_tok
   for (const Toolchain& toolchain : toolchains) {
     const std::string id = toolchain.id().Text();
     if (toolchain.recipe().untried) {
-      announce(id + " has never been tried " + (toolchain.RunsOnBoard() ? "on hardware" : "with the real tool"));
+      announce(id + " has never been tried " +
+               (toolchain.RunsOnBoard() ? "on hardware" : "with the real tool"));
     }
     if (toolchain.image().empty()) {
       TRY(EnsureInstalled(toolchain.recipe(), stop, announce));

@@ -92,9 +92,6 @@ struct Recipe {
 
 std::filesystem::path AdapterFolder();
 
-/// The text of a recipe or a boards file. One that is too large to be either is refused.
-Expected<std::string> ReadSettingsFile(const std::filesystem::path& file);
-
 Expected<Recipe> LoadRecipe(const std::filesystem::path& file);
 
 }  // namespace opgrid

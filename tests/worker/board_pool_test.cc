@@ -80,7 +80,8 @@ class FakeBoard final : public Board {
 
 class BoardPoolTest : public testing::Test {
  protected:
-  void Open(std::initializer_list<std::string> names, std::chrono::milliseconds boot_timeout = 1min) {
+  void Open(std::initializer_list<std::string> names,
+            std::chrono::milliseconds boot_timeout = 1min) {
     std::vector<BoardSettings> boards;
     for (const std::string& name : names) {
       boards.push_back({.name = name,
@@ -96,7 +97,8 @@ class BoardPoolTest : public testing::Test {
           return std::make_unique<FakeBoard>(devices_[board.name], board.name);
         },
         [] {});
-    pool_->SetControl("npu@1", [](Board& board, const auto& stop) { return board.Run({}, {}, stop); });
+    pool_->SetControl("npu@1",
+                      [](Board& board, const auto& stop) { return board.Run({}, {}, stop); });
     referee_.emplace(*pool_);
   }
 

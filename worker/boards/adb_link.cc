@@ -33,7 +33,8 @@ class AdbLink final : public Link {
     std::string script = adb + " start-server";
     // The server keeps a dead connection to a board that has rebooted.
     if (RE2::FullMatch(board().address, on_network)) {
-      script += std::format("; {0} disconnect {1}; {0} connect {1}", adb, ShellWord(board().address));
+      script +=
+          std::format("; {0} disconnect {1}; {0} connect {1}", adb, ShellWord(board().address));
     }
     if (!nursery_) {
       Expected<Subprocess> shell = Subprocess::Start({.arguments = {"sh"}});

@@ -16,7 +16,8 @@ constexpr std::chrono::hours kRecordLifetime{1};
 }  // namespace
 
 Expected<Answer> Referee::Run(const BoardJob& job, const std::stop_token& stop) {
-  const std::string key = std::format("{} {} {}", job.toolchain, job.name, pool_.Software(job.toolchain));
+  const std::string key =
+      std::format("{} {} {}", job.toolchain, job.name, pool_.Software(job.toolchain));
   std::set<std::string> tried;
   for (const auto& outage : OutagesOf(key)) tried.insert(outage->board);
 

@@ -32,14 +32,14 @@ class BoardRunner final : public TwoStepRunner {
     if (compilation.parcel().empty()) return AnswerOfHost(compilation);
 
     const ScratchFolder results = TRY(ScratchFolder::CreateIn(bench().scratch));
-    const BoardJob job{
-        .toolchain = bench().toolchain.id().Text(),
-        .name = NameOfParcel(task.trial),
-        .shipment = {ParcelOf(task), compilation.parcel(), bench().toolchain.recipe().board->timeout},
-        .folder = results.path(),
-        .judge = [&](const Receipt& receipt) {
-          return AnswerOfBoard(bench(), task, compilation, receipt);
-        }};
+    const BoardJob job{.toolchain = bench().toolchain.id().Text(),
+                       .name = NameOfParcel(task.trial),
+                       .shipment = {ParcelOf(task), compilation.parcel(),
+                                    bench().toolchain.recipe().board->timeout},
+                       .folder = results.path(),
+                       .judge = [&](const Receipt& receipt) {
+                         return AnswerOfBoard(bench(), task, compilation, receipt);
+                       }};
     if (TRY(IsControl(bench(), task.trial))) {
       pool_.SetControl(job.toolchain, TRY(KeepControl(bench(), job.shipment)));
     }

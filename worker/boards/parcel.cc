@@ -52,9 +52,9 @@ Expected<std::vector<std::string>> PackInputs(const Bench& bench, const Task& ta
     const v1::Tensor& tensor = input.value().tensor();
     const std::string stem = std::format("input_{}", files.size());
     TRY(bench.blobs.CopyTo(tensor.data(), ParcelOf(task) / files.emplace_back(stem + ".bin")));
-    TRY(WriteFile(ParcelOf(task) / (stem + ".type"),
-                  std::format("{} {}\n", ElementTypeName(tensor.element_type()),
-                              Join(tensor.shape(), " "))));
+    TRY(WriteFile(
+        ParcelOf(task) / (stem + ".type"),
+        std::format("{} {}\n", ElementTypeName(tensor.element_type()), Join(tensor.shape(), " "))));
   }
   return files;
 }
@@ -97,13 +97,14 @@ Expected<std::string> Pack(const Bench& bench, const Task& task) {
     }
   }
   // The id keeps one toolchain's results from passing for another's.
-  TRY(WriteFile(parcel / "opgrid" / "run",
-                std::format("# {}\nset -- {}\nexport OPGRID_OUTPUTS={}\n{}\n",
-                            bench.toolchain.id().Text(), Join(inputs, " "),
-                            task.trial.outputs_size(), step.run)));
+  TRY(WriteFile(
+      parcel / "opgrid" / "run",
+      std::format("# {}\nset -- {}\nexport OPGRID_OUTPUTS={}\n{}\n", bench.toolchain.id().Text(),
+                  Join(inputs, " "), task.trial.outputs_size(), step.run)));
   TRY(WriteFile(parcel / "opgrid" / "versions", step.versions + "\n"));
-  TRY(WriteFile(parcel / "opgrid" / "timeout",
-                std::format("{}\n", std::chrono::ceil<std::chrono::seconds>(step.timeout).count())));
+  TRY(WriteFile(
+      parcel / "opgrid" / "timeout",
+      std::format("{}\n", std::chrono::ceil<std::chrono::seconds>(step.timeout).count())));
   TRY(WriteFile(parcel / "opgrid" / "attempt.sh", AttemptScript()));
   return ListChecksums(parcel);
 }

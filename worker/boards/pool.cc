@@ -27,7 +27,9 @@ void BoardPool::SetControl(const std::string& toolchain, Control control) {
 Expected<std::unique_ptr<BoardPool::Loan>> BoardPool::Borrow(const std::string& toolchain,
                                                              const std::set<std::string>& tried,
                                                              const std::stop_token& stop) {
-  const auto was_tried = [&](const Member* member) { return tried.contains(member->settings.name); };
+  const auto was_tried = [&](const Member* member) {
+    return tried.contains(member->settings.name);
+  };
   while (!stop.stop_requested()) {
     const uint64_t seen = changed_.Seen();
     std::unique_lock lock(mutex_);

@@ -120,7 +120,8 @@ class BoardPool::Loan {
   Expected<> Accept(const Receipt& receipt);
   /// For a board that has just got a case right.
   void Trust() { is_trusted_ = true; }
-  /// Gives it a checkup. Null if it is healthy and has not rebooted; else it must not be used again.
+  /// Gives it a checkup. Null if it is healthy and has not rebooted; else it must not be used
+  /// again.
   std::shared_ptr<const Outage> Verify(const std::stop_token& stop);
 
  private:

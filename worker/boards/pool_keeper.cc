@@ -148,7 +148,8 @@ void BoardPool::ChooseSoftware(const std::string& toolchain) {
       return;
     }
   }
-  if (votes.empty() || (chosen != software_.end() && std::ranges::contains(votes, chosen->second))) {
+  if (votes.empty() ||
+      (chosen != software_.end() && std::ranges::contains(votes, chosen->second))) {
     return;
   }
   software_[toolchain] = *std::ranges::max_element(

@@ -112,8 +112,7 @@ Expected<std::string> CollectOutputs(const Task& task, const Receipt& receipt, A
 
 void NoteSimulator(const v1::Compilation& compilation, v1::Result& result) {
   const v1::Verdict simulated = compilation.simulator().verdict();
-  const bool agree =
-      simulated == result.verdict() || (Works(simulated) && Works(result.verdict()));
+  const bool agree = simulated == result.verdict() || (Works(simulated) && Works(result.verdict()));
   if (IsJudged(simulated) && IsJudged(result.verdict()) && !agree) {
     *result.mutable_simulator() = compilation.simulator();
   }
@@ -156,9 +155,8 @@ Expected<Receipt> ReadReceipt(const std::filesystem::path& folder, std::string_v
 Expected<Answer> AnswerOfBoard(const Bench& bench, const Task& task,
                                const v1::Compilation& compilation, const Receipt& receipt) {
   OutputWatcher output(bench.toolchain.recipe().board->rules);
-  const std::string log = receipt.status == "down"
-                              ? ""
-                              : TRY(ReadFile(TRY(PlainFile(receipt.folder, "log"))));
+  const std::string log =
+      receipt.status == "down" ? "" : TRY(ReadFile(TRY(PlainFile(receipt.folder, "log"))));
   for (const std::string_view line : absl::StrSplit(log, '\n', absl::SkipEmpty())) {
     output.AddLine(line);
   }

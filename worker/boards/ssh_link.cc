@@ -32,12 +32,11 @@ class SshLink final : public Link {
     // For each setting, ssh obeys the first that it is given.
     std::vector<std::string> arguments = {"ssh", "-T", "-oBatchMode=yes"};
     arguments.append_range(board().options);
-    arguments.insert(
-        arguments.end(),
-        {std::format("-oConnectTimeout={}", patience),
-         std::format("-oServerAliveInterval={}", std::max<int64_t>(patience / kProbes, 1)),
-         std::format("-oServerAliveCountMax={}", kProbes - 1), "-oLogLevel=ERROR", "--",
-         board().address, line});
+    arguments.insert(arguments.end(), {std::format("-oConnectTimeout={}", patience),
+                                       std::format("-oServerAliveInterval={}",
+                                                   std::max<int64_t>(patience / kProbes, 1)),
+                                       std::format("-oServerAliveCountMax={}", kProbes - 1),
+                                       "-oLogLevel=ERROR", "--", board().address, line});
     return arguments;
   }
 

@@ -14,8 +14,7 @@ bool NeedsConfirming(v1::Verdict verdict) {
 }
 
 v1::Result JudgeInNewProcess(const Bench& bench, const Assignment& assignment) {
-  return Judge(bench, *MakeRunner(bench), assignment.trial,
-               assignment.dropped);
+  return Judge(bench, *MakeRunner(bench), assignment.trial, assignment.dropped);
 }
 
 }  // namespace
@@ -89,7 +88,8 @@ Expected<> Examiner::Settle(std::vector<Suspect> suspects, const std::stop_token
   const bool was_alive = HasLiveRunner();
   const bool vouched_for =
       was_alive &&
-      Works(RunControl(TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs)), stop).verdict());
+      Works(
+          RunControl(TRY(MakeControl(bench_.toolchain.Abilities(), bench_.blobs)), stop).verdict());
   if (!vouched_for) TRY(CheckControl(stop));
   for (auto& [assignment, result] : suspects) {
     // The process went bad, and nobody can tell since when, so what it alone has said is void.

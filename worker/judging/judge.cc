@@ -152,7 +152,8 @@ v1::Result Judge(const Bench& bench, Runner& runner, const v1::Trial& trial,
   Expected<v1::Result> result = Try(bench, runner, trial, stop);
   if (!result) {
     v1::Result error = MakeResult(v1::VERDICT_ERROR, result.error().message);
-    error.set_transient(result.error().kind == Error::Kind::kUnavailable || result.error().kind == Error::Kind::kFull);
+    error.set_transient(result.error().kind == Error::Kind::kUnavailable ||
+                        result.error().kind == Error::Kind::kFull);
     return error;
   }
   result->set_seconds(

@@ -77,7 +77,9 @@ bool Station::Vouch(const std::string& fingerprint) {
     return offer_.has_fault() || offer_.fingerprint() == fingerprint;
   }
   if (offer_.has_fingerprint()) {
-    spdlog::warn("{} has changed: {}", offer_.toolchain(), changed == now.end() ? "its boards' software" : Printable(changed->first.native()));
+    spdlog::warn(
+        "{} has changed: {}", offer_.toolchain(),
+        changed == now.end() ? "its boards' software" : Printable(changed->first.native()));
     offer_.clear_state();
     offers_changed_.Notify();
   }
@@ -117,7 +119,11 @@ bool Station::LacksBoards() const {
 }
 
 std::string Station::FingerprintOf(const Paths& ingredients, const std::string& software) const {
-  return Hasher().Add(JudgingDigest()).Add(Fingerprint(bench_.toolchain, ingredients)).Add(software).Finish();
+  return Hasher()
+      .Add(JudgingDigest())
+      .Add(Fingerprint(bench_.toolchain, ingredients))
+      .Add(software)
+      .Finish();
 }
 
 }  // namespace opgrid

@@ -12,51 +12,50 @@
 
 namespace opgrid {
 
-  void OutputWatcher::AddLine(std::string_view raw) {
-    // A progress bar ends its lines with a carriage return alone.
-    for (const std::string_view line : absl::StrSplit(raw, '\r')) Read(line);
+void OutputWatcher::AddLine(std::string_view raw) {
+  // A progress bar ends its lines with a carriage return alone.
+  for (const std::string_view line : absl::StrSplit(raw, '\r')) Read(line);
+}
+
+bool OutputWatcher::RanShort(const Exit& exit) const {
+  return !exit.Succeeded() &&
+         (ran_short_ || exit.code == kSignalBase + SIGKILL || exit.code == kSignalBase + SIGTERM);
+}
+
+v1::Result OutputWatcher::Judge(const Exit& exit) const {
+  for (size_t index = 0; index < rules_.size(); ++index) {
+    const Rule& rule = rules_[index];
+    const bool accepts = rule.verdict == v1::VERDICT_PASS || rule.verdict == v1::VERDICT_FALLBACK;
+    if (!matches_[index] || (accepts && !exit.Succeeded())) continue;
+    v1::Result result = MakeResult(rule.verdict, *matches_[index]);
+    result.set_refused_for(rule.refused_for);
+    return result;
   }
+  if (exit.Succeeded()) return MakeResult(v1::VERDICT_PASS, "");
 
-  bool OutputWatcher::RanShort(const Exit& exit) const {
-    return !exit.Succeeded() &&
-           (ran_short_ || exit.code == kSignalBase + SIGKILL || exit.code == kSignalBase + SIGTERM);
+  const bool aborted = exit.code == kSignalBase + SIGABRT || exit.code == kSignalBase + SIGSEGV;
+  std::string message =
+      has_traceback_ || aborted || first_complaint_.empty() ? log_.LastLine() : first_complaint_;
+  if (message.empty()) message = "it " + exit.Describe();
+  return MakeResult(aborted || has_traceback_ ? v1::VERDICT_CRASH : v1::VERDICT_UNSUPPORTED,
+                    message);
+}
+
+void OutputWatcher::Read(std::string_view raw) {
+  static const RE2 complaint(R"((?i)error|fail|unsupport|not support|exception|invalid|cannot)");
+  static const RE2 shortage("No space left on device|Cannot allocate memory|MemoryError|bad_alloc");
+  log_.AddLine(raw);
+  // Patterns are written for the text that a person sees, without its colour codes.
+  std::string cleaned;
+  if (raw.contains('\x1b')) raw = cleaned = Printable(raw);
+  const std::string_view line = absl::StripAsciiWhitespace(raw);
+
+  for (size_t index = 0; index < rules_.size(); ++index) {
+    if (!matches_[index] && RE2::PartialMatch(raw, *rules_[index].match)) matches_[index] = line;
   }
-
-  v1::Result OutputWatcher::Judge(const Exit& exit) const {
-    for (size_t index = 0; index < rules_.size(); ++index) {
-      const Rule& rule = rules_[index];
-      const bool accepts = rule.verdict == v1::VERDICT_PASS || rule.verdict == v1::VERDICT_FALLBACK;
-      if (!matches_[index] || (accepts && !exit.Succeeded())) continue;
-      v1::Result result = MakeResult(rule.verdict, *matches_[index]);
-      result.set_refused_for(rule.refused_for);
-      return result;
-    }
-    if (exit.Succeeded()) return MakeResult(v1::VERDICT_PASS, "");
-
-    const bool aborted = exit.code == kSignalBase + SIGABRT || exit.code == kSignalBase + SIGSEGV;
-    std::string message =
-        has_traceback_ || aborted || first_complaint_.empty() ? log_.LastLine() : first_complaint_;
-    if (message.empty()) message = "it " + exit.Describe();
-    return MakeResult(aborted || has_traceback_ ? v1::VERDICT_CRASH : v1::VERDICT_UNSUPPORTED,
-                      message);
-  }
-
-  void OutputWatcher::Read(std::string_view raw) {
-    static const RE2 complaint(R"((?i)error|fail|unsupport|not support|exception|invalid|cannot)");
-    static const RE2 shortage(
-        "No space left on device|Cannot allocate memory|MemoryError|bad_alloc");
-    log_.AddLine(raw);
-    // Patterns are written for the text that a person sees, without its colour codes.
-    std::string cleaned;
-    if (raw.contains('\x1b')) raw = cleaned = Printable(raw);
-    const std::string_view line = absl::StripAsciiWhitespace(raw);
-
-    for (size_t index = 0; index < rules_.size(); ++index) {
-      if (!matches_[index] && RE2::PartialMatch(raw, *rules_[index].match)) matches_[index] = line;
-    }
-    ran_short_ |= RE2::PartialMatch(line, shortage);
-    has_traceback_ |= line.contains("Traceback (most recent call last)");
-    if (first_complaint_.empty() && RE2::PartialMatch(line, complaint)) first_complaint_ = line;
-  }
+  ran_short_ |= RE2::PartialMatch(line, shortage);
+  has_traceback_ |= line.contains("Traceback (most recent call last)");
+  if (first_complaint_.empty() && RE2::PartialMatch(line, complaint)) first_complaint_ = line;
+}
 
 }  // namespace opgrid

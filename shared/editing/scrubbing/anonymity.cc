@@ -92,7 +92,8 @@ void Anonymise(onnx::ModelProto& model) {
     domains.insert(node.domain());
     for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
       if (attribute.has_t()) attribute.mutable_t()->clear_name();
-      if (attribute.has_sparse_tensor()) attribute.mutable_sparse_tensor()->mutable_values()->clear_name();
+      if (attribute.has_sparse_tensor())
+        attribute.mutable_sparse_tensor()->mutable_values()->clear_name();
     }
   });
   google::protobuf::erase_if(*model.mutable_opset_import(), [&](const auto& opset) {

@@ -19,9 +19,9 @@ constexpr size_t kLongestList = 8;
 
 /// A number of the formulas that compilers look for, which no training arrives at.
 bool IsWellKnown(Number number) {
-  constexpr auto kFormulas = std::to_array<double>(
-      {0.5, 1.0 / 6, 0.044715, 0.7978845608, 1.702, std::numbers::sqrt2, 1 / std::numbers::sqrt2, 127,
-       128, 255, 65504, 3.4028235e38});
+  constexpr auto kFormulas =
+      std::to_array<double>({0.5, 1.0 / 6, 0.044715, 0.7978845608, 1.702, std::numbers::sqrt2,
+                             1 / std::numbers::sqrt2, 127, 128, 255, 65504, 3.4028235e38});
   const double size = std::abs(static_cast<double>(number));
   if (!std::isfinite(size) || (size <= 6 && size == std::round(size))) return true;
   // The nearest that float16 has is as good.
@@ -30,7 +30,8 @@ bool IsWellKnown(Number number) {
            size == MakeTensor(kFloat16, {}, [&](size_t) { return known; }).At(0) ||
            std::abs(size - known) <= 1e-6 * known;
   };
-  return is_near(std::pow(10, std::round(std::log10(size)))) || std::ranges::any_of(kFormulas, is_near);
+  return is_near(std::pow(10, std::round(std::log10(size)))) ||
+         std::ranges::any_of(kFormulas, is_near);
 }
 
 bool IsOneWellKnownNumber(const Value& value) {
@@ -78,8 +79,9 @@ bool Configuration::HoldsConstant(const std::string& name, const Value& value) c
   }
   // Only indices are long. Floats that long are weights, whatever is computed from them.
   const bool further = is_short || value.type == kInt64;
-  return std::ranges::any_of(UsesOf(name, further),
-                             [&](const Use& use) { return Configures(*use.node, use.slot, value); });
+  return std::ranges::any_of(UsesOf(name, further), [&](const Use& use) {
+    return Configures(*use.node, use.slot, value);
+  });
 }
 
 bool Configuration::HoldsInput(const std::string& name, const Value& value) const {

@@ -47,13 +47,16 @@ class ConstantScrubber {
       : configuration_(configuration), files_(files) {}
 
   Expected<> ScrubGraph(onnx::GraphProto& graph) {
-    for (onnx::TensorProto& tensor : *graph.mutable_initializer()) TRY(Replace(tensor.name(), tensor));
-    for (auto& sparse : *graph.mutable_sparse_initializer()) TRY(Replace(sparse.values().name(), sparse));
+    for (onnx::TensorProto& tensor : *graph.mutable_initializer())
+      TRY(Replace(tensor.name(), tensor));
+    for (auto& sparse : *graph.mutable_sparse_initializer())
+      TRY(Replace(sparse.values().name(), sparse));
     for (onnx::NodeProto& node : *graph.mutable_node()) {
       for (onnx::GraphProto* inner : MutableSubgraphs(node)) TRY(ScrubGraph(*inner));
       if (StandardOp(node) != "Constant") continue;
       const std::string name = node.output().empty() ? "" : node.output(0);
-      for (onnx::AttributeProto& attribute : *node.mutable_attribute()) TRY(Replace(name, attribute));
+      for (onnx::AttributeProto& attribute : *node.mutable_attribute())
+        TRY(Replace(name, attribute));
     }
     return {};
   }
@@ -99,7 +102,8 @@ class ConstantScrubber {
     if (!stand_in) return false;
     // It stays in its form, which may be what the toolchain fails on.
     if (attribute.has_f()) attribute.set_f(stand_in->floats()[0]);
-    if (!attribute.floats().empty()) std::ranges::copy(stand_in->floats(), attribute.mutable_floats()->begin());
+    if (!attribute.floats().empty())
+      std::ranges::copy(stand_in->floats(), attribute.mutable_floats()->begin());
     for (size_t at = 0; int64_t& number : *attribute.mutable_ints()) {
       number = static_cast<int64_t>(stand_in->At(at++));
     }
@@ -144,9 +148,11 @@ Expected<Scrubbed> Scrub(Specimen specimen) {
   scrubbed.notes.push_back(std::format(
       "replaced all names, {} and {}; kept {} that set axes, shapes, indices or a formula",
       Count(constants.replaced(), "weight tensor"),
-      Count(scrubbed.inputs.size() - kept_inputs.size(), "input"), Count(constants.kept(), "constant")));
+      Count(scrubbed.inputs.size() - kept_inputs.size(), "input"),
+      Count(constants.kept(), "constant")));
   if (!kept_inputs.empty()) {
-    scrubbed.notes.push_back("kept the inputs that configure an operator: " + ListNames(kept_inputs));
+    scrubbed.notes.push_back("kept the inputs that configure an operator: " +
+                             ListNames(kept_inputs));
   }
   if (!custom.empty()) {
     scrubbed.notes.push_back("kept the names and attributes of the custom operators " +

@@ -9,7 +9,9 @@
 namespace opgrid {
 namespace {
 
-double PowerOfTwoBelow(double size) { return size > 0 ? std::exp2(std::floor(std::log2(size))) : 0; }
+double PowerOfTwoBelow(double size) {
+  return size > 0 ? std::exp2(std::floor(std::log2(size))) : 0;
+}
 
 Interval IntervalLike(const Value& tensor) {
   if (!tensor.IsNumeric() || tensor.type == kBool) return {0, 1};

@@ -42,7 +42,8 @@ Expected<> InlineIf(Replacement& with) {
     if (const auto found = renamed.find(name); found != renamed.end()) name = found->second;
   });
   for (const onnx::NodeProto& node : branch.node()) with.AddCopy(node);
-  for (int slot = 0; slot < branch.output_size(); ++slot) with.Give(slot, branch.output(slot).name());
+  for (int slot = 0; slot < branch.output_size(); ++slot)
+    with.Give(slot, branch.output(slot).name());
   return {};
 }
 

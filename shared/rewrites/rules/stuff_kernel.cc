@@ -26,7 +26,8 @@ Expected<> StuffKernel(Replacement& with) {
   }
   Sizes strides = IntsAttribute(node, "strides");
   strides.resize(dilations.size(), 1);
-  for (const auto [extra, stride] : std::views::zip(IntsAttribute(node, "output_padding"), strides)) {
+  for (const auto [extra, stride] :
+       std::views::zip(IntsAttribute(node, "output_padding"), strides)) {
     // It must be less than either the stride or the dilation.
     if (extra >= stride) return Invalid("its output_padding needs the dilation");
   }
@@ -34,7 +35,8 @@ Expected<> StuffKernel(Replacement& with) {
   Sizes steps = {1, 1};
   steps.append_range(dilations);
   Sizes shape = weights.shape;
-  for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = (shape[axis] - 1) * steps[axis] + 1;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = (shape[axis] - 1) * steps[axis] + 1;
   if (CountElements(shape).value_or(kMostWeights + 1) > kMostWeights) {
     return Invalid("its kernel would have more than {} weights", kMostWeights);
   }

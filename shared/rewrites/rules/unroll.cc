@@ -172,7 +172,8 @@ class Lane {
   void AdvanceLstm(const std::string& sum) {
     const auto gate = [&](int64_t index) {
       const std::string value = Gates(sum, index);
-      return Activate(0, peepholes_.empty() ? value : Plus(value, Times(c_, Gates(peepholes_, index))));
+      return Activate(
+          0, peepholes_.empty() ? value : Plus(value, Times(c_, Gates(peepholes_, index))));
     };
     const std::string input = gate(0);
     const std::string added = Times(input, Activate(1, Gates(sum, 3)));

@@ -35,7 +35,8 @@ Expected<> WhereToSlices(Replacement& with) {
   };
   const auto side = [&](int slot) -> Splice::Source {
     std::string value = with.node().input(slot);
-    if (with.Input(slot).Shape() != shape) value = with.Add("Expand", {value, with.Integers(*shape)});
+    if (with.Input(slot).Shape() != shape)
+      value = with.Add("Expand", {value, with.Integers(*shape)});
     return {reshape(value, merged), size};
   };
   Splice splice({side(1), side(2)}, first);

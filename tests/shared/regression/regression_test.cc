@@ -100,10 +100,14 @@ TEST(Comparison, ClassifiesEveryTransition) {
 TEST(Comparison, PairsByIdThenWithTheVersionThatOneWouldUpgradeFrom) {
   const v1::Report baseline =
       Matrix({"cv@4.10.0", "cv@4.6.0", "cv@4.9.0", "npu@1:a+int8", "npu@1:b"}, {});
-  const std::map<std::string, std::string> partners = {
-      {"cv@4.6.0", "cv@4.6.0"},   {"cv@4.13.0", "cv@4.10.0"},       {"cv@4.9.1", "cv@4.9.0"},
-      {"cv@4.5.0", "cv@4.6.0"},   {"npu@2:a+int8", "npu@1:a+int8"}, {"npu@1:a", ""},
-      {"npu@2:b+int8", ""},       {"cvx@4.6.0", ""}};
+  const std::map<std::string, std::string> partners = {{"cv@4.6.0", "cv@4.6.0"},
+                                                       {"cv@4.13.0", "cv@4.10.0"},
+                                                       {"cv@4.9.1", "cv@4.9.0"},
+                                                       {"cv@4.5.0", "cv@4.6.0"},
+                                                       {"npu@2:a+int8", "npu@1:a+int8"},
+                                                       {"npu@1:a", ""},
+                                                       {"npu@2:b+int8", ""},
+                                                       {"cvx@4.6.0", ""}};
   for (const auto& [toolchain, partner] : partners) {
     EXPECT_EQ(Compare(baseline, Matrix({toolchain}, {})).pairings(0).old_toolchain(), partner)
         << toolchain;
@@ -200,7 +204,8 @@ TEST(Ranking, AFindingThatAloneHoldsUpAModelOutranksAWidespreadOne) {
   const auto ranking = [&] {
     Words lines;
     for (const Blocker& blocker : RankFindings(report.plan(), report.columns(0))) {
-      lines.push_back(std::format("{} {} {}", blocker.cases.empty() ? "whole" : blocker.cases[0]->op(),
+      lines.push_back(std::format("{} {} {}",
+                                  blocker.cases.empty() ? "whole" : blocker.cases[0]->op(),
                                   blocker.unblocks.size(), blocker.blocks.size()));
     }
     return lines;

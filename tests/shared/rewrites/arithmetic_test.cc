@@ -7,7 +7,9 @@ TEST(PowToMul, IsEquivalent) {
   ForEachDraw(16, [](Draw& draw) {
     const std::string type = draw.Of({"float", "float[1, 1]", "int64"});
     ExpectReplaced("Pow", "pow-to-mul",
-                   {13, "float[n, 8] x", {std::format("{} e = {{{}}}", type, draw.Int(1, 4))},
+                   {13,
+                    "float[n, 8] x",
+                    {std::format("{} e = {{{}}}", type, draw.Int(1, 4))},
                     "y = Pow(x, e)"},
                    Sameness::kRounded);
   });
@@ -31,11 +33,14 @@ TEST(GemmToMatMul, IsEquivalent) {
     const char* alpha = draw.Of({"1.0", "-0.5"});
     const char* beta = draw.Of({"1.0", "0.0", "2.0"});
     const char* third = draw.Of({"", ", c"});
-    ExpectReplaced("Gemm", "gemm-to-matmul",
-                   {13, turn_a ? "float[4, n] a" : "float[n, 4] a", {weights, bias},
-                    std::format("y = Gemm <transA = {:d}, transB = {:d}, alpha = {}, beta = {}> (a, b{})",
-                                turn_a, turn_b, alpha, beta, third)},
-                   Sameness::kRounded);
+    ExpectReplaced(
+        "Gemm", "gemm-to-matmul",
+        {13,
+         turn_a ? "float[4, n] a" : "float[n, 4] a",
+         {weights, bias},
+         std::format("y = Gemm <transA = {:d}, transB = {:d}, alpha = {}, beta = {}> (a, b{})",
+                     turn_a, turn_b, alpha, beta, third)},
+        Sameness::kRounded);
   });
 }
 
@@ -50,10 +55,13 @@ TEST(SoftmaxOnLastAxis, IsEquivalent) {
     const Sizes shape = draw.Ints(draw.Int(3, 4), 1, 3);
     const std::string op = draw.Of({"Softmax", "LogSoftmax", "Hardmax"});
     const int64_t axis = draw.Of({0, 1, -2, -1, 9});
-    ExpectEquivalent("softmax-on-last-axis",
-                     {draw.Of({11, 13}), Floats(shape) + " x", {},
-                      std::format("y = {} {} (x)", op, axis == 9 ? "" : std::format("<axis = {}>", axis))},
-                     Sameness::kWhereFinite);
+    ExpectEquivalent(
+        "softmax-on-last-axis",
+        {draw.Of({11, 13}),
+         Floats(shape) + " x",
+         {},
+         std::format("y = {} {} (x)", op, axis == 9 ? "" : std::format("<axis = {}>", axis))},
+        Sameness::kWhereFinite);
   });
 }
 
@@ -75,21 +83,26 @@ TEST(StuffKernel, IsEquivalentOnFiniteInputs) {
     kernel.append_range(draw.Ints(axes, 1, 3));
     Sizes shape = {1, 2};
     shape.append_range(draw.Ints(axes, 7, 8));
-    std::string attributes =
-        std::format("group = {}, dilations = {}, strides = {}, pads = {}", groups,
-                    FormatShape(dilations), FormatShape(strides), FormatShape(draw.Ints(2 * axes, 0, 2)));
+    std::string attributes = std::format("group = {}, dilations = {}, strides = {}, pads = {}",
+                                         groups, FormatShape(dilations), FormatShape(strides),
+                                         FormatShape(draw.Ints(2 * axes, 0, 2)));
     if (transposed && draw.Flag()) {
       attributes += ", output_padding = " + FormatShape(Sizes(axes, std::ranges::min(strides) - 1));
     }
-    ExpectEquivalent("stuff-kernel",
-                     {11, Floats(shape) + " x", {draw.Weights("w", kernel), draw.Weights("b", {2})},
-                      std::format("y = Conv{} <{}> (x, w, b)", transposed ? "Transpose" : "", attributes)},
-                     Sameness::kWhereFinite);
+    ExpectEquivalent(
+        "stuff-kernel",
+        {11,
+         Floats(shape) + " x",
+         {draw.Weights("w", kernel), draw.Weights("b", {2})},
+         std::format("y = Conv{} <{}> (x, w, b)", transposed ? "Transpose" : "", attributes)},
+        Sameness::kWhereFinite);
   });
 }
 
 TEST(StuffKernel, SaysThatNansSpread) {
-  Rewriting done = RewriteSketch("stuff-kernel", {11, "float[1, 1, 4] x", {"float[1, 1, 2] w = {1, 2}"},
+  Rewriting done = RewriteSketch("stuff-kernel", {11,
+                                                  "float[1, 1, 4] x",
+                                                  {"float[1, 1, 2] w = {1, 2}"},
                                                   "y = ConvTranspose <dilations = [3]> (x, w)"});
   EXPECT_THAT(done.applied.value().narrowings(), testing::ElementsAre(testing::HasSubstr("NaN")));
   const onnx::GraphProto& graph = done.after.model.proto.graph();
@@ -116,7 +129,8 @@ TEST(UpsampleToResize, IsEquivalent) {
     sketch.outputs = "float[1, 2, ?, ?] y";
     const char* height = draw.Of({"1.0", "2.0", "2.5"});
     const std::string scales = std::format("1.0, 1.0, {}, {}", height, draw.Of({"1.7", "3.0"}));
-    sketch.body = std::format(R"(r = Relu(x) y = Upsample <mode = "{}")", draw.Of({"nearest", "linear"}));
+    sketch.body =
+        std::format(R"(r = Relu(x) y = Upsample <mode = "{}")", draw.Of({"nearest", "linear"}));
     if (sketch.opset == 9) sketch.constants = {std::format("float[4] s = {{{}}}", scales)};
     sketch.body += sketch.opset == 9 ? "> (r, s)" : std::format(", scales = [{}]> (r)", scales);
     ExpectReplaced("Upsample", "upsample-to-resize", sketch, Sameness::kRounded);

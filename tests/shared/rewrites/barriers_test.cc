@@ -6,11 +6,15 @@ namespace {
 TEST(Barriers, AreEquivalent) {
   ForEachDraw(16, [](Draw& draw) {
     const char* op = draw.Of({"Div", "Sub", "Max"});
-    const Sketch sketch{draw.Of({8, 13}), "float[n, 4] x", {draw.Weights("w", {4})},
-                        std::format("a = Abs(x) b = Floor(x) y = {}(a, {})", op, draw.Of({"a", "b", "w"}))};
+    const Sketch sketch{
+        draw.Of({8, 13}),
+        "float[n, 4] x",
+        {draw.Weights("w", {4})},
+        std::format("a = Abs(x) b = Floor(x) y = {}(a, {})", op, draw.Of({"a", "b", "w"}))};
     EXPECT_THAT(ExpectEquivalent("break-fusion", sketch, Sameness::kExact),
                 testing::Contains("Mul").Times(1));
-    EXPECT_THAT(ExpectEquivalent("negate-twice", sketch, Sameness::kExact), testing::Contains("Neg"));
+    EXPECT_THAT(ExpectEquivalent("negate-twice", sketch, Sameness::kExact),
+                testing::Contains("Neg"));
   });
 }
 

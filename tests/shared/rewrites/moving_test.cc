@@ -54,11 +54,13 @@ TEST(GatherToSlices, IsEquivalent) {
     const Sizes shape = draw.Ints(draw.Int(1, 3), 1, 4);
     const int64_t axis = draw.Int(0, std::ssize(shape) - 1);
     const Sizes arrangement = draw.Ints(draw.Int(0, 2), 1, 3);
-    const Sizes indices = draw.Ints(static_cast<int64_t>(*CountElements(arrangement)),
-                                    -shape[axis], shape[axis] - 1);
+    const Sizes indices =
+        draw.Ints(static_cast<int64_t>(*CountElements(arrangement)), -shape[axis], shape[axis] - 1);
     ExpectReplaced(
         "Gather", "gather-to-slices",
-        {opset, Floats(shape) + " x", {Int64s("i", indices, arrangement)},
+        {opset,
+         Floats(shape) + " x",
+         {Int64s("i", indices, arrangement)},
          std::format("y = Gather <axis = {}> (x, i)", draw.EitherEnd(axis, std::ssize(shape)))});
   });
 }
@@ -89,7 +91,8 @@ TEST(ScatterToSlices, IsEquivalent) {
     Sizes updates = {1, std::ssize(places)};
     updates.append_range(shape | std::views::drop(depth));
     ExpectReplaced("ScatterND", "scatter-to-slices",
-                   {draw.Of({11, 13, 18}), std::format("{} x, {} u", Floats(shape), Floats(updates)),
+                   {draw.Of({11, 13, 18}),
+                    std::format("{} x, {} u", Floats(shape), Floats(updates)),
                     {Int64s("i", indices, {1, std::ssize(places), depth})},
                     "y = ScatterND(x, i, u)"});
   });
@@ -103,7 +106,8 @@ TEST(ScatterToSlices, Declines) {
   ExpectDeclined("scatter-to-slices", {16, inputs + ", int64[2, 1] i", {}, body}, "not a constant");
   ExpectDeclined("scatter-to-slices", {16, "float[n] x, float[2] u", {fine}, body}, "not fixed");
   ExpectDeclined("scatter-to-slices",
-                 {16, inputs, {fine}, R"(y = ScatterND <reduction = "add"> (x, i, u))"}, "reduction");
+                 {16, inputs, {fine}, R"(y = ScatterND <reduction = "add"> (x, i, u))"},
+                 "reduction");
 }
 
 /// A shape that broadcasts to the given one.
@@ -120,7 +124,8 @@ TEST(WhereToSlices, IsEquivalent) {
     const Sizes flags = draw.Ints(static_cast<int64_t>(*CountElements(mask)), 0, 1);
     const std::string first = Floats(Thinned(shape, draw));
     ExpectReplaced("Where", "where-to-slices",
-                   {draw.Of({9, 16}), std::format("{} a, {} b", first, Floats(Thinned(shape, draw))),
+                   {draw.Of({9, 16}),
+                    std::format("{} a, {} b", first, Floats(Thinned(shape, draw))),
                     {std::format("bool{} c = {{{}}}", FormatShape(mask), Join(flags))},
                     "y = Where(c, a, b)"});
   });
@@ -139,7 +144,8 @@ TEST(PadToSlices, IsEquivalent) {
     Sketch sketch{.opset = draw.Of({9, 11, 19})};
     const Sizes shape = draw.Ints(draw.Int(1, 3), 3, 4);
     sketch.inputs = Floats(shape) + " x";
-    const std::string mode = sketch.opset == 19 && draw.Flag() ? "wrap" : draw.Of({"edge", "reflect"});
+    const std::string mode =
+        sketch.opset == 19 && draw.Flag() ? "wrap" : draw.Of({"edge", "reflect"});
     const Sizes pads = draw.Ints(2 * std::ssize(shape), 0, 2);
     sketch.body = std::format(R"(y = Pad <mode = "{}")", mode);
     if (sketch.opset == 9) {
@@ -167,8 +173,10 @@ TEST(PadToSlices, Declines) {
 TEST(ExpandRewrites, AreEquivalent) {
   ForEachDraw(30, [](Draw& draw) {
     const Sizes shape = draw.Ints(draw.Int(1, 4), 1, 3);
-    const Sketch sketch{draw.Of({8, 13}), Floats(Thinned(shape, draw)) + " x",
-                        {Int64s("to", Thinned(shape, draw))}, "y = Expand(x, to)"};
+    const Sketch sketch{draw.Of({8, 13}),
+                        Floats(Thinned(shape, draw)) + " x",
+                        {Int64s("to", Thinned(shape, draw))},
+                        "y = Expand(x, to)"};
     ExpectReplaced("Expand", "expand-to-concat", sketch);
     ExpectReplaced("Expand", "expand-to-mul", sketch);
   });
@@ -182,13 +190,16 @@ TEST(ExpandRewrites, Decline) {
   // The open size may be 1 or 3.
   const Sketch open{13, "float[n] x", {Int64s("to", {3})}, body};
   ExpectDeclined("expand-to-concat", open, "not fixed");
-  ExpectDeclined("expand-to-mul", {13, "bool[1] x", {Int64s("to", {3})}, body, "bool[3] y"}, "floats");
+  ExpectDeclined("expand-to-mul", {13, "bool[1] x", {Int64s("to", {3})}, body, "bool[3] y"},
+                 "floats");
 }
 
 TEST(TileToConcat, IsEquivalent) {
   ForEachDraw(20, [](Draw& draw) {
     ExpectReplaced("Tile", "tile-to-concat",
-                   {draw.Of({7, 13}), "float[n, 2, 1] x", {Int64s("r", draw.Ints(3, 1, 3))},
+                   {draw.Of({7, 13}),
+                    "float[n, 2, 1] x",
+                    {Int64s("r", draw.Ints(3, 1, 3))},
                     "y = Tile(x, r)"});
   });
 }

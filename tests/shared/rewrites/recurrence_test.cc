@@ -15,7 +15,8 @@ std::string BetweenTransposes(const std::string& op, const std::string& attribut
   body += std::format("y0, last0{} = {} <{}> ({}) ", op == "LSTM" ? ", cell0" : "", op, attributes,
                       Join(inputs));
   if (op == "LSTM") body += "cell = Transpose <perm = [1, 0, 2]> (cell0) ";
-  return body + "y = Transpose <perm = [2, 0, 1, 3]> (y0) last = Transpose <perm = [1, 0, 2]> (last0)";
+  return body +
+         "y = Transpose <perm = [2, 0, 1, 3]> (y0) last = Transpose <perm = [1, 0, 2]> (last0)";
 }
 
 Sketch DrawRecurrence(const std::string& op, Draw& draw) {
@@ -30,11 +31,11 @@ Sketch DrawRecurrence(const std::string& op, Draw& draw) {
   const bool batch_first = sketch.opset == 14 && draw.Flag();
   const std::string state =
       Floats(batch_first ? Sizes{batch, lanes, hidden} : Sizes{lanes, batch, hidden});
-  sketch.inputs = std::format("{} x, {} h, {} c",
-                              Floats(batch_first ? Sizes{batch, steps, width} : Sizes{steps, batch, width}),
-                              state, state);
-  sketch.constants = {draw.Weights("r", {lanes, gates, hidden}), draw.Weights("b", {lanes, 2 * gates}),
-                      draw.Weights("p", {lanes, 3 * hidden}),
+  sketch.inputs = std::format(
+      "{} x, {} h, {} c",
+      Floats(batch_first ? Sizes{batch, steps, width} : Sizes{steps, batch, width}), state, state);
+  sketch.constants = {draw.Weights("r", {lanes, gates, hidden}),
+                      draw.Weights("b", {lanes, 2 * gates}), draw.Weights("p", {lanes, 3 * hidden}),
                       std::format("int32[{}] n = {{{}}}", batch, Join(Sizes(batch, steps)))};
   if (draw.Flag()) {
     sketch.constants.push_back(draw.Weights("w", {lanes, gates, width}));
@@ -77,7 +78,9 @@ TEST(UnrollConditions, AreKept) {
   const auto declines = [](const std::string& inputs, std::string_view attribute,
                            std::string_view lengths, const std::string& why) {
     ExpectDeclined("unroll",
-                   {14, inputs + ", float[1, 4, 1] w", {"int32[2] short = {3, 2}"},
+                   {14,
+                    inputs + ", float[1, 4, 1] w",
+                    {"int32[2] short = {3, 2}"},
                     std::format("y = LSTM <hidden_size = 1{}> (x, w, w{})", attribute, lengths)},
                    why);
   };

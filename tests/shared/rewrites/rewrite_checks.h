@@ -105,7 +105,8 @@ inline Sample DrawSample(const LoadedModel& model, int64_t open_size, uint64_t s
       shape.push_back(size.has_dim_value() ? size.dim_value() : open_size);
     }
     const Interval interval = tensor.elem_type() == kFloat32 ? Interval{-2, 2} : Interval{1, 1};
-    sample.push_back(GenerateTensor(tensor.elem_type(), shape, interval, seed * 16 + sample.size()));
+    sample.push_back(
+        GenerateTensor(tensor.elem_type(), shape, interval, seed * 16 + sample.size()));
   }
   return sample;
 }

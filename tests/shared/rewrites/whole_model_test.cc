@@ -10,7 +10,8 @@ using testing::ElementsAre;
 
 /// Flattens x to [first size, -1], as exporters write it.
 Sketch Flattening(std::string_view shape, Draw& draw) {
-  return {draw.Of({11, 13}), std::format("float{} x", shape),
+  return {draw.Of({11, 13}),
+          std::format("float{} x", shape),
           {Int64s("first", {0}), Int64s("rest", {-1}), draw.Weights("w", {1})},
           "s = Shape(x) n = Gather(s, first) to = Concat <axis = 0> (n, rest) "
           "r = Reshape(x, to) v = Neg(w) y = Mul(r, v)",
@@ -19,7 +20,9 @@ Sketch Flattening(std::string_view shape, Draw& draw) {
 
 /// Both branches use the same names, and one has an If inside.
 Sketch Branching(const std::string& inputs, const std::string& condition) {
-  return {16, inputs, {Int64s("zero", {0}, {}), Int64s("two", {2}, {}), "bool yes = {1}"},
+  return {16,
+          inputs,
+          {Int64s("zero", {0}, {}), Int64s("two", {2}, {}), "bool yes = {1}"},
           condition + R"(
             y, z = If(c) <
               then_branch = a () => (float[?] t, float[?] u) <float k = {3}> {
@@ -44,13 +47,15 @@ TEST(FoldConstants, IsEquivalent) {
 }
 
 TEST(FoldConstants, Declines) {
-  for (const char* body : {"r = RandomUniform <shape = [2]> () y = Add(x, r)",
-                           "r = DequantizeLinear(q, scale) y = Add(x, r)",
-                           "r = ConstantOfShape(huge) y = Add(x, r)", "y = Neg(scale)",
-                           "i = NonZero(x) s = Shape(i) y = Cast <to = 1> (s)"}) {
+  for (const char* body :
+       {"r = RandomUniform <shape = [2]> () y = Add(x, r)",
+        "r = DequantizeLinear(q, scale) y = Add(x, r)", "r = ConstantOfShape(huge) y = Add(x, r)",
+        "y = Neg(scale)", "i = NonZero(x) s = Shape(i) y = Cast <to = 1> (s)"}) {
     ExpectDeclined("fold-constants",
-                   {13, "float[2] x",
-                    {"int8[2] q = {1, 2}", "float scale = {0.5}", Int64s("huge", {1 << 30, 1})}, body},
+                   {13,
+                    "float[2] x",
+                    {"int8[2] q = {1, 2}", "float scale = {0.5}", Int64s("huge", {1 << 30, 1})},
+                    body},
                    "nothing to fold");
   }
 }
