@@ -51,6 +51,7 @@ Expected<RedisUrl> RedisOf(const Flags& flags) {
 
 Expected<ServerOptions> ServerOptionsOf(const Flags& flags) {
   ServerOptions options = flags.server;
+  options.metrics.insecure |= options.access.insecure;
   const auto& [keep_runs, max_runs, keep_results] = flags.retention;
   options.retention = {.keep_runs = TRY(WithContext("--keep-runs", ParseAge(keep_runs))),
                        .max_runs = TRY(WithContext("--max-runs", ParseRunCount(max_runs))),
@@ -86,6 +87,8 @@ void AddAccessFlags(CLI::App& app, Flags& flags) {
   cert->type_name("FILE")->needs(key);
   key->type_name("FILE")->needs(cert);
   app.add_flag("--insecure", access.insecure, "Listen beyond loopback without TLS and tokens");
+  app.add_flag("--insecure-metrics", flags.server.metrics.insecure,
+               "Serve the metrics beyond loopback, to anyone");
   app.add_option("--rate-limit", access.calls_per_second, "Calls a second for each token")
       ->type_name("N")
       ->check(CLI::Range(1, 1'000'000).description(""));
@@ -113,6 +116,8 @@ int Main(int argc, char** argv) {
   app.footer("Example:\n  opgrid coordinator --listen 127.0.0.1:7450 --redis redis://127.0.0.1");
   app.option_defaults()->always_capture_default();
   app.add_option("--listen", flags.server.listen, "Where to serve the API")->type_name("HOST:PORT");
+  app.add_option("--metrics", flags.server.metrics.listen, "Where to serve Prometheus's metrics")
+      ->type_name("HOST:PORT");
   app.add_option("--redis", flags.redis, "The Redis that holds the state")->type_name("URL");
   app.add_option("--redis-password-file", flags.redis_password_file,
                  "Holds its password [$OPGRID_REDIS_PASSWORD]")

@@ -29,9 +29,9 @@ class FarmService final : public v1::FarmService::Service {
 
  private:
   Expected<> DescribeWorkers(v1::ListWorkersResponse& response) {
-    for (const std::string& stored : Texts(TRY(farm_.state.Apply("list_workers")))) {
+    for (v1::Worker& worker : TRY(farm_.workers.List())) {
       v1::WorkerStatus& status = *response.add_workers();
-      *status.mutable_worker() = TRY(ParseStored<v1::Worker>(stored));
+      *status.mutable_worker() = std::move(worker);
       for (const std::string& toolchain :
            Texts(TRY(farm_.state.Apply("list_leases", {status.worker().id()})))) {
         ++(*status.mutable_jobs())[toolchain];

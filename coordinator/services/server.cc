@@ -36,12 +36,14 @@ Expected<> AwaitRedis(State& state, const std::stop_token& stop) {
 
 Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token& stop) {
   const auto credentials = TRY(GuardAddress(options.listen, options.access));
+  TRY(CheckMetricsOptions(options.metrics));
   TRY(AwaitRedis(farm.state, stop));
   if (!TRY(PairStores(farm.state, farm.blobs.folder())).empty()) {
     spdlog::warn("{} also serves another Redis, so no blob will be removed; see 'opgrid gc'",
                  farm.blobs.folder().native());
   }
   const Janitor janitor(farm, options.retention, stop);
+  const std::unique_ptr<Exporter> exporter = TRY(Exporter::Start(farm, options.metrics));
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();

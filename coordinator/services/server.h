@@ -5,6 +5,7 @@
 #include <string>
 
 #include "coordinator/access/access.h"
+#include "coordinator/metrics/exporter.h"
 #include "coordinator/retention/policy.h"
 #include "coordinator/runs/farm.h"
 #include "shared/base/error.h"
@@ -15,6 +16,7 @@ struct ServerOptions {
   /// HOST:PORT, or unix:PATH. Port 0 picks a free one, which is logged.
   std::string listen = "127.0.0.1:7450";
   AccessOptions access;
+  MetricsOptions metrics;
   RetentionPolicy retention;
   std::chrono::milliseconds collect_every{};
 };

@@ -149,10 +149,6 @@ Expected<> RunStore::End(const v1::Run& run, const std::string& report) {
       "end_run", {run.id(), run.SerializeAsString(), report, run.complete() ? run.suite() : ""});
 }
 
-Expected<std::map<std::string, std::string>> RunStore::LastCompleteRuns() {
-  return state_.Apply("last_complete_runs", {}).transform(ToFields);
-}
-
 Expected<bool> RunStore::Revise(const v1::Run& run, const std::string& old_report,
                                 const std::string& report) {
   return TRY(state_.Apply("revise_run", {run.id(), old_report, run.SerializeAsString(), report}))

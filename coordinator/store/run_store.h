@@ -78,9 +78,6 @@ class RunStore {
   Expected<> Cancel(const std::string& run);
   Expected<> End(const v1::Run& run, const std::string& report);
 
-  /// The id of each suite's last complete run, by the suite's name.
-  Expected<std::map<std::string, std::string>> LastCompleteRuns();
-
   /// Gives an ended run another report. False if it no longer has `old_report`.
   Expected<bool> Revise(const v1::Run& run, const std::string& old_report,
                         const std::string& report);

@@ -88,8 +88,6 @@ function operations.cancel_run(run)
   announce('run ' .. run)
 end
 
-function operations.last_complete_runs() return redis.call('HGETALL', SUITES) end
-
 -- Runs need not end in the order of their submission.
 local function advance_suite(suite, run)
   local last = redis.call('HGET', SUITES, suite)

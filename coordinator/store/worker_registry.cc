@@ -16,6 +16,14 @@ Expected<> WorkerRegistry::Remove(const std::string& id) {
   return state_.Change("remove_worker", {id});
 }
 
+Expected<std::vector<v1::Worker>> WorkerRegistry::List() {
+  std::vector<v1::Worker> workers;
+  for (const std::string& stored : Texts(TRY(state_.Apply("list_workers")))) {
+    workers.push_back(TRY(ParseStored<v1::Worker>(stored)));
+  }
+  return workers;
+}
+
 Expected<std::vector<v1::Offer>> WorkerRegistry::Offers(const std::string& pool) {
   std::vector<v1::Offer> offers;
   const std::shared_ptr<const Roster> roster = TRY(CurrentRoster());

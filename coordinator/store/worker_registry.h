@@ -21,6 +21,9 @@ class WorkerRegistry {
   Expected<> Register(const v1::Worker& worker);
   Expected<> Remove(const std::string& id);
 
+  /// The live workers, as they last described themselves.
+  Expected<std::vector<v1::Worker>> List();
+
   /// What the live workers of a pool offer.
   Expected<std::vector<v1::Offer>> Offers(const std::string& pool);
 
