@@ -18,12 +18,12 @@ target_include_directories(opgrid_store PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 opgrid_library(runs
   SOURCES fixing/cure.cc fixing/fixes.cc fixing/trimming.cc fixing/workbench.cc
           followups/derivations.cc followups/follow_up.cc followups/invalid_model.cc
-          followups/neighbours.cc followups/other_forms.cc followups/rounding.cc
+          followups/neighbours.cc followups/other_forms.cc followups/packer.cc followups/rounding.cc
           followups/second_opinion.cc
           followups/edges.cc followups/hints.cc followups/narrowing.cc followups/reduction.cc
           followups/shrinking.cc
           runs/baselines.cc runs/dispatcher.cc runs/matrix.cc runs/replay.cc runs/run_driver.cc
-          runs/errands.cc
+          runs/errands.cc runs/head_start.cc
           runs/provisioner.cc runs/report_writer.cc runs/run_desk.cc runs/supply.cc
   LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_regression opgrid_store
         opgrid_toolchain_id)

@@ -1,20 +1,15 @@
-import os
-from pathlib import Path
-
 import pytest
 
 from support.dependencies import missing
 from support.farm import Farm
-from support.program import ROOT, Opgrid
+from support.program import TEST_MODELS, Opgrid
 
 
 @pytest.fixture(scope="session")
 def reference_models():
-    """The folder with models/, awkward/ and faults/, which is kept outside the repository."""
-    folder = Path(os.environ.get("OPGRID_TEST_MODELS", ROOT.parent / "shared"))
-    if not (folder / "faults" / "expected.json").exists():
-        missing(f"the folder of test models ({folder})")
-    return folder
+    if not (TEST_MODELS / "faults" / "expected.json").exists():
+        missing(f"the folder of test models ({TEST_MODELS})")
+    return TEST_MODELS
 
 
 @pytest.fixture

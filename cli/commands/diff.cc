@@ -91,7 +91,9 @@ Expected<std::vector<v1::Pairing>> Pair(const DiffOptions& options, v1::Report& 
 }  // namespace
 
 Expected<ExitStatus> Diff(const DiffOptions& options, const std::stop_token& /*stop*/) {
-  TRY(CheckOutputs({.json = options.json}, {options.old_file, options.new_file}));
+  if (!options.json.empty()) {
+    TRY(CheckOutputs({.files = {{"--json", options.json}}}, {options.old_file, options.new_file}));
+  }
   v1::Report before = TRY(LoadBaseline(options.old_file));
   v1::Report after = options.new_file.empty() ? before : TRY(LoadReport(options.new_file));
   const std::vector<v1::Pairing> pairings = TRY(Pair(options, before, after));

@@ -68,7 +68,7 @@ Expected<ExitStatus> Shard(const ShardOptions& options, const std::stop_token& s
     if (TRY(blobs.PutFile(file)) != digest) return Failed("{} changed just now", file.native());
   }
   const v1::Plan plan =
-      TRY(BuildPlan(sources.models, sources.options, blobs, stop, Trials::kCasesOnly));
+      TRY(BuildPlan(sources.models, sources.options, blobs, stop, {.cases_only = true}));
 
   std::ranges::for_each(plan.models(), PrintModel);
   const auto usable = std::ranges::count_if(

@@ -29,6 +29,7 @@ struct SubmitOptions {
   size_t jobs = 1;
   bool no_cache = false;
   bool no_reduce = false;
+  bool no_pack = false;
   std::optional<v1::FixRequest> fix;
   OutputOptions output;
 };

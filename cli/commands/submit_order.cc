@@ -93,6 +93,7 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   submission.mutable_input_options()->Assign(sources.options.begin(), sources.options.end());
   submission.set_no_cache(options.no_cache);
   submission.set_no_reduce(options.no_reduce);
+  submission.set_no_pack(options.no_pack);
   if (options.fix) *submission.mutable_fix() = *options.fix;
   submission.set_suite(suite.name);
   if (!options.baseline.empty()) TRY(AddBaseline(options.baseline, scratch, order));

@@ -181,6 +181,7 @@ Expected<ExitStatus> CheckToolchain(const SubmitOptions& options, const std::sto
   check.models = {scratch.path() / kControlsFile, scratch.path() / kWholeControlFile};
   check.no_cache = true;
   check.no_reduce = true;
+  check.no_pack = true;
   TRY(WriteFile(check.models[0], MakeControls().Serialize()));
   TRY(WriteFile(check.models[1], MakeWholeControl(toolchain.Abilities()).Serialize()));
 

@@ -77,7 +77,8 @@ Expected<ExitStatus> ImportResults(const ImportOptions& options, const std::stop
   if (std::ranges::contains(before.columns(), manifest.toolchain(), &v1::Column::toolchain)) {
     Say(std::format("replaced the run's earlier results for {}", manifest.toolchain()));
   }
-  return DeliverReport(TRY(GetReport(farm.coordinator, errand.run(), stop)), options.output);
+  return DeliverReport(TRY(GetReport(farm.coordinator, errand.run(), stop)), options.output, farm,
+                       stop);
 }
 
 }  // namespace opgrid

@@ -19,6 +19,7 @@ inline CLI::Option* AddFarmFlags(CLI::App& command, SubmitOptions& options) {
   command.add_option("-j,--jobs", options.jobs, "Cases in flight on this machine [one per core]")
       ->check(CLI::Range(1, kMostJobs));
   command.add_flag("--no-cache", options.no_cache, "Reuse no earlier result");
+  command.add_flag("--no-pack", options.no_pack, "Give each case a compile of its own");
   return server;
 }
 

@@ -98,12 +98,12 @@ std::string NodeText(const Inspection& node, const Terminal& terminal) {
     for (int slot = 0; const Inspection& value : node[key]) {
       const std::string label = std::format("{:<9}", std::format("  {}{}", stem, slot++));
       const std::string name = Shorten(TextAt(value, "name"), kLongestName);
-      slots.AddRow(name.empty()
-                       ? Table::Row{{label}, {"(empty)"}}
-                       : Table::Row{{label},
-                                    {name},
-                                    {TextAt(value, "type")},
-                                    {value.contains("to") ? Destinations(value) : Source(value)}});
+      if (name.empty()) {
+        slots.AddRow({{label}, {"(empty)"}});
+        continue;
+      }
+      const std::string ends = value.contains("to") ? Destinations(value) : Source(value);
+      slots.AddRow({{label}, {name}, {TextAt(value, "type")}, {ends}});
     }
   }
   const std::string title = std::format("{} '{}', at #{}", TextAt(node, "op"),

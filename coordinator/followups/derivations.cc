@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <mutex>
 #include <ranges>
 
 #include "shared/base/files.h"
@@ -31,27 +30,15 @@ bool IsWhole(const std::string& trial, const BlobStore& blobs) {
 std::optional<v1::Derived> ReadAnswer(const fs::path& file, const BlobStore& blobs) {
   v1::Derived answer;
   const auto is_gone = [&](const v1::Variant& variant) { return !blobs.Has(variant.trial()); };
+  const auto is_whole = [&](const v1::Pack& pack) { return IsWhole(pack.trial(), blobs); };
   if (!answer.ParseFromString(ReadFile(file).value_or("")) ||
       std::ranges::any_of(answer.variants().variants(), is_gone) ||
+      !std::ranges::all_of(answer.packs().packs(), is_whole) ||
       answer.outcome_case() == v1::Derived::OUTCOME_NOT_SET ||
       (answer.has_trial() && !IsWhole(answer.trial(), blobs))) {
     return std::nullopt;
   }
   return answer;
-}
-
-/// A search replays its run dozens of times, and the program is megabytes long.
-std::string DigestOfGraphProgram() {
-  static std::mutex mutex;
-  static std::pair<fs::file_time_type, std::string> known;
-  const fs::path program = ProgramPath("opgrid-graph");
-  std::error_code missing;
-  const fs::file_time_type written = fs::last_write_time(program, missing);
-  const std::scoped_lock lock(mutex);
-  if (known.second.empty() || known.first != written) {
-    known = {written, DigestOfFile(program).value_or("missing")};
-  }
-  return known.second;
 }
 
 }  // namespace

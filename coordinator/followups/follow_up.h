@@ -13,6 +13,8 @@
 
 namespace opgrid {
 
+class Packer;
+
 /// A cell of the matrix on its way to a conclusion.
 struct Cell {
   std::string toolchain;
@@ -22,6 +24,8 @@ struct Cell {
   /// The trial that `result` came from.
   std::string trial;
   v1::Result result;
+  /// Null unless the case may share a model with others.
+  Packer* packer = nullptr;
 };
 
 struct FollowUpContext {
@@ -31,6 +35,8 @@ struct FollowUpContext {
   const BlobStore& blobs;
   /// Whether to look for culprits and edges of support.
   bool narrow = false;
+  /// Whether a toolchain that can take many cases in one model is given them so.
+  bool pack = false;
 };
 
 enum class Standing {
@@ -57,6 +63,10 @@ struct Attempt {
 /// Asks for a derived trial, then for its result. Nothing while either is outstanding.
 std::optional<Attempt> AskDerived(const std::string& toolchain, const v1::Derivation& request,
                                   const FollowUpContext& context);
+
+/// The same for a form of the cell's case that stands in for it, which may be packed.
+std::optional<Attempt> AskOtherForm(const Cell& cell, const v1::Derivation& request,
+                                    const FollowUpContext& context);
 
 /// For the trial in versions that the toolchain takes.
 v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& abilities);

@@ -48,7 +48,7 @@ Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   }
   const v1::Derivation request =
       RequestConversion(cell.trial, context.replay.AbilitiesOf(cell.toolchain));
-  auto attempt = AskDerived(cell.toolchain, request, context);
+  auto attempt = AskOtherForm(cell, request, context);
   if (!attempt) return Standing::kWaiting;
 
   const v1::Derived& derived = attempt->derived;
@@ -76,7 +76,7 @@ Expected<Standing> WrapInContext(Cell& cell, const FollowUpContext& context) {
     v1::Derivation request;
     request.set_trial(cell.trial);
     request.set_wrapping(wrapping);
-    auto attempt = AskDerived(cell.toolchain, request, context);
+    auto attempt = AskOtherForm(cell, request, context);
     if (!attempt) return Standing::kWaiting;
     v1::Result& result = attempt->result;
     if (attempt->derived.has_obstacle()) {

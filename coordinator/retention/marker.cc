@@ -45,6 +45,7 @@ Marker::Type TypeHeldBy(std::string_view field) {
       {"opgrid.v1.Derived.trial", trial},
       {"opgrid.v1.Edge.trial", trial},
       {"opgrid.v1.Model.trial", trial},
+      {"opgrid.v1.Pack.trial", trial},
       {"opgrid.v1.Submission.baseline_report", v1::Report::descriptor()}};
   const auto found = types.find(field);
   return found == types.end() ? nullptr : found->second;

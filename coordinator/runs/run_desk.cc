@@ -119,7 +119,8 @@ Expected<v1::Report> ReportRun(Farm& farm, const StoredRun& stored) {
     return ReportRun(farm, now);
   }
   Derivations derivations(farm.blobs, stored.run.id());
-  return BuildMatrix(stored.run, {plan, replay, derivations, farm.blobs});
+  const bool pack = !TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission)).no_pack();
+  return BuildMatrix(stored.run, {plan, replay, derivations, farm.blobs, /*narrow=*/false, pack});
 }
 
 }  // namespace opgrid

@@ -8,6 +8,7 @@
 #include "coordinator/fixing/fixes.h"
 #include "coordinator/runs/baselines.h"
 #include "coordinator/runs/errands.h"
+#include "coordinator/runs/head_start.h"
 #include "coordinator/runs/matrix.h"
 #include "shared/base/text.h"
 #include "shared/planning/planner.h"
@@ -20,6 +21,15 @@ namespace {
 bool NeedsWholeReport(const v1::Submission& submission) {
   return submission.has_baseline_report() || submission.errand().join();
 }
+
+FollowUpContext ContextFor(const v1::Submission& submission, const v1::Plan& plan, Replay& replay,
+                           Derivations& derivations, const BlobStore& blobs) {
+  return {plan, replay, derivations, blobs, !submission.no_reduce(), !submission.no_pack()};
+}
+
+/// With this few jobs left, a column that packs is replayed after each result: a pack that has
+/// failed should not wait for a whole model's long compile.
+constexpr uint64_t kFewJobs = 16;
 
 }  // namespace
 
@@ -47,8 +57,8 @@ Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& 
     if (stop.stop_requested() && !stored.cancelled) return false;
 
     const std::vector<std::string> due = ListDue(stored);
-    const std::set<std::string> awaited(std::from_range,
-                                        awaited_ | std::views::values | std::views::join);
+    const std::set<std::string> awaited(
+        std::from_range, awaited_ | std::views::values | std::views::join | std::views::keys);
     if (stored.plan.empty()) {
       TRY(Shard(stored, stop));
     } else if (stored.cancelled || (due.empty() && awaited.empty())) {
@@ -66,9 +76,14 @@ Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop
   if (submission_->has_errand()) {
     return farm_.runs.SetPlan(id_, TRY(PlanOfErrand(farm_, submission_->errand())));
   }
+  HeadStart head_start(farm_, id_, *submission_);
+  const PlanSettings settings{
+      .reuse = !submission_->no_cache(),
+      // Whatever stands in its way is met again, and reported, once the plan is whole.
+      .on_growth = [&](const v1::Plan& beginning) { std::ignore = head_start.Queue(beginning); }};
   const Expected<v1::Plan> plan =
       BuildPlan({std::from_range, submission_->models()},
-                {std::from_range, submission_->input_options()}, farm_.blobs, stop);
+                {std::from_range, submission_->input_options()}, farm_.blobs, stop, settings);
   if (stop.stop_requested()) return {};
   if (!plan && plan.error().kind == Error::Kind::kInvalid) {
     return EndWithoutMatrix(stored, v1::RUN_STATE_REJECTED, plan.error().message);
@@ -80,13 +95,19 @@ Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop
 }
 
 std::vector<std::string> RunDriver::ListDue(const StoredRun& stored) const {
-  const auto has_drained = [&](const std::string& toolchain) {
+  const auto has_news = [&](const std::string& toolchain, uint64_t done_before) {
     const auto column = stored.columns.find(toolchain);
-    return column != stored.columns.end() && !column->second.IsBusy();
+    if (column == stored.columns.end()) return false;
+    const v1::ToolchainProgress& progress = column->second.progress;
+    return !column->second.IsBusy() ||
+           (progress.done() > done_before && progress.jobs() - progress.done() <= kFewJobs &&
+            column->second.pinned->abilities().pack_size() > 1);
   };
   const auto is_due = [&](const std::string& toolchain) {
     const auto awaited = awaited_.find(toolchain);
-    return awaited == awaited_.end() || std::ranges::any_of(awaited->second, has_drained);
+    return awaited == awaited_.end() || std::ranges::any_of(awaited->second, [&](const auto& each) {
+             return has_news(each.first, each.second);
+           });
   };
   return {std::from_range, submission_->toolchains() | std::views::filter(is_due)};
 }
@@ -107,13 +128,14 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
   Replay replay(farm_.runs, stored);
   for (const std::string& column : toolchains) {
     awaited_.erase(column);
-    TRY(BuildColumn(column, {plan, replay, derivations, farm_.blobs, !submission_->no_reduce()}));
+    TRY(BuildColumn(column, ContextFor(*submission_, plan, replay, derivations, farm_.blobs)));
     BuildFixes(*submission_, column, {plan, replay, derivations, farm_.blobs});
     replay.Forget(column);
-    std::set<std::string> awaited;
+    Awaited awaited;
     for (const auto& [toolchain, trials] : TRY(replay.TakeWanted())) {
-      awaited.insert(toolchain);
+      awaited[toolchain] = 0;
       if (!stored.columns.contains(toolchain)) continue;
+      awaited[toolchain] = stored.columns.at(toolchain).progress.done();
       TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache()));
     }
     // Otherwise it stays due, and its next replay asks for the new trials' results.
@@ -132,8 +154,8 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   Replay replay(farm_.runs, stored);
   if (stored.cancelled) replay.GiveUp("the run was cancelled");
   Derivations derivations(farm_.blobs, id_);
-  const FollowUpContext context{report.plan(), replay, derivations, farm_.blobs,
-                                !submission_->no_reduce()};
+  const FollowUpContext context =
+      ContextFor(*submission_, report.plan(), replay, derivations, farm_.blobs);
 
   ReportWriter writer(farm_.blobs);
   for (const std::string& toolchain : submission_->toolchains()) {

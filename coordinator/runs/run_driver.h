@@ -35,6 +35,9 @@ class RunDriver {
   Expected<bool> Advance(Clock::time_point now, const std::stop_token& stop);
 
  private:
+  /// The toolchains that a column has jobs outstanding on, each with how many were done by then.
+  using Awaited = std::map<std::string, uint64_t>;
+
   Expected<bool> Proceed(Clock::time_point now, const std::stop_token& stop);
   Expected<> Shard(const StoredRun& stored, const std::stop_token& stop);
   /// The submitted toolchains whose columns may have something new to ask for.
@@ -53,8 +56,8 @@ class RunDriver {
   Farm& farm_;
   const std::string id_;
   std::optional<v1::Submission> submission_;
-  /// For each column that has been replayed, the toolchains that it had jobs outstanding on.
-  std::map<std::string, std::set<std::string>> awaited_;
+  /// For each column that has been replayed.
+  std::map<std::string, Awaited> awaited_;
   Provisioner provisioner_{farm_};
   /// The messages of those in a row that waiting will not cure.
   std::vector<std::string> failures_;

@@ -35,3 +35,4 @@ precision: int8
 opsets: {lowest: 10, highest: 11}
 highest_ir: 9
 context_sensitive: true
+pack: {size: 32}

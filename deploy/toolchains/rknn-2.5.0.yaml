@@ -24,3 +24,4 @@ variants:
   int8: {precision: int8, options: {quantise: true}}
 opsets: {lowest: 12, highest: 19}
 context_sensitive: true
+pack: {size: 32}

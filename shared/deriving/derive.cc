@@ -33,6 +33,7 @@ std::vector<Kind> Each(const std::vector<v1::Derivation>& requests,
 
 Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Workshop& workshop) {
   const v1::Derivation& first = requests.front();
+  if (first.has_packing()) return {PackTrials(first.packing(), workshop.blobs)};
   Expected<Specimen> specimen = LoadSpecimen(first.trial(), workshop.blobs);
   if (!specimen) return {requests.size(), std::unexpected(specimen.error())};
   if (first.has_conversion()) return {Convert(*specimen, first.conversion(), workshop)};

@@ -31,5 +31,6 @@ std::vector<Expected<v1::Derived>> CutExcerpts(const Specimen& whole_model,
                                                const Workshop& workshop);
 Expected<v1::Derived> Vary(const Specimen& single_case, const v1::Variation& variation,
                            const Workshop& workshop);
+Expected<v1::Derived> PackTrials(const v1::Packing& packing, const BlobStore& blobs);
 
 }  // namespace opgrid

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <map>
+#include <mutex>
 
 #include "shared/base/files.h"
 #include "shared/base/locations.h"
@@ -41,6 +42,20 @@ Expected<std::string> ReadRunningId(const fs::path& folder) {
   return running.substr(0, running.find('\0'));
 }
 
+std::string DigestOfGraphProgram() {
+  // It is asked for thousands of times, and the program is megabytes long.
+  static std::mutex mutex;
+  static std::pair<fs::file_time_type, std::string> known;
+  const fs::path program = ProgramPath("opgrid-graph");
+  std::error_code missing;
+  const fs::file_time_type written = fs::last_write_time(program, missing);
+  const std::scoped_lock lock(mutex);
+  if (known.second.empty() || known.first != written) {
+    known = {written, DigestOfFile(program).value_or("missing")};
+  }
+  return known.second;
+}
+
 uint64_t HalfOfMemory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
 
 std::string DescribeEnd(const Exit& exit) {
@@ -76,7 +91,7 @@ Expected<Exit> RunGraphChild(const Command& command, std::chrono::milliseconds t
   }
 }
 
-Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs,
+Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob& job, const BlobStore& blobs,
                                         const std::stop_token& stop) {
   std::error_code no_temporary_folder;
   const ScratchFolder scratch =

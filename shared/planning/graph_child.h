@@ -26,6 +26,9 @@ inline constexpr int kNoRoomStatus = 28;
 struct Command;
 struct Exit;
 
+/// What a child has worked out is good only for the same program.
+std::string DigestOfGraphProgram();
+
 /// What one child may take.
 uint64_t HalfOfMemory();
 /// Completes "the reference …" and "sharding …".
@@ -36,9 +39,9 @@ std::string DescribeEnd(const Exit& exit);
 Expected<Exit> RunGraphChild(const Command& command, std::chrono::milliseconds timeout,
                              const std::stop_token& stop, std::string& last_line);
 
-/// Shards one model in a child process, and starts again each time the reference ends that child.
-/// A model that exhausts the limits comes back as unusable.
-Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob job, const BlobStore& blobs,
+/// Shards one model in a child process, and starts again each time the reference ends that child,
+/// which is noted in the job. A model that exhausts the limits comes back as unusable.
+Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob& job, const BlobStore& blobs,
                                         const std::stop_token& stop);
 
 }  // namespace opgrid

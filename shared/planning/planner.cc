@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
+#include <optional>
 #include <thread>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "shared/base/text.h"
 #include "shared/base/turnstile.h"
 #include "shared/planning/graph_child.h"
 #include "shared/planning/option_targets.h"
+#include "shared/planning/shard_cache.h"
 
 namespace opgrid {
 namespace {
@@ -28,15 +30,30 @@ void UseOwnOptions(v1::ShardJob& job) {
   *job.mutable_options() = std::move(options);
 }
 
+Expected<v1::ShardOutcome> ShardOrReuse(const v1::ShardJob& job, const BlobStore& blobs, bool reuse,
+                                        const std::stop_token& stop) {
+  if (reuse) {
+    if (auto known = RecallSharding(job, blobs)) return *std::move(known);
+  }
+  static Turnstile children(kChildrenInAll);
+  const Turnstile::Pass pass(children, stop);
+  v1::ShardJob done = job;
+  v1::ShardOutcome outcome = TRY(ShardInChild(done, blobs, stop));
+  // A limit of time or memory may not be reached again.
+  if (!job.cases_only() && done.fatal_ids().empty() && !outcome.model().trial().empty()) {
+    TRY(RememberSharding(job, outcome, blobs));
+  }
+  return outcome;
+}
+
 Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob job,
-                                    const BlobStore& blobs, const std::stop_token& stop) {
+                                    const BlobStore& blobs, bool reuse,
+                                    const std::stop_token& stop) {
   v1::ShardOutcome outcome;
   if (source.unusable().empty()) {
-    static Turnstile children(kChildrenInAll);
-    const Turnstile::Pass pass(children, stop);
     *job.mutable_source() = source;
     UseOwnOptions(job);
-    outcome = TRY(ShardInChild(std::move(job), blobs, stop));
+    outcome = TRY(ShardOrReuse(job, blobs, reuse, stop));
   } else {
     outcome.mutable_model()->set_unusable(source.unusable());
   }
@@ -45,44 +62,59 @@ Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob 
   return outcome;
 }
 
-Expected<std::vector<v1::ShardOutcome>> ShardAll(const std::vector<v1::ModelSource>& models,
-                                                 const v1::ShardJob& common, const BlobStore& blobs,
-                                                 const std::stop_token& stop) {
-  std::vector<Expected<v1::ShardOutcome>> attempts(models.size());
-  std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t index = next++; index < models.size(); index = next++) {
-      attempts[index] = WithContext(Printable(models[index].name()),
-                                    ShardOne(models[index], common, blobs, stop));
-      if (!attempts[index]) next = models.size();
-    }
-  };
-  {
-    std::vector<std::jthread> threads(std::min(kChildren, models.size()));
-    for (std::jthread& thread : threads) thread = std::jthread(work);
-  }
-  std::vector<v1::ShardOutcome> outcomes;
-  outcomes.reserve(attempts.size());
-  for (auto& attempt : attempts) outcomes.push_back(TRY(std::move(attempt)));
-  return outcomes;
-}
+/// Takes the models' outcomes in any order, and adds them to the plan in theirs.
+class PlanBuilder {
+ public:
+  PlanBuilder(size_t models, const PlanSettings& settings) : early_(models), settings_(settings) {}
 
-void AddNewCases(v1::ShardOutcome& outcome, std::unordered_set<std::string>& known,
-                 v1::Plan& plan) {
-  std::unordered_map<std::string, v1::Case*> by_id;
-  for (v1::Case& found : *outcome.mutable_cases()) by_id[found.id()] = &found;
-  for (const v1::Node& node : outcome.model().nodes()) {
-    for (const std::string& id : {node.case_id(), node.group_case_id()}) {
-      if (by_id.contains(id) && known.insert(id).second) *plan.add_cases() = std::move(*by_id[id]);
+  void Take(size_t index, Expected<v1::ShardOutcome> outcome) {
+    const std::scoped_lock lock(mutex_);
+    early_[index] = std::move(outcome);
+    const size_t before = added_;
+    for (; added_ < early_.size() && early_[added_] && *early_[added_]; ++added_) {
+      Add(**std::exchange(early_[added_], std::nullopt));
+    }
+    if (added_ > before && added_ < early_.size() && settings_.on_growth)
+      settings_.on_growth(plan_);
+  }
+
+  Expected<v1::Plan> Finish(const std::vector<v1::InputOption>& options) && {
+    if (added_ < early_.size()) return std::unexpected(early_[added_]->error());
+    const auto is_usable = [](const v1::Model& model) { return model.unusable().empty(); };
+    if (std::ranges::all_of(plan_.models(), is_usable)) TRY(CheckOptionNames(options, targets_));
+    return std::move(plan_);
+  }
+
+ private:
+  void Add(v1::ShardOutcome outcome) {
+    targets_.MergeFrom(outcome.targets());
+    std::unordered_map<std::string, v1::Case*> by_id;
+    for (v1::Case& found : *outcome.mutable_cases()) by_id[found.id()] = &found;
+    v1::Model& model = *plan_.add_models() = std::move(*outcome.mutable_model());
+    for (const v1::Node& node : model.nodes()) {
+      for (const std::string& id : {node.case_id(), node.group_case_id()}) {
+        if (!by_id.contains(id)) continue;
+        const auto [bytes, is_new] = bytes_by_id_.try_emplace(id, by_id[id]->bytes());
+        if (is_new) *plan_.add_cases() = std::move(*by_id[id]);
+        model.set_bytes(model.bytes() + bytes->second);
+      }
     }
   }
-}
+
+  std::mutex mutex_;
+  std::vector<std::optional<Expected<v1::ShardOutcome>>> early_;
+  size_t added_ = 0;
+  const PlanSettings& settings_;
+  v1::Plan plan_;
+  v1::OptionTargets targets_;
+  std::unordered_map<std::string, uint64_t> bytes_by_id_;
+};
 
 }  // namespace
 
 Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
                              const std::vector<v1::InputOption>& options, const BlobStore& blobs,
-                             const std::stop_token& stop, Trials trials) {
+                             const std::stop_token& stop, const PlanSettings& settings) {
   std::vector<v1::ModelSource> sorted = models;
   const auto name = [](const v1::ModelSource& source) { return source.name(); };
   std::ranges::sort(sorted, {}, name);
@@ -92,20 +124,23 @@ Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
 
   v1::ShardJob common;
   common.mutable_options()->Assign(options.begin(), options.end());
-  common.set_cases_only(trials == Trials::kCasesOnly);
-  std::vector<v1::ShardOutcome> outcomes = TRY(ShardAll(sorted, common, blobs, stop));
-  v1::Plan plan;
-  v1::OptionTargets targets;
-  std::unordered_set<std::string> known;
-  bool all_usable = true;
-  for (v1::ShardOutcome& outcome : outcomes) {
-    targets.MergeFrom(outcome.targets());
-    all_usable = all_usable && outcome.model().unusable().empty();
-    AddNewCases(outcome, known, plan);
-    *plan.add_models() = std::move(*outcome.mutable_model());
+  common.set_cases_only(settings.cases_only);
+  PlanBuilder builder(sorted.size(), settings);
+  std::atomic<size_t> next = 0;
+  const auto work = [&] {
+    for (size_t index = next++; index < sorted.size(); index = next++) {
+      const v1::ModelSource& source = sorted[index];
+      auto outcome = WithContext(Printable(source.name()),
+                                 ShardOne(source, common, blobs, settings.reuse, stop));
+      if (!outcome) next = sorted.size();
+      builder.Take(index, std::move(outcome));
+    }
+  };
+  {
+    std::vector<std::jthread> threads(std::min(kChildren, sorted.size()));
+    for (std::jthread& thread : threads) thread = std::jthread(work);
   }
-  if (all_usable) TRY(CheckOptionNames(options, targets));
-  return plan;
+  return std::move(builder).Finish(options);
 }
 
 }  // namespace opgrid

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
 #include <vector>
 
@@ -9,8 +10,15 @@
 
 namespace opgrid {
 
-/// A whole-model trial costs a second walk.
-enum class Trials { kCasesAndWholeModels, kCasesOnly };
+struct PlanSettings {
+  /// Leaves out the whole-model trials, each of which costs a second walk.
+  bool cases_only = false;
+  /// Whether a model that was sharded into the same blob store before is spared.
+  bool reuse = false;
+  /// Sees the beginning of the plan each time that it has grown while models remain. No two calls
+  /// overlap.
+  std::function<void(const v1::Plan&)> on_growth;
+};
 
 /// Shards each model in a child process, and merges the cases. The sources' blobs are read from
 /// `blobs`, and every trial is written to it. The same arguments always give the same plan.
@@ -19,7 +27,6 @@ enum class Trials { kCasesAndWholeModels, kCasesOnly };
 /// options are wrong; any other kind is a fault on our side.
 Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
                              const std::vector<v1::InputOption>& options, const BlobStore& blobs,
-                             const std::stop_token& stop,
-                             Trials trials = Trials::kCasesAndWholeModels);
+                             const std::stop_token& stop, const PlanSettings& settings = {});
 
 }  // namespace opgrid

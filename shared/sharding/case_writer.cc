@@ -146,6 +146,8 @@ Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
   const Fragment& fragment = draft.fragment;
   const v1::Trial trial = TRY(WriteTrial(draft, blobs));
   v1::Case written;
+  uint64_t bytes = 0;
+  for (const Operand& operand : fragment.operands) bytes += operand.value.data.view.size();
   std::vector<Value> judged;
   for (const CaseOutput& output : draft.outputs) {
     const Doubts& doubts = output.datum.doubts;
@@ -155,6 +157,7 @@ Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
       written.set_shape_only(true);
     } else {
       judged.push_back(output.datum.value());
+      bytes += judged.back().data.view.size();
     }
   }
 
@@ -162,6 +165,7 @@ Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
   written.set_id(draft.id);
   written.set_op(ValidUtf8(centre.op_type()));
   written.set_trial(TRY(blobs.PutMessage(trial)));
+  written.set_bytes(bytes);
   written.set_data(DataDigest(trial));
   written.set_weak(FindWeakness(fragment, judged));
   written.set_second_opinion_fault(draft.second_opinion_fault);

@@ -104,6 +104,20 @@ Expected<> ReadTargets(const YamlValue& value, Recipe& recipe) {
   return {};
 }
 
+Expected<> ReadPacking(const YamlValue& value, v1::Abilities& abilities) {
+  constexpr uint32_t kLargestPackSize = 256;
+  uint32_t size = 0;
+  std::vector<std::string> never;
+  TRY(value.ReadEntries(
+      {{"size", Into(size, &YamlValue::Number)}, {"never", Into(never, &YamlValue::Texts)}}));
+  if (size < 2 || size > kLargestPackSize) {
+    return value.Mistake(std::format("'size' must be from 2 to {}", kLargestPackSize));
+  }
+  abilities.set_pack_size(size);
+  abilities.mutable_never_packed()->Assign(never.begin(), never.end());
+  return {};
+}
+
 Expected<std::vector<std::string>> ReadSent(const YamlValue& list, const Recipe& recipe) {
   std::vector<std::string> paths;
   for (const YamlValue& item : TRY(list.Items())) {
@@ -176,6 +190,7 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
       {"variants", Into(recipe.variants, ReadVariants)},
       {"highest_ir", Into(highest_ir, &YamlValue::Number)},
       {"context_sensitive", Into(context_sensitive, &YamlValue::Flag)},
+      {"pack", [&](const YamlValue& value) { return ReadPacking(value, recipe.abilities); }},
       {"opsets",
        [&](const YamlValue& value) {
          return value.ReadEntries({{"lowest", Into(lowest_opset, &YamlValue::Number)},

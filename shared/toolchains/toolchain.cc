@@ -103,6 +103,8 @@ v1::Abilities Toolchain::Abilities() const {
   v1::Abilities abilities = recipe_.abilities;
   abilities.set_precision(
       ChosenVariant().precision.value_or(recipe_.base.precision.value_or(v1::PRECISION_FLOAT32)));
+  // A board that a pack took down could not tell which case to blame.
+  if (recipe_.board) abilities.clear_pack_size();
   return abilities;
 }
 

@@ -6,12 +6,9 @@ The results are made up, and `opgrid report` gets them from a stand-in coordinat
 import argparse
 import random
 import statistics
-import sys
 import tempfile
 import time
 from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from support.browser import start_browser
 from support.program import Opgrid

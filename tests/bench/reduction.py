@@ -12,16 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 import onnx
+from measuring import python_of
 from onnx import helper, numpy_helper
 
-BUILD = Path(__file__).resolve().parents[2] / ".build"
-PACKAGES = (
-    "polygraphy==0.53.6",
-    "onnx-graphsurgeon==0.6.1",
-    "onnx==1.22.0",
-    "onnxruntime==1.26.0",
-    "opencv-python-headless==4.13.0.*",
-)
+from support.program import PROGRAM, TEST_MODELS
+
 RUNTIME, OPENCV = "onnxruntime@1.26.0", "opencv@4.13.0"
 # All of the OpenCV faults are in its importer. A shell turns a signal into words to match.
 IMPORT = "import cv2; cv2.dnn.readNetFromONNX('polygraphy_debug.onnx')"
@@ -72,15 +67,6 @@ def list_faults(folder, scratch):
     }
 
 
-def install_polygraphy():
-    folder = BUILD / "polygraphy-env"
-    if not (folder / ".complete").exists():
-        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "--quiet", *PACKAGES], check=True)
-        (folder / ".complete").touch()
-    return folder / "bin"
-
-
 def timed(command, folder, status=0, **environment):
     start = time.perf_counter()
     done = subprocess.run(
@@ -97,7 +83,7 @@ def timed(command, folder, status=0, **environment):
 
 def run_opgrid(fault, folder):
     """The times of a submit without and with reduction, each from an empty cache; the nodes."""
-    command = [BUILD / "bin" / "opgrid", "submit", fault.model, "-t", fault.toolchain]
+    command = [PROGRAM, "submit", fault.model, "-t", fault.toolchain]
     command += ["--shape", "=".join(fault.shape)] if fault.shape else []
     plain = timed([*command, "--no-reduce"], folder, 1, OPGRID_HOME=str(folder / "plain"))
     full = timed([*command, "--json", "report.json"], folder, 1, OPGRID_HOME=str(folder / "full"))
@@ -105,13 +91,13 @@ def run_opgrid(fault, folder):
     return plain, full, len(model["results"][fault.toolchain]["culprit"]["ops"])
 
 
-def run_polygraphy(fault, folder, programs):
+def run_polygraphy(fault, folder):
     """Bisects, then refines linearly. Saving golden values beforehand is not timed."""
-    tool = programs / "polygraphy"
+    tool = Path(sys.executable).with_name("polygraphy")
     if fault.says:
         # Freezing the shapes first, as its manual prefers, would cure these faults.
         options = ["--fail-regex", fault.says, "--check", "sh", "-c"]
-        options.append(f'{programs / "python"} -c "{IMPORT}" || echo status $?')
+        options.append(f'{python_of(OPENCV)} -c "{IMPORT}" || echo status $?')
         shapes = ["--model-input-shapes", "{}:[{}]".format(*fault.shape)]
     else:
         save = ["--save-inputs", "in.json", "--onnx-outputs", "mark", "all"]
@@ -133,21 +119,19 @@ def run_polygraphy(fault, folder, programs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="the folder with models/ and faults/")
     parser.add_argument("faults", nargs="*", help="all, unless some are named")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    programs = install_polygraphy()
     print("| Fault | Nodes | Reduction / Polygraphy, s | Whole submit, s | Nodes left |")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        faults = list_faults(options.folder.resolve(), scratch)
+        faults = list_faults(TEST_MODELS, scratch)
         for label in options.faults or faults:
             fault, runs = faults[label], []
-            timed([BUILD / "bin" / "opgrid", "toolchains", "install", fault.toolchain], scratch)
+            timed([PROGRAM, "toolchains", "install", fault.toolchain], scratch)
             for _ in range(options.runs):
                 folder = Path(tempfile.mkdtemp(dir=scratch))
-                runs.append((*run_opgrid(fault, folder), *run_polygraphy(fault, folder, programs)))
+                runs.append((*run_opgrid(fault, folder), *run_polygraphy(fault, folder)))
             plain, full, our_nodes, theirs, their_nodes = map(min, zip(*runs, strict=True))
             ours = full - plain
             print(

@@ -7,7 +7,6 @@ simulated workers begin once every job waits in Redis.
 import argparse
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -17,13 +16,11 @@ import numpy as np
 import onnx
 from onnx import helper
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from support.farm import Farm
 from support.program import PROGRAM, Opgrid
 from support.redis_client import ask_redis, redis_info
 from support.tools import wait_until
 
-TOOLCHAINS = 20
 MB = 10**6
 
 
@@ -47,8 +44,8 @@ def write_model(path: Path, cases: int) -> None:
     onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path)
 
 
-def count_waiting(farm: Farm, run: str) -> int:
-    keys = (f"opgrid:run:{run}:waiting:simulated@{index}" for index in range(TOOLCHAINS))
+def count_waiting(farm: Farm, run: str, toolchains: int) -> int:
+    keys = (f"opgrid:run:{run}:waiting:simulated@{index}" for index in range(toolchains))
     return sum(int(ask_redis(farm.redis_port, f"LLEN {key}")) for key in keys)
 
 
@@ -56,24 +53,24 @@ def peak_memory(pid: int) -> int:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024
 
 
-def measure(farm: Farm, jobs: int, workers: int) -> Figures:
+def measure(farm: Farm, jobs: int, workers: int, toolchains: int = 20) -> Figures:
     client, server = Opgrid(farm.folder), ("--server", farm.address)
     # The whole model is a job too.
-    write_model(farm.folder / "chain.onnx", jobs // TOOLCHAINS - 1)
+    write_model(farm.folder / "chain.onnx", jobs // toolchains - 1)
     farm.start_redis()
     coordinator = farm.start_coordinator()
     empty = int(redis_info(farm.redis_port, "used_memory"))
 
-    command = [PROGRAM.parent / "opgrid-load", farm.address, str(workers), str(TOOLCHAINS)]
+    command = [PROGRAM.parent / "opgrid-load", farm.address, str(workers), str(toolchains)]
     with (
         open(farm.folder / "meter", "w") as meter,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=meter, bufsize=0) as load,
     ):
         wait_until(lambda: int(ask_redis(farm.redis_port, "HLEN opgrid:workers")) == workers)
-        toolchains = [f"--toolchain=simulated@{index}" for index in range(TOOLCHAINS)]
-        submitted = client.run("submit", "chain.onnx", *toolchains, *server, "--detach", status=0)
+        flags = [f"--toolchain=simulated@{index}" for index in range(toolchains)]
+        submitted = client.run("submit", "chain.onnx", *flags, *server, "--detach", status=0)
         run = submitted.stdout.strip()
-        wait_until(lambda: time.sleep(0.2) or count_waiting(farm, run) == jobs, 1800)
+        wait_until(lambda: time.sleep(0.2) or count_waiting(farm, run, toolchains) == jobs, 1800)
         queued = int(redis_info(farm.redis_port, "used_memory"))
 
         start = time.monotonic()
@@ -83,7 +80,7 @@ def measure(farm: Farm, jobs: int, workers: int) -> Figures:
         to_end = time.monotonic() - start
     # This fetches the whole report.
     assert (
-        client.run("log", run, "chain.onnx", *server, status=0).stdout.count("pass") == TOOLCHAINS
+        client.run("log", run, "chain.onnx", *server, status=0).stdout.count("pass") == toolchains
     )
 
     seconds, done, failed = np.loadtxt(farm.folder / "meter", unpack=True)

@@ -17,7 +17,8 @@ import onnx
 from onnx import helper, numpy_helper
 from python_sharder import capture
 
-PROGRAM = Path(__file__).resolve().parents[2] / ".build" / "bin" / "opgrid"
+from support.program import PROGRAM
+
 YARDSTICK = Path(__file__).with_name("python_sharder.py")
 MIB = 2**20
 

@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "coordinator/runs/head_start.h"
 #include "coordinator/runs/run_desk.h"
 #include "shared/toolchains/toolchain_id.h"
 #include "tests/coordinator/farm_fixture.h"
@@ -111,6 +112,38 @@ TEST_F(RunDriverTest, ANewDriverTakesOverWithoutRepeatingWork) {
   EXPECT_EQ(ModelResult().verdict(), v1::VERDICT_CRASH);
   EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_PASS);
   EXPECT_EQ(Report().run().findings(), 1);
+}
+
+TEST_F(RunDriverTest, WorkThatBeganDuringShardingIsNotRepeated) {
+  Submit();
+  v1::Submission submission;
+  submission.add_toolchains(kTool);
+  HeadStart head_start(farm, run, submission);
+  Must(head_start.Queue(plan));
+  EXPECT_TRUE(Acquire().empty());
+
+  Register("worker", {Ready(kTool)});
+  Must(head_start.Queue(plan));
+  Must(head_start.Queue(plan));
+  const std::vector<Lease> leases = Acquire();
+  ASSERT_EQ(leases.size(), 2);
+  for (const Lease& lease : leases) Complete(lease, v1::VERDICT_PASS);
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(Report().run().toolchains(0).jobs(), 2);
+}
+
+TEST_F(RunDriverTest, LargerCasesAreQueuedFirst) {
+  v1::Trial trial;
+  trial.set_model("large");
+  v1::Case& large = *plan.add_cases();
+  large.set_id("large");
+  large.set_trial(Must(farm.blobs.PutMessage(trial)));
+  large.set_bytes(1000);
+  Register("worker", {Ready(kTool)});
+  Submit();
+  Advance();
+  EXPECT_THAT(Acquire() | std::views::transform(&Lease::trial) | std::ranges::to<std::vector>(),
+              testing::ElementsAre(model.trial(), large.trial(), single_case.trial()));
 }
 
 TEST_F(RunDriverTest, WaitsForAWorkerUntilItsPatienceEnds) {

@@ -45,7 +45,9 @@ def dashboard_queries():
     for path in DASHBOARDS:
         dashboard = json.loads(path.read_text())
         for variable in dashboard["templating"]["list"]:
-            metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", variable["query"]).groups()
+            metric, label = re.fullmatch(
+                r"label_values\((\w+), (\w+)\)", variable["query"]
+            ).groups()
             yield f'{metric}{{{label}!=""}}'
         for panel in dashboard["panels"]:
             for target in panel["targets"]:
@@ -80,7 +82,9 @@ def test_prometheus_follows_a_regression_and_every_dashboard_has_data(farm, opgr
         assert value('max(opgrid_runs{state="running"})') == 1
 
         (tmp_path / "hold").unlink()
-        done = opgrid.run("report", run, "--wait", "--server", farm.address, "--json", "-", status=1)
+        done = opgrid.run(
+            "report", run, "--wait", "--server", farm.address, "--json", "-", status=1
+        )
         after = json.loads(done.stdout)
         # The same cases again, all from the cache, add nothing to the coverage.
         opgrid.submit("chain.onnx", "-t", "tool@1", "--no-reduce", "--server", farm.address)
@@ -119,7 +123,10 @@ def test_a_restart_rebuilds_the_figures_and_a_cancelled_run_changes_none(farm, t
         wait_until(lambda: api.call("GetRun", run=cancelled).run.toolchains[0].jobs)
         api.call("Cancel", run=cancelled)
         wait_until(lambda: api.call("GetRun", run=cancelled).run.HasField("ended"))
-    assert 'opgrid_coverage_cases{operator="Tanh",toolchain="tool@1",verdict="unsupported"} 1' in coverage
+    assert (
+        'opgrid_coverage_cases{operator="Tanh",toolchain="tool@1",verdict="unsupported"} 1'
+        in coverage
+    )
 
     coordinator.kill()
     coordinator = start_coordinator(farm)

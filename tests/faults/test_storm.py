@@ -123,7 +123,10 @@ def weather(storm, opgrid, models, jobs, faults):
     ended = threading.Event()
     with ThreadPoolExecutor() as background:
         try:
-            watchers = [background.submit(disturb_graph_work, storm, work, ended) for work in ("shard", "derive")]
+            watchers = [
+                background.submit(disturb_graph_work, storm, work, ended)
+                for work in ("shard", "derive")
+            ]
             run, struck = submit_through_faults(storm, opgrid, models)
             # As in kill_client.
             storm.await_coordinators()

@@ -65,7 +65,12 @@ class Stream:
         self._write(done.stdout.replace(b"\n", b"\r\n"))
 
     def _sync(self):
-        handlers = {b"STAT": self._stat, b"LIST": self._list, b"RECV": self._give, b"SEND": self._take}
+        handlers = {
+            b"STAT": self._stat,
+            b"LIST": self._list,
+            b"RECV": self._give,
+            b"SEND": self._take,
+        }
         while (request := self._read_request())[0] != b"QUIT":
             handlers[request[0]](self._read(request[1]).decode())
 
@@ -107,7 +112,9 @@ class Connection(socketserver.StreamRequestHandler):
     def send(self, command, first, second, data=b""):
         magic = int.from_bytes(command, "little") ^ 0xFFFFFFFF
         with self._sending:
-            self.wfile.write(HEADER.pack(command, first, second, len(data), sum(data), magic) + data)
+            self.wfile.write(
+                HEADER.pack(command, first, second, len(data), sum(data), magic) + data
+            )
 
     def handle(self):
         self._sending = threading.Lock()

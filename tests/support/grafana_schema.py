@@ -17,7 +17,9 @@ from grafana_foundation_sdk.models import dashboard, prometheus
 def field_types(model):
     """By JSON key. Only `from_json` tells which attribute a key fills."""
     hints = typing.get_type_hints(model)
-    pairs = re.findall(r'if "(\w+)" in data:.*?args\["(\w+)"\]', inspect.getsource(model.from_json), re.S)
+    pairs = re.findall(
+        r'if "(\w+)" in data:.*?args\["(\w+)"\]', inspect.getsource(model.from_json), re.S
+    )
     fields = {key: hints[attribute] for key, attribute in pairs}
     constants = re.findall(r'"(\w+)": self\.(\w+)', inspect.getsource(model.to_json))
     return {key: hints[attribute] for key, attribute in constants} | fields
@@ -46,9 +48,13 @@ def faults_of(value, hint, path="$"):
     if origin in (typing.Union, types.UnionType):
         return min((faults_of(value, choice, path) for choice in arguments), key=len)
     if origin is list and isinstance(value, list):
-        return [f for n, item in enumerate(value) for f in faults_of(item, arguments[0], f"{path}[{n}]")]
+        return [
+            f for n, item in enumerate(value) for f in faults_of(item, arguments[0], f"{path}[{n}]")
+        ]
     if origin is dict and isinstance(value, dict):
-        return [f for k, item in value.items() for f in faults_of(item, arguments[1], f"{path}.{k}")]
+        return [
+            f for k, item in value.items() for f in faults_of(item, arguments[1], f"{path}.{k}")
+        ]
     if hasattr(hint, "from_json"):
         return object_faults(value, hint, path)
     if origin is typing.Literal:

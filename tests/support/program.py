@@ -8,6 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OPGRID_BUILD", ROOT / ".build"))
 PROGRAM = BUILD / "bin" / "opgrid"
+# The folder with models/, awkward/ and faults/, which is kept outside the repository.
+TEST_MODELS = Path(os.environ.get("OPGRID_TEST_MODELS", ROOT.parent / "shared"))
 
 
 class Opgrid:
@@ -34,10 +36,10 @@ class Opgrid:
         assert status is None or process.returncode == status, stdout + stderr
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
-    def submit(self, *arguments, status=None):
+    def submit(self, *arguments, **options):
         """Returns the finished process, with the JSON report as its `report`."""
         path = self.folder / "report.json"
         path.unlink(missing_ok=True)
-        done = self.run("submit", *arguments, "--json", path, status=status)
+        done = self.run("submit", *arguments, "--json", path, **options)
         done.report = json.loads(path.read_text()) if path.exists() else None
         return done

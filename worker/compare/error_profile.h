@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "opgrid/v1/error_profile.pb.h"
-#include "worker/compare/tensor_view.h"
+#include "shared/tensors/tensor_view.h"
 
 namespace opgrid {
 

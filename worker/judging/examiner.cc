@@ -40,12 +40,15 @@ v1::Result Examiner::RunControl(const v1::Trial& control, const std::stop_token&
 Expected<> Examiner::Examine(std::span<Assignment> batch, const std::stop_token& stop) {
   std::vector<Suspect> suspects;
   for (Assignment& assignment : batch) {
+    if (assignment.has_blobs.valid() && !assignment.has_blobs.get()) continue;
     if (assignment.dropped.stop_requested() || assignment.deferred.stop_requested()) continue;
     if (!HasLiveRunner()) TRY(Settle(std::exchange(suspects, {}), stop));
 
     v1::Result result =
         Undisturbed(assignment, Judge(bench_, *runner_, assignment.trial, assignment.dropped));
-    const bool is_evidence = !assignment.trial.second_opinion();
+    // No finding rests on a second opinion or on a pack.
+    const bool is_evidence =
+        !assignment.trial.second_opinion() && assignment.trial.branches().empty();
     if (is_evidence && NeedsConfirming(result.verdict())) {
       result = Confirm(assignment, std::move(result));
     }

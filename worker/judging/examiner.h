@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <span>
@@ -20,6 +21,8 @@ struct Assignment {
   std::stop_token dropped;
   /// Asks not to begin it, though one that has begun is finished.
   std::stop_token deferred;
+  /// Ready once the blobs are in the store, or are known not to come. Unset if they are there.
+  std::future<bool> has_blobs;
   /// Set only once it can be believed.
   std::optional<v1::Result> result;
 };

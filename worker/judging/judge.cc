@@ -10,6 +10,7 @@
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "worker/compare/outputs.h"
+#include "worker/judging/branches.h"
 
 namespace opgrid {
 namespace {
@@ -120,7 +121,8 @@ Expected<v1::Result> Try(const Bench& bench, Runner& runner, const v1::Trial& tr
   if (bench.toolchain.HasAdapter() && FailedForRoom(answer)) {
     return Full("the tool found no space left on its disk");
   }
-  TRY(Conclude(bench, task, answer));
+  TRY(trial.branches().empty() ? Conclude(bench, task, answer)
+                               : ConcludeBranches(bench, task, answer));
   v1::Result& result = answer.result;
 
   // The folder's name is random, and would make equal causes look different.

@@ -8,6 +8,7 @@
 #include "shared/program/complaint.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/blob_client.h"
+#include "worker/leasing/fetcher.h"
 #include "worker/leasing/job_client.h"
 
 namespace opgrid {
@@ -132,24 +133,10 @@ class Slot {
   }
 
   void Examine(Station& station, std::span<Assignment> batch) {
-    if (!Fetch(batch)) return;
+    const std::jthread fetcher = FetchAhead(state_.coordinator, state_.blobs, batch, drain_);
     const Expected<> fit = examiner_->Examine(batch, halt_);
     if (fit || halt_.stop_requested() || !state_.blobs.CheckRoom()) return;
     station.MarkUnfit(fit.error().message, Clock::now());
-  }
-
-  /// Returns whether the batch can be run. If it never can, its assignments are given errors.
-  bool Fetch(std::span<Assignment> batch) {
-    Digests digests;
-    for (const Assignment& assignment : batch) AddBlobs(assignment.trial, digests);
-    const Expected<> fetched = TryDownloadBlobs(state_.coordinator, digests, state_.blobs, drain_);
-    if (fetched || fetched.error().kind == Error::Kind::kUnavailable) return fetched.has_value();
-    // Each is retried alone, so a missing blob ends up costing only its own job.
-    for (Assignment& assignment : batch) {
-      assignment.result = MakeResult(v1::VERDICT_ERROR, fetched.error().message);
-      assignment.result->set_transient(fetched.error().kind == Error::Kind::kFull);
-    }
-    return false;
   }
 
   /// Looks at every one of them.

@@ -35,7 +35,9 @@ def launch(folder: Path, requests: list[dict[str, Any]]) -> tuple[int | None, li
 
     def fill(text: str) -> str:
         text = text.replace("{driver}", str(HERE / "driver")).replace("{prefix}", sys.prefix)
-        return text.replace("{python}", sys.executable).replace("{model}", str(folder / "model.onnx"))
+        return text.replace("{python}", sys.executable).replace(
+            "{model}", str(folder / "model.onnx")
+        )
 
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
     for name, first in (("PATH", Path(sys.executable).parent), ("PYTHONPATH", HERE / "driver")):

@@ -55,7 +55,9 @@ def _compare(want: NDArray[Any], got: NDArray[Any], bounds: dict[str, Any], fold
             is_mask, bounds["of_mask"] * size, float(bounds["absolute"]) + bounds["relative"] * size
         )
         finite = np.isfinite(want) & np.isfinite(got)
-        wrong = ~np.where(finite, error <= allowed, (want == got) | (np.isnan(want) & np.isnan(got)))
+        wrong = ~np.where(
+            finite, error <= allowed, (want == got) | (np.isnan(want) & np.isnan(got))
+        )
         usual = finite & ~is_mask
         overall = np.sqrt(np.sum(error[usual] ** 2) / np.sum(size[usual] ** 2))
     if wrong.sum() > bounds["flips"]:
@@ -65,7 +67,10 @@ def _compare(want: NDArray[Any], got: NDArray[Any], bounds: dict[str, Any], fold
             f"{wrong.sum()} of {wrong.size} values are wrong; "
             f"at {place} it gives {got[worst].item():.6g}, not {want[worst].item():.6g}"
         )
-    if overall > float(bounds["overall"]) and error[usual].max() > bounds["floor"] + bounds["slack"]:
+    if (
+        overall > float(bounds["overall"])
+        and error[usual].max() > bounds["floor"] + bounds["slack"]
+    ):
         return f"the error's norm is {overall:.3g} of the reference's"
     return ""
 

@@ -34,7 +34,7 @@ def submit(opgrid, model):
     folder = opgrid.folder
 
     def run(recipe, serial, **settings):
-        variables = {"PATH": busybox_path(folder), "SHARED": str(folder), "NAME": "it's \"odd\""}
+        variables = {"PATH": busybox_path(folder), "SHARED": str(folder), "NAME": 'it\'s "odd"'}
         board = {"name": "phone", "adb": serial, "folder": f"{folder}/device", **settings}
         listing = {"boards": [{**board, "environment": variables, "link_timeout": "15s"}]}
         (folder / "boards.yaml").write_text(json.dumps(listing))
@@ -44,7 +44,14 @@ def submit(opgrid, model):
         command += ["--no-reduce", "--jobs", "1", "--json", "report.json"]
         private = {"HOME": str(folder), "TMPDIR": str(folder), "ANDROID_SDK_HOME": str(folder)}
         cache = {"OPGRID_CACHE": cache_folder()}
-        done = subprocess.run(command, cwd=folder, env={**opgrid.environment, **private, **cache}, capture_output=True, text=True, timeout=600)
+        done = subprocess.run(
+            command,
+            cwd=folder,
+            env={**opgrid.environment, **private, **cache},
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
         done.returncode = int((folder / "status").read_text())
         done.results = results_by_op(json.loads((folder / "report.json").read_text()))
         return done
@@ -70,7 +77,7 @@ def test_verdicts_arrive_without_exit_statuses_and_after_a_dropped_connection(op
         "Tanh": ("unsupported", "phone"),
     }
     assert done.results["Tanh"]["message"] == "error: no Tanh here"
-    assert (opgrid.folder / "runs").read_text().count("it's \"odd\" Relu\n") == 2
+    assert (opgrid.folder / "runs").read_text().count('it\'s "odd" Relu\n') == 2
 
 
 def test_a_failing_health_check_is_seen_without_an_exit_status(opgrid, submit):

@@ -33,7 +33,9 @@ def boot_and_run(folder, export="cases", shell="busybox"):
     command = ["unshare", "--pid", "--fork", "--kill-child", "--mount-proc", "sh", "-c", BOOT]
     command += [shutil.which("dash") if shell == "dash" else f"{path}/sh", f"{export}/run.sh"]
     variables = {"PATH": "/usr/bin:/bin", "DEVICE_PATH": path, "SHARED": str(folder), "NAME": "d"}
-    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=600)
+    return subprocess.run(
+        command, cwd=folder, env=variables, capture_output=True, text=True, timeout=600
+    )
 
 
 def export(opgrid, recipe, ops=("Relu", "Tanh"), into="cases"):
@@ -83,7 +85,10 @@ def test_the_runner_asks_for_a_reboot_when_a_case_leaves_the_device_sick(opgrid)
     first = boot_and_run(opgrid.folder, shell="dash")
     assert (first.returncode, "Reboot it" in first.stderr) == (3, True)
     assert boot_and_run(opgrid.folder, shell="dash").returncode == 0
-    assert verdicts_by_op(import_results(opgrid, status=0).report) == {"Relu": "pass", "Tanh": "pass"}
+    assert verdicts_by_op(import_results(opgrid, status=0).report) == {
+        "Relu": "pass",
+        "Tanh": "pass",
+    }
 
 
 def test_wrapped_forms_and_the_compilers_refusals_are_exported_too(opgrid):
@@ -94,12 +99,18 @@ def test_wrapped_forms_and_the_compilers_refusals_are_exported_too(opgrid):
             head -c "$(wc -c < output_0.bin)" /dev/zero > zeros
             mv zeros output_0.bin
         fi"""
-    export(opgrid, write_board_recipe(opgrid.folder, after=zeros, compiler="npu.yaml"), ("Tanh", "Neg"))
+    export(
+        opgrid, write_board_recipe(opgrid.folder, after=zeros, compiler="npu.yaml"), ("Tanh", "Neg")
+    )
     assert boot_and_run(opgrid.folder).returncode == 0
     results = results_by_op(import_results(opgrid, status=1).report)
     assert (results["Neg"]["verdict"], results["Neg"]["message"]) == ("unsupported", "no Neg")
     tanh = results["Tanh"]
-    assert (tanh["verdict"], tanh["via"], tanh["simulator"]["verdict"]) == ("mismatch", "wrapped", "pass")
+    assert (tanh["verdict"], tanh["via"], tanh["simulator"]["verdict"]) == (
+        "mismatch",
+        "wrapped",
+        "pass",
+    )
 
 
 @pytest.fixture(scope="module")

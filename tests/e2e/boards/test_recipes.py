@@ -52,7 +52,9 @@ def install(folder, name, script):
 
 def export_conv(opgrid, toolchain):
     """Returns the parcel of the whole model, and its input."""
-    graph = "(float[1, 3, 4, 6] x) => (float[1, 2, 4, 6] y) { y = Conv<kernel_shape = [1, 1]>(x, w) }"
+    graph = (
+        "(float[1, 3, 4, 6] x) => (float[1, 2, 4, 6] y) { y = Conv<kernel_shape = [1, 1]>(x, w) }"
+    )
     model = model_from(graph, 11, w=floats(2, 3, 1, 1))
     model.ir_version = 7
     onnx.save(model, opgrid.folder / "conv.onnx")
@@ -65,7 +67,9 @@ def export_conv(opgrid, toolchain):
 
 
 def run_step(parcel, path, **variables):
-    subprocess.run(["sh", "-e", "opgrid/run"], cwd=parcel, env={"PATH": path, **variables}, check=True)
+    subprocess.run(
+        ["sh", "-e", "opgrid/run"], cwd=parcel, env={"PATH": path, **variables}, check=True
+    )
     return np.fromfile(parcel / "output_0.bin", np.float32)
 
 
@@ -88,7 +92,9 @@ def test_horizon_sends_its_compiled_model_and_collects_the_dump(opgrid):
 def test_the_generic_recipe_runs_a_command_on_the_device(opgrid, rack, model):
     install(opgrid.folder, "opgrid-run", OPGRID_RUN)
     rack.add("a")
-    done = opgrid.submit(model, "-t", "board@1:mine", "--boards", "boards.yaml", "--jobs", 1, status=0)
+    done = opgrid.submit(
+        model, "-t", "board@1:mine", "--boards", "boards.yaml", "--jobs", 1, status=0
+    )
     results = results_by_op(done.report, "board@1:mine")
     assert {op: (result["verdict"], result["message"]) for op, result in results.items()} == {
         "Relu": ("fallback", "fallback: on the CPU"),

@@ -26,7 +26,9 @@ STEP = {"run": "true", "versions": "echo 1"}
 def test_a_wrong_boards_file(opgrid, model, listing, complaint):
     (opgrid.folder / "boards.yaml").write_text(listing)
     recipe = write_recipe(opgrid.folder, board=STEP)
-    assert complaint in opgrid.submit(model, "-t", recipe, "--boards", "boards.yaml", status=2).stderr
+    assert (
+        complaint in opgrid.submit(model, "-t", recipe, "--boards", "boards.yaml", status=2).stderr
+    )
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,9 @@ def test_the_report_says_where_simulator_and_board_disagree(opgrid, rack, model)
 
 def test_a_hang_is_ended_on_the_board(opgrid, rack, model):
     (board,) = rack.add("a", health="! ps | grep 'slee[p] 600'")
-    recipe = write_board_recipe(opgrid.folder, "if only Tanh; then setsid sleep 600 & hang; fi", board={"timeout": "8s"})
+    recipe = write_board_recipe(
+        opgrid.folder, "if only Tanh; then setsid sleep 600 & hang; fi", board={"timeout": "8s"}
+    )
     done = submit(opgrid, model, recipe, status=1)
     assert verdicts_by_op(done.report) == {"Relu": "pass", "Tanh": "timeout"}
     # The health check would have seen what the case left running.
@@ -109,7 +111,10 @@ def test_a_case_that_takes_down_two_boards_is_a_crash(opgrid, rack, model):
     results = results_by_op(done.report)
     assert (results["Relu"]["verdict"], results["Tanh"]["verdict"]) == ("pass", "crash")
     assert "took a healthy board down twice" in results["Tanh"]["message"]
-    assert sorted(name for name, ops in runs_on_boards(opgrid.folder) if ops == "Tanh") == ["a", "b"]
+    assert sorted(name for name, ops in runs_on_boards(opgrid.folder) if ops == "Tanh") == [
+        "a",
+        "b",
+    ]
     wait_until(lambda: [board.resets for board in boards] == [1, 1])
 
 
@@ -138,7 +143,12 @@ def test_a_board_that_begins_to_compute_rubbish_is_blamed_itself(opgrid, rack, m
 def test_a_full_board_gives_errors_and_no_finding(opgrid, rack, model):
     rack.add("a")
     twist = "if only Tanh; then cat /dev/zero > filler; fi"
-    done = submit(opgrid, model, write_board_recipe(opgrid.folder, twist, board={"versions": "echo 1"}), status=3)
+    done = submit(
+        opgrid,
+        model,
+        write_board_recipe(opgrid.folder, twist, board={"versions": "echo 1"}),
+        status=3,
+    )
     assert verdicts_by_op(done.report) == {"Relu": "pass", "Tanh": "error"}
     assert "full" in results_by_op(done.report)["Tanh"]["message"]
 
@@ -157,7 +167,9 @@ def test_a_farm_quarantines_takes_back_and_tells_software_apart(opgrid, farm, ra
     (opgrid.folder / "b.broken").touch()
     farm.start_coordinator()
     recipe = write_board_recipe(opgrid.folder)
-    farm.start_worker("-t", recipe, "--boards", opgrid.folder / "boards.yaml", "--no-second-opinion")
+    farm.start_worker(
+        "-t", recipe, "--boards", opgrid.folder / "boards.yaml", "--no-second-opinion"
+    )
     server = ("--server", farm.address)
 
     def state_of(name):

@@ -26,7 +26,9 @@ def test_only_the_last_used_slot_of_each_match_is_multiplied(opgrid):
     ("element", "opset"), [("float16", 13), ("double", 13), ("int64", 13), ("uint8", 14)]
 )
 def test_the_one_has_the_inputs_type(opgrid, element, opset):
-    model = model_from(f"({element}[2] x) => ({element}[2] y) {{ t = Abs(x) y = Max(x, t) }}", opset)
+    model = model_from(
+        f"({element}[2] x) => ({element}[2] y) {{ t = Abs(x) y = Max(x, t) }}", opset
+    )
     done = edit(opgrid, model, "--break-fusion", "Max")
     onnx.checker.check_model(done.model, full_check=True)
     (one,) = done.model.graph.initializer

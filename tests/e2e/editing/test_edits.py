@@ -91,7 +91,16 @@ def test_rename_follows_captures_and_the_users_inputs(opgrid):
     done = edit(
         opgrid,
         model_from(BRANCHES),
-        *("--value", "c=0", "--rename", "c=flag", "--rename", "r=/a b/中", "--rename", "relu=first"),
+        *(
+            "--value",
+            "c=0",
+            "--rename",
+            "c=flag",
+            "--rename",
+            "r=/a b/中",
+            "--rename",
+            "relu=first",
+        ),
     )
     assert "bit for bit" in done.stdout
     assert names(done.model.graph.input) == ["x", "flag"]
@@ -161,7 +170,9 @@ def test_an_opset_is_converted_in_both_directions(opgrid, old, new):
 def test_a_legacy_broadcast_keeps_its_axis(opgrid):
     graph = "(float[1,3,3] x) => (float[1,3,3] y) { y = Add<broadcast = 1, axis = 1>(x, w) }"
     x = floats(1, 3, 3)
-    assert_gives(edit(opgrid, model_from(graph, 6, w=W), "--opset", 13).path, {"x": x}, x + W[:, None])
+    assert_gives(
+        edit(opgrid, model_from(graph, 6, w=W), "--opset", 13).path, {"x": x}, x + W[:, None]
+    )
 
 
 def test_constants_in_newer_forms_are_converted_down(opgrid):

@@ -57,7 +57,9 @@ def test_every_defect_is_listed_with_its_node(opgrid):
 
 
 def test_shapes_that_do_not_fit_are_a_warning(opgrid):
-    model = model_from("(float[2, 3] x) => (float[2, 5] y) { [m] y = MatMul(x, w) }", w=floats(4, 5))
+    model = model_from(
+        "(float[2, 3] x) => (float[2, 5] y) { [m] y = MatMul(x, w) }", w=floats(4, 5)
+    )
     assert "Warning    node 'm': Incompatible dimensions" in inspect(opgrid, model)
 
 

@@ -93,7 +93,9 @@ def test_lone_inputs_are_shared_whatever_their_names(opgrid):
 def test_outputs_pair_by_name_and_other_inputs_stay_apart(opgrid):
     first = "(float[1] x, float[1] k) => (float[1] p, float[1] q) { p = Add(x, k) q = Neg(x) }"
     second = "(float[1] x) => (float[1] q, float[1] p) { q = Neg(x) p = Abs(x) }"
-    done = merge(opgrid, [model_from(first), model_from(second)], "--prefix", "a_", "--prefix", "b_")
+    done = merge(
+        opgrid, [model_from(first), model_from(second)], "--prefix", "a_", "--prefix", "b_"
+    )
     assert_gives(done.path, {"x": np.float32([1]), "a_k": np.float32([10])}, [12], [-2])
 
 

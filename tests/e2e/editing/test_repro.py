@@ -47,7 +47,11 @@ def run_script(folder, status, python=sys.executable):
     shutil.rmtree(sent, ignore_errors=True)
     shutil.copytree(folder, sent)
     done = subprocess.run(
-        [python, sent / "repro.py"], cwd="/", env={"PATH": os.defpath}, capture_output=True, text=True
+        [python, sent / "repro.py"],
+        cwd="/",
+        env={"PATH": os.defpath},
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
@@ -206,7 +210,9 @@ def test_on_a_shared_farm(opgrid, farm):
     farm.start_coordinator()
     farm.start_worker("-t", recipe)
     server = ("--server", farm.address)
-    report = opgrid.submit(write_chain(opgrid.folder), "-t", "tool@1", "--no-reduce", *server).report
+    report = opgrid.submit(
+        write_chain(opgrid.folder), "-t", "tool@1", "--no-reduce", *server
+    ).report
     case = case_of(report, "Tanh")
     assert "give its file with -t" in repro(opgrid, case, *server, status=2).stderr
     run_script(repro(opgrid, case, *server, "-t", recipe, "--scrub").folder, 1)

@@ -47,7 +47,9 @@ CONVERTIBLE = [
 
 def submit(opgrid, nodes, opset, *before, **keys):
     tool = write_npu(opgrid.folder, *before, **keys)
-    return opgrid.submit(save_model(opgrid.folder, side_by_side(nodes, opset)), "-t", tool, "--no-reduce").report
+    return opgrid.submit(
+        save_model(opgrid.folder, side_by_side(nodes, opset)), "-t", tool, "--no-reduce"
+    ).report
 
 
 def outcomes(report):

@@ -68,6 +68,48 @@ TEST_F(PlannerTest, TheSameModelsGiveTheSamePlanInAnyOrder) {
             Must(BuildPlan({b, a}, {}, blobs, {})).SerializeAsString());
 }
 
+TEST_F(PlannerTest, ShowsOnlyBeginningsOfTheFinalPlan) {
+  const std::vector<v1::ModelSource> models = {
+      Source("(float[9] x) => (float[9] y) { y = Neg(x) }", "c"),
+      Source("(float[9] x) => (float[9] y) { a = Exp(x) y = Neg(a) }", "a"),
+      Source("(float[9] x) => (float[9] y) { y = Abs(x) }", "b")};
+  std::vector<v1::Plan> seen;
+  const PlanSettings settings{.on_growth = [&](const v1::Plan& each) { seen.push_back(each); }};
+  plan = Must(BuildPlan(models, {}, blobs, {}, settings));
+  for (const v1::Plan& beginning : seen) {
+    ASSERT_LT(beginning.models_size(), 3);
+    for (int at = 0; at < beginning.cases_size(); ++at) {
+      EXPECT_EQ(beginning.cases(at).trial(), plan.cases(at).trial());
+    }
+  }
+  // The same Neg counts for both of its models.
+  EXPECT_EQ(plan.models(0).bytes(), 2 * plan.models(2).bytes());
+}
+
+TEST_F(PlannerTest, AnUnchangedModelIsNotShardedAgainUnlessABlobIsDamaged) {
+  const std::string graph = "(float[9] x) => (float[9] y) { a = Exp(x) y = Neg(a) }";
+  Shard(graph);
+  // A child that is started now is stopped at once.
+  std::stop_source no_child;
+  no_child.request_stop();
+  const auto recall = [&](const v1::ModelSource& source, bool reuse) {
+    return BuildPlan({source}, {}, blobs, no_child.get_token(), {.reuse = reuse});
+  };
+  EXPECT_EQ(Must(recall(Source(graph), true)).SerializeAsString(), plan.SerializeAsString());
+  EXPECT_EQ(Must(recall(Source(graph, "renamed"), true)).models(0).name(), "renamed");
+  EXPECT_FALSE(recall(Source(graph), false));
+  v1::ModelSource with_value = Source(graph);
+  with_value.add_input_options()->set_name("x");
+  with_value.mutable_input_options(0)->set_value("1");
+  EXPECT_FALSE(recall(with_value, true));
+
+  const std::string between = CaseOf("Neg").inputs(0).value().tensor().data();
+  Must(ReplaceFile(Must(blobs.PathOf(between)), "rot"));
+  EXPECT_FALSE(recall(Source(graph), true));
+  Must(BuildPlan({Source(graph)}, {}, blobs, {}, {.reuse = true}));
+  EXPECT_TRUE(blobs.Read(between));
+}
+
 TEST_F(PlannerTest, AStopIsAnErrorAndNotAnUnusableModel) {
   std::stop_source stop;
   stop.request_stop();

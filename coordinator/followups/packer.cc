@@ -1,0 +1,154 @@
+#include "coordinator/followups/packer.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+/// A model with this many trials has packs of its own, which stay in the cache when others change.
+constexpr size_t kFewestForOwnPacks = 8;
+/// A smaller pack that fails has cost more than it could have saved.
+constexpr size_t kSmallestPack = 3;
+
+struct NotOfAWord {
+  static absl::string_view Find(absl::string_view text, size_t from) {
+    const auto* const end = std::find_if_not(text.begin() + from, text.end(), absl::ascii_isalnum);
+    return text.substr(end - text.begin(), 1);
+  }
+};
+
+bool HaveSameOps(const v1::PackMember& a, const v1::PackMember& b) {
+  return std::ranges::equal(a.ops(), b.ops());
+}
+
+/// Between two operators if that is anywhere near the middle, since faults go by operator.
+std::vector<std::set<std::string>> Halve(const v1::Pack& pack) {
+  const auto& members = pack.members();
+  const int middle = members.size() / 2;
+  int cut = middle;
+  for (int distance = members.size() / 4; distance >= 0; --distance) {
+    for (const int at : {middle - distance, middle + distance}) {
+      if (at > 0 && at < members.size() && !HaveSameOps(members[at - 1], members[at])) cut = at;
+    }
+  }
+  std::vector<std::set<std::string>> halves(2);
+  for (int at = 0; at < members.size(); ++at) halves[at < cut ? 0 : 1].insert(members[at].trial());
+  return halves;
+}
+
+}  // namespace
+
+std::vector<std::set<std::string>> SplitPack(const v1::Pack& pack, std::string_view message) {
+  const std::set<std::string_view> words = absl::StrSplit(message, NotOfAWord());
+  std::vector<const v1::PackMember*> named;
+  for (const v1::PackMember& member : pack.members()) {
+    if (message.contains(member.prefix())) named.push_back(&member);
+  }
+  // A list of all the inputs accuses nobody.
+  if (std::ssize(named) == pack.members_size()) named.clear();
+
+  std::vector<std::set<std::string>> groups(2);
+  for (const v1::PackMember& member : pack.members()) {
+    const auto is_like = [&](const v1::PackMember* other) { return HaveSameOps(member, *other); };
+    const auto is_mentioned = [&](const std::string& op) { return words.contains(op); };
+    if (std::ranges::contains(named, &member)) {
+      groups.push_back({member.trial()});
+    } else {
+      const bool is_suspect = named.empty() ? std::ranges::any_of(member.ops(), is_mentioned)
+                                            : std::ranges::any_of(named, is_like);
+      groups[is_suspect ? 0 : 1].insert(member.trial());
+    }
+  }
+  std::erase_if(groups, [](const auto& group) { return group.empty(); });
+  return groups.size() > 1 ? groups : Halve(pack);
+}
+
+Packer::Packer(std::string toolchain, const FollowUpContext& context)
+    : toolchain_(std::move(toolchain)),
+      context_(context),
+      abilities_(context.replay.AbilitiesOf(toolchain_)) {
+  for (const auto& [index, model] : std::views::enumerate(context.plan.models())) {
+    for (const v1::Node& node : model.nodes()) {
+      model_of_.try_emplace(node.case_id(), index);
+      model_of_.try_emplace(node.group_case_id(), index);
+    }
+  }
+}
+
+std::optional<v1::Result> Packer::Ask(const v1::Case& about, const std::string& trial,
+                                      bool is_wrapped) {
+  const auto fate = fates_.find(trial);
+  if (fate == fates_.end()) {
+    new_by_model_[model_of_[about.id()]].insert(trial);
+    ++gathered_;
+    return context_.replay.Unanswered();
+  }
+  if (!fate->second.is_settled) return context_.replay.Unanswered();
+  const std::optional<v1::Result>& packed = fate->second.packed;
+  // Alone it may be turned away, and then be accelerated between convolutions.
+  const bool may_need_context = packed && packed->verdict() == v1::VERDICT_FALLBACK &&
+                                abilities_.context_sensitive() && !is_wrapped;
+  return packed && !may_need_context ? packed : context_.replay.Ask(toolchain_, trial);
+}
+
+void Packer::Dispatch() {
+  gathered_ = 0;
+  Trials of_small_models;
+  for (auto& [model, trials] : std::exchange(new_by_model_, {})) {
+    if (trials.size() >= kFewestForOwnPacks) {
+      Pack(trials);
+    } else {
+      of_small_models.merge(trials);
+    }
+  }
+  Pack(of_small_models);
+}
+
+void Packer::Pack(const Trials& trials) {
+  std::optional<v1::Derived> derived = v1::Derived();
+  if (trials.size() >= kSmallestPack) {
+    v1::Derivation request;
+    v1::Packing& packing = *request.mutable_packing();
+    packing.mutable_trials()->Assign(trials.begin(), trials.end());
+    packing.set_pack_size(abilities_.pack_size());
+    *packing.mutable_never_packed() = abilities_.never_packed();
+    derived = context_.derivations.Ask(request);
+  }
+  for (const std::string& trial : trials) fates_[trial] = {.is_settled = derived.has_value()};
+  if (!derived) return;
+  for (const v1::Pack& pack : derived->packs().packs()) {
+    if (const auto result = context_.replay.Ask(toolchain_, pack.trial())) {
+      Unpack(pack, *result);
+    } else {
+      for (const v1::PackMember& member : pack.members()) fates_[member.trial()] = {};
+    }
+  }
+}
+
+void Packer::Unpack(const v1::Pack& pack, const v1::Result& result) {
+  // Smaller packs would fare no better, so its members run alone.
+  if (result.verdict() == v1::VERDICT_ERROR ||
+      result.refused_for() != v1::REFUSED_FOR_UNSPECIFIED) {
+    return;
+  }
+  if (result.branches_size() != pack.members_size()) {
+    for (const Trials& group : SplitPack(pack, result.message())) Pack(group);
+    return;
+  }
+  for (const auto& [member, branch] : std::views::zip(pack.members(), result.branches())) {
+    if (!Works(branch.verdict())) continue;
+    v1::Result& packed = fates_[member.trial()].packed.emplace(branch);
+    packed.set_via(v1::VIA_PACKED);
+    packed.set_log(result.log());
+    packed.set_cached(result.cached());
+    packed.set_seconds(result.seconds() / pack.members_size());
+  }
+}
+
+}  // namespace opgrid

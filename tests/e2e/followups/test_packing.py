@@ -1,0 +1,156 @@
+"""Many cases share one compile, and every verdict is that of the case alone."""
+
+import json
+
+import pytest
+
+from support.cases import side_by_side
+from support.npu import NEEDS_A_CONV, STOPS_AT_11, save_model, write_npu
+from support.tools import results_by_op, verdicts_by_op, write_chain, write_command
+
+OPS = ("Abs", "Atan", "Cos", "Elu", "Erf", "Exp", "Neg", "Relu", "Selu", "Sigmoid", "Sin", "Tanh")
+NOTE_COMPILE = """
+    with open(os.path.dirname(__file__) + '/compiles', 'a') as file:
+        print(*ops, file=file)
+    culprit = next((node for node in nodes if node.op_type == 'Erf'), None)
+"""
+
+
+def submit(opgrid, *faults, flags=(), model=None, **keys):
+    """The report, and the operators of each model that was compiled, less the controls."""
+    tool = write_npu(opgrid.folder, NOTE_COMPILE, *faults, **{"pack": {"size": 16}, **keys})
+    (log := opgrid.folder / "compiles").write_text("")
+    model = model or write_chain(opgrid.folder, ops=OPS)
+    report = opgrid.submit(model, "-t", tool, "--no-reduce", *flags).report
+    return report, [line.split() for line in log.read_text().splitlines() if line != "Conv"]
+
+
+def all_pass_but(**verdicts):
+    return {**dict.fromkeys(OPS, "pass"), **verdicts}
+
+
+def packed_ops(report):
+    return {op for op, result in results_by_op(report).items() if result["via"] == "packed"}
+
+
+def test_cases_share_a_compile_and_its_place_in_the_cache(opgrid):
+    report, compiles = submit(opgrid)
+    assert verdicts_by_op(report) == all_pass_but()
+    assert packed_ops(report) == set(OPS)
+    # The pack, and the whole model.
+    assert compiles == [list(OPS)] * 2
+
+    other = write_chain(opgrid.folder, "other.onnx", ops=("Softplus", "Relu"))
+    report, compiles = submit(opgrid, flags=[other])
+    assert sorted(compiles) == [["Softplus"], ["Softplus", "Relu"]]
+    assert all(results_by_op(report)[op]["cached"] for op in OPS)
+
+
+def test_no_pack_gives_each_case_a_compile(opgrid):
+    report, compiles = submit(opgrid, flags=["--no-pack"])
+    assert not packed_ops(report)
+    assert len(compiles) == len(OPS) + 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "verdict", "most_compiles"),
+    [
+        ("raise UnsupportedError(f'node {culprit.name} is too odd')", "unsupported", 4),
+        ("raise UnsupportedError('there is no Erf here')", "unsupported", 4),
+        ("raise UnsupportedError('no')", "unsupported", 11),
+        ("os.abort()", "crash", 13),
+        ("culprit.op_type = 'Sinh'", "mismatch", 5),
+    ],
+)
+def test_a_finding_comes_from_the_case_alone(opgrid, fault, verdict, most_compiles):
+    report, compiles = submit(opgrid, f"if culprit: {fault}")
+    assert verdicts_by_op(report) == all_pass_but(Erf=verdict)
+    assert results_by_op(report)["Erf"]["via"] == "alone"
+    assert "branch" not in json.dumps(results_by_op(report))
+    assert ["Erf"] in compiles
+    assert len(compiles) <= most_compiles
+
+
+@pytest.mark.parametrize(
+    "fault", ["raise CrashError('too many inputs')", "culprit.op_type = 'Sinh'", "1 / 0"]
+)
+def test_a_fault_of_the_pack_is_no_cases(opgrid, fault):
+    report, _ = submit(opgrid, f"if culprit and len(inputs) > 1: {fault}")
+    assert verdicts_by_op(report) == all_pass_but()
+
+
+def test_a_wrong_branch_leaves_the_others_packed(opgrid):
+    model = side_by_side([(op, [(40,)], {}) for op in ("Neg", "Abs", "Relu")], 11)
+    slightly_off = "outputs = [y + 0.01 * (op == 'Abs') for op, y in zip(ops, outputs)]"
+    report, _ = submit(opgrid, model=save_model(opgrid.folder, model), after=slightly_off)
+    assert verdicts_by_op(report) == {"Neg": "pass", "Abs": "mismatch", "Relu": "pass"}
+    assert packed_ops(report) == {"Neg", "Relu"}
+
+
+def test_placement_is_read_for_each_branch(opgrid):
+    placed = "if culprit: on_cpu = [OnCpu(culprit.name, 'Erf', f'{culprit.name} is slow')]"
+    report, compiles = submit(opgrid, placed)
+    assert verdicts_by_op(report) == all_pass_but(Erf="fallback")
+    assert len(compiles) == 2
+    alone = results_by_op(submit(opgrid, placed, flags=["--no-pack"])[0])["Erf"]
+    for key in ("message", "on_cpu", "evidence", "stage"):
+        assert results_by_op(report)["Erf"][key] == alone[key]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "on_cpu = [OnCpu('layer 7', 'Erf', 'slow')]",
+        "return Accepted('compiled', doubt='odd input')",
+    ],
+)
+def test_what_cannot_be_laid_to_a_branch_splits_the_pack(opgrid, fault):
+    report, _ = submit(opgrid, f"if culprit: {fault}")
+    results = results_by_op(report)
+    assert results.pop("Erf")["via"] == "alone"
+    assert {(each["verdict"], each["evidence"]) for each in results.values()} == {
+        ("pass", "simulated")
+    }
+
+
+def test_a_recipe_keeps_out_what_a_pack_would_hide(opgrid):
+    only_alone = "if ops == ['Erf']: raise CrashError('no')"
+    report, _ = submit(opgrid, only_alone, pack={"size": 4, "never": ["Erf"]})
+    assert verdicts_by_op(report) == all_pass_but(Erf="crash")
+    assert packed_ops(report) == set(OPS) - {"Erf"}
+
+
+def test_converted_and_wrapped_forms_are_packed_too(opgrid):
+    placed = "if culprit: on_cpu = [OnCpu(culprit.name, 'Erf', 'slow')]"
+    keys = {"opsets": {"highest": 11}, "highest_ir": 6, "context_sensitive": True}
+    report, compiles = submit(opgrid, STOPS_AT_11, NEEDS_A_CONV, placed, **keys)
+    assert verdicts_by_op(report) == all_pass_but(Erf="fallback")
+    assert {result["via"] for result in results_by_op(report).values()} == {"wrapped"}
+    assert len([ops for ops in compiles if "Conv" in ops]) == 1
+
+
+def test_a_fallback_beside_a_conv_is_still_tried_between_convolutions(opgrid):
+    nodes = [(op, [(1, 2, 3, 3)], {}) for op in ("Erf", "Relu", "Abs")]
+    model = save_model(opgrid.folder, side_by_side(nodes, 11))
+    picky = """
+        if ops == ['Erf']: raise UnsupportedError('nothing to do', 'context')
+        if culprit and 'Conv' not in ops: on_cpu = [OnCpu(culprit.name, 'Erf', 'not worth it')]
+    """
+    report, _ = submit(opgrid, picky, model=model, context_sensitive=True)
+    erf = results_by_op(report)["Erf"]
+    assert (erf["verdict"], erf["via"]) == ("pass", "wrapped")
+
+
+def test_a_command_can_take_packs(opgrid):
+    script = 'if grep -q Erf "$1"; then echo on the CPU; fi'
+    rules = [{"match": "on the CPU", "verdict": "fallback"}]
+    tool = write_command(opgrid.folder, script, rules=rules, pack={"size": 16})
+    report = opgrid.submit(write_chain(opgrid.folder, ops=OPS), "-t", tool, status=0).report
+    assert verdicts_by_op(report) == all_pass_but(Erf="fallback")
+    assert len(packed_ops(report)) >= len(OPS) - 3
+
+
+def test_a_pack_size_of_one_is_a_mistake(opgrid):
+    tool = write_command(opgrid.folder, "true", pack={"size": 1})
+    done = opgrid.run("submit", write_chain(opgrid.folder), "-t", tool, status=2)
+    assert "'size' must be from 2 to 256" in done.stderr

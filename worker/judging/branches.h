@@ -1,0 +1,11 @@
+#pragma once
+
+#include "worker/judging/judge.h"
+
+namespace opgrid {
+
+/// Conclude, for a pack. Gives its result one for each branch, unless the toolchain's answer holds
+/// something that cannot be laid to a branch.
+Expected<> ConcludeBranches(const Bench& bench, const Task& task, Answer& answer);
+
+}  // namespace opgrid
