@@ -26,6 +26,8 @@ struct Wishes {
   std::map<std::string, ParsedOptions> variants;
 };
 
+bool IsTyped(const v1::InputOption& option) { return option.has_shape() || option.has_value(); }
+
 /// Adds those of `options` that the model has an input for.
 Expected<> Offer(const ParsedOptions& options, const Wishes& model, ParsedOptions& taken) {
   for (const ParsedOption& next : options) {
@@ -114,7 +116,10 @@ class Expansion {
   void List(const Wishes& model, const std::string& name, ParsedOptions options) {
     for (const ParsedOption& common : model.options) {
       const auto replaces = [&](const ParsedOption& own) {
-        return SetTheSame(own.option, common.option);
+        // A file has a shape of its own.
+        const bool has_file = !IsTyped(own.option) || !IsTyped(common.option);
+        return SetTheSame(own.option, common.option) ||
+               (has_file && own.option.name() == common.option.name());
       };
       if (std::ranges::none_of(options, replaces)) options.push_back(common);
     }

@@ -111,6 +111,7 @@ def test_truncated_data_is_named(opgrid):
     assert "'w.data' is truncated" in Sharded(opgrid, model, status=2).stderr
 
 
+@pytest.mark.huge
 def test_one_weight_may_be_beyond_2_gb(opgrid):
     rows, row = 2**19 + 8, floats(1024)
     model = model_from("(int64[1] i) => (float[1,1024] y) { y = Gather(w, i) }")

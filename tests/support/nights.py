@@ -1,4 +1,4 @@
-"""Toolchains whose faults change from version to version, and reports with the contract's fields."""
+"""Toolchains whose faults change between versions, and reports with the contract's fields."""
 
 import json
 

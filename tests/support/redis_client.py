@@ -27,8 +27,9 @@ class Redis:
     def _answers(self):
         try:
             return self("PING")
-        except OSError:
-            return False
+        except OSError as error:
+            # That is its answer while it cannot write to its disk.
+            return "MISCONF" in str(error)
 
     def _read(self, stream):
         kind, line = stream.read(1), stream.readline().rstrip()

@@ -16,14 +16,16 @@ constexpr std::chrono::hours kRecordLifetime{1};
 }  // namespace
 
 Expected<Answer> Referee::Run(const BoardJob& job, const std::stop_token& stop) {
-  const std::string key =
-      std::format("{} {} {}", job.toolchain, job.name, pool_.Software(job.toolchain));
+  // The software is not known before the first board has been lent.
+  const auto key = [&] {
+    return std::format("{} {} {}", job.toolchain, job.name, pool_.Software(job.toolchain));
+  };
   std::set<std::string> tried;
-  for (const auto& outage : OutagesOf(key)) tried.insert(outage->board);
+  for (const auto& outage : OutagesOf(key())) tried.insert(outage->board);
 
   std::string trouble;
   for (int tries = 0;; ++tries) {
-    if (const Outages takedowns = FindTakedowns(key, stop); !takedowns.empty()) {
+    if (const Outages takedowns = FindTakedowns(key(), stop); !takedowns.empty()) {
       Answer answer = TRY(job.judge({.device = takedowns.back()->board,
                                      .software = pool_.Software(job.toolchain),
                                      .status = "down"}));
@@ -36,10 +38,10 @@ Expected<Answer> Referee::Run(const BoardJob& job, const std::stop_token& stop) 
 
     const auto loan = TRY(pool_.Borrow(job.toolchain, tried, stop));
     tried.insert(loan->name());
-    Expected<Answer> answer = TryOn(*loan, job, key, stop);
+    Expected<Answer> answer = TryOn(*loan, job, key(), stop);
     if (answer) {
       const std::scoped_lock lock(mutex_);
-      records_.erase(key);
+      records_.erase(key());
       return answer;
     }
     trouble = std::format("{}: {}", loan->name(), answer.error().message);

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs the toolchain on model.onnx, and says whether the fault in README.md is there.
 
-Run it with the Python that has the toolchain. The exit status is 1 while the toolchain fails, 0 once
-it works, and 2 if it could not be tried. repro.json holds the settings, and the calls into the
+Run it with the Python that has the toolchain. The exit status is 1 while the toolchain fails, 0
+once it works, and 2 if it could not be tried. repro.json holds the settings, and the calls into the
 toolchain are in driver/.
 """
 

@@ -63,6 +63,7 @@ def test_external_data_goes_with_the_model(opgrid):
     assert sorted(path.name for path in opgrid.folder.glob("*.*")) == ["out.onnx", "out.onnx.data"]
 
 
+@pytest.mark.huge
 def test_a_result_past_2_gib_gets_external_data(opgrid):
     size = 1100 << 20
     graph = "(int64[1] i) => (uint8[1] y) { y = Gather(w, i) }"

@@ -129,7 +129,8 @@ def test_a_fault_on_another_seed_is_not_missed(opgrid):
     model = save_model(opgrid.folder, SPLIT)
     x = floats(2, 4)
     np.save(opgrid.folder / "x.npy", x)
-    wrong = f"if 'Slice' in ops and 'x' in inputs and inputs['x'].tolist() != {x.tolist()}: outputs[0] += 1"
+    other_data = f"'x' in inputs and inputs['x'].tolist() != {x.tolist()}"
+    wrong = f"if 'Slice' in ops and {other_data}: outputs[0] += 1"
     tool = write_npu(opgrid.folder, refusing("Split"), after=wrong)
     done = fix(opgrid, model, tool, "--input", "x=x.npy", status=1)
     assert [result["verdict"] for result in done.report["after"]] == ["pass"] + ["mismatch"] * 2

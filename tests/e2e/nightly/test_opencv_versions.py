@@ -50,13 +50,14 @@ def test_a_suite_tells_what_each_version_broke_and_fixed(opgrid, reference_model
     assert re.search(r"Upgrade from opencv@4.6.0 to opencv@4.13.0: not if", survey.stdout)
     assert len(survey.stdout.splitlines()) < 70
 
-    def history(model):
-        uses = {(u["model"], case["id"]) for case in survey.report["cases"] for u in case["uses"]}
-        (case,) = (case for name, case in uses if name == model)
+    def history(op, model):
+        cases = (case for case in survey.report["cases"] if case["op"] == op)
+        (case,) = {case["id"] for case in cases for use in case["uses"] if use["model"] == model}
         return opgrid.run("log", survey.report["run"], case, status=0).stdout
 
-    assert "4.6.0 pass, 4.10.0 mismatch, 4.13.0 mismatch; first bad 4.10.0\n" in history(DEPTHWISE)
-    assert all("first bad 4.6.0, first fixed 4.10.0" in history(name) for name in FIXED.values())
+    broken = "4.6.0 pass, 4.10.0 mismatch, 4.13.0 mismatch; first bad 4.10.0\n"
+    assert broken in history("Conv", DEPTHWISE)
+    assert all("first bad 4.6.0, first fixed 4.10.0" in history(*each) for each in FIXED.items())
 
     night("4.6.0", status=1)
     upgrade = night("4.13.0", "--baseline", "last", status=1)

@@ -22,8 +22,8 @@ if op == "Neg":
 
 HOSTILE = (
     "=1+1;@SUM(A1) </script><!-- <img src=x onerror='document.title=1'> ]]> &amp; \"q\" `c` | \\| "
-    "@octocat #1 [a](http://a.invalid) {{script}} $(touch owned) \x1b[2J\x00\x07\x7f\x9b\u202e\uffff\r\n"
-    "# 層"
+    "@octocat #1 [a](http://a.invalid) {{script}} $(touch owned) "
+    "\x1b[2J\x00\x07\x7f\x9b\u202e\uffff\r\n# 層"
 )
 
 

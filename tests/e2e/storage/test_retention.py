@@ -76,7 +76,7 @@ def test_a_kept_run_keeps_all_that_it_leads_to(opgrid):
     make_old(folder)
     gc(opgrid, *EVERYTHING)
     assert not blobs_in(folder)
-    assert not list(folder.glob("derived/*"))
+    assert not [*folder.glob("derived/*"), *folder.glob("sharded/*")]
 
 
 def test_a_dry_run_counts_what_goes_and_changes_nothing(opgrid, farm, api):
@@ -90,7 +90,8 @@ def test_a_dry_run_counts_what_goes_and_changes_nothing(opgrid, farm, api):
     before = blobs_in(farm.blobs)
 
     counted = gc(opgrid, *farm.server, *EVERYTHING, "--dry-run")
-    assert counted == (1, 5, len(before))
+    # The fresh blob stays, while the partial upload and the record of the sharding go.
+    assert counted == (1, 5, len(before) + 1)
     assert (blobs_in(farm.blobs), len(run_ids(api))) == (before, 1)
     assert gc(opgrid, *farm.server, *EVERYTHING) == counted
     assert blobs_in(farm.blobs) == {fresh}

@@ -114,7 +114,7 @@ TEST_F(PlannerTest, AStopIsAnErrorAndNotAnUnusableModel) {
   std::stop_source stop;
   stop.request_stop();
   const v1::ModelSource source = Source("(float[9] x) => (float[9] y) { y = Neg(x) }");
-  EXPECT_EQ(ErrorOf(BuildPlan({source}, {}, blobs, stop.get_token())), "m: sharding was stopped");
+  EXPECT_EQ(ErrorOf(BuildPlan({source}, {}, blobs, stop.get_token())), "m: graph work was stopped");
 }
 
 TEST_F(PlannerTest, OnlyWhatFollowsRandomValuesIsJudgedOnShape) {

@@ -24,7 +24,7 @@ class Settings:
     for_board: bool = False
 
     def expect_version(self, installed: str) -> None:
-        """Keeps one version's results from being filed under another. A reproducer asks for none."""
+        """Keeps one version's results from being filed under another. A reproducer names none."""
         if not self.version:
             print(f"version {installed}")
         elif installed != self.version:
