@@ -1,6 +1,7 @@
 import pytest
 
 from support.dependencies import missing
+from support.docker import ensure_base
 from support.farm import Farm
 from support.program import TEST_MODELS, Opgrid
 
@@ -10,6 +11,12 @@ def reference_models():
     if not (TEST_MODELS / "faults" / "expected.json").exists():
         missing(f"the folder of test models ({TEST_MODELS})")
     return TEST_MODELS
+
+
+@pytest.fixture(scope="session")
+def base(tmp_path_factory):
+    """The image that every container of the tests is built on."""
+    return ensure_base(tmp_path_factory.mktemp("root"))
 
 
 @pytest.fixture

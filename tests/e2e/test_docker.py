@@ -3,12 +3,10 @@
 import json
 import os
 import secrets
-import shutil
-import subprocess
 
 import pytest
 
-from support.dependencies import missing
+from support.docker import docker
 from support.program import Opgrid
 from support.tools import (
     ONLY_TANH,
@@ -20,39 +18,15 @@ from support.tools import (
     write_command,
 )
 
-BASE = "opgrid-test/base:bookworm"
 RUNTIME = "onnxruntime@1.26.0"
 # The first try of the Tanh case hangs. The worker's scratch folder outlives a container.
 HANGS_ONCE = f"if {ONLY_TANH} && mkdir ../hung; then sleep 600; fi"
-
-
-def docker(*arguments, **options):
-    return subprocess.check_output(["docker", *arguments], text=True, **options).strip()
 
 
 def containers(opgrid):
     """The ids of the containers that this test's workers have made."""
     listed = docker("ps", "--all", "--format", '{{.ID}} {{.Label "opgrid.scratch"}}')
     return [line.split()[0] for line in listed.splitlines() if str(opgrid.folder) in line]
-
-
-@pytest.fixture(scope="module")
-def base(tmp_path_factory):
-    if (
-        not shutil.which("docker")
-        or subprocess.run(["docker", "info"], capture_output=True).returncode
-    ):
-        missing("a Docker engine")
-    if not docker("images", "--quiet", BASE):
-        if not shutil.which("debootstrap") or os.getuid() != 0:
-            missing("debootstrap, run as root,")
-        root = tmp_path_factory.mktemp("root")
-        subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root], check=True)
-        files = ["tar", "-C", root, "--exclude=./var/cache/apt", "-c", "."]
-        with subprocess.Popen(files, stdout=subprocess.PIPE) as tar:
-            docker("import", "--change=ENV PATH=/usr/bin:/bin", "-", BASE, stdin=tar.stdout)
-        shutil.rmtree(root)
-    return BASE
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,31 @@
+"""A real Docker engine, which needs no registry."""
+
+import os
+import shutil
+import subprocess
+
+from support.dependencies import missing
+
+BASE = "opgrid-test/base:bookworm"
+
+
+def docker(*arguments, **options):
+    return subprocess.check_output(["docker", *arguments], text=True, **options).strip()
+
+
+def ensure_base(root):
+    """Returns a Debian image, which is made in the empty folder `root` if the engine lacks it."""
+    if (
+        not shutil.which("docker")
+        or subprocess.run(["docker", "info"], capture_output=True).returncode
+    ):
+        missing("a Docker engine")
+    if not docker("images", "--quiet", BASE):
+        if not shutil.which("debootstrap") or os.getuid() != 0:
+            missing("debootstrap, run as root,")
+        subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root], check=True)
+        files = ["tar", "-C", root, "--exclude=./var/cache/apt", "-c", "."]
+        with subprocess.Popen(files, stdout=subprocess.PIPE) as tar:
+            docker("import", "--change=ENV PATH=/usr/bin:/bin", "-", BASE, stdin=tar.stdout)
+        shutil.rmtree(root)
+    return BASE
