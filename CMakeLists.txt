@@ -37,3 +37,5 @@ opgrid_link_into_build("${REDIS_SERVER}" bin/redis-server)
 opgrid_link_into_build("${PROJECT_SOURCE_DIR}/deploy/toolchains" share/opgrid/toolchains)
 opgrid_link_into_build("${PROJECT_SOURCE_DIR}/worker/adapters" share/opgrid/adapters)
 opgrid_link_into_build("${PROJECT_SOURCE_DIR}/deploy/images" share/opgrid/images)
+
+include(cmake/install.cmake)
