@@ -8,6 +8,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Programs find each other side by side, and their data in ../share/opgrid.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+# re2 sets this later, and a second configure would then change every compile command.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Boost CONFIG REQUIRED COMPONENTS url)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)

@@ -74,5 +74,4 @@ opgrid_program(opgrid
     grammar/submit.cc
     grammar/toolchains.cc
   LINKS opgrid_commands opgrid_farm_commands opgrid_device opgrid_fix opgrid_repro)
-target_compile_definitions(opgrid PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
 add_dependencies(opgrid opgrid-coordinator opgrid-graph opgrid-model opgrid-worker)

@@ -28,7 +28,7 @@ constexpr auto kDelegates = std::to_array<Delegate>({
 int Main(int argc, char** argv) {
   CLI::App app("Finds the ONNX operators that a toolchain refuses, crashes on or computes wrongly.",
                "opgrid");
-  app.set_version_flag("--version", "opgrid " OPGRID_VERSION);
+  app.footer("Example:\n  opgrid submit model.onnx -t opencv@4.13.0");
   app.require_subcommand(0, 1);
   Grammar grammar(app);
   AddSubmit(grammar);

@@ -29,7 +29,7 @@ Expected<> Copy(const fs::path& from, const fs::path& to) {
 /// The libraries that came with the program. The C library has to be the image's own.
 Expected<std::vector<fs::path>> ListOwnLibraries(const fs::path& program) {
   static const RE2 resolved(R"(=> (/.*) \(0x)");
-  static const RE2 from_system("^(/usr)?/lib");
+  static const RE2 from_system("^(/usr)?/lib(64)?/");
   std::vector<fs::path> libraries;
   const Exit exit = TRY(RunToEnd({.arguments = {"ldd", program}}, kNoTimeout, {}, [&](auto line) {
     std::string path;

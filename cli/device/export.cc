@@ -25,8 +25,7 @@ Expected<Toolchain> ChooseExported(const ToolchainFlags& flags) {
 /// Results that a device has left there would be lost, or mixed with another export's.
 Expected<std::filesystem::path> CheckDestination(const std::filesystem::path& folder) {
   std::error_code error;
-  const std::filesystem::path place =
-      (weakly_canonical(absolute(folder), error) / "").parent_path();
+  std::filesystem::path place = (weakly_canonical(absolute(folder), error) / "").parent_path();
   if (exists(place, error) && (!is_directory(place, error) || !is_empty(place, error))) {
     return Invalid("{} is in the way; export into a new or empty folder", folder.native());
   }

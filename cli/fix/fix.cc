@@ -52,7 +52,7 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
     if (std::ranges::contains(outputs, place)) {
       return Invalid("{} is named for two outputs", output.string());
     }
-    outputs.push_back(place);
+    outputs.insert(outputs.end(), {place, place.native() + ".data"});
   }
   return inputs;
 }

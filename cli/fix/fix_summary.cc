@@ -45,7 +45,7 @@ class FixSummary {
 
  private:
   static std::string Describe(const v1::Result& result) {
-    const std::string verdict = WordFor(result.verdict());
+    std::string verdict = WordFor(result.verdict());
     if (result.message().empty()) return verdict;
     return std::format("{}: {}", verdict, Shorten(result.message(), kLongestFixMessage));
   }

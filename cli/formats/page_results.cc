@@ -85,8 +85,8 @@ size_t PageResults::IndexOf(const Grid::Row& row, const v1::Column& column) {
   };
   const v1::Result* result = ResultOf(column, row.subject);
   if (result == nullptr) {
-    const Json absent = {{"verdict", row.IsUnusable() ? "unusable" : "pending"},
-                         {"message", row.IsUnusable() ? row.model->unusable() : ""}};
+    Json absent = {{"verdict", row.IsUnusable() ? "unusable" : "pending"},
+                   {"message", row.IsUnusable() ? row.model->unusable() : ""}};
     return hold(absent.dump(-1, ' ', false, Json::error_handler_t::replace),
                 [&] { return absent; });
   }

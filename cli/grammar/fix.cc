@@ -30,6 +30,7 @@ void AddFix(Grammar& grammar) {
   AddRepeated(command, "--pin", options.pinned, "NAME",
               "Let an input with a --value become a constant");
   std::vector<std::string> rewrites;
+  rewrites.reserve(kRewriteCatalog.size());
   for (const RewriteEntry& rewrite : kRewriteCatalog) rewrites.emplace_back(rewrite.name);
   AddRepeated(command, "--without", options.without, "REWRITE",
               "Do not use a rewrite, such as freeze-shapes")

@@ -19,7 +19,7 @@ Expected<ExitStatus> ScrubTrial(const ScrubOptions& options) {
     TRY(WriteFile(std::format("inputs/{}.pb", info->name()),
                   SerializeValue(value, info->type(), info->name())));
   }
-  TRY(WriteModel(std::move(scrubbed.model), {}, "model.onnx", {}));
+  TRY(WriteModel(std::move(scrubbed.model), {}, "scrubbed.onnx", {}));
   for (const std::string& note : scrubbed.notes) Tell(note);
   return ExitStatus::kClean;
 }

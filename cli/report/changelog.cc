@@ -103,7 +103,7 @@ class Changelog {
     std::string ending;
     const size_t notes = comparison_.notes().size();
     const size_t shown = layout_.everything ? notes : std::min(notes, kMostCautions);
-    for (const std::string& note : std::views::take(comparison_.notes(), shown)) {
+    for (const std::string& note : comparison_.notes() | std::views::take(shown)) {
       ending += layout_.Line("note: ", note, 2);
     }
     if (shown < notes) ending += std::format("… and {}\n", Count(notes - shown, "more note"));

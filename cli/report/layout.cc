@@ -22,7 +22,7 @@ std::string Layout::List(std::string_view label, const std::vector<std::string>&
     return Wrap(label, Printable(JoinFirst(items, shown)), terminal.width);
   };
   const auto fits = [&](size_t shown) {
-    return static_cast<size_t>(std::ranges::count(first(shown), '\n')) <= lines;
+    return std::cmp_less_equal(std::ranges::count(first(shown), '\n'), lines);
   };
   if (everything || fits(items.size())) return first(items.size());
   size_t shown = 1;

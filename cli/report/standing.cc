@@ -52,7 +52,7 @@ std::string RankingOf(const v1::Column& column, const v1::Plan& plan, const Layo
   Table table;
   table.AddHeading(
       {"Fix first in " + column.toolchain(), "Verdict", "Unblocks", "Blocks", "Such as"});
-  for (const Blocker& blocker : std::views::take(blockers, shown)) {
+  for (const Blocker& blocker : blockers | std::views::take(shown)) {
     const auto& culprit = blocker.result->culprit().ops();
     const std::string subject =
         !blocker.cases.empty()

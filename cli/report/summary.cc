@@ -89,6 +89,9 @@ class Summary {
 
   std::string Narrowing(const v1::Result& result) const {
     std::string lines;
+    if (result.has_simulator()) {
+      lines += Line("  but    ", "in its simulator: " + WordFor(result.simulator().verdict()));
+    }
     for (const auto& [label, text] : DescribeNarrowing(result, everything_)) {
       lines += Line(std::format("  {:7}", label), text, 2);
     }
@@ -166,6 +169,15 @@ class Summary {
     const auto add = [&](const v1::Model& model, std::string_view text) {
       entries.push_back(Line("note: ", std::format("{}: {}", model.name(), text), 2));
     };
+    for (const v1::Column& column : report_.columns()) {
+      const auto disagrees = [](const auto& cell) { return cell.second.has_simulator(); };
+      const size_t cells = std::ranges::count_if(column.cases(), disagrees) +
+                           std::ranges::count_if(column.models(), disagrees);
+      if (cells == 0) continue;
+      entries.push_back(
+          Line("note: ", std::format("{}: the simulator disagrees with the board in {}",
+                                     column.toolchain(), Count(cells, "cell"))));
+    }
     for (const v1::Model& model : report_.plan().models()) {
       std::map<std::string, std::vector<std::string>> skipped_by_reason;
       for (const v1::Node& node : model.nodes()) {

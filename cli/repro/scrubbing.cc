@@ -34,7 +34,7 @@ Expected<> ScrubInChild(const std::string& trial, const BlobStore& blobs, const 
   }
   if (!exit.Succeeded()) return Failed("scrubbing {}: {}", exit.Describe(), Join(lines, "; "));
   for (const std::string& line : lines) Print(Printable(line) + "\n");
-  submission.models = {folder / "model.onnx"};
+  submission.models = {folder / "scrubbed.onnx"};
   for (const fs::directory_entry& input : fs::directory_iterator(folder / "inputs")) {
     submission.inputs.inputs.push_back(input.path().stem().native() + "=" + input.path().native());
   }

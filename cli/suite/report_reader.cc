@@ -1,10 +1,8 @@
 #include "cli/suite/report_reader.h"
 
-#include <boost/nowide/utf/convert.hpp>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 
 #include "shared/base/text.h"
@@ -21,14 +19,9 @@ using nlohmann::json;
 constexpr int kReportFormat = 1;
 constexpr uint64_t kLargestReport = uint64_t{1} << 30;
 
-/// PowerShell's `>` writes UTF-16. The parser skips a byte order mark by itself.
 Expected<json> ParseJson(std::string_view bytes) {
   try {
-    if (!bytes.starts_with("\xFF\xFE")) return json::parse(bytes);
-    std::u16string wide(bytes.size() / sizeof(char16_t), 0);
-    std::memcpy(wide.data(), bytes.data(), wide.size() * sizeof(char16_t));
-    return json::parse(
-        boost::nowide::utf::convert_string<char>(wide.data(), wide.data() + wide.size()));
+    return json::parse(bytes);
   } catch (const json::exception& error) {
     std::string_view cause = error.what();
     cause.remove_prefix(cause.find("] ") + 2);
@@ -65,6 +58,7 @@ Expected<v1::Result> ReadResult(const json& entry) {
   v1::Result result = MakeResult(*verdict, TextOf(entry, "message"));
   result.set_evidence(
       FromWord<v1::Evidence>(TextOf(entry, "evidence")).value_or(v1::EVIDENCE_UNSPECIFIED));
+  result.set_via(FromWord<v1::Via>(TextOf(entry, "via")).value_or(v1::VIA_UNSPECIFIED));
   result.set_flaky(Field(entry, "flaky") == true);
   result.set_transient(Field(entry, "transient") == true);
   return result;
@@ -168,7 +162,7 @@ Expected<v1::Report> ParseReport(std::string_view bytes) {
 
 Expected<v1::Report> LoadReport(const std::filesystem::path& file) {
   return WithContext(file.native(),
-                     ParseReport(TRY(ReadUserFile(file, "a report", kLargestReport))));
+                     ParseReport(TRY(ReadUserText(file, "a report", kLargestReport))));
 }
 
 Expected<v1::Report> LoadBaseline(const std::filesystem::path& file) {

@@ -40,7 +40,7 @@ v1::RewriteStep MakeStep(const RewriteEntry& rewrite) {
 }  // namespace
 
 Expected<> Cure::Run() {
-  while (!bench_.IsGood(current_.whole)) {
+  while (!TRY(bench_.IsCured(current_))) {
     std::optional<Revision> next = TRY(Advance());
     if (!next) break;
     current_ = *std::move(next);
@@ -52,6 +52,7 @@ Cure::Next Cure::Advance() {
   const std::vector<Ailment> ailments = TRY(bench_.Diagnose(current_));
   if (auto next = TRY(CureAny(current_, ailments, 0))) return next;
   const v1::Result& whole = current_.whole;
+  if (bench_.IsGood(whole)) return std::nullopt;
   if (whole.verdict() == v1::VERDICT_INCONCLUSIVE && ailments.empty()) return std::nullopt;
   if (auto next = TRY(RewriteAll(RewriteScope::kModel))) return next;
   const bool is_explained = std::ranges::any_of(
@@ -96,6 +97,13 @@ Cure::Next Cure::CureWith(const RewriteEntry& rewrite, const Revision& from,
 /// Decides whether a rewrite helped, after curing what it brought in.
 Expected<Revised> Cure::Settle(const Revision& from, Revision next, int depth) {
   const std::vector<Ailment> before = TRY(bench_.Diagnose(from));
+  if (bench_.IsGood(from.whole)) {
+    if (!bench_.IsGood(next.whole))
+      return Revised(std::unexpect, QuoteVerdict("the model", next.whole));
+    if (CountAilingNodes(TRY(bench_.Diagnose(next))) < CountAilingNodes(before))
+      return Revised(std::move(next));
+    return Revised(std::unexpect, "it cures nothing");
+  }
   if (IsWorking(from.whole)) {
     if (HasLessOnCpu(next.whole, from.whole)) return Revised(std::move(next));
     return Revised(std::unexpect, IsWorking(next.whole) ? "no less runs on the CPU"

@@ -52,7 +52,7 @@ class Fixer {
   Expected<> Attempt() {
     Revision first = TRY(bench_.Open(model_));
     *fix_.mutable_before() = first.whole;
-    if (bench_.IsGood(first.whole)) {
+    if (TRY(bench_.IsCured(first))) {
       End(v1::FIX_STATE_NOT_NEEDED, "");
       return Offer(first);
     }
@@ -69,7 +69,7 @@ class Fixer {
     const Revision last = TRY(DropNeedlessSteps(bench_, first, cure.current()));
     for (const KeptStep& kept : last.steps) *fix_.add_changes() = DescribeStep(kept);
 
-    if (bench_.IsGood(last.whole)) {
+    if (TRY(bench_.IsCured(last))) {
       End(v1::FIX_STATE_FIXED, "");
     } else {
       const std::vector<v1::Remainder> remainders = TRY(cure.ListRemainders(last));
@@ -154,7 +154,9 @@ class Fixer {
       return End(v1::FIX_STATE_INCOMPLETE, std::format("{} cannot be judged", subject));
     }
     End(fix_.changes().empty() ? v1::FIX_STATE_NOT_FIXED : v1::FIX_STATE_PARTLY_FIXED,
-        std::format("{} still has the verdict {}", subject, WordFor(result.verdict())));
+        bench_.IsGood(result)
+            ? "it works on the tested inputs, but a node is wrong alone"
+            : std::format("{} still has the verdict {}", subject, WordFor(result.verdict())));
   }
 
   void End(v1::FixState state, std::string_view reason) {

@@ -8,10 +8,13 @@ namespace opgrid {
 
 Expected<Revision> DropNeedlessSteps(Workbench& bench, const Revision& first, Revision last) {
   const auto is_no_worse = [&](const Revision& shorter) -> Expected<bool> {
-    if (bench.IsGood(last.whole)) return bench.IsGood(shorter.whole);
-    if (IsWorking(last.whole))
+    if (bench.IsGood(last.whole)) {
+      if (!bench.IsGood(shorter.whole)) return false;
+    } else if (IsWorking(last.whole)) {
       return IsWorking(shorter.whole) && !HasLessOnCpu(last.whole, shorter.whole);
-    if (Symptom(shorter.whole) != Symptom(last.whole)) return false;
+    } else if (Symptom(shorter.whole) != Symptom(last.whole)) {
+      return false;
+    }
     return CountAilingNodes(TRY(bench.Diagnose(shorter))) <=
            CountAilingNodes(TRY(bench.Diagnose(last)));
   };
@@ -23,6 +26,7 @@ Expected<Revision> DropNeedlessSteps(Workbench& bench, const Revision& first, Re
     std::vector<KeptStep> others = last.steps;
     others.erase(others.begin() + index);
     std::vector<v1::RewriteStep> steps;
+    steps.reserve(others.size());
     for (const KeptStep& kept : others) steps.push_back(kept.applied.step());
     Revised shorter = first;
     if (!steps.empty()) shorter = TRY(bench.Revise(first.model().trial(), steps));

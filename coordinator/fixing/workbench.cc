@@ -118,23 +118,30 @@ Expected<std::vector<Ailment>> Workbench::Diagnose(const Revision& revision) {
   }
   TRY(all);
 
-  const bool falls_back = revision.whole.verdict() == v1::VERDICT_FALLBACK;
+  const bool works = IsWorking(revision.whole);
+  const bool falls_back = works && !IsGood(revision.whole);
   std::vector<Ailment> ailments;
   for (const v1::Node& node : revision.model().nodes()) {
     for (const std::string& id : {node.case_id(), node.group_case_id()}) {
       const auto found = case_results_.find(id);
       if (found == case_results_.end()) continue;
       const v1::Result& alone = found->second;
-      if (falls_back ? !RunsOnCpu(node, alone, revision) : !IsFinding(alone.verdict())) continue;
+      const bool fails =
+          works ? alone.verdict() == v1::VERDICT_MISMATCH : IsFinding(alone.verdict());
+      if (!fails && !(falls_back && RunsOnCpu(node, alone, revision))) continue;
       auto ailment = std::ranges::find(ailments, id, &Ailment::id);
       if (ailment == ailments.end()) {
-        const bool says_it = !falls_back || alone.verdict() == v1::VERDICT_FALLBACK;
+        const bool says_it = fails || alone.verdict() == v1::VERDICT_FALLBACK;
         ailment = ailments.insert(ailment, {id, node.op(), says_it ? alone : revision.whole});
       }
       ailment->nodes.push_back(node);
     }
   }
   return ailments;
+}
+
+Expected<bool> Workbench::IsCured(const Revision& revision) {
+  return IsGood(revision.whole) && TRY(Diagnose(revision)).empty();
 }
 
 Expected<v1::Result> Workbench::FindCulprit(const Revision& revision) {

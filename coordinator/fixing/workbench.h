@@ -51,13 +51,16 @@ class Workbench {
   Expected<Revised> Revise(const std::string& trial, const std::vector<v1::RewriteStep>& steps);
   /// `model` says what the follow-ups need to know.
   Expected<v1::Result> Judge(const v1::Model& model, const std::string& trial);
-  /// Its findings. If it works but falls back, what runs on the CPU instead.
+  /// Its findings. If it works, only the cases that are wrong alone, and what runs on the CPU if
+  /// that is not wanted.
   Expected<std::vector<Ailment>> Diagnose(const Revision& revision);
   /// The whole model's result, with a culprit or a note on why there is none.
   Expected<v1::Result> FindCulprit(const Revision& revision);
 
   /// Whether the result is what the user asked for.
   bool IsGood(const v1::Result& result) const;
+  /// Good, and with no node that is wrong alone: the tested inputs may hide one, as behind a gate.
+  Expected<bool> IsCured(const Revision& revision);
   /// From here on, jobs are counted but never refused.
   void EndSearch() { is_searching_ = false; }
 

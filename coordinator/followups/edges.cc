@@ -39,8 +39,8 @@ v1::Edge EdgeOf(const Bracket& bracket) {
 
 class EdgeFinder {
  public:
-  EdgeFinder(const Cell& cell, Budget& budget, const FollowUpContext& context)
-      : cell_(cell), budget_(budget), context_(context) {}
+  EdgeFinder(Cell cell, Budget& budget, const FollowUpContext& context)
+      : cell_(std::move(cell)), budget_(budget), context_(context) {}
 
   Expected<> Run(v1::EdgeSearch& search) {
     const v1::Variants farthest = TRY(Ask(0, 0));

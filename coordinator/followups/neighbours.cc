@@ -18,8 +18,8 @@ bool IsRefusalOrCrash(const v1::Result& result) {
          !result.transient();
 }
 
-bool Works(const v1::Result& result) {
-  return result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_FALLBACK ||
+bool GotThrough(const v1::Result& result) {
+  return Works(result.verdict()) ||
          (result.verdict() == v1::VERDICT_INCONCLUSIVE && result.stage() == v1::STAGE_COMPARE);
 }
 
@@ -52,7 +52,7 @@ Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context
   // The widest neighbourhood is the model itself, and it is run anyway.
   const auto whole = context.replay.Ask(cell.toolchain, request->trial());
   if (!whole) return Standing::kWaiting;
-  if (Works(*whole)) {
+  if (GotThrough(*whole)) {
     Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "it fails alone, but works in the whole model");
     return Standing::kDone;
   }
@@ -63,6 +63,7 @@ Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context
     if (attempt->derived.has_obstacle()) break;
 
     Cell among = cell;
+    among.packer = nullptr;
     among.trial = attempt->derived.trial();
     among.result = attempt->result;
     for (const FollowUp follow_up : {ConvertVersion, WrapInContext, ExcuseRounding}) {
@@ -72,7 +73,7 @@ Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context
       Overrule(cell.result, v1::VERDICT_ERROR, among.result.message());
       break;
     }
-    if (Works(among.result)) {
+    if (GotThrough(among.result)) {
       Overrule(cell.result, v1::VERDICT_INCONCLUSIVE,
                "it fails alone, but works between its neighbours from the model");
       break;

@@ -52,6 +52,13 @@ Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   if (!attempt) return Standing::kWaiting;
 
   const v1::Derived& derived = attempt->derived;
+  if (!derived.has_trial() && cell.result.via() == v1::VIA_PACKED) {
+    // The refusal is about to be the verdict, so it must be the case's own.
+    std::optional<v1::Result> alone = context.replay.Ask(cell.toolchain, cell.trial);
+    if (!alone) return Standing::kWaiting;
+    cell.result = *std::move(alone);
+    return ConvertVersion(cell, context);
+  }
   if (derived.has_missing_operator()) {
     Overrule(cell.result, v1::VERDICT_UNSUPPORTED, derived.missing_operator());
   } else if (derived.has_obstacle()) {

@@ -86,15 +86,13 @@ std::optional<v1::Result> Packer::Ask(const v1::Case& about, const std::string& 
   const auto fate = fates_.find(trial);
   if (fate == fates_.end()) {
     new_by_model_[model_of_[about.id()]].insert(trial);
+    if (is_wrapped) wrapped_.insert(trial);
     ++gathered_;
     return context_.replay.Unanswered();
   }
   if (!fate->second.is_settled) return context_.replay.Unanswered();
   const std::optional<v1::Result>& packed = fate->second.packed;
-  // Alone it may be turned away, and then be accelerated between convolutions.
-  const bool may_need_context = packed && packed->verdict() == v1::VERDICT_FALLBACK &&
-                                abilities_.context_sensitive() && !is_wrapped;
-  return packed && !may_need_context ? packed : context_.replay.Ask(toolchain_, trial);
+  return packed ? packed : context_.replay.Ask(toolchain_, trial);
 }
 
 void Packer::Dispatch() {
@@ -133,22 +131,39 @@ void Packer::Pack(const Trials& trials) {
 
 void Packer::Unpack(const v1::Pack& pack, const v1::Result& result) {
   // Smaller packs would fare no better, so its members run alone.
-  if (result.verdict() == v1::VERDICT_ERROR ||
+  if (result.verdict() == v1::VERDICT_ERROR) return;
+  // Each member has the pack's versions, and no more to accelerate than the pack has.
+  if (result.verdict() == v1::VERDICT_UNSUPPORTED &&
       result.refused_for() != v1::REFUSED_FOR_UNSPECIFIED) {
+    for (const v1::PackMember& member : pack.members()) {
+      Believe(member.trial(), result, result, pack.members_size());
+    }
     return;
   }
   if (result.branches_size() != pack.members_size()) {
     for (const Trials& group : SplitPack(pack, result.message())) Pack(group);
     return;
   }
+  // Without the others these may be turned away, and then be accelerated between convolutions.
+  Trials may_need_context;
   for (const auto& [member, branch] : std::views::zip(pack.members(), result.branches())) {
-    if (!Works(branch.verdict())) continue;
-    v1::Result& packed = fates_[member.trial()].packed.emplace(branch);
-    packed.set_via(v1::VIA_PACKED);
-    packed.set_log(result.log());
-    packed.set_cached(result.cached());
-    packed.set_seconds(result.seconds() / pack.members_size());
+    if (branch.verdict() == v1::VERDICT_FALLBACK && abilities_.context_sensitive() &&
+        !wrapped_.contains(member.trial())) {
+      may_need_context.insert(member.trial());
+    } else if (Works(branch.verdict())) {
+      Believe(member.trial(), branch, result, pack.members_size());
+    }
   }
+  if (std::ssize(may_need_context) < pack.members_size()) Pack(may_need_context);
+}
+
+void Packer::Believe(const std::string& member, const v1::Result& share, const v1::Result& result,
+                     int members) {
+  v1::Result& packed = fates_[member].packed.emplace(share);
+  packed.set_via(v1::VIA_PACKED);
+  packed.set_log(result.log());
+  packed.set_cached(result.cached());
+  packed.set_seconds(result.seconds() / members);
 }
 
 }  // namespace opgrid

@@ -11,8 +11,8 @@
 
 namespace opgrid {
 
-/// Answers one column's questions about cases from packs, where a pack can be believed. It is only
-/// ever believed that a case works: all else is left to the case alone. docs/packing.md has more.
+/// Answers one column's questions about cases from packs, where a pack can be believed. A pack can
+/// show that a case works or needs another form, but never that it fails. docs/packing.md has more.
 class Packer {
  public:
   Packer(std::string toolchain, const FollowUpContext& context);
@@ -38,6 +38,9 @@ class Packer {
 
   void Pack(const Trials& trials);
   void Unpack(const v1::Pack& pack, const v1::Result& result);
+  /// `share` becomes the member's result, with what it has from its pack's `result`.
+  void Believe(const std::string& member, const v1::Result& share, const v1::Result& result,
+               int members);
 
   const std::string toolchain_;
   const FollowUpContext& context_;
@@ -46,6 +49,7 @@ class Packer {
   std::unordered_map<std::string_view, int> model_of_;
   std::map<int, Trials> new_by_model_;
   size_t gathered_ = 0;
+  Trials wrapped_;
   std::unordered_map<std::string, Fate> fates_;
 };
 

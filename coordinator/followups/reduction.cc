@@ -33,9 +33,8 @@ double Extent(const v1::Result& result, v1::Verdict fault) {
 
 class Reduction {
  public:
-  Reduction(const Cell& cell, const v1::Outline& outline, Budget& budget,
-            const FollowUpContext& context)
-      : cell_(cell), outline_(outline), budget_(budget), context_(context) {}
+  Reduction(Cell cell, const v1::Outline& outline, Budget& budget, const FollowUpContext& context)
+      : cell_(std::move(cell)), outline_(outline), budget_(budget), context_(context) {}
 
   Expected<> Run(v1::Result& finding) {
     const Expected<std::optional<Candidate>> minimal =

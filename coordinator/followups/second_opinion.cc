@@ -23,8 +23,12 @@ v1::Trial ExpectingToolchain(v1::Trial trial, const v1::Result& result, v1::Prec
 Expected<std::optional<v1::SecondOpinion>> AskReference(const Cell& cell,
                                                         const FollowUpContext& context) {
   const auto ask = [&](const v1::Trial& trial) -> Expected<std::optional<v1::Result>> {
-    return context.replay.Ask(std::string(kSecondOpinionToolchain),
-                              TRY(context.blobs.PutMessage(trial)));
+    std::optional<v1::Result> result = context.replay.Ask(std::string(kSecondOpinionToolchain),
+                                                          TRY(context.blobs.PutMessage(trial)));
+    // In a cancelled run, an opinion that has not come is not one that the reference lacks.
+    const std::optional<v1::Result> cancelled = context.replay.Unanswered();
+    if (result && cancelled && result->message() == cancelled->message()) result.reset();
+    return result;
   };
   auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
   trial.set_second_opinion(true);

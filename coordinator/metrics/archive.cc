@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "coordinator/runs/run_desk.h"
+#include "shared/regression/families.h"
 
 namespace opgrid {
 namespace {
@@ -34,13 +35,15 @@ Expected<bool> Archive::Update(const std::stop_token& stop) {
   std::vector<EndedRun> ended = TRY(ListEndedRuns());
   if (ended == ended_) return false;
 
-  // A suite's complete run replaces its earlier nights, which spares reading a year of them.
+  // A suite's complete run replaces its earlier nights on the same families of toolchains, which
+  // spares reading a year of them.
   std::vector<EndedRun> wanted;
-  std::set<std::string> complete_suites;
+  std::map<std::string, std::set<std::string>> complete_families;
   for (const EndedRun& run : std::views::reverse(ended)) {
-    if (complete_suites.contains(run.suite)) continue;
+    std::set<std::string>& replaced = complete_families[run.suite];
+    if (std::ranges::includes(replaced, run.families)) continue;
     wanted.push_back(run);
-    if (run.complete && !run.suite.empty()) complete_suites.insert(run.suite);
+    if (run.complete && !run.suite.empty()) replaced.insert_range(run.families);
   }
   std::ranges::reverse(wanted);
 
@@ -74,6 +77,9 @@ Expected<std::vector<Archive::EndedRun>> Archive::ListEndedRuns() const {
     }
     const v1::Run run = TRY(farm_.runs.Load(id)).run;
     ended.push_back({id, report, run.suite(), run.complete(), run.ended().seconds()});
+    for (const v1::ToolchainProgress& each : run.toolchains()) {
+      ended.back().families.insert(FamilyName(each.toolchain()));
+    }
   }
   return ended;
 }
@@ -81,7 +87,15 @@ Expected<std::vector<Archive::EndedRun>> Archive::ListEndedRuns() const {
 Expected<> Archive::Read(const EndedRun& run) {
   v1::Report report = TRY(ReportRun(farm_, TRY(farm_.runs.Load(run.id))));
   coverage_.Add(report);
-  if (report.has_comparison()) comparisons_[run.suite] = std::move(*report.mutable_comparison());
+  if (!report.has_comparison()) return {};
+  v1::Comparison& latest = comparisons_[run.suite];
+  const auto is_outdated = [&](const v1::CellChange& change) {
+    return run.families.contains(FamilyName(change.new_toolchain()));
+  };
+  google::protobuf::erase_if(*latest.mutable_regressions(), is_outdated);
+  google::protobuf::erase_if(*latest.mutable_fixes(), is_outdated);
+  latest.mutable_regressions()->MergeFrom(report.comparison().regressions());
+  latest.mutable_fixes()->MergeFrom(report.comparison().fixes());
   return {};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -29,6 +30,7 @@ class Archive {
     std::string suite;
     bool complete = false;
     int64_t ended = 0;
+    std::set<std::string> families;
 
     bool operator==(const EndedRun&) const = default;
   };
@@ -41,7 +43,7 @@ class Archive {
   std::vector<EndedRun> ended_;
   std::vector<EndedRun> read_;
   Coverage coverage_;
-  /// The latest of each suite.
+  /// For each suite, the latest changes on each family of toolchains.
   std::map<std::string, v1::Comparison> comparisons_;
 };
 

@@ -45,8 +45,8 @@ bool IsNewestOfALineage(const v1::Run& run, std::set<std::pair<std::string, std:
 
 class Collection {
  public:
-  Collection(Farm& farm, const RetentionPolicy& policy, bool dry_run, const std::stop_token& stop)
-      : farm_(farm), policy_(policy), dry_run_(dry_run), stop_(stop) {}
+  Collection(Farm& farm, const RetentionPolicy& policy, bool dry_run, std::stop_token stop)
+      : farm_(farm), policy_(policy), dry_run_(dry_run), stop_(std::move(stop)) {}
 
   /// References move only from the cache to a run's results, and from those to its report. Looking
   /// at them in that order therefore misses none.

@@ -23,13 +23,21 @@ bool CanPrecede(const v1::Run& run, const v1::Submission& submission) {
 }
 
 Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, const v1::Submission& submission) {
+  std::optional<StoredRun> with_some;
   for (const std::string& id : TRY(farm.runs.List(RunStore::Which::kAll))) {
     Expected<StoredRun> stored = farm.runs.Load(id);
     // It was collected as garbage just now.
     if (!stored && stored.error().kind == Error::Kind::kNotFound) continue;
-    if (CanPrecede(TRY(stored).run, submission)) return *std::move(stored);
+    if (!CanPrecede(TRY(stored).run, submission)) continue;
+    const auto has_partner = [&](const std::string& toolchain) {
+      return std::ranges::contains(stored->run.toolchains(), FamilyName(toolchain),
+                                   [](const auto& each) { return FamilyName(each.toolchain()); });
+    };
+    // Without a partner, a toolchain's known failures would all be regressions.
+    if (std::ranges::all_of(submission.toolchains(), has_partner)) return *std::move(stored);
+    if (!with_some) with_some = *std::move(stored);
   }
-  return std::nullopt;
+  return with_some;
 }
 
 /// Against a column of errors, nothing could ever regress.

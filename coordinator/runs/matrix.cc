@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <functional>
 #include <ranges>
+#include <set>
 
 #include "coordinator/followups/narrowing.h"
 #include "coordinator/followups/packer.h"
+#include "shared/regression/families.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
@@ -16,6 +19,45 @@ std::vector<const Item*> LargestFirst(const google::protobuf::RepeatedPtrField<I
   std::vector<const Item*> sorted(items.pointer_begin(), items.pointer_end());
   std::ranges::stable_sort(sorted, std::greater(), &Item::bytes);
   return sorted;
+}
+
+bool Packs(const v1::Column& column, const FollowUpContext& context) {
+  return context.pack && context.replay.AbilitiesOf(column.toolchain()).pack_size() > 1;
+}
+
+/// They would spoil their packs, and only a run alone can show that one has been fixed.
+Expected<std::set<std::string>> ListKnownFailures(const v1::Column& column,
+                                                  const FollowUpContext& context) {
+  std::set<std::string> ids;
+  if (context.baseline.empty()) return ids;
+  const auto baseline = TRY(context.blobs.ReadMessage<v1::Report>(context.baseline));
+  if (const v1::Column* partner = PartnerOf(column.toolchain(), baseline)) {
+    for (const auto& [id, result] : partner->cases()) {
+      if (IsFinding(result.verdict())) ids.insert(id);
+    }
+  }
+  return ids;
+}
+
+/// A culprit is evidence against its nodes, so no pack's word is taken for their cases.
+Expected<> RunAccusedAlone(v1::Column& column, const FollowUpContext& context) {
+  std::set<std::string> accused;
+  for (const v1::Model& model : context.plan.models()) {
+    const auto result = column.models().find(model.name());
+    if (result == column.models().end()) continue;
+    for (const v1::Node& node : model.nodes()) {
+      if (std::ranges::contains(result->second.culprit().paths(), node.path())) {
+        accused.insert(node.case_id());
+      }
+    }
+  }
+  auto& cells = *column.mutable_cases();
+  for (const v1::Case& one : context.plan.cases()) {
+    if (!accused.contains(one.id()) || !Works(cells.at(one.id()).verdict())) continue;
+    const Cell cell{.toolchain = column.toolchain(), .single_case = &one, .trial = one.trial()};
+    if (auto alone = TRY(Conclude(cell, context))) cells.at(one.id()) = *std::move(alone);
+  }
+  return {};
 }
 
 // Each of these returns whether it concluded them all.
@@ -36,8 +78,10 @@ Expected<bool> ConcludeModels(v1::Column& column, const FollowUpContext& context
 
 Expected<bool> ConcludeCases(v1::Column& column, const FollowUpContext& context) {
   std::optional<Packer> packer;
-  if (context.pack && context.replay.AbilitiesOf(column.toolchain()).pack_size() > 1) {
+  std::set<std::string> known_failures;
+  if (Packs(column, context)) {
     packer.emplace(column.toolchain(), context);
+    known_failures = TRY(ListKnownFailures(column, context));
   }
   const auto gathered = [&] { return packer ? packer->gathered() : 0; };
   std::vector<const v1::Case*> open = LargestFirst(context.plan.cases());
@@ -47,7 +91,7 @@ Expected<bool> ConcludeCases(v1::Column& column, const FollowUpContext& context)
       const Cell cell{.toolchain = column.toolchain(),
                       .single_case = one,
                       .trial = one->trial(),
-                      .packer = packer ? &*packer : nullptr};
+                      .packer = packer && !known_failures.contains(one->id()) ? &*packer : nullptr};
       std::optional<v1::Result> result = TRY(Conclude(cell, context));
       // In a cancelled run even such a cell has a result, but a pack may hold a better one.
       if (!result || gathered() > gathered_before) open.push_back(one);
@@ -60,13 +104,26 @@ Expected<bool> ConcludeCases(v1::Column& column, const FollowUpContext& context)
 
 }  // namespace
 
+FollowUpContext ContextFor(const v1::Submission& submission, const v1::Plan& plan, Replay& replay,
+                           Derivations& derivations, const BlobStore& blobs) {
+  return {.plan = plan,
+          .replay = replay,
+          .derivations = derivations,
+          .blobs = blobs,
+          .narrow = !submission.no_reduce(),
+          .pack = !submission.no_pack(),
+          .baseline = submission.baseline_report()};
+}
+
 Expected<v1::Column> BuildColumn(const std::string& toolchain, const FollowUpContext& context) {
   v1::Column column;
   column.set_toolchain(toolchain);
   const bool has_models = TRY(ConcludeModels(column, context));
   const bool has_cases = TRY(ConcludeCases(column, context));
   // Verdicts come first, and budgets are shared out among all the findings.
-  if (context.narrow && has_models && has_cases) NarrowFindings(column, context);
+  if (!context.narrow || !has_models || !has_cases) return column;
+  NarrowFindings(column, context);
+  if (Packs(column, context)) TRY(RunAccusedAlone(column, context));
   return column;
 }
 

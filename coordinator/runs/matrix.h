@@ -7,6 +7,9 @@
 
 namespace opgrid {
 
+FollowUpContext ContextFor(const v1::Submission& submission, const v1::Plan& plan, Replay& replay,
+                           Derivations& derivations, const BlobStore& blobs);
+
 Expected<v1::Column> BuildColumn(const std::string& toolchain, const FollowUpContext& context);
 
 /// Concludes every cell that can be concluded. The replay is left holding the jobs that the others

@@ -119,8 +119,9 @@ Expected<v1::Report> ReportRun(Farm& farm, const StoredRun& stored) {
     return ReportRun(farm, now);
   }
   Derivations derivations(farm.blobs, stored.run.id());
-  const bool pack = !TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission)).no_pack();
-  return BuildMatrix(stored.run, {plan, replay, derivations, farm.blobs, /*narrow=*/false, pack});
+  auto submission = TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission));
+  submission.set_no_reduce(true);
+  return BuildMatrix(stored.run, ContextFor(submission, plan, replay, derivations, farm.blobs));
 }
 
 }  // namespace opgrid

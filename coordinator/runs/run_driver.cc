@@ -22,11 +22,6 @@ bool NeedsWholeReport(const v1::Submission& submission) {
   return submission.has_baseline_report() || submission.errand().join();
 }
 
-FollowUpContext ContextFor(const v1::Submission& submission, const v1::Plan& plan, Replay& replay,
-                           Derivations& derivations, const BlobStore& blobs) {
-  return {plan, replay, derivations, blobs, !submission.no_reduce(), !submission.no_pack()};
-}
-
 /// With this few jobs left, a column that packs is replayed after each result: a pack that has
 /// failed should not wait for a whole model's long compile.
 constexpr uint64_t kFewJobs = 16;

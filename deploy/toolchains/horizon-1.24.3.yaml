@@ -35,4 +35,5 @@ precision: int8
 opsets: {lowest: 10, highest: 11}
 highest_ir: 9
 context_sensitive: true
-pack: {size: 32}
+# Recurrences often crash it without naming a node.
+pack: {size: 32, never: [GRU, LSTM, RNN]}

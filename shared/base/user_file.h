@@ -13,4 +13,8 @@ namespace opgrid {
 Expected<std::string> ReadUserFile(const std::filesystem::path& file, std::string_view kind,
                                    uint64_t most_bytes);
 
+/// The same in UTF-8, without a byte order mark. Such a mark may say that the file is UTF-16.
+Expected<std::string> ReadUserText(const std::filesystem::path& file, std::string_view kind,
+                                   uint64_t most_bytes);
+
 }  // namespace opgrid

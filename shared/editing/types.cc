@@ -148,7 +148,7 @@ std::string DescribeTypeProto(const onnx::TypeProto& type) {
     return std::format("sparse {}", ElementTypeName(type.sparse_tensor_type().elem_type()));
   }
   if (!type.has_tensor_type() || !IsKnown(type)) return "unknown";
-  const std::string element(ElementTypeName(type.tensor_type().elem_type()));
+  std::string element(ElementTypeName(type.tensor_type().elem_type()));
   if (!type.tensor_type().has_shape()) return element;
   const auto describe = [](const auto& size) {
     if (IsFixed(size)) return std::to_string(size.dim_value());

@@ -1,6 +1,7 @@
 #include "shared/models/model_writer.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,6 +59,14 @@ Expected<> WriteData(std::span<onnx::TensorProto* const> tensors, const DataFile
   return {};
 }
 
+bool IsStandardOutput(const fs::path& path) {
+  struct stat file{};
+  struct stat output{};
+  return stat(path.c_str(), &file) == 0 && !S_ISCHR(file.st_mode) &&
+         fstat(STDOUT_FILENO, &output) == 0 && file.st_dev == output.st_dev &&
+         file.st_ino == output.st_ino;
+}
+
 Expected<> MoveFile(const fs::path& from, const fs::path& to) {
   if (rename(from.c_str(), to.c_str()) != 0) return SystemError("write", to.native());
   return {};
@@ -69,6 +78,9 @@ Expected<> CheckModelOutput(const fs::path& output, std::span<const fs::path> in
   std::error_code error;
   if (!output.has_filename() || fs::is_directory(output, error)) {
     return Invalid("'{}' is not a file's name", output.native());
+  }
+  if (IsStandardOutput(output)) {
+    return Invalid("{} is standard output, where the messages go; name a file", output.native());
   }
   const fs::path folder = fs::absolute(output, error).parent_path();
   if (!fs::is_directory(folder, error)) {

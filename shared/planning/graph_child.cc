@@ -2,7 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -56,7 +58,15 @@ std::string DigestOfGraphProgram() {
   return known.second;
 }
 
-uint64_t HalfOfMemory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2; }
+uint64_t HalfOfMemory() {
+  uint64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  // A container's limit, under cgroup v2 and v1. "max" means none.
+  for (const char* file :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (uint64_t limit = 0; std::ifstream(file) >> limit) memory = std::min(memory, limit);
+  }
+  return memory / 2;
+}
 
 std::string DescribeEnd(const Exit& exit) {
   if (exit.cause == Exit::Cause::kSignal && exit.code == SIGPROF) {

@@ -24,6 +24,7 @@ int Complain(std::string_view message, ExitStatus status) {
 
 int RunProgram(CLI::App& app, int argc, char** argv,
                const std::function<Expected<ExitStatus>()>& run) {
+  app.set_version_flag("--version", "opgrid " OPGRID_VERSION);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help) {

@@ -76,7 +76,8 @@ Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
 v1::Comparison CompareWithNewest(const v1::Report& report) {
   std::vector<v1::Pairing> pairings;
   for (const Family& family : FamiliesOf(report)) {
-    for (const v1::Column* older : std::views::take(family.versions, family.versions.size() - 1)) {
+    for (const v1::Column* older :
+         std::views::take(family.versions, std::ssize(family.versions) - 1)) {
       v1::Pairing& pairing = pairings.emplace_back();
       pairing.set_old_toolchain(older->toolchain());
       pairing.set_new_toolchain(family.versions.back()->toolchain());

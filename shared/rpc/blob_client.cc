@@ -53,7 +53,7 @@ Expected<> SendFiles(const Connection& connection, const Files& files, const Dig
   };
   Expected<> sent;
   for (const auto& [digest, file] : files) {
-    const auto read = [&](const auto& consume) { return ReadChunks(file, consume); };
+    const auto read = std::bind_front(ReadChunks, std::cref(file));
     if (sent && wanted.contains(digest)) sent = SendChunks(read, digest, send);
   }
   stream->WritesDone();

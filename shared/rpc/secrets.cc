@@ -3,13 +3,12 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 #include <absl/strings/strip.h>
-#include <boost/nowide/utf/convert.hpp>
 #include <re2/re2.h>
 
 #include <cstdlib>
 
 #include "shared/base/files.h"
-#include "shared/base/units.h"
+#include "shared/base/user_file.h"
 
 namespace opgrid {
 namespace {
@@ -18,33 +17,10 @@ constexpr size_t kLargestSecretFile = 1 << 20;
 constexpr size_t kShortestToken = 16;
 constexpr size_t kLongestToken = 512;
 
-/// PowerShell's `>` writes UTF-16.
-std::string Decode(const std::string& bytes) {
-  const bool big_endian = bytes.starts_with("\xFE\xFF");
-  if (!big_endian && !bytes.starts_with("\xFF\xFE")) {
-    return std::string(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
-  }
-  std::u16string units;
-  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    const auto high = static_cast<unsigned char>(bytes[big_endian ? at : at + 1]);
-    const auto low = static_cast<unsigned char>(bytes[big_endian ? at + 1 : at]);
-    units.push_back(static_cast<char16_t>(high << 8U | low));
-  }
-  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
-}
-
 }  // namespace
 
 Expected<std::string> ReadSecretFile(const std::filesystem::path& file) {
-  std::string bytes;
-  TRY(ReadChunks(file, [&](std::string_view chunk) -> Expected<> {
-        bytes += chunk;
-        if (bytes.size() <= kLargestSecretFile) return {};
-        return Invalid("{} is larger than {}", file.native(), FormatSize(kLargestSecretFile));
-      }).transform_error([](const Error& error) {
-    return Error{Error::Kind::kInvalid, error.message};
-  }));
-  return Decode(bytes);
+  return ReadUserText(file, "a file of credentials", kLargestSecretFile);
 }
 
 std::string ReadVariable(const char* name) {

@@ -62,7 +62,7 @@ Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& outp
 
 Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference,
                          Number mask_from) {
-  if (tolerance.of_scale == Tolerance::kAny) return Tolerance::kAny;
+  if (tolerance.of_scale == Tolerance::kAny) return tolerance.of_scale;
   Number scale = 0;
   for (uint64_t index = 0; index < reference.Numbers(); ++index) {
     const Number magnitude = std::abs(reference.At(index));

@@ -126,6 +126,7 @@ Expected<> YamlValue::ReadEntries(const std::map<std::string_view, Reader>& read
 }
 
 bool YamlValue::HasBareKey() const {
+  // NOLINTNEXTLINE(modernize-use-ranges): yaml-cpp's iterators make no range.
   return IsMap() && std::any_of(node_.begin(), node_.end(),
                                 [](const auto& entry) { return entry.second.IsNull(); });
 }

@@ -18,9 +18,9 @@ using testing::Not;
 const std::string kSecret = "0123456789abcdef-secret";
 
 TEST(Tokens, MistakesGiveTheLineAndNeverTheSecret) {
-  for (const std::string& line :
-       {kSecret, kSecret + " admin", "boss " + kSecret, "admin " + kSecret + " for CI",
-        "admin \"" + kSecret + "\"", "admin secret"s, "read " + kSecret + ", admin " + kSecret}) {
+  for (const std::string& line : {kSecret, kSecret + " admin", "boss " + kSecret,
+                                  "admin " + kSecret + " for CI", "admin \"" + kSecret + "\"",
+                                  "admin secret"s, std::format("read {0}, admin {0}", kSecret)}) {
     const std::string error = ErrorOf(Tokens::Parse("# the farm\n\n" + line, "tokens"));
     EXPECT_THAT(error, HasSubstr("tokens:3: ")) << line;
     EXPECT_THAT(error, Not(HasSubstr("secret")));

@@ -132,6 +132,15 @@ TEST_F(RunDriverTest, WorkThatBeganDuringShardingIsNotRepeated) {
   EXPECT_EQ(Report().run().toolchains(0).jobs(), 2);
 }
 
+TEST_F(RunDriverTest, AMismatchWhoseSecondOpinionIsCancelledIsNoFinding) {
+  Register("worker", {Ready(kTool), Ready(kReference)});
+  SubmitAndMismatch();
+  EXPECT_FALSE(Advance());
+  Must(farm.runs.Cancel(run));
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_ERROR);
+}
+
 TEST_F(RunDriverTest, LargerCasesAreQueuedFirst) {
   v1::Trial trial;
   trial.set_model("large");

@@ -32,6 +32,15 @@ def test_one_process_serves_every_case(opgrid):
         assert result["evidence"] == "executed"
 
 
+@pytest.mark.parametrize(("is_contained", "starts"), [(False, 3), (True, 2)])
+def test_a_crash_is_confirmed_afresh_and_only_a_contained_one_spares_the_adapter(
+    opgrid, is_contained, starts
+):
+    twist = f"self.forks_for_each_case = {is_contained}\nif op == 'Tanh': raise CrashError('died')"
+    assert verdicts_by_op(submit(opgrid, twist, 1).report) == only("Tanh", "crash")
+    assert count_starts(opgrid) == starts
+
+
 def test_a_mismatch_is_confirmed_afresh_and_by_the_second_reference(opgrid):
     done = submit(opgrid, "if op == 'Tanh': y = y + 0.01", 1)
 

@@ -44,7 +44,9 @@ def find_unknown_flags(arguments):
         command += (word,)
     assert command or arguments[0].startswith("-"), f"there is no command {arguments[0]}"
     known = re.findall(r"(?<![\w-])--?[a-z][\w-]*", help_of(*command).partition("Example")[0])
-    return [word for word in arguments if re.fullmatch(r"--?[a-z][\w-]*", word) and word not in known]
+    return [
+        word for word in arguments if re.fullmatch(r"--?[a-z][\w-]*", word) and word not in known
+    ]
 
 
 def test_the_walk_through_runs_as_written(opgrid):
@@ -73,6 +75,12 @@ def test_every_help_has_an_example_and_a_place_in_the_reference():
         for line in re.findall(r"opgrid (.*)", example):
             assert not find_unknown_flags(line.split()), command
         assert not command or re.search(rf"[`\[ ]{command[-1]}[ `]", reference), command
+
+
+def test_every_program_tells_the_same_version(opgrid):
+    commands = ((), ("worker",), ("coordinator",))
+    (version,) = {opgrid.run(*command, "--version", status=0).stdout for command in commands}
+    assert re.fullmatch(r"opgrid \d+\.\d+\.\d+\n", version)
 
 
 def anchors(page):

@@ -8,6 +8,7 @@ import socket
 import pytest
 
 from support.farm import free_port
+from support.nights import write_version
 from support.prometheus import DASHBOARDS, Prometheus, fetch, promtool
 from support.rpc import Api
 from support.scripted_worker import ScriptedWorker, submit
@@ -132,6 +133,22 @@ def test_a_restart_rebuilds_the_figures_and_a_cancelled_run_changes_none(farm, t
     coordinator = start_coordinator(farm)
     assert wait_until(lambda: scrape(coordinator, "opgrid_coverage")) == coverage
     assert scrape(coordinator, "opgrid_job") == jobs
+
+
+def test_a_suite_on_another_toolchain_clears_no_regression(farm, opgrid, tmp_path):
+    write_chain(tmp_path)
+    (tmp_path / "edge.yaml").write_text("models: [chain.onnx]")
+    versions = [("1", [], "tool"), ("2", ["Tanh"], "tool"), ("1", [], "rival")]
+    coordinator = start_coordinator(farm)
+    farm.start_worker(*(f"-t{write_version(tmp_path, *version)}" for version in versions))
+    night = ("--suite", "edge.yaml", "--baseline", "last", "--no-reduce", "--server", farm.address)
+    for toolchain, status in (("tool@1", 0), ("tool@2", 1), ("rival@1", 0), ("rival@1", 0)):
+        opgrid.submit(*night, "-t", toolchain, status=status)
+    wait_until(lambda: "rival@1" in "".join(scrape(coordinator, "opgrid_coverage_models")))
+    assert scrape(coordinator, "opgrid_suite_regressions") == [
+        'opgrid_suite_regressions{suite="edge"} 2'
+    ]
+    assert "tool@2" in "".join(scrape(coordinator, "opgrid_coverage_models"))
 
 
 def test_without_redis_it_says_so_and_serves_nothing_stale(farm):

@@ -46,6 +46,8 @@ class Mapper:
 
 
 class HorizonAdapter:
+    forks_for_each_case = True
+
     def __init__(self, settings: Settings):
         settings.expect_version(importlib.import_module("horizon_tc_ui.hb_mapper").__version__)
         # hb_mapper imports this late, which every case would pay for.

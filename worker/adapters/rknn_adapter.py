@@ -30,6 +30,8 @@ _SIMULATED_TYPES = {"bool", "float32", "int8", "int16", "int32", "int64", "uint8
 
 
 class RknnAdapter:
+    forks_for_each_case = True
+
     def __init__(self, settings: Settings):
         from rknn.api import RKNN
 

@@ -116,6 +116,7 @@ std::vector<BoardPool::Member*> BoardPool::Prospects(const std::string& toolchai
   return prospects;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): its format strings are checked when it is compiled.
 BoardPool::Loan::~Loan() {
   if (is_returned_) return;
   const std::scoped_lock lock(pool_.mutex_);

@@ -13,6 +13,12 @@ bool NeedsConfirming(v1::Verdict verdict) {
   return IsFinding(verdict) && verdict != v1::VERDICT_UNSUPPORTED;
 }
 
+/// Such a refusal is never a case's verdict.
+bool YieldsToAnotherForm(const v1::Trial& trial, const v1::Result& result) {
+  return !trial.whole_model() && result.verdict() == v1::VERDICT_UNSUPPORTED &&
+         result.refused_for() == v1::REFUSED_FOR_CONTEXT;
+}
+
 v1::Result JudgeInNewProcess(const Bench& bench, const Assignment& assignment) {
   return Judge(bench, *MakeRunner(bench), assignment.trial, assignment.dropped);
 }
@@ -54,7 +60,8 @@ Expected<> Examiner::Examine(std::span<Assignment> batch, const std::stop_token&
     }
     if (assignment.dropped.stop_requested()) continue;
     // A board has passed its control since, and may be the last one that the case left alive.
-    if (is_evidence && IsFinding(result.verdict()) && result.board().empty()) {
+    if (is_evidence && IsFinding(result.verdict()) && result.board().empty() &&
+        !YieldsToAnotherForm(assignment.trial, result)) {
       suspects.push_back({&assignment, std::move(result)});
     } else {
       assignment.result = std::move(result);

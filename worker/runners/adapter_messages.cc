@@ -93,6 +93,7 @@ Expected<> ReadVerdict(const Json& json, Answer& answer) {
   // Otherwise an adapter could skip the comparison.
   if (result.verdict() == v1::VERDICT_FALLBACK) return Failed("a fallback is a pass with on_cpu");
 
+  answer.is_contained = json.value("contained", false);
   answer.doubt = json.value("doubt", "");
   for (const Json& output : ListAt(json, "outputs")) {
     v1::NamedValue& named = answer.outputs.emplace_back();

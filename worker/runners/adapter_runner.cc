@@ -72,7 +72,7 @@ class AdapterRunner final : public Runner {
     Expected<Answer> answer = Ask(task, stop);
     const v1::Verdict verdict = answer ? answer->result.verdict() : v1::VERDICT_ERROR;
     // After any of these the process is gone, or in a state that nobody can vouch for.
-    if (verdict == v1::VERDICT_CRASH || verdict == v1::VERDICT_TIMEOUT ||
+    if ((verdict == v1::VERDICT_CRASH && !answer->is_contained) || verdict == v1::VERDICT_TIMEOUT ||
         verdict == v1::VERDICT_ERROR) {
       adapter_.reset();
       is_alive_ = false;

@@ -22,7 +22,12 @@ class CommandRunner final : public Runner {
       absl::StrReplaceAll({{"{model}", model}}, &argument);
     }
 
-    OutputWatcher output(toolchain_.recipe().rules);
+    std::vector<Rule> rules = toolchain_.recipe().rules;
+    // One branch's pass must not silence what a later rule says of another.
+    std::erase_if(rules, [&](const Rule& rule) {
+      return !task.trial.branches().empty() && rule.verdict == v1::VERDICT_PASS;
+    });
+    OutputWatcher output(rules);
     ToolProcess tool = TRY(ToolProcess::Start(toolchain_, command, scratch_));
     tool.CloseInput();
     const Exit exit =

@@ -32,6 +32,8 @@ struct Answer {
   /// Why wrong outputs would prove nothing. Usually empty.
   std::string doubt;
   std::string log;
+  /// The tool crashed in a process that served this task alone.
+  bool is_contained = false;
   /// The outputs have been compared already, and the result says how that went.
   bool is_concluded = false;
 };

@@ -15,8 +15,8 @@ double PowerOfTwoBelow(double size) {
 
 Interval IntervalLike(const Value& tensor) {
   if (!tensor.IsNumeric() || tensor.type == kBool) return {0, 1};
-  Number lowest = INFINITY;
-  Number highest = -INFINITY;
+  Number lowest = std::numeric_limits<Number>::infinity();
+  Number highest = -lowest;
   Number total = 0;
   for (size_t index = 0; index < tensor.count(); ++index) {
     const Number number = tensor.At(index);
@@ -32,7 +32,7 @@ Interval IntervalLike(const Value& tensor) {
     return {lowest > 0 ? 1 : -PowerOfTwoBelow(static_cast<double>(-lowest)),
             PowerOfTwoBelow(static_cast<double>(highest))};
   }
-  const double usual = static_cast<double>(total / tensor.count());
+  const auto usual = static_cast<double>(total / tensor.count());
   const double size = usual > 0 ? PowerOfTwoBelow(usual) : 1;
   // A variance or a scale must stay above 0.
   if (lowest >= 0) return {size, 2 * size};

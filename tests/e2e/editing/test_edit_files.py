@@ -109,3 +109,8 @@ def first_with_float_input(path):
     skipped = ("Constant", "If", "Loop", "Shape", "Gather", "SplitToSequence", "RandomUniform")
     nodes = onnx.load(path, load_external_data=False).graph.node
     return next(n.op_type for n in nodes if n.op_type not in skipped and "uantize" not in n.op_type)
+
+
+def test_a_model_is_not_mixed_with_the_messages(opgrid):
+    model = as_file(opgrid, model_from("(float[2] x) => (float[2] y) { y = Neg(x) }"))
+    assert "standard output" in opgrid.run("edit", model, "-o", "/dev/stdout", status=2).stderr

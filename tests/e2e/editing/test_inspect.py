@@ -1,4 +1,6 @@
+import functools
 import json
+import resource
 
 from support.cases import floats, model_from
 from support.editing import as_file, chain
@@ -84,3 +86,11 @@ def test_functions_that_call_themselves_are_refused(opgrid):
     graph = "(float[1] x) => (float[1] y) { y = f.F(x) }"
     path = as_file(opgrid, model_from(graph, imports=', "f" : 1', functions=function))
     assert "call themselves" in opgrid.run("inspect", path, status=2).stderr
+
+
+def test_a_very_long_vector_costs_no_memory(opgrid):
+    graph = "(float[4000000000] table, int64[1] i) => (float[1] y) { y = Gather(table, i) }"
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
+    with opgrid.start("inspect", as_file(opgrid, model_from(graph)), preexec_fn=limit) as process:
+        assert "Gather" in process.stdout.read()
+    assert process.returncode == 0

@@ -119,3 +119,18 @@ def test_a_broadcast_that_only_a_run_shows_is_refused(opgrid):
     rows = "(float[n, 3] x) => (float[m, 3] y) { y = Concat<axis = 0>(x, x) }"
     first = "(float[n, 3] x) => (float[m, 3] y) { y = ReduceMax<axes = [0]>(x) }"
     assert "different shapes" in merge(opgrid, map(model_from, (rows, first)), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [("x", "z", "box", "score"), ("x", "z", "score", "other")],
+        [("left", "right", "p", "q"), ("right", "left", "p", "q"), ("a", "b", "p", "q")],
+    ],
+)
+def test_names_are_never_crossed(opgrid, names):
+    graph = """(float[2] {0}, float[2] {1}) => (float[2] {2}, float[2] {3}) {{
+        {2} = Neg({0})  {3} = Abs({1})
+    }}"""
+    models = [model_from(graph.format(*own)) for own in names]
+    assert "is in one place in" in merge(opgrid, models, status=2).stderr

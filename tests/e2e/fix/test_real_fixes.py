@@ -76,3 +76,16 @@ def test_an_lstm_that_crashes_a_vendor(opgrid, toolchain, opset, inputs):
     done = fix(opgrid, model, toolchain, status=0)
     assert (done.report["before"]["verdict"], rewrites_of(done)) == ("crash", ["unroll"])
     assert_same(model, done.output)
+
+
+def test_a_wrong_node_that_the_inputs_hide_is_cured_or_named(opgrid):
+    gated = """(float[2, 3, 4] x) => (float[2, 3, 4] y) {
+        wrong = Softmax(x)  lowered = Sub(x, five)  shut = Relu(lowered)
+        hidden = Mul(wrong, shut)  y = Add(hidden, x)
+    }"""
+    model = save_model(opgrid.folder, gated, five=floats(1) * 0 + 5)
+    done = fix(opgrid, model, OPENCV, "--without", "softmax-on-last-axis", status=1)
+    assert (done.report["before"]["verdict"], done.report["state"]) == ("pass", "not_fixed")
+    assert [left["ops"] for left in done.report["remaining"]] == [["Softmax"]]
+    assert not done.output.exists()
+    assert rewrites_of(fix(opgrid, model, OPENCV, status=0)) == ["softmax-on-last-axis"]

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.cases import side_by_side
+from support.nights import diff
 from support.npu import NEEDS_A_CONV, STOPS_AT_11, save_model, write_npu
 from support.tools import results_by_op, verdicts_by_op, write_chain, write_command
 
@@ -120,13 +121,50 @@ def test_a_recipe_keeps_out_what_a_pack_would_hide(opgrid):
     assert packed_ops(report) == set(OPS) - {"Erf"}
 
 
+def test_a_pack_does_not_overrule_the_baseline(opgrid):
+    only_alone = "if ops == ['Erf']: raise CrashError('no')"
+    (opgrid.folder / "alone.json").write_text(
+        json.dumps(submit(opgrid, only_alone, flags=["--no-pack"])[0])
+    )
+    report, _ = submit(opgrid, only_alone, flags=["--baseline", "alone.json"])
+    assert verdicts_by_op(report) == all_pass_but(Erf="crash")
+    assert not report["comparison"]["fixes"]
+
+    submit(opgrid, only_alone)
+    (regression,) = diff(opgrid, "report.json", "alone.json")["regressions"]
+    assert "came from a pack" in regression["caveat"]
+
+
+def test_a_pack_does_not_overrule_a_culprit(opgrid):
+    unless_packed = "if culprit and len(inputs) == 1: raise CrashError('no')"
+    tool = write_npu(opgrid.folder, NOTE_COMPILE, unless_packed, pack={"size": 16})
+    report = opgrid.submit(write_chain(opgrid.folder, ops=OPS), "-t", tool, status=1).report
+    assert verdicts_by_op(report) == all_pass_but(Erf="crash")
+
+
 def test_converted_and_wrapped_forms_are_packed_too(opgrid):
     placed = "if culprit: on_cpu = [OnCpu(culprit.name, 'Erf', 'slow')]"
     keys = {"opsets": {"highest": 11}, "highest_ir": 6, "context_sensitive": True}
     report, compiles = submit(opgrid, STOPS_AT_11, NEEDS_A_CONV, placed, **keys)
     assert verdicts_by_op(report) == all_pass_but(Erf="fallback")
     assert {result["via"] for result in results_by_op(report).values()} == {"wrapped"}
-    assert len([ops for ops in compiles if "Conv" in ops]) == 1
+    assert {result["as_written"]["message"] for result in results_by_op(report).values()} == {
+        "too new"
+    }
+    # A pack of each form, and the whole model.
+    assert len(compiles) == 4
+
+
+def test_a_refused_version_that_is_a_finding_is_the_cases_own(opgrid):
+    model = save_model(
+        opgrid.folder, side_by_side([(op, [(4,)], {}) for op in ("HardSwish", *OPS)], 14)
+    )
+    report, compiles = submit(
+        opgrid, STOPS_AT_11, model=model, opsets={"highest": 11}, highest_ir=6
+    )
+    assert verdicts_by_op(report) == all_pass_but(HardSwish="unsupported")
+    assert results_by_op(report)["HardSwish"]["via"] == "alone"
+    assert ["HardSwish"] in compiles
 
 
 def test_a_fallback_beside_a_conv_is_still_tried_between_convolutions(opgrid):
@@ -141,9 +179,22 @@ def test_a_fallback_beside_a_conv_is_still_tried_between_convolutions(opgrid):
     assert (erf["verdict"], erf["via"]) == ("pass", "wrapped")
 
 
+def test_fallbacks_that_are_turned_away_together_are_wrapped(opgrid):
+    picky = """
+        if not {'Conv', 'Relu'} & set(ops): raise UnsupportedError('nothing to do', 'context')
+        if 'Conv' not in ops:
+            on_cpu = [OnCpu(n.name, n.op_type, 'slow') for n in nodes if n.op_type != 'Relu']
+    """
+    report, compiles = submit(opgrid, picky, context_sensitive=True)
+    assert verdicts_by_op(report) == all_pass_but()
+    assert packed_ops(report) == {"Relu"}
+    # All, the fallbacks, their wrapped forms, and the whole model.
+    assert len(compiles) == 4
+
+
 def test_a_command_can_take_packs(opgrid):
-    script = 'if grep -q Erf "$1"; then echo on the CPU; fi'
-    rules = [{"match": "on the CPU", "verdict": "fallback"}]
+    script = """grep -aoE 'Erf|Relu' "$1" | sed 's/Erf/on the CPU/; s/Relu/on the NPU/'"""
+    rules = [{"match": "NPU", "verdict": "pass"}, {"match": "CPU", "verdict": "fallback"}]
     tool = write_command(opgrid.folder, script, rules=rules, pack={"size": 16})
     report = opgrid.submit(write_chain(opgrid.folder, ops=OPS), "-t", tool, status=0).report
     assert verdicts_by_op(report) == all_pass_but(Erf="fallback")

@@ -57,6 +57,14 @@ def test_other_suites_and_toolchains_do_not_come_between_two_nights(opgrid, nigh
     assert baseline_of(night("3", ["Tanh"], status=0)) == first.report["run"]
 
 
+def test_a_night_with_fewer_toolchains_makes_no_known_failure_new(opgrid, night):
+    both = [f"-t{write_version(opgrid.folder, '1', ['Tanh'], name)}" for name in ("tool", "rival")]
+    full = ("--suite", "suite.yaml", *both, "--baseline", "last", "--no-reduce")
+    first = opgrid.submit(*full, status=1)
+    night("1", ["Tanh"], status=0)
+    assert baseline_of(opgrid.submit(*full, status=0)) == first.report["run"]
+
+
 def test_a_run_and_its_report_are_the_same_baseline_though_a_model_moves(opgrid, night):
     first = night("1", ["Tanh"], status=1)
     shutil.copy(opgrid.folder / "report.json", opgrid.folder / "first.json")

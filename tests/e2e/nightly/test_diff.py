@@ -45,11 +45,11 @@ def test_the_lists_keep_the_contract(opgrid):
     opgrid.run("diff", "new.json", "new.json", status=0)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_report_saved_on_windows_means_the_same(opgrid, encoding):
     save(opgrid, old=OLD, new=NEW)
     text = json.dumps(OLD, indent=1, ensure_ascii=False).replace("\n", "\r\n")
-    (opgrid.folder / "saved.json").write_bytes(text.encode(encoding))
+    (opgrid.folder / "saved.json").write_bytes(f"\ufeff{text}".encode(encoding))
     assert diff(opgrid, "saved.json", "new.json") == diff(opgrid, "old.json", "new.json")
 
 

@@ -116,7 +116,9 @@ inline Sample WithNansAndInfinities(Sample sample) {
   for (Value& value : sample) {
     if (!value.IsFloat()) continue;
     value = MakeTensor(value.type, value.shape, [&](size_t at) {
-      return draw.Of<Number>({NAN, INFINITY, -INFINITY, value.At(at), value.At(at), value.At(at)});
+      constexpr Number kInfinity = std::numeric_limits<Number>::infinity();
+      const Number own = value.At(at);
+      return draw.Of<Number>({NAN, kInfinity, -kInfinity, own, own, own});
     });
   }
   return sample;

@@ -74,3 +74,10 @@ def test_nodes_without_names_are_kept_apart():
     nodes = Node("", "Sin", ["x"], ["sine"]), Node("", "Cos", ["sine"], ["y"])
     rows = Row("Sin_sine", "Sin", True), Row("Cos_y", "Cos", True)
     assert [found.op for found in nodes_on_cpu(rows, nodes)] == ["Sin", "Cos"]
+
+
+def test_a_branch_of_a_pack_is_placed_as_it_is_alone():
+    assert placed("node_0_rs Reshape CPU", alone("Pad")) == ["node_0"]
+    pack = (Node("branch1_node_0", "Pad"), Node("branch2_node_0", "Conv"))
+    rows = "branch1_node_0_rs Reshape CPU, branch2_node_0_rs Reshape CPU, branch2_node_0 Conv NPU"
+    assert placed(rows, *pack) == ["branch1_node_0"]

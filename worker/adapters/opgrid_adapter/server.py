@@ -83,7 +83,8 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
     except VerdictError as error:
         if error.__cause__:
             traceback.print_exc()
-        return {**error.answer(), "message": _valid_text(str(error))}
+        contained = getattr(adapter, "forks_for_each_case", False)
+        return {**error.answer(), "message": _valid_text(str(error)), "contained": contained}
     except Exception as error:
         traceback.print_exc()
         return {"verdict": "error", "message": f"the adapter failed: {_describe(error)}"}

@@ -36,11 +36,13 @@ def nodes_on_cpu(rows: Sequence[Row], nodes: Sequence[Node]) -> list[OnCpu]:
     owners = _Owners(nodes)
     owned = [(owners.restore(row), owners.of(row)) for row in rows]
     accelerated = {id(owner) for row, owner in owned if not row.on_cpu and _is_work(row, owner)}
-    all_on_cpu = all(row.on_cpu for row in rows)
+    busy = {_branch_of(row) for row, _ in owned if not row.on_cpu}
     found: dict[object, OnCpu] = {}
     for row, owner in owned:
         if not row.on_cpu:
             continue
+        branch = _branch_of(row)
+        all_on_cpu = branch not in busy if branch else not busy
         if row.op in _GLUE and not all_on_cpu and not _is_fallback(row, owner, accelerated):
             continue
         node = owner or Node(row.name, row.op)
@@ -51,6 +53,12 @@ def nodes_on_cpu(rows: Sequence[Row], nodes: Sequence[Node]) -> list[OnCpu]:
         if key not in found or row.op not in _GLUE:
             found[key] = OnCpu(node.name, node.op, reason)
     return list(found.values())
+
+
+def _branch_of(row: Row) -> str:
+    """In a pack, each branch is placed as if it were the whole model."""
+    prefix = re.search(r"branch\d+_(?=(node|input|output|constant|value|glue|wrapped)_)", row.name)
+    return prefix[0] if prefix else ""
 
 
 def _is_work(row: Row, owner: Node | None) -> bool:
