@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -51,7 +52,9 @@ Number ReadSmallFloat(const char* data, size_t index) {
   if (Reserved == Specials::kAllOnesIsNan && (bits & (kSign - 1)) == kSign - 1) return kNan;
   if (Reserved == Specials::kMinusZeroIsNan && bits == kSign) return kNan;
   const int leading_one = exponent == 0 ? 0 : 1 << MantissaBits;
-  return sign * std::ldexp(leading_one + mantissa, std::max(exponent, 1) - Bias - MantissaBits);
+  // A power of two from its bits, since ldexp would take most of the time.
+  const uint64_t biased = std::max(exponent, 1) - Bias - MantissaBits + 1023;
+  return sign * ((leading_one + mantissa) * std::bit_cast<double>(biased << 52U));
 }
 
 Number ReadPowerOfTwo(const char* data, size_t index) {

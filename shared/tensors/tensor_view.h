@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 
@@ -19,6 +20,13 @@ struct TensorView {
   uint64_t NumbersPerElement() const { return type.kind == ElementType::Kind::kComplex ? 2 : 1; }
   uint64_t Numbers() const { return elements * NumbersPerElement(); }
   Number At(uint64_t index) const { return type.read(&data.front(), index); }
+  /// Most tensors are float32, and for those FloatAt is several times faster than At.
+  bool IsFloat32() const { return type.kind == ElementType::Kind::kFloat && type.bits == 32; }
+  float FloatAt(uint64_t index) const {
+    float value = 0;
+    std::memcpy(&value, data.data() + index * sizeof(float), sizeof(float));
+    return value;
+  }
   bool IsDiscrete() const {
     return type.kind == ElementType::Kind::kInteger || type.kind == ElementType::Kind::kBool;
   }

@@ -34,6 +34,20 @@ bool HasFloatInput(const v1::Trial& trial) {
   });
 }
 
+/// The largest magnitude below `limit`.
+Number LargestBelow(const TensorView& tensor, Number limit) {
+  const auto find = [&]<typename Real>(Real largest, const auto& read) {
+    const auto bound = static_cast<Real>(limit);
+    for (uint64_t index = 0, end = tensor.Numbers(); index < end; ++index) {
+      const Real magnitude = std::abs(read(index));
+      if (magnitude < bound && magnitude > largest) largest = magnitude;
+    }
+    return static_cast<Number>(largest);
+  };
+  return tensor.IsFloat32() ? find(0.0, [&](uint64_t index) { return tensor.FloatAt(index); })
+                            : find(Number{0}, [&](uint64_t index) { return tensor.At(index); });
+}
+
 }  // namespace
 
 Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
@@ -63,12 +77,7 @@ Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& outp
 Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference,
                          Number mask_from) {
   if (tolerance.of_scale == Tolerance::kAny) return tolerance.of_scale;
-  Number scale = 0;
-  for (uint64_t index = 0; index < reference.Numbers(); ++index) {
-    const Number magnitude = std::abs(reference.At(index));
-    if (magnitude < mask_from) scale = std::max(scale, magnitude);
-  }
-  return std::max<Number>(tolerance.of_scale * scale, tolerance.floor);
+  return std::max<Number>(tolerance.of_scale * LargestBelow(reference, mask_from), tolerance.floor);
 }
 
 Number MaskThreshold(const TensorView& reference) {
@@ -76,6 +85,9 @@ Number MaskThreshold(const TensorView& reference) {
   constexpr int kSmallestMaskExponent = 13;
   constexpr int kGapExponents = 6;
   constexpr int kExponents = 1024;
+
+  constexpr Number kNone = std::numeric_limits<Number>::infinity();
+  if (LargestBelow(reference, kNone) < 1 << kSmallestMaskExponent) return kNone;
 
   std::bitset<kExponents> occupied;
   for (uint64_t index = 0; index < reference.Numbers(); ++index) {
@@ -91,7 +103,7 @@ Number MaskThreshold(const TensorView& reference) {
     }
     below = exponent;
   }
-  return std::numeric_limits<Number>::infinity();
+  return kNone;
 }
 
 }  // namespace opgrid

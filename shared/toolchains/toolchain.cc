@@ -75,6 +75,8 @@ Command Toolchain::MakeCommand() const {
     // The user's own Python packages must not shadow the pinned ones.
     command.environment = {{"PATH", std::format("{}/bin:{}", prefix, OwnSearchPath())},
                            {"PYTHONNOUSERSITE", "1"},
+                           // Cases run side by side, and a pool of threads slows NumPy's import.
+                           {"OPENBLAS_NUM_THREADS", "1"},
                            {"PYTHONHOME", ""},
                            {"PYTHONPATH", adapters}};
   } else if (HasAdapter()) {

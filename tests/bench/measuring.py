@@ -13,6 +13,8 @@ from pathlib import Path
 from support.program import PROGRAM, Opgrid
 
 CORES = len(os.sched_getaffinity(0))
+# opgrid sets it for its toolchains, so the peers get it too.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @dataclass

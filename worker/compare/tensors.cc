@@ -39,7 +39,11 @@ class Tally {
         allowance_(allowance),
         mask_from_(MaskThreshold(expected)),
         absolute_(AbsoluteTolerance(allowance.tolerance, expected, mask_from_)) {
-    for (uint64_t index = 0; index < expected.Numbers(); ++index) Add(index);
+    if (expected.IsFloat32() && actual.IsFloat32() && allowance.undecided.empty()) {
+      AddFloats();
+    } else {
+      for (uint64_t index = 0; index < expected.Numbers(); ++index) Add(index);
+    }
   }
 
   Difference Conclude() const {
@@ -100,6 +104,40 @@ class Tally {
       worst_error_ = error;
       worst_ = index;
     }
+  }
+
+  /// The same as Add for every index. What is plainly right is only summed, in doubles, which hold
+  /// any product of two floats; all else is left to Add.
+  void AddFloats() {
+    const auto mask_from = static_cast<double>(mask_from_);
+    const auto plainly_absolute = static_cast<double>(allowance_.slack + absolute_) / 2;
+    const double plainly_relative = allowance_.tolerance.relative / 2;
+    double largest_error = 0;
+    double error_squares = 0;
+    double expected_squares = 0;
+    double actual_squares = 0;
+    double products = 0;
+    for (uint64_t index = 0, end = expected_.elements; index < end; ++index) {
+      const double want = expected_.FloatAt(index);
+      const double got = actual_.FloatAt(index);
+      const double error = std::abs(got - want);
+      // Neither holds for a NaN or an infinity.
+      if (std::abs(want) < mask_from &&
+          error < plainly_absolute + plainly_relative * std::abs(want)) {
+        largest_error = std::max(largest_error, error);
+        error_squares += error * error;
+        expected_squares += want * want;
+        actual_squares += got * got;
+        products += want * got;
+      } else {
+        Add(index);
+      }
+    }
+    largest_error_ = std::max<Number>(largest_error_, largest_error);
+    error_squares_ += error_squares;
+    expected_squares_ += expected_squares;
+    actual_squares_ += actual_squares;
+    products_ += products;
   }
 
   /// A second pass, which only a mismatch pays for.

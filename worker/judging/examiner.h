@@ -37,6 +37,11 @@ class Examiner {
   /// says why the toolchain is unfit.
   Expected<> CheckControl(const std::stop_token& stop);
 
+  /// Whether its next trial would first have to wait for an adapter to start.
+  bool IsCold() const {
+    return bench_.toolchain.HasAdapter() && bench_.lab == nullptr && !HasLiveRunner();
+  }
+
   /// Gives each assignment its result, unless it is dropped or the toolchain turns out unfit.
   Expected<> Examine(std::span<Assignment> batch, const std::stop_token& stop);
 

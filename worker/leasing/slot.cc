@@ -104,7 +104,14 @@ class Slot {
     for (const v1::Job& job : lease.jobs()) {
       batch.push_back({job.trial(), state_.leases.Add(job.token()), drain_});
     }
+    const bool is_arriving = demand.fingerprint() != fingerprint_;
     Station& station = SwitchTo(demand, start);
+    if (is_arriving && examiner_->IsCold()) {
+      // Another slot may well be done with these before this one's adapter has started.
+      Deliver(lease, batch);
+      NoteFitness(station, examiner_->CheckControl(drain_), drain_);
+      return;
+    }
     Examine(station, batch);
     for (Assignment& assignment : batch) {
       if (!IsError(assignment) || VerifyBlobs(assignment.trial)) continue;
@@ -122,7 +129,6 @@ class Slot {
       fingerprint_.clear();
     }
     Deliver(lease, batch);
-    for (const v1::Job& job : lease.jobs()) state_.leases.Remove(job.token());
 
     // Growth is gradual, because one quick case says little about the next.
     const int64_t fitting = kBatchTime * lease.jobs_size() / (Clock::now() - start);
@@ -134,8 +140,11 @@ class Slot {
 
   void Examine(Station& station, std::span<Assignment> batch) {
     const std::jthread fetcher = FetchAhead(state_.coordinator, state_.blobs, batch, drain_);
-    const Expected<> fit = examiner_->Examine(batch, halt_);
-    if (fit || halt_.stop_requested() || !state_.blobs.CheckRoom()) return;
+    NoteFitness(station, examiner_->Examine(batch, halt_), halt_);
+  }
+
+  void NoteFitness(Station& station, const Expected<>& fit, const std::stop_token& stop) const {
+    if (fit || stop.stop_requested() || !state_.blobs.CheckRoom()) return;
     station.MarkUnfit(fit.error().message, Clock::now());
   }
 
@@ -148,8 +157,14 @@ class Slot {
            }) == 0;
   }
 
-  /// Keeps trying while the coordinator is away or full, because the results may have been costly.
+  /// Ends the leases. A job without a result is handed back.
   void Deliver(const v1::LeaseResponse& lease, std::vector<Assignment>& batch) {
+    KeepSending(lease, batch);
+    for (const v1::Job& job : lease.jobs()) state_.leases.Remove(job.token());
+  }
+
+  /// Keeps trying while the coordinator is away or full, because the results may have been costly.
+  void KeepSending(const v1::LeaseResponse& lease, std::vector<Assignment>& batch) {
     for (bool was_refused = false;;) {
       const bool is_last_try = halt_.stop_requested();
       const Expected<> sent = Send(lease, batch);
