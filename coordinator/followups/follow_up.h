@@ -37,6 +37,8 @@ struct FollowUpContext {
   bool narrow = false;
   /// Whether a toolchain that can take many cases in one model is given them so.
   bool pack = false;
+  /// Whether the searches may look ahead in the cache; see Replay.
+  bool look_ahead = false;
   /// Digest of the Report to compare with. Empty if there is none.
   std::string baseline;
 };

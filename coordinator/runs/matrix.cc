@@ -122,7 +122,9 @@ Expected<v1::Column> BuildColumn(const std::string& toolchain, const FollowUpCon
   const bool has_cases = TRY(ConcludeCases(column, context));
   // Verdicts come first, and budgets are shared out among all the findings.
   if (!context.narrow || !has_models || !has_cases) return column;
+  context.replay.LookAhead(context.look_ahead);
   NarrowFindings(column, context);
+  context.replay.LookAhead(false);
   if (Packs(column, context)) TRY(RunAccusedAlone(column, context));
   return column;
 }

@@ -35,8 +35,10 @@ std::optional<v1::Result> Replay::Ask(const std::string& toolchain, const std::s
 
   const ColumnState& column = columns_[toolchain];
   if (column.IsAbandoned()) return MakeResult(v1::VERDICT_ERROR, column.progress.abandoned());
-  if (given_up_.empty()) wanted_[toolchain].push_back(trial);
-  return Unanswered();
+  if (!given_up_.empty()) return Unanswered();
+  wanted_[toolchain].push_back(trial);
+  if (!looks_ahead_ || !column.pinned) return std::nullopt;
+  return runs_.PeekCache(column.progress.fingerprint(), trial).value_or(std::nullopt);
 }
 
 std::optional<v1::Result> Replay::Unanswered() const {

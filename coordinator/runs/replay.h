@@ -37,6 +37,10 @@ class Replay {
   /// From here on, every missing result is an error with this reason.
   void GiveUp(std::string reason) { given_up_ = std::move(reason); }
 
+  /// While this is on, a missing result that the cache holds is given at once, so that a search
+  /// through known results takes one replay and not one for each step. It is still wanted.
+  void LookAhead(bool is_on) { looks_ahead_ = is_on; }
+
   /// Frees a column's memory.
   void Forget(const std::string& toolchain) { results_.erase(toolchain); }
 
@@ -53,6 +57,7 @@ class Replay {
   std::map<std::string, Results> results_;
   Wanted wanted_;
   std::string given_up_;
+  bool looks_ahead_ = false;
   std::optional<Error> failure_;
 };
 

@@ -121,10 +121,12 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
   const Turnstile::Pass pass(farm_.replays, {});
   const auto plan = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
   Replay replay(farm_.runs, stored);
+  FollowUpContext context = ContextFor(*submission_, plan, replay, derivations, farm_.blobs);
+  context.look_ahead = !submission_->no_cache();
   for (const std::string& column : toolchains) {
     awaited_.erase(column);
-    TRY(BuildColumn(column, ContextFor(*submission_, plan, replay, derivations, farm_.blobs)));
-    BuildFixes(*submission_, column, {plan, replay, derivations, farm_.blobs});
+    TRY(BuildColumn(column, context));
+    BuildFixes(*submission_, column, context);
     replay.Forget(column);
     Awaited awaited;
     for (const auto& [toolchain, trials] : TRY(replay.TakeWanted())) {

@@ -77,6 +77,10 @@ local function forget_cached(fingerprint, trial)
   redis.call('ZREM', uses_key(fingerprint), trial)
 end
 
+function operations.peek_cache(fingerprint, trial)
+  return redis.call('HGET', cache_key(fingerprint), trial)
+end
+
 -- Trials that the column already has are passed over. `cached_mark` is a serialised Result, which
 -- protobuf merges into the one that it is appended to; empty turns the cache off.
 function operations.enqueue(run, toolchain, cached_mark, ...)

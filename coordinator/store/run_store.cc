@@ -101,6 +101,13 @@ Expected<Results> RunStore::LoadResults(const std::string& run, const std::strin
   return results;
 }
 
+Expected<std::optional<v1::Result>> RunStore::PeekCache(const std::string& fingerprint,
+                                                        const std::string& trial) {
+  const Reply reply = TRY(state_.Apply("peek_cache", {fingerprint, trial}));
+  if (reply.text.empty()) return std::nullopt;
+  return TRY(ParseStored<v1::Result>(reply.text));
+}
+
 Expected<std::vector<ClaimedRun>> RunStore::Claim(const std::string& driver,
                                                   std::chrono::milliseconds lease) {
   const Reply reply = TRY(state_.Apply(

@@ -57,6 +57,10 @@ class RunStore {
   Expected<std::vector<std::string>> List(Which which, size_t limit = 0);
   Expected<StoredRun> Load(const std::string& run);
   Expected<Results> LoadResults(const std::string& run, const std::string& toolchain);
+  /// The result that the trial would be given if it were queued now. Nothing if it would have to
+  /// run.
+  Expected<std::optional<v1::Result>> PeekCache(const std::string& fingerprint,
+                                                const std::string& trial);
 
   /// Takes or renews the right to drive each run that no other has. That only saves work:
   /// correctness does not need it. A gap between these calls also marks an outage, after which

@@ -71,6 +71,29 @@ class CompareTest : public testing::Test {
   v1::Precision precision = v1::PRECISION_FLOAT32;
 };
 
+TEST_F(CompareTest, Float32IsJudgedAsIfItWereFloat64) {
+  std::mt19937 random(3);
+  const auto pick = [&](const Floats& some) { return some[random() % some.size()]; };
+  const Floats usual = {0, 1e-7F, 0.3F, -2, 70, 9000, -1e9F, 3e38F, INFINITY, NAN};
+  const Floats factors = {1, 1, 1, 1, 1.0004F, 1.0009F, 1.0012F, 1.008F, 1.03F, -1, INFINITY};
+  for (int round = 0; round < 3000; ++round) {
+    precision = static_cast<v1::Precision>(1 + random() % 4);
+    trial.set_whole_model(random() % 2 == 0);
+    Floats expected(3);
+    Floats actual(3);
+    for (size_t at = 0; at < 3; ++at) actual[at] = (expected[at] = pick(usual)) * pick(factors);
+    const auto widen = [](const Floats& values) {
+      return Make("float64", std::vector<double>(values.begin(), values.end()));
+    };
+    const Difference fast = Must(Try(Make(expected), Make(actual)));
+    const Difference plain = Must(Try(widen(expected), widen(actual)));
+    ASSERT_EQ(fast.verdict, plain.verdict) << "in round " << round;
+    ASSERT_EQ(fast.figures->elements_outside_tolerance(),
+              plain.figures->elements_outside_tolerance());
+    ASSERT_NEAR(fast.figures->cosine_similarity(), plain.figures->cosine_similarity(), 1e-9);
+  }
+}
+
 TEST_F(CompareTest, AProfileShowsWhichRowIsWrong) {
   const Floats expected(size_t{3} * 4 * 100, 1);
   Floats actual = expected;
