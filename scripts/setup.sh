@@ -44,6 +44,16 @@ find_installer() {
   }
 }
 
+# conda's GCC has its own path in its specs, where a space would end the argument.
+escape_gcc_specs() {
+  local prefix=$1 specs text
+  for specs in "$prefix"/lib/gcc/*/*/specs; do
+    [[ -f $specs && $prefix == *" "* ]] || continue
+    text=$(<"$specs")
+    printf '%s\n\n' "${text//"$prefix"/"${prefix// /\\ }"}" >"$specs"
+  done
+}
+
 # ensure_environment NAME FILE makes $build/NAME a link to the environment that FILE describes.
 ensure_environment() (
   local name=$1 file=$2 prefix installer packages wheels
@@ -70,6 +80,7 @@ ensure_environment() (
       tail -n 20 "$prefix.log"
       fail "cannot create the environment of $file; the whole log is $prefix.log"
     fi
+    escape_gcc_specs "$prefix"
     touch "$prefix/.complete"
   fi
   ln -sfn "$prefix" "$build/$name"

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from support.program import ROOT
+from support.program import BUILD, ROOT
 
 TOOLS = "bash cat chmod curl cut dirname flock ln mkdir mv readlink rm sed sha256sum tail touch"
 # Stands in for the download. It creates the prefix, which follows "create --yes --prefix".
@@ -72,3 +72,20 @@ def test_once_built_the_script_only_runs_the_program(tmp_path):
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.startswith("opgrid ")
+
+
+def test_gcc_links_from_an_environment_under_a_path_with_spaces(tmp_path):
+    (original,) = (BUILD / "env").resolve().glob("lib/gcc/*/*/specs")
+    prefix = tmp_path / "my home"
+    specs = prefix / "lib" / "gcc" / "machine" / "version" / "specs"
+    specs.parent.mkdir(parents=True)
+    own = str((BUILD / "env").resolve())
+    # As conda leaves it, whether or not this machine's own path has spaces.
+    specs.write_text(original.read_text().replace("\\ ", " ").replace(own, str(prefix)))
+    compiler = BUILD / "env" / "bin" / "x86_64-conda-linux-gnu-gcc"
+    link = [compiler, f"-specs={specs}", "-xc", "-", "-o", tmp_path / "program"]
+    assert subprocess.run(link, input=b"int main() {}", capture_output=True).returncode != 0
+
+    script = 'root=$1; source "$1/scripts/setup.sh"; escape_gcc_specs "$2"'
+    subprocess.run(["bash", "-c", script, "bash", ROOT, prefix], check=True)
+    subprocess.run(link, input=b"int main() {}", check=True)
