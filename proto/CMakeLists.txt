@@ -17,11 +17,13 @@ opgrid_proto_library(records
   LINKS protobuf::libprotobuf)
 
 opgrid_proto_library(graph_job
-  PROTOS opgrid/v1/derivation.proto opgrid/v1/graph_job.proto opgrid/v1/rewriting.proto opgrid/v1/narrowing.proto
+  PROTOS opgrid/v1/derivation.proto opgrid/v1/graph_job.proto opgrid/v1/narrowing.proto
+         opgrid/v1/rewriting.proto
   LINKS opgrid_records)
 
 opgrid_proto_library(results
-  PROTOS opgrid/v1/fix.proto opgrid/v1/comparison.proto opgrid/v1/result.proto opgrid/v1/run.proto opgrid/v1/worker.proto
+  PROTOS opgrid/v1/comparison.proto opgrid/v1/fix.proto opgrid/v1/result.proto opgrid/v1/run.proto
+         opgrid/v1/worker.proto
   LINKS opgrid_records)
 
 opgrid_proto_library(services GRPC
@@ -32,6 +34,4 @@ opgrid_proto_library(farm_service GRPC
   PROTOS opgrid/v1/farm_service.proto
   LINKS opgrid_results gRPC::grpc++)
 
-opgrid_proto_library(export_records
-  PROTOS opgrid/v1/export.proto
-  LINKS opgrid_results)
+opgrid_proto_library(export_records PROTOS opgrid/v1/export.proto LINKS opgrid_results)

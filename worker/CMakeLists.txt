@@ -17,15 +17,16 @@ opgrid_library(compare
 
 opgrid_library(judging
   SOURCES judging/branches.cc judging/control.cc judging/examiner.cc judging/judge.cc
-          runners/adapter_messages.cc runners/adapter_runner.cc runners/command_runner.cc runners/container.cc
-          runners/output_watcher.cc runners/runner.cc runners/tool_process.cc
+          runners/adapter_messages.cc runners/adapter_runner.cc runners/command_runner.cc
+          runners/container.cc runners/output_watcher.cc runners/runner.cc runners/tool_process.cc
   LINKS opgrid_blobs opgrid_compare opgrid_toolchains ONNX::onnx_proto)
 
 add_subdirectory(boards)
 
 opgrid_program(opgrid-worker
-  SOURCES main.cc leasing/fetcher.cc leasing/held_leases.cc leasing/job_client.cc leasing/leftovers.cc
-          leasing/slot.cc leasing/station.cc leasing/worker.cc leasing/worker_blobs.cc
+  SOURCES main.cc leasing/fetcher.cc leasing/held_leases.cc leasing/job_client.cc
+          leasing/leftovers.cc leasing/slot.cc leasing/station.cc leasing/worker.cc
+          leasing/worker_blobs.cc
   LINKS opgrid_boards opgrid_judging_digest opgrid_program opgrid_rpc opgrid_storage)
 # In an image, its libraries lie beside it.
 set_property(TARGET opgrid-worker APPEND PROPERTY BUILD_RPATH "$ORIGIN/../lib")

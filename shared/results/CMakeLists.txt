@@ -1,1 +1,3 @@
-opgrid_library(verdicts SOURCES blob_references.cc likeness.cc verdict.cc LINKS opgrid_base opgrid_results re2::re2)
+opgrid_library(verdicts
+  SOURCES blob_references.cc likeness.cc verdict.cc
+  LINKS opgrid_base opgrid_results re2::re2)
