@@ -25,8 +25,7 @@ Expected<Standing> ExcuseRounding(Cell& cell, const FollowUpContext& context) {
     Overrule(result, verdict, attempt->result.message());
   } else if (!IsFinding(verdict)) {
     Overrule(result, v1::VERDICT_INCONCLUSIVE,
-             std::format("rounding its inputs and weights to {} explains the difference",
-                         WordFor(precision)));
+             std::format("rounding to {} explains the difference", WordFor(precision)));
   }
   return Standing::kDone;
 }

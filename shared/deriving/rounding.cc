@@ -1,5 +1,6 @@
-// Measures, element by element, how far the reference's outputs move when its inputs and weights
-// are rounded. The worker alone knows the tolerances, so what is left unexplained goes back to it.
+// Measures, element by element, how far the reference's outputs move when its inputs, weights and
+// activations are rounded. The worker alone knows the tolerances, so what is left unexplained goes
+// back to it.
 
 #include <algorithm>
 #include <cmath>
@@ -144,6 +145,17 @@ Expected<std::vector<Suspect>> FindSuspects(const v1::Trial& trial, const v1::Ro
   return suspects;
 }
 
+/// A model also rounds what its layers pass on. That differs from probe to probe as its inputs do.
+Data EvaluateRounded(const Specimen& specimen, v1::Precision precision, Reference& reference) {
+  if (!specimen.trial.whole_model()) return specimen.Evaluate(reference);
+  const auto round = [precision](const Operand& computed) {
+    const Value& exact = computed.value;
+    if (computed.constant || !exact.IsFloat() || exact.optional) return exact;
+    return Round(exact, Grid(exact, precision, false), 0, 0);
+  };
+  return Walker(specimen.model, reference).Disturbed(specimen.inputs, round).outputs;
+}
+
 Expected<> Probe(Specimen& specimen, v1::Precision precision, std::vector<Suspect>& suspects,
                  Reference& reference) {
   const std::vector<Value> inputs = specimen.inputs;
@@ -159,7 +171,7 @@ Expected<> Probe(Specimen& specimen, v1::Precision precision, std::vector<Suspec
       const Grid grid(exact, precision, exact.shape.size() > 2);
       *place = ToProto(Round(exact, grid, probe, salt++), place->name());
     }
-    const Data outputs = specimen.Evaluate(reference);
+    const Data outputs = EvaluateRounded(specimen, precision, reference);
     for (Suspect& suspect : suspects) suspect.Observe(outputs[suspect.index]);
   }
   return {};

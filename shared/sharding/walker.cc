@@ -66,25 +66,30 @@ bool Folds(const Step& step, const Fragment& fragment, const Data& outputs, uint
 }  // namespace
 
 WalkSummary Walker::Record(const std::vector<Value>& inputs, Ledger& ledger) {
-  return Walk(inputs, &ledger, std::nullopt, true);
+  return Walk(inputs, &ledger, nullptr, true);
 }
 
 WalkSummary Walker::Rehearse(const std::vector<Value>& inputs) {
-  return Walk(inputs, nullptr, std::nullopt, false);
+  return Walk(inputs, nullptr, nullptr, false);
 }
 
 WalkSummary Walker::Scrutinise(const std::vector<Value>& inputs) {
-  return Walk(inputs, nullptr, std::nullopt, true);
+  return Walk(inputs, nullptr, nullptr, true);
 }
 
 WalkSummary Walker::Shaken(const std::vector<Value>& inputs) {
-  return Walk(inputs, nullptr, Dice(0), false);
+  Dice dice(0);
+  return Disturbed(inputs, [&](const Operand& computed) { return Shake(computed.value, dice); });
 }
 
-WalkSummary Walker::Walk(const std::vector<Value>& inputs, Ledger* ledger, std::optional<Dice> dice,
+WalkSummary Walker::Disturbed(const std::vector<Value>& inputs, Disturbance disturbance) {
+  return Walk(inputs, nullptr, std::move(disturbance), false);
+}
+
+WalkSummary Walker::Walk(const std::vector<Value>& inputs, Ledger* ledger, Disturbance disturbance,
                          bool finds_ties) {
   ledger_ = ledger;
-  dice_ = dice;
+  disturbance_ = std::move(disturbance);
   finds_ties_ = finds_ties;
   summary_ = {};
   moment_ = 0;
@@ -243,10 +248,10 @@ void Walker::Publish(Visit& visit, bool constant) {
     Add(summary_.demands, {output.doubts.precision});
     output.operand = {output.value(), constant};
     if (group && !group->IsComplete()) output.group = group;
-    if (dice_ && computed && output.doubts.rounded && !OnlyMovesData(*step.node)) {
-      output.operand.value = Shake(output.value(), *dice_);
+    if (disturbance_ && computed && output.doubts.rounded && !OnlyMovesData(*step.node)) {
+      output.operand.value = disturbance_(output.operand);
     }
-    if (!dice_ && computed && !constant && HasNan(output.value())) ++summary_.nans;
+    if (!disturbance_ && computed && !constant && HasNan(output.value())) ++summary_.nans;
     const auto& recorded = visit.scope.schedule().recorded;
     const auto type = recorded.find(step.exposed[at]);
     if (type != recorded.end() && !output.missing && Contradicts(*type->second, output.value())) {

@@ -43,6 +43,8 @@ class Walker {
  public:
   /// Sees each step of the main graph while its inputs and outputs are live. False ends the walk.
   using Observer = std::function<bool(const Step&, Scope&)>;
+  /// Gives the value that takes the place of one that a node has computed with rounding.
+  using Disturbance = std::function<Value(const Operand&)>;
 
   Walker(const LoadedModel& model, Reference& reference, Observer observer = {})
       : model_(model), reference_(reference), observer_(std::move(observer)) {}
@@ -54,6 +56,7 @@ class Walker {
   WalkSummary Scrutinise(const std::vector<Value>& inputs);
   /// Disturbs every rounded float32 value slightly, as another toolchain would.
   WalkSummary Shaken(const std::vector<Value>& inputs);
+  WalkSummary Disturbed(const std::vector<Value>& inputs, Disturbance disturbance);
 
  private:
   /// One step in one scope.
@@ -72,7 +75,7 @@ class Walker {
     bool interpreted = false;
   };
 
-  WalkSummary Walk(const std::vector<Value>& inputs, Ledger* ledger, std::optional<Dice> dice,
+  WalkSummary Walk(const std::vector<Value>& inputs, Ledger* ledger, Disturbance disturbance,
                    bool finds_ties);
   Data WalkGraph(const onnx::GraphProto& graph, Data inputs, Scope* outer);
   void Take(const Step& step, Scope& scope);
@@ -96,7 +99,7 @@ class Walker {
 
   // The state of one walk.
   Ledger* ledger_ = nullptr;
-  std::optional<Dice> dice_;
+  Disturbance disturbance_;
   bool finds_ties_ = false;
   WalkSummary summary_;
   /// The sizes that the inputs give to named dimensions.

@@ -45,3 +45,17 @@ def test_wrong_outputs_are_still_caught(opgrid, precision, wrong):
         # Next to a pole's value, int8 has no steps left for the other elements.
         assert "pass" not in {verdicts.pop(op) for op in ("Reciprocal", "Div", "Tan")}
     assert set(verdicts.values()) == {"mismatch"}, verdicts
+
+
+@pytest.mark.parametrize(
+    ("offset", "factor", "verdict"), [(1000, 1, "inconclusive"), (1, 1, "pass"), (1, 0.5, "mismatch")]
+)
+def test_a_whole_model_may_round_between_its_layers(opgrid, offset, factor, verdict):
+    graph = f"""(float[1, 4, 16, 16] x) => (float[1, 4, 16, 16] y) <float offset = {{{offset}}}> {{
+        raised = Add(x, offset)
+        y = Sub(raised, offset) }}"""
+    rounds = f"outputs = [(int8(inputs['x'] + {offset}) - {offset}) * {factor}]"
+    tool = write_npu(opgrid.folder, after=f"if len(ops) == 2: {rounds}", precision="int8")
+    report = opgrid.submit(save_model(opgrid.folder, graph), "-t", tool, "--no-reduce").report
+    assert set(verdicts_by_op(report).values()) == {"pass"}
+    assert report["models"][0]["results"]["tool@1"]["verdict"] == verdict
