@@ -89,6 +89,7 @@ Json ResultJson(const v1::Result& result, const ResultEditor& edit) {
                {"cached", result.cached()},
                {"flaky", result.flaky()},
                {"seconds", result.seconds()}};
+  if (result.packed()) json["packed"] = true;
   if (result.transient()) json["transient"] = true;
   SetUnlessEmpty(json, "board", result.board());
   if (result.has_figures()) json["figures"] = FiguresJson(result.figures());

@@ -59,6 +59,7 @@ Expected<v1::Result> ReadResult(const json& entry) {
   result.set_evidence(
       FromWord<v1::Evidence>(TextOf(entry, "evidence")).value_or(v1::EVIDENCE_UNSPECIFIED));
   result.set_via(FromWord<v1::Via>(TextOf(entry, "via")).value_or(v1::VIA_UNSPECIFIED));
+  result.set_packed(Field(entry, "packed") == true);
   result.set_flaky(Field(entry, "flaky") == true);
   result.set_transient(Field(entry, "transient") == true);
   return result;

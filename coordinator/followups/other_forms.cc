@@ -52,7 +52,7 @@ Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   if (!attempt) return Standing::kWaiting;
 
   const v1::Derived& derived = attempt->derived;
-  if (!derived.has_trial() && cell.result.via() == v1::VIA_PACKED) {
+  if (!derived.has_trial() && cell.result.packed()) {
     // The refusal is about to be the verdict, so it must be the case's own.
     std::optional<v1::Result> alone = context.replay.Ask(cell.toolchain, cell.trial);
     if (!alone) return Standing::kWaiting;

@@ -161,6 +161,7 @@ void Packer::Believe(const std::string& member, const v1::Result& share, const v
                      int members) {
   v1::Result& packed = fates_[member].packed.emplace(share);
   packed.set_via(v1::VIA_PACKED);
+  packed.set_packed(true);
   packed.set_log(result.log());
   packed.set_cached(result.cached());
   packed.set_seconds(result.seconds() / members);

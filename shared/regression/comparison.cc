@@ -24,7 +24,7 @@ std::string DoubtResults(const v1::Result& before, const v1::Result& after) {
       good.evidence() != v1::EVIDENCE_UNSPECIFIED && good.evidence() < bad.evidence()) {
     return std::format("the {} was only {}", WordFor(good.verdict()), WordFor(good.evidence()));
   }
-  if (good.via() == v1::VIA_PACKED && IsFinding(bad.verdict())) {
+  if (good.packed() && IsFinding(bad.verdict())) {
     return std::format("the {} came from a pack, which may have hidden the fault",
                        WordFor(good.verdict()));
   }

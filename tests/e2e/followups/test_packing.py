@@ -148,6 +148,7 @@ def test_converted_and_wrapped_forms_are_packed_too(opgrid):
     report, compiles = submit(opgrid, STOPS_AT_11, NEEDS_A_CONV, placed, **keys)
     assert verdicts_by_op(report) == all_pass_but(Erf="fallback")
     assert {result["via"] for result in results_by_op(report).values()} == {"wrapped"}
+    assert all(result["packed"] for result in results_by_op(report).values())
     assert {result["as_written"]["message"] for result in results_by_op(report).values()} == {
         "too new"
     }
