@@ -193,7 +193,7 @@ std::string RenderMarkdown(const Grid& grid) {
                                  headline.title, headline.extent);
   text += Bullets("What is missing", sentences(ListGaps(report)));
   text += AdviceList(report);
-  if (const std::vector<News> news = NewsOf(grid); !news.empty()) {
+  if (const std::vector<Retelling> news = RetellingsOf(grid); !news.empty()) {
     const auto& [title, regressions, fixes] = news.front();
     text += StoryTable(title + ": what broke", regressions, report.plan());
     text += StoryTable(title + ": what was fixed", fixes, report.plan());

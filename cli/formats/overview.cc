@@ -93,8 +93,8 @@ Headline HeadlineOf(const Grid& grid) {
   }
 }
 
-std::vector<News> NewsOf(const Grid& grid) {
-  std::vector<News> news;
+std::vector<Retelling> RetellingsOf(const Grid& grid) {
+  std::vector<Retelling> news;
   const auto add = [&](const char* title, const v1::Comparison& comparison) {
     news.push_back(
         {title, Retell(comparison.regressions(), grid), Retell(comparison.fixes(), grid)});

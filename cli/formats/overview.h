@@ -30,14 +30,14 @@ struct Story {
 };
 
 /// One comparison, retold. Stories that touch most models come first.
-struct News {
+struct Retelling {
   std::string title;
   std::vector<Story> regressions;
   std::vector<Story> fixes;
 };
 
 /// Since the baseline, if there is one. Then from version to version, if there are several.
-std::vector<News> NewsOf(const Grid& grid);
+std::vector<Retelling> RetellingsOf(const Grid& grid);
 
 /// "yes", "with_care", "no" or "unknown".
 std::string AnswerWord(Advice::Answer answer);

@@ -75,7 +75,7 @@ class PageWriter {
                  {"log_command", command(CellCommand::Log(report.run().id(), server))},
                  {"news", Json::array()},
                  {"toolchains", Json::array()}};
-    for (const News& news : NewsOf(grid_)) {
+    for (const Retelling& news : RetellingsOf(grid_)) {
       data["news"].push_back({{"title", news.title},
                               {"regressions", Stories(news.regressions)},
                               {"fixes", Stories(news.fixes)}});

@@ -12,12 +12,12 @@
 namespace opgrid {
 namespace {
 
-std::string FormerName(const Workpiece& work, const std::string& name) {
+std::string FormerName(const EditedModel& work, const std::string& name) {
   return work.former_names.contains(name) ? work.former_names.at(name) : name;
 }
 
 /// Gives `before` the outputs of `after`, then its inputs, as outputs. Returns a value that is new.
-std::optional<std::string> MakeProbe(onnx::GraphProto& before, const Workpiece& after) {
+std::optional<std::string> MakeProbe(onnx::GraphProto& before, const EditedModel& after) {
   const Wiring wiring(before);
   std::vector<const onnx::ValueInfoProto*> wanted;
   for (const auto& output : after.model.graph().output()) wanted.push_back(&output);
@@ -42,7 +42,7 @@ Verification Unverified(std::string reason) {
 
 }  // namespace
 
-Expected<Verification> VerifyEdits(onnx::ModelProto before, const Workpiece& after,
+Expected<Verification> VerifyEdits(onnx::ModelProto before, const EditedModel& after,
                                    const GivenInputs& given, Reference& reference) {
   if (const auto added = MakeProbe(*before.mutable_graph(), after)) {
     return Unverified(std::format("'{}' is new, so there is nothing to compare it with", *added));

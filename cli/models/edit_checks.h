@@ -15,7 +15,7 @@ struct Verification {
 
 /// Compares each output with the value of its former name in `before`. A new input is fed what
 /// `before` computes there.
-Expected<Verification> VerifyEdits(onnx::ModelProto before, const Workpiece& after,
+Expected<Verification> VerifyEdits(onnx::ModelProto before, const EditedModel& after,
                                    const GivenInputs& given, Reference& reference);
 
 /// What one run on the reference shows.

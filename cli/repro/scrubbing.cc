@@ -9,7 +9,7 @@
 #include "shared/base/text.h"
 #include "shared/models/limits.h"
 #include "shared/process/subprocess.h"
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {

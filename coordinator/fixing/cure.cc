@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "shared/base/text.h"
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 
 namespace opgrid {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "coordinator/followups/narrowing.h"
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 
 namespace opgrid {
 namespace {

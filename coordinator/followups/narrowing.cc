@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "shared/base/text.h"
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {

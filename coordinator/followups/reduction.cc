@@ -10,7 +10,7 @@
 #include "coordinator/followups/narrowing.h"
 #include "coordinator/followups/shrinking.h"
 #include "shared/base/units.h"
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 
 namespace opgrid {
 namespace {

@@ -29,7 +29,7 @@ void TellUser(std::string_view news) {
 
 }  // namespace
 
-bool Outage::SitOut(const Error& error, const std::stop_token& stop) {
+bool Patience::SitOut(const Error& error, const std::stop_token& stop) {
   if (error.kind != Error::Kind::kUnavailable || stop.stop_requested()) return false;
   // Then it is the coordinator itself that says so, about its Redis.
   if (connection_.channel->GetState(false) == GRPC_CHANNEL_READY) has_reached_coordinator = true;
@@ -45,7 +45,7 @@ bool Outage::SitOut(const Error& error, const std::stop_token& stop) {
   return SleepFor(std::clamp<std::chrono::milliseconds>(lasted / 4, 50ms, 1s), stop);
 }
 
-void Outage::End() const {
+void Patience::End() const {
   has_reached_coordinator = true;
   if (is_announced_) TellUser("the coordinator is back");
 }

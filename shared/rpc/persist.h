@@ -10,7 +10,7 @@
 namespace opgrid {
 
 /// Decides how long one call of a command is repeated, and tells the user on standard error.
-class Outage {
+class Patience {
  public:
   /// Enough for a coordinator or its Redis to be restarted.
   static constexpr std::chrono::minutes kLongest{2};
@@ -18,7 +18,7 @@ class Outage {
   /// for a user who has pressed Ctrl-C.
   static constexpr std::chrono::seconds kShortest{4};
 
-  explicit Outage(const Connection& connection) : connection_(connection) {}
+  explicit Patience(const Connection& connection) : connection_(connection) {}
 
   /// Pauses and returns true if the call that failed so should be made again.
   bool SitOut(const Error& error, const std::stop_token& stop);
@@ -33,10 +33,10 @@ class Outage {
 /// Repeats `call` while the coordinator or its Redis is away. It must be safe to repeat.
 template <typename Call>
 auto Persist(const Connection& connection, const std::stop_token& stop, const Call& call) {
-  Outage outage(connection);
+  Patience patience(connection);
   auto outcome = call();
-  while (!outcome && outage.SitOut(outcome.error(), stop)) outcome = call();
-  if (outcome) outage.End();
+  while (!outcome && patience.SitOut(outcome.error(), stop)) outcome = call();
+  if (outcome) patience.End();
   return outcome;
 }
 

@@ -13,29 +13,29 @@
 namespace opgrid {
 namespace {
 
-std::optional<Role> RoleByName(const std::string& name) {
+std::optional<DimensionRole> RoleByName(const std::string& name) {
   static const RE2 total(R"((?i)total.*(seq|len)|past.*\+|\+.*past)");
   static const RE2 batch(R"((?i)batch|^(n|b|bs)$)");
   static const RE2 channels(R"((?i)channel|^c$)");
   static const RE2 space(R"((?i)height|width|^(h|w|rows|cols)$)");
   static const RE2 length(R"((?i)seq|len|time|frame|sample|token|step|^(t|l)$)");
-  if (RE2::PartialMatch(name, total)) return Role::kTotalLength;
-  if (RE2::PartialMatch(name, batch)) return Role::kBatch;
-  if (RE2::PartialMatch(name, channels)) return Role::kChannels;
-  if (RE2::PartialMatch(name, space)) return Role::kSpace;
-  if (RE2::PartialMatch(name, length)) return Role::kLength;
+  if (RE2::PartialMatch(name, total)) return DimensionRole::kTotalLength;
+  if (RE2::PartialMatch(name, batch)) return DimensionRole::kBatch;
+  if (RE2::PartialMatch(name, channels)) return DimensionRole::kChannels;
+  if (RE2::PartialMatch(name, space)) return DimensionRole::kSpace;
+  if (RE2::PartialMatch(name, length)) return DimensionRole::kLength;
   return std::nullopt;
 }
 
-Role RoleByPlace(const std::vector<Dimension>& dimensions, size_t axis) {
+DimensionRole RoleByPlace(const std::vector<Dimension>& dimensions, size_t axis) {
   const size_t rank = dimensions.size();
-  if (rank == 1) return Role::kLength;
-  if (axis == 0) return Role::kBatch;
+  if (rank == 1) return DimensionRole::kLength;
+  if (axis == 0) return DimensionRole::kBatch;
   // A recurrent state is [layers, batch, hidden].
-  if (rank == 3 && axis == 1 && dimensions[0].size > 1) return Role::kBatch;
-  if (rank < 4) return Role::kLength;
-  if (axis == 1 && dimensions.back().size.value_or(5) > 4) return Role::kChannels;
-  return rank == 4 ? Role::kSpace : Role::kLength;
+  if (rank == 3 && axis == 1 && dimensions[0].size > 1) return DimensionRole::kBatch;
+  if (rank < 4) return DimensionRole::kLength;
+  if (axis == 1 && dimensions.back().size.value_or(5) > 4) return DimensionRole::kChannels;
+  return rank == 4 ? DimensionRole::kSpace : DimensionRole::kLength;
 }
 
 bool IsPlaceholder(const std::string& name) {
@@ -132,16 +132,16 @@ std::vector<Dimension> ReadDimensions(const std::string& input, const onnx::Type
   return dimensions;
 }
 
-std::span<const int64_t> Ladder(Role role) {
+std::span<const int64_t> Ladder(DimensionRole role) {
   static constexpr auto kBatches = std::to_array<int64_t>({1, 2, 4});
   static constexpr auto kChannels = std::to_array<int64_t>({3, 1, 4});
   static constexpr auto kSides = std::to_array<int64_t>(
       {224, 256, 32, 28, 64, 48, 96, 112, 128, 299, 320, 384, 416, 512, 640});
   static constexpr auto kLengths = std::to_array<int64_t>(
       {32, 1, 128, 256, 512, 1024, 16000, 64, 80, 77, 100, 16, 10, 8, 4, 3, 2, 3000});
-  if (role == Role::kBatch) return kBatches;
-  if (role == Role::kChannels) return kChannels;
-  if (role == Role::kSpace) return kSides;
+  if (role == DimensionRole::kBatch) return kBatches;
+  if (role == DimensionRole::kChannels) return kChannels;
+  if (role == DimensionRole::kSpace) return kSides;
   return kLengths;
 }
 

@@ -13,14 +13,14 @@
 namespace opgrid {
 
 /// What an open dimension most likely is, going by its name and place.
-enum class Role { kBatch, kChannels, kSpace, kLength, kTotalLength };
+enum class DimensionRole { kBatch, kChannels, kSpace, kLength, kTotalLength };
 
 struct Dimension {
   /// Set when the file, or the weights that the input meets, leave no choice.
   std::optional<int64_t> size;
   /// Open dimensions with one key have one size. It is the name, if there is one.
   std::string key;
-  Role role = Role::kBatch;
+  DimensionRole role = DimensionRole::kBatch;
 };
 
 /// Who reads each value of a graph.
@@ -46,6 +46,6 @@ std::vector<Dimension> ReadDimensions(const std::string& input, const onnx::Type
                                       const Readers& readers);
 
 /// The sizes to try, likeliest first.
-std::span<const int64_t> Ladder(Role role);
+std::span<const int64_t> Ladder(DimensionRole role);
 
 }  // namespace opgrid

@@ -69,7 +69,7 @@ Expected<Inputs> Inputs::Of(const onnx::GraphProto& graph) {
 
 Guess Inputs::FirstGuess() const {
   // An unnamed batch or length follows the one that the user gave for another input.
-  std::map<Role, int64_t> by_role;
+  std::map<DimensionRole, int64_t> by_role;
   const auto dimensions = inputs_ | std::views::transform(&Input::dimensions) | std::views::join;
   for (const Dimension& dimension : dimensions) {
     if (const auto settled = settled_.find(dimension.key); settled != settled_.end()) {
@@ -82,28 +82,28 @@ Guess Inputs::FirstGuess() const {
       continue;
     }
     // 0 leaves a total length to follow the other lengths.
-    const int64_t usual = dimension.role == Role::kTotalLength ? 0 : Ladder(dimension.role)[0];
+    const int64_t usual = dimension.role == DimensionRole::kTotalLength ? 0 : Ladder(dimension.role)[0];
     guess.sizes.emplace(dimension.key, by_role.emplace(dimension.role, usual).first->second);
   }
   return guess;
 }
 
-std::vector<std::pair<Role, std::vector<std::string>>> Inputs::OpenDimensions() const {
+std::vector<std::pair<DimensionRole, std::vector<std::string>>> Inputs::OpenDimensions() const {
   std::map<std::string, int64_t> open = FirstGuess().sizes;
-  std::map<Role, std::vector<std::string>, std::greater<>> by_role;
+  std::map<DimensionRole, std::vector<std::string>, std::greater<>> by_role;
   for (const Input& input : inputs_) {
     for (const Dimension& dimension : input.dimensions) {
       if (open.erase(dimension.key) > 0) by_role[dimension.role].push_back(dimension.key);
     }
   }
-  auto totals = by_role.extract(Role::kTotalLength);
-  std::vector<std::pair<Role, std::vector<std::string>>> groups(by_role.begin(), by_role.end());
+  auto totals = by_role.extract(DimensionRole::kTotalLength);
+  std::vector<std::pair<DimensionRole, std::vector<std::string>>> groups(by_role.begin(), by_role.end());
   if (totals) groups.emplace_back(totals.key(), totals.mapped());
   for (const auto& [role, keys] : by_role) {
     for (const std::string& key : keys) {
       // The guess at a lone dimension's role may be wrong.
-      const bool sized = role == Role::kSpace || role == Role::kLength;
-      if (keys.size() > 1 || !sized) groups.push_back({sized ? role : Role::kLength, {key}});
+      const bool sized = role == DimensionRole::kSpace || role == DimensionRole::kLength;
+      if (keys.size() > 1 || !sized) groups.push_back({sized ? role : DimensionRole::kLength, {key}});
     }
   }
   return groups;
@@ -121,7 +121,7 @@ Sizes Inputs::ShapeOf(const Input& input, const Guess& guess) const {
   Sizes shape;
   for (const Dimension& dimension : input.dimensions) {
     const int64_t size = SizeOf(dimension, guess);
-    const bool sums = size == 0 && dimension.role == Role::kTotalLength && !dimension.size;
+    const bool sums = size == 0 && dimension.role == DimensionRole::kTotalLength && !dimension.size;
     shape.push_back(sums ? TotalLength(guess) : size);
   }
   return shape;
@@ -135,7 +135,7 @@ int64_t Inputs::SizeOf(const Dimension& dimension, const Guess& guess) const {
   return 1;
 }
 
-std::optional<int64_t> Inputs::FirstSize(const Guess& guess, Role role, bool past) const {
+std::optional<int64_t> Inputs::FirstSize(const Guess& guess, DimensionRole role, bool past) const {
   for (const Input& input : inputs_) {
     for (const Dimension& dimension : input.dimensions) {
       const bool fits = dimension.role == role && dimension.key.starts_with("past") == past;
@@ -146,8 +146,8 @@ std::optional<int64_t> Inputs::FirstSize(const Guess& guess, Role role, bool pas
 }
 
 int64_t Inputs::TotalLength(const Guess& guess) const {
-  return FirstSize(guess, Role::kLength).value_or(1) +
-         FirstSize(guess, Role::kLength, /*past=*/true).value_or(0);
+  return FirstSize(guess, DimensionRole::kLength).value_or(1) +
+         FirstSize(guess, DimensionRole::kLength, /*past=*/true).value_or(0);
 }
 
 Interval Inputs::IntervalOf(const Input& input, const Guess& guess) const {
@@ -169,9 +169,9 @@ Interval Inputs::IntervalOf(const Input& input, const Guess& guess) const {
   if (input.table_rows) return {0, static_cast<double>(*input.table_rows - 1)};
   if (blank.type == kBool) return blank.count() == 1 ? Exactly(1) : Interval{0, 1};
   if (guess.integers == Guess::Integers::kZeroOrOne) return {0, 1};
-  const std::optional<int64_t> steps = FirstSize(guess, Role::kLength);
+  const std::optional<int64_t> steps = FirstSize(guess, DimensionRole::kLength);
   if (steps && RE2::PartialMatch(input.name, length)) return Exactly(*steps);
-  const std::optional<int64_t> side = FirstSize(guess, Role::kSpace);
+  const std::optional<int64_t> side = FirstSize(guess, DimensionRole::kSpace);
   if (side && few && RE2::PartialMatch(input.name, size)) return Exactly(*side);
   if (blank.element().bits <= 8)
     return blank.type == kUint8 ? Interval{0, 255} : Interval{-128, 127};

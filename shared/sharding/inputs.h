@@ -41,7 +41,7 @@ class Inputs {
 
   Guess FirstGuess() const;
   /// Groups of open dimensions to vary together: each role's, then each dimension alone.
-  std::vector<std::pair<Role, std::vector<std::string>>> OpenDimensions() const;
+  std::vector<std::pair<DimensionRole, std::vector<std::string>>> OpenDimensions() const;
   bool Generates(ElementType::Kind kind) const;
   bool GeneratesAny() const;
 
@@ -70,7 +70,7 @@ class Inputs {
   Expected<> ApplyToInput(Input& input, const v1::InputOption& option, const BlobStore& blobs);
   Sizes ShapeOf(const Input& input, const Guess& guess) const;
   int64_t SizeOf(const Dimension& dimension, const Guess& guess) const;
-  std::optional<int64_t> FirstSize(const Guess& guess, Role role, bool past = false) const;
+  std::optional<int64_t> FirstSize(const Guess& guess, DimensionRole role, bool past = false) const;
   /// A decoder's mask covers the past tokens and the new ones.
   int64_t TotalLength(const Guess& guess) const;
   Interval IntervalOf(const Input& input, const Guess& guess) const;

@@ -6,7 +6,7 @@
 #include <random>
 #include <set>
 
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 #include "tests/support/expected.h"
 

@@ -1,4 +1,4 @@
-#include "shared/results/likeness.h"
+#include "shared/results/symptom.h"
 
 #include <absl/strings/str_replace.h>
 #include <re2/re2.h>
