@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "cli/json_fields.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {
@@ -30,7 +31,7 @@ Json ModelJson(const v1::Model& model) {
   SetUnlessEmpty(json, "unusable", model.unusable());
   SetUnlessEmpty(json, "defect", model.defect());
   SetUnlessEmpty(json, "second_opinion_fault", model.second_opinion_fault());
-  json["notes"] = std::vector<std::string>(model.notes().begin(), model.notes().end());
+  json["notes"] = ListJson(model.notes());
   Json& nodes = json["nodes"] = Json::array();
   for (const v1::Node& node : model.nodes()) nodes.push_back(NodeJson(node));
   return json;
@@ -59,8 +60,7 @@ Json ManifestJson(const v1::Plan& plan) {
   for (const v1::Model& model : plan.models()) {
     models.push_back(ModelJson(model));
     for (const v1::Node& node : model.nodes()) {
-      for (const std::string& id : {node.case_id(), node.group_case_id()}) {
-        if (id.empty()) continue;
+      for (const std::string& id : CaseIdsOf(node)) {
         Json& use = uses[id].emplace_back();
         use["model"] = model.name();
         use["node"] = node.name();

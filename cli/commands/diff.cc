@@ -26,11 +26,7 @@ std::string ListColumns(const v1::Report& report) {
 }
 
 void KeepColumns(v1::Report& report, const auto& is_kept) {
-  auto& columns = *report.mutable_columns();
-  columns.erase(
-      std::remove_if(columns.begin(), columns.end(),
-                     [&](const v1::Column& column) { return !is_kept(column.toolchain()); }),
-      columns.end());
+  google::protobuf::erase_if(*report.mutable_columns(), [&](const v1::Column& column) { return !is_kept(column.toolchain()); });
 }
 
 /// Keeps the columns that `choice` names, by id or by version.

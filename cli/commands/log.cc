@@ -36,11 +36,8 @@ Expected<> PrintResult(const std::string& title, const v1::Result& result,
     PrintLines(result.simulator().message());
   }
   if (!result.log().empty()) {
-    const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
-    const BlobStore blobs = TRY(BlobStore::Open(scratch.path()));
-    TRY(DownloadBlobs(coordinator, {result.log()}, blobs, stop));
     Print("-- log\n");
-    PrintLines(TRY(blobs.Read(result.log())));
+    PrintLines(TRY(DownloadBytes(coordinator, result.log(), stop)));
   }
   if (!result.has_as_written()) return {};
   return PrintResult(title + ", as written", result.as_written(), coordinator, stop);

@@ -14,6 +14,7 @@
 #include "shared/base/text.h"
 #include "shared/models/trial_folder.h"
 #include "shared/planning/planner.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {
@@ -26,9 +27,8 @@ void PrintModel(const v1::Model& model) {
     Say(std::format("{}: {}", name, model.unusable()));
     return;
   }
-  std::set<std::string_view> ids;
-  for (const v1::Node& node : model.nodes()) ids.insert({node.case_id(), node.group_case_id()});
-  ids.erase("");
+  std::set<std::string> ids;
+  for (const v1::Node& node : model.nodes()) ids.insert_range(CaseIdsOf(node));
   std::println("{}: {} from {} ({} folded, {} skipped)", name, Count(ids.size(), "case"),
                Count(model.nodes_size(), "node"),
                std::ranges::count_if(model.nodes(), &v1::Node::has_folded),

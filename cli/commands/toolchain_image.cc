@@ -17,15 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Follows links, and copies a folder with all that it holds.
-Expected<> Copy(const fs::path& from, const fs::path& to) {
-  TRY(CreateFolders(to.parent_path()));
-  std::error_code error;
-  fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::overwrite_existing, error);
-  if (error) return Failed("cannot copy {}: {}", from.native(), error.message());
-  return {};
-}
-
 /// The libraries that came with the program. The C library has to be the image's own.
 Expected<std::vector<fs::path>> ListOwnLibraries(const fs::path& program) {
   static const RE2 resolved(R"(=> (/.*) \(0x)");
@@ -43,16 +34,16 @@ Expected<std::vector<fs::path>> ListOwnLibraries(const fs::path& program) {
 
 Expected<> AddWorker(const Recipe& recipe, const fs::path& root) {
   for (const char* program : {"opgrid-worker", "opgrid-guard"}) {
-    TRY(Copy(ProgramPath(program), root / "bin" / program));
+    TRY(CopyTree(ProgramPath(program), root / "bin" / program));
   }
   for (const fs::path& library : TRY(ListOwnLibraries(ProgramPath("opgrid-worker")))) {
-    TRY(Copy(library, root / "lib" / library.filename()));
+    TRY(CopyTree(library, root / "lib" / library.filename()));
   }
   const fs::path data = root / "share" / "opgrid";
-  TRY(Copy(AdapterFolder(), data / "adapters"));
+  TRY(CopyTree(AdapterFolder(), data / "adapters"));
   for (const Recipe& shipped : {TRY(ResolveRecipe(kSecondOpinionToolchain)), recipe}) {
     const std::string name = std::format("{}-{}.yaml", shipped.name, shipped.version);
-    TRY(Copy(shipped.file, data / "toolchains" / name));
+    TRY(CopyTree(shipped.file, data / "toolchains" / name));
   }
   // The worker runs as nobody, whatever the builder's umask is.
   for (const fs::path& path : fs::recursive_directory_iterator(root.parent_path())) {
@@ -69,9 +60,9 @@ Expected<> AddInstaller(const fs::path& folder, const std::stop_token& stop) {
                          .install = Packages{.conda = {"micromamba=2", "ca-certificates"}}};
   TRY(EnsureInstalled(installer, stop, Say));
   const fs::path prefix = InstallFolder(installer);
-  TRY(Copy(prefix / "bin" / "micromamba", folder / "micromamba"));
+  TRY(CopyTree(prefix / "bin" / "micromamba", folder / "micromamba"));
   const char* own_certificates = std::getenv("SSL_CERT_FILE");
-  return Copy(own_certificates == nullptr ? prefix / "ssl" / "cacert.pem" : own_certificates,
+  return CopyTree(own_certificates == nullptr ? prefix / "ssl" / "cacert.pem" : own_certificates,
               folder / "certificates.pem");
 }
 
@@ -81,7 +72,7 @@ Expected<ExitStatus> BuildImage(const ImageOptions& options, const std::stop_tok
   const Recipe recipe = TRY(ResolveRecipe(options.toolchain)).Host();
   const std::string tag = options.tag.empty() ? DefaultImage(recipe) : options.tag;
   const ScratchFolder context = TRY(ScratchFolder::CreateIn(CacheFolder()));
-  TRY(Copy(DataFolder() / "images" / "Dockerfile", context.path() / "Dockerfile"));
+  TRY(CopyTree(DataFolder() / "images" / "Dockerfile", context.path() / "Dockerfile"));
   TRY(AddWorker(recipe, context.path() / "opgrid"));
   TRY(AddInstaller(context.path() / "installer", stop));
 

@@ -13,6 +13,7 @@
 #include "shared/results/verdict.h"
 #include "shared/rpc/call.h"
 #include "shared/rpc/persist.h"
+#include "cli/json_fields.h"
 
 namespace opgrid {
 namespace {
@@ -95,7 +96,7 @@ nlohmann::ordered_json WorkerJson(const v1::WorkerStatus& status) {
          {"reason", board.reason()},
          {"software", board.software()},
          {"outages", board.outages()},
-         {"toolchains", std::vector<std::string>(std::from_range, board.toolchains())}});
+         {"toolchains", ListJson(board.toolchains())}});
   }
   return {{"id", worker.id()},
           {"host", worker.host()},

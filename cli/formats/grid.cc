@@ -10,6 +10,7 @@
 #include "shared/base/text.h"
 #include "shared/regression/history.h"
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 
@@ -49,9 +50,7 @@ Grid::Grid(const v1::Report& report)
   std::unordered_map<std::string_view, std::vector<Use>> uses;
   for (int model = 0; model < plan.models_size(); ++model) {
     for (const v1::Node& node : plan.models(model).nodes()) {
-      for (const std::string* id : {&node.case_id(), &node.group_case_id()}) {
-        if (!id->empty()) uses[*id].push_back({model, &node});
-      }
+      for (const std::string& id : CaseIdsOf(node)) uses[id].push_back({model, &node});
     }
   }
   for (const v1::Case& one : plan.cases()) {
@@ -74,10 +73,6 @@ std::string Grid::DescribeUses(const Row& row) const {
     return std::format("{}: {}", report.plan().models(use.model).name(), NodeLabel(*use.node));
   };
   return JoinFirst(std::views::transform(row.uses, describe), kMostUses);
-}
-
-std::string NodeLabel(const v1::Node& node) {
-  return node.name().empty() ? "node " + node.path() : node.name();
 }
 
 std::string VerdictWord(const v1::Result* result) {

@@ -78,8 +78,6 @@ struct Grid {
   const ChangeIndex since_last_version;
 };
 
-/// The node's name, or its path if it has none.
-std::string NodeLabel(const v1::Node& node);
 
 /// A null result is "pending".
 std::string VerdictWord(const v1::Result* result);

@@ -20,6 +20,7 @@
 #include "shared/regression/history.h"
 #include "shared/regression/ranking.h"
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {
@@ -40,11 +41,7 @@ Json CaseNotes(const v1::Case& one) {
 Json ModelNotes(const v1::Model& model) {
   Json notes = Json::array();
   if (!model.defect().empty()) notes.push_back(model.defect());
-  std::map<std::string, std::vector<std::string>> skipped_by_reason;
-  for (const v1::Node& node : model.nodes()) {
-    if (node.has_skipped()) skipped_by_reason[node.skipped()].push_back(NodeLabel(node));
-  }
-  for (const auto& [reason, nodes] : skipped_by_reason) {
+  for (const auto& [reason, nodes] : SkippedNodes(model)) {
     notes.push_back(std::format("skipped {}: {}", JoinFirst(nodes, kMostNamedNodes), reason));
   }
   for (const std::string& note : model.notes()) notes.push_back(note);

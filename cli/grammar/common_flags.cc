@@ -1,15 +1,9 @@
 #include "cli/grammar/common_flags.h"
 
 #include "shared/program/server_flags.h"
+#include "shared/program/repeated_flag.h"
 
 namespace opgrid {
-
-CLI::Option* AddRepeated(CLI::App& command, const std::string& name,
-                         std::vector<std::string>& values, const std::string& form,
-                         const std::string& description) {
-  // One value each time, so that a model may follow.
-  return command.add_option(name, values, description)->type_name(form)->allow_extra_args(false);
-}
 
 void AddModels(CLI::App& command, std::vector<std::filesystem::path>& models, InputFlags& inputs) {
   command.add_option("MODEL", models, "ONNX files, or folders of them")->type_name("")->required();

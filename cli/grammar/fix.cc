@@ -4,6 +4,7 @@
 #include "cli/grammar/common_flags.h"
 #include "cli/grammar/farm_flags.h"
 #include "shared/rewrites/registry.h"
+#include "shared/program/repeated_flag.h"
 
 namespace opgrid {
 

@@ -11,6 +11,7 @@
 #include "cli/models/merge.h"
 #include "cli/models/scrub.h"
 #include "shared/program/program.h"
+#include "shared/program/repeated_flag.h"
 
 namespace opgrid {
 namespace {
@@ -28,15 +29,10 @@ void ExplainCrashes() {
   }
 }
 
-CLI::Option* AddEach(CLI::App& command, const std::string& flag, std::vector<std::string>& values,
-                     const std::string& form, const std::string& description) {
-  return command.add_option(flag, values, description)->type_name(form)->allow_extra_args(false);
-}
-
 void AddWriteFlags(CLI::App& command, WriteOptions& options) {
   command.add_option("-o,--output", options.output, "The new model")->type_name("OUT")->required();
-  AddEach(command, "--value", options.inputs.values, "NAME=16000", "Verify with this in an input");
-  AddEach(command, "--input", options.inputs.inputs, "NAME=FILE", "Verify on a .npy or .pb file");
+  AddRepeated(command, "--value", options.inputs.values, "NAME=16000", "Verify with this in an input");
+  AddRepeated(command, "--input", options.inputs.inputs, "NAME=FILE", "Verify on a .npy or .pb file");
   command.add_flag("--no-verify", options.no_verify, "Do not run the models");
   command.add_flag("--force", options.force, "Write a result that fails a check");
 }
@@ -100,9 +96,9 @@ void AddMerge(CLI::App& app, MergeOptions& options) {
       ->check(CLI::IsMember(combinations).description(""))
       ->type_name("sum|mean|concat|none");
   command.add_option("--axis", options.rules.axis, "The axis for concat [0]")->type_name("N");
-  AddEach(command, "--prefix", options.prefixes, "TEXT",
+  AddRepeated(command, "--prefix", options.prefixes, "TEXT",
           "One for each model [its file's name and /]");
-  AddEach(command, "--shape", options.shapes, "NAME=1,3,224,224", "Fix an input's shape first");
+  AddRepeated(command, "--shape", options.shapes, "NAME=1,3,224,224", "Fix an input's shape first");
 }
 
 CLI::App& AddScrub(CLI::App& app, ScrubOptions& options) {

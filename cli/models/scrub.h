@@ -13,7 +13,7 @@ struct ScrubOptions {
   std::string trial;
 };
 
-/// For `opgrid repro`. Writes model.onnx and inputs/NAME.pb to the working directory, and prints
+/// For `opgrid repro`. Writes scrubbed.onnx and inputs/NAME.pb to the working directory, and prints
 /// what had to stay.
 Expected<ExitStatus> ScrubTrial(const ScrubOptions& options);
 

@@ -14,7 +14,7 @@ struct Cause {
   /// Of the first case.
   const v1::Result* result;
   Cases cases;
-  /// The operator's cases that work on these toolchains.
+  /// The operator's cases that pass on these toolchains.
   Cases passing;
   /// How many models it alone keeps from working, on the toolchain where that is most.
   size_t unblocks = 0;

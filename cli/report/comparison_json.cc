@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "shared/results/verdict.h"
+#include "cli/json_fields.h"
 
 namespace opgrid {
 namespace {
@@ -29,7 +30,7 @@ nlohmann::ordered_json ChangesJson(
     entry["new"] = TextOrNull(WordFor(change.new_verdict()));
     entry["old_toolchain"] = TextOrNull(change.old_toolchain());
     entry["new_toolchain"] = change.new_toolchain();
-    if (!change.caveat().empty()) entry["caveat"] = change.caveat();
+    SetUnlessEmpty(entry, "caveat", change.caveat());
   }
   return list;
 }
@@ -49,7 +50,7 @@ nlohmann::ordered_json ComparisonJson(const v1::Comparison& comparison) {
       {"fixes", ChangesJson(comparison.fixes())},
       {"changed", ChangesJson(comparison.changed())},
       {"unjudged", ChangesJson(comparison.unjudged())},
-      {"notes", std::vector<std::string>(comparison.notes().begin(), comparison.notes().end())}};
+      {"notes", ListJson(comparison.notes())}};
 }
 
 }  // namespace opgrid

@@ -8,20 +8,15 @@
 #include "cli/report/contrast.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
+#include "shared/regression/cells.h"
 
 namespace opgrid {
 namespace {
 
-using Cells = google::protobuf::Map<std::string, v1::Result>;
 
 // With at most this many operators, there is room for them all.
 constexpr size_t kFewOperators = 12;
 constexpr size_t kLongestName = 48;
-
-v1::Verdict VerdictIn(const Cells& cells, const std::string& key) {
-  const auto cell = cells.find(key);
-  return cell == cells.end() ? v1::VERDICT_UNSPECIFIED : cell->second.verdict();
-}
 
 std::string Label(v1::Verdict verdict) {
   return verdict == v1::VERDICT_UNSPECIFIED ? "pending" : WordFor(verdict);
@@ -33,7 +28,7 @@ Table::Cell Summarise(const Cases& cases, const v1::Column& column) {
     return Severity(left) > Severity(right);
   };
   std::map<v1::Verdict, size_t, decltype(worse)> counts;
-  for (const v1::Case* one : cases) ++counts[VerdictIn(column.cases(), one->id())];
+  for (const v1::Case* one : cases) ++counts[VerdictOf(column, Subject::Of(*one))];
   counts.erase(v1::VERDICT_PASS);
   if (counts.empty()) return {"pass", Tone::kGood};
   const auto counted = [](const auto& count) {
@@ -88,7 +83,7 @@ void AddModels(Table& table, const v1::Report& report) {
     if (!model.unusable().empty()) continue;
     Table::Row row = {{Shorten(model.name(), kLongestName)}, {std::to_string(model.nodes_size())}};
     for (const v1::Column& column : report.columns()) {
-      const v1::Verdict verdict = VerdictIn(column.models(), model.name());
+      const v1::Verdict verdict = VerdictOf(column, Subject::Of(model));
       row.push_back({Label(verdict), ToneOf(verdict)});
     }
     table.AddRow(std::move(row));

@@ -12,6 +12,9 @@
 #include "cli/report/standing.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
+#include "shared/base/lists.h"
+#include "shared/regression/cells.h"
 
 namespace opgrid {
 namespace {
@@ -30,19 +33,13 @@ std::string Qualifiers(const v1::Result& result) {
   return text;
 }
 
-std::string NodeLabel(const v1::Node& node) {
-  return node.name().empty() ? "node " + node.path() : node.name();
-}
-
 class Summary {
  public:
   Summary(const v1::Report& report, const Terminal& terminal, bool everything)
       : report_(report), terminal_(terminal), everything_(everything) {
     for (const v1::Model& model : report.plan().models()) {
       for (const v1::Node& node : model.nodes()) {
-        for (const std::string& id : {node.case_id(), node.group_case_id()}) {
-          if (!id.empty()) uses_[id].emplace_back(&model, &node);
-        }
+        for (const std::string& id : CaseIdsOf(node)) uses_[id].emplace_back(&model, &node);
       }
     }
   }
@@ -115,10 +112,7 @@ class Summary {
     }
     const auto list = [&](const auto& entry) {
       const auto& [model, nodes] = entry;
-      const size_t shown = everything_ ? nodes.size() : std::min(nodes.size(), kMostNodes);
-      return std::format(
-          "{}: {}{}", model, Join(nodes | std::views::take(shown)),
-          shown == nodes.size() ? "" : std::format(" and {} more", nodes.size() - shown));
+      return std::format("{}: {}", model, JoinFirst(nodes, everything_ ? nodes.size() : kMostNodes));
     };
     return Join(std::views::transform(nodes_by_model, list), "; ");
   }
@@ -138,8 +132,9 @@ class Summary {
   static bool HasFailingCase(const v1::Model& model, const v1::Column& column,
                              v1::Verdict verdict) {
     return std::ranges::any_of(model.nodes(), [&](const v1::Node& node) {
-      const auto cell = column.cases().find(node.case_id());
-      return cell != column.cases().end() && cell->second.verdict() == verdict;
+      return std::ranges::any_of(CaseIdsOf(node), [&](const std::string& id) {
+        return VerdictOf(column, {.key = id}) == verdict;
+      });
     });
   }
 
@@ -179,15 +174,8 @@ class Summary {
                                      column.toolchain(), Count(cells, "cell"))));
     }
     for (const v1::Model& model : report_.plan().models()) {
-      std::map<std::string, std::vector<std::string>> skipped_by_reason;
-      for (const v1::Node& node : model.nodes()) {
-        if (node.has_skipped()) skipped_by_reason[node.skipped()].push_back(NodeLabel(node));
-      }
-      for (const auto& [reason, nodes] : skipped_by_reason) {
-        add(model,
-            std::format("skipped {}{}: {}", nodes.front(),
-                        nodes.size() == 1 ? "" : std::format(" and {} more", nodes.size() - 1),
-                        reason));
+      for (const auto& [reason, nodes] : SkippedNodes(model)) {
+        add(model, std::format("skipped {}: {}", JoinFirst(nodes, 1), reason));
       }
     }
     for (const v1::Model& model : report_.plan().models()) {

@@ -144,8 +144,6 @@ Expected<> CheckIsReport(const json& document) {
   return {};
 }
 
-}  // namespace
-
 Expected<v1::Report> ParseReport(std::string_view bytes) {
   const json document = TRY(ParseJson(bytes));
   TRY(CheckIsReport(document));
@@ -160,6 +158,8 @@ Expected<v1::Report> ParseReport(std::string_view bytes) {
   for (const json& entry : document["models"]) TRY(ReadModel(entry, report));
   return report;
 }
+
+}  // namespace
 
 Expected<v1::Report> LoadReport(const std::filesystem::path& file) {
   return WithContext(file.native(),

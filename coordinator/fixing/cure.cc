@@ -104,12 +104,12 @@ Expected<Revised> Cure::Settle(const Revision& from, Revision next, int depth) {
       return Revised(std::move(next));
     return Revised(std::unexpect, "it cures nothing");
   }
-  if (IsWorking(from.whole)) {
+  if (Works(from.whole.verdict())) {
     if (HasLessOnCpu(next.whole, from.whole)) return Revised(std::move(next));
-    return Revised(std::unexpect, IsWorking(next.whole) ? "no less runs on the CPU"
+    return Revised(std::unexpect, Works(next.whole.verdict()) ? "no less runs on the CPU"
                                                         : QuoteVerdict("the model", next.whole));
   }
-  while (!IsWorking(next.whole)) {
+  while (!Works(next.whole.verdict())) {
     std::vector<Ailment> ailments = TRY(bench_.Diagnose(next));
     const bool are_fewer = CountAilingNodes(ailments) < CountAilingNodes(before);
     std::erase_if(ailments, [&](const Ailment& ailment) {
@@ -158,7 +158,7 @@ Expected<std::vector<int>> Cure::TryOnCulprit(const RewriteEntry& rewrite,
     v1::RewriteStep step = MakeStep(rewrite);
     for (const int index : chosen) step.add_paths(std::to_string(index));
     const Revised revised = TRY(bench_.Revise(culprit.trial(), {step}));
-    if (revised && IsWorking(revised->whole)) return true;
+    if (revised && Works(revised->whole.verdict())) return true;
     attempts_[""].try_emplace(rewrite.name,
                               revised ? QuoteVerdict("it", revised->whole) : revised.error());
     return false;
@@ -185,7 +185,7 @@ Cure::Next Cure::RewriteAll(RewriteScope scope) {
     if (is_done && scope == RewriteScope::kInterface) continue;
     Revised next = TRY(Extend(current_, MakeStep(rewrite), current_.whole));
     if (!next) continue;
-    if (IsWorking(current_.whole) && !IsWorking(next->whole)) continue;
+    if (Works(current_.whole.verdict()) && !Works(next->whole.verdict())) continue;
     attempts_[""][rewrite.name] = QuoteVerdict("the model", next->whole);
     declined_.clear();
     return *std::move(next);
@@ -221,7 +221,7 @@ Expected<std::vector<v1::Remainder>> Cure::ListRemainders(const Revision& revisi
   const std::vector<Ailment> ailments = TRY(bench_.Diagnose(revision));
   for (const Ailment& ailment : ailments) {
     is_explained =
-        is_explained || IsWorking(revision.whole) || FailAlike(ailment.result, revision.whole);
+        is_explained || Works(revision.whole.verdict()) || FailAlike(ailment.result, revision.whole);
     v1::Remainder& remainder = add(ailment.id, ailment.result);
     for (const v1::Node& node : ailment.nodes) {
       remainder.add_ops(node.op());

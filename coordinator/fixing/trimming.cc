@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "shared/results/symptom.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 
@@ -10,8 +11,8 @@ Expected<Revision> DropNeedlessSteps(Workbench& bench, const Revision& first, Re
   const auto is_no_worse = [&](const Revision& shorter) -> Expected<bool> {
     if (bench.IsGood(last.whole)) {
       if (!bench.IsGood(shorter.whole)) return false;
-    } else if (IsWorking(last.whole)) {
-      return IsWorking(shorter.whole) && !HasLessOnCpu(last.whole, shorter.whole);
+    } else if (Works(last.whole.verdict())) {
+      return Works(shorter.whole.verdict()) && !HasLessOnCpu(last.whole, shorter.whole);
     } else if (Symptom(shorter.whole) != Symptom(last.whole)) {
       return false;
     }
@@ -22,7 +23,7 @@ Expected<Revision> DropNeedlessSteps(Workbench& bench, const Revision& first, Re
   for (auto index = std::ssize(last.steps) - (bench.IsGood(last.whole) ? 2 : 1); index >= 0;
        --index) {
     // Until the model works, a cured culprit need not show in its verdict.
-    if (!IsWorking(last.whole) && !last.steps[index].applied.nodes().empty()) continue;
+    if (!Works(last.whole.verdict()) && !last.steps[index].applied.nodes().empty()) continue;
     std::vector<KeptStep> others = last.steps;
     others.erase(others.begin() + index);
     std::vector<v1::RewriteStep> steps;

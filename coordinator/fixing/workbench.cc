@@ -4,6 +4,7 @@
 
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {
@@ -25,10 +26,6 @@ bool RunsOnCpu(const v1::Node& node, const v1::Result& alone, const Revision& re
 
 }  // namespace
 
-bool IsWorking(const v1::Result& result) {
-  return result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_FALLBACK;
-}
-
 size_t CountAilingNodes(const std::vector<Ailment>& ailments) {
   size_t count = 0;
   for (const Ailment& ailment : ailments) count += ailment.nodes.size();
@@ -37,7 +34,7 @@ size_t CountAilingNodes(const std::vector<Ailment>& ailments) {
 
 bool HasLessOnCpu(const v1::Result& result, const v1::Result& than) {
   return result.verdict() == v1::VERDICT_PASS ||
-         (IsWorking(result) && result.on_cpu_size() < than.on_cpu_size());
+         (Works(result.verdict()) && result.on_cpu_size() < than.on_cpu_size());
 }
 
 Workbench::Workbench(std::string toolchain, const v1::FixRequest& request,
@@ -49,14 +46,14 @@ Workbench::Workbench(std::string toolchain, const v1::FixRequest& request,
       budget_(most_jobs_) {}
 
 bool Workbench::IsGood(const v1::Result& result) const {
-  return request_.no_fallback() ? result.verdict() == v1::VERDICT_PASS : IsWorking(result);
+  return request_.no_fallback() ? result.verdict() == v1::VERDICT_PASS : Works(result.verdict());
 }
 
 Expected<Revision> Workbench::Open(const v1::Model& model) {
   Revision revision;
   *revision.plan.add_models() = model;
-  std::set<std::string_view> ids;
-  for (const v1::Node& node : model.nodes()) ids.insert({node.case_id(), node.group_case_id()});
+  std::set<std::string> ids;
+  for (const v1::Node& node : model.nodes()) ids.insert_range(CaseIdsOf(node));
   for (const v1::Case& one : context_.plan.cases()) {
     if (!ids.contains(one.id())) continue;
     *revision.plan.add_cases() = one;
@@ -118,11 +115,11 @@ Expected<std::vector<Ailment>> Workbench::Diagnose(const Revision& revision) {
   }
   TRY(all);
 
-  const bool works = IsWorking(revision.whole);
+  const bool works = Works(revision.whole.verdict());
   const bool falls_back = works && !IsGood(revision.whole);
   std::vector<Ailment> ailments;
   for (const v1::Node& node : revision.model().nodes()) {
-    for (const std::string& id : {node.case_id(), node.group_case_id()}) {
+    for (const std::string& id : CaseIdsOf(node)) {
       const auto found = case_results_.find(id);
       if (found == case_results_.end()) continue;
       const v1::Result& alone = found->second;

@@ -84,8 +84,6 @@ class Workbench {
   std::map<std::string, v1::Result> case_results_;
 };
 
-/// It runs, and is right as far as that was seen.
-bool IsWorking(const v1::Result& result);
 bool HasLessOnCpu(const v1::Result& result, const v1::Result& than);
 size_t CountAilingNodes(const std::vector<Ailment>& ailments);
 

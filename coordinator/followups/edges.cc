@@ -5,6 +5,7 @@
 
 #include "coordinator/followups/narrowing.h"
 #include "shared/results/symptom.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
@@ -87,14 +88,10 @@ class EdgeFinder {
   /// A case that needed another form has variants that do too.
   size_t JobsPerVariant() const { return cell_.result.has_as_written() ? 2 : 1; }
 
-  static bool Works(const v1::Result& result) {
-    return result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_FALLBACK;
-  }
-
   Expected<> Open(const v1::Variant& variant) {
     TRY(budget_.Spend(JobsPerVariant()));
     const v1::Result result = TRY(Try(variant));
-    if (Works(result)) brackets_.push_back({variant, result.verdict() == v1::VERDICT_FALLBACK});
+    if (Works(result.verdict())) brackets_.push_back({variant, result.verdict() == v1::VERDICT_FALLBACK});
     return {};
   }
 
@@ -103,7 +100,7 @@ class EdgeFinder {
     const uint64_t middle = (bracket.given_up + bracket.works.step()) / 2;
     const v1::Variants found = TRY(Ask(bracket.works.dial(), middle));
     const v1::Result result = found.variants().empty() ? v1::Result() : TRY(Try(found.variants(0)));
-    if (Works(result)) {
+    if (Works(result.verdict())) {
       bracket.works = found.variants(0);
       bracket.is_fallback = result.verdict() == v1::VERDICT_FALLBACK;
       return {};

@@ -9,6 +9,7 @@
 #include "shared/base/text.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {
@@ -87,10 +88,10 @@ std::string FindLikeCase(const v1::Model& model, const v1::Result& whole,
                          const v1::Column& column) {
   std::set<std::string_view> seen;
   for (const v1::Node& node : model.nodes()) {
-    for (const std::string* id : {&node.case_id(), &node.group_case_id()}) {
-      const auto cell = column.cases().find(*id);
-      if (cell == column.cases().end() || !seen.insert(*id).second) continue;
-      if (FailAlike(cell->second, whole)) return *id;
+    for (const std::string& id : CaseIdsOf(node)) {
+      const auto cell = column.cases().find(id);
+      if (cell == column.cases().end() || !seen.insert(id).second) continue;
+      if (FailAlike(cell->second, whole)) return id;
     }
   }
   return "";

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {
@@ -42,8 +43,7 @@ std::vector<std::set<std::string>> Halve(const v1::Pack& pack) {
   return halves;
 }
 
-}  // namespace
-
+/// Into smaller groups, with the message's suspects apart from the rest.
 std::vector<std::set<std::string>> SplitPack(const v1::Pack& pack, std::string_view message) {
   const std::set<std::string_view> words = absl::StrSplit(message, NotOfAWord());
   std::vector<const v1::PackMember*> named;
@@ -69,14 +69,15 @@ std::vector<std::set<std::string>> SplitPack(const v1::Pack& pack, std::string_v
   return groups.size() > 1 ? groups : Halve(pack);
 }
 
+}  // namespace
+
 Packer::Packer(std::string toolchain, const FollowUpContext& context)
     : toolchain_(std::move(toolchain)),
       context_(context),
       abilities_(context.replay.AbilitiesOf(toolchain_)) {
   for (const auto& [index, model] : std::views::enumerate(context.plan.models())) {
     for (const v1::Node& node : model.nodes()) {
-      model_of_.try_emplace(node.case_id(), index);
-      model_of_.try_emplace(node.group_case_id(), index);
+      for (const std::string& id : CaseIdsOf(node)) model_of_.try_emplace(id, index);
     }
   }
 }

@@ -53,8 +53,4 @@ class Packer {
   std::unordered_map<std::string, Fate> fates_;
 };
 
-/// Divides the members of a pack that failed into smaller groups, with the message's suspects
-/// apart from the rest. A group of one runs alone.
-std::vector<std::set<std::string>> SplitPack(const v1::Pack& pack, std::string_view message);
-
 }  // namespace opgrid

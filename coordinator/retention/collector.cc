@@ -16,6 +16,7 @@
 #include "shared/regression/families.h"
 #include "shared/results/verdict.h"
 #include "shared/storage/stored_files.h"
+#include "shared/blobs/blob_store.h"
 
 namespace opgrid {
 namespace {

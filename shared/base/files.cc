@@ -109,6 +109,15 @@ Expected<> CreateFolders(const fs::path& path) {
   return SystemError("create", path.native());
 }
 
+Expected<> CopyTree(const fs::path& from, const fs::path& to) {
+  TRY(CreateFolders(to.parent_path()));
+  std::error_code error;
+  fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::overwrite_existing, error);
+  if (!error) return {};
+  errno = error.value();
+  return SystemError(std::format("copy {} to", from.native()), to.native());
+}
+
 bool StaysInside(const fs::path& path) {
   return !path.empty() && path.is_relative() && !path.native().contains('\0') &&
          !std::ranges::contains(path, fs::path(".."));

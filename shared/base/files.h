@@ -64,6 +64,9 @@ Expected<> ReplaceFile(const std::filesystem::path& path, std::string_view bytes
 
 Expected<> CreateFolders(const std::filesystem::path& path);
 
+/// Follows links, and copies a folder with all that it holds.
+Expected<> CopyTree(const std::filesystem::path& from, const std::filesystem::path& to);
+
 /// True for a relative path that cannot lead out of its folder, links aside.
 bool StaysInside(const std::filesystem::path& path);
 

@@ -11,7 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kPartialFolder = "partial";
 // Each costs a trip to the disk.
 constexpr size_t kMostSyncedSingly = 32;
 constexpr uintmax_t kLeastRoom = 256 << 10;
@@ -51,7 +50,7 @@ Expected<> Flush(const fs::path& path, int (*flush)(int)) {
 }  // namespace
 
 Expected<BlobStore> BlobStore::Open(const fs::path& folder) {
-  TRY(CreateFolders(folder / kPartialFolder));
+  TRY(CreateFolders(PartialFolder(folder)));
   return BlobStore(fs::absolute(folder));
 }
 
@@ -72,7 +71,7 @@ Expected<std::string> BlobStore::PutFile(const fs::path& file) const {
 }
 
 Expected<BlobWriter> BlobStore::StartWriting() const {
-  const fs::path partial = folder_ / kPartialFolder / RandomHex(16);
+  const fs::path partial = PartialFolder(folder_) / RandomHex(16);
   return BlobWriter(
       folder_, TRY(BlameFolder(folder_, File::Open(partial, O_WRONLY | O_CREAT | O_EXCL, 0444))));
 }

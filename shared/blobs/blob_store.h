@@ -15,6 +15,11 @@ namespace opgrid {
 
 class BlobWriter;
 
+/// Where blobs are written until they are whole.
+inline std::filesystem::path PartialFolder(const std::filesystem::path& blob_folder) {
+  return blob_folder / "partial";
+}
+
 /// A folder of read-only files, each named by its digest. A blob appears whole or not at all, so
 /// any number of threads and processes may share the folder.
 ///

@@ -10,7 +10,7 @@
 #include "shared/deriving/edits.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_proto.h"
-#include "shared/reference/equivalents.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {
@@ -72,10 +72,7 @@ Expected<> MoveToFloat(Site& site, int slot, std::string_view name) {
   if (!site.Has(slot)) return {};
   const Value number = TRY(site.Constant(slot));
   if (number.count() != 1) return Invalid("its input {} is not one number", slot);
-  onnx::AttributeProto& attribute = *site.node.add_attribute();
-  attribute.set_name(name);
-  attribute.set_type(onnx::AttributeProto::FLOAT);
-  attribute.set_f(static_cast<float>(number.At(0)));
+  SetAttribute(site.node, name, static_cast<float>(number.At(0)));
   return {};
 }
 

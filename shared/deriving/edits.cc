@@ -17,14 +17,6 @@ onnx::NodeProto MakeGlue(std::string_view op, const std::vector<std::string>& in
   return node;
 }
 
-void SetInts(onnx::NodeProto& node, std::string_view name, std::span<const int64_t> numbers) {
-  RemoveAttribute(node, name);
-  onnx::AttributeProto& attribute = *node.add_attribute();
-  attribute.set_name(name);
-  attribute.set_type(onnx::AttributeProto::INTS);
-  attribute.mutable_ints()->Assign(numbers.begin(), numbers.end());
-}
-
 void SetConstantInput(onnx::NodeProto& node, int slot, const Value& tensor,
                       onnx::GraphProto& graph) {
   while (node.input_size() <= slot) node.add_input("");

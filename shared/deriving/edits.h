@@ -3,7 +3,6 @@
 #include <onnx/onnx_pb.h>
 
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -16,8 +15,6 @@ namespace opgrid {
 /// A node that the trial lists as glue. Its one output is named after it.
 onnx::NodeProto MakeGlue(std::string_view op, const std::vector<std::string>& inputs,
                          v1::Trial& trial);
-
-void SetInts(onnx::NodeProto& node, std::string_view name, std::span<const int64_t> numbers);
 
 /// Makes the tensor an initializer of the graph, and the node's input in that slot.
 void SetConstantInput(onnx::NodeProto& node, int slot, const Value& tensor,

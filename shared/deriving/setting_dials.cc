@@ -9,9 +9,9 @@
 #include "shared/deriving/dials.h"
 #include "shared/deriving/edits.h"
 #include "shared/models/traversal.h"
-#include "shared/reference/equivalents.h"
 #include "shared/sharding/traits.h"
 #include "shared/tensors/layout.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

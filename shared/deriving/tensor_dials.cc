@@ -6,10 +6,10 @@
 #include "shared/base/text.h"
 #include "shared/deriving/dials.h"
 #include "shared/models/traversal.h"
-#include "shared/reference/equivalents.h"
 #include "shared/sharding/generated.h"
 #include "shared/sharding/sensitivity.h"
 #include "shared/tensors/layout.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

@@ -12,7 +12,7 @@
 #include "shared/models/traversal.h"
 #include "shared/models/value_blobs.h"
 #include "shared/models/value_proto.h"
-#include "shared/reference/equivalents.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

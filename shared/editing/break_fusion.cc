@@ -7,7 +7,7 @@
 
 #include "shared/editing/wiring.h"
 #include "shared/graph/loaded_model.h"
-#include "shared/reference/equivalents.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

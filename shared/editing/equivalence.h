@@ -53,7 +53,6 @@ struct Likeness {
   std::string reason;
   double largest_error = 0;
 
-  bool IsSame() const { return kind <= Kind::kWithinRounding; }
   /// Keeps the worse of the two.
   void Add(const Likeness& other);
 };

@@ -12,6 +12,19 @@
 #include "shared/tensors/layout.h"
 
 namespace opgrid {
+namespace {
+
+/// In every input.
+void FixDimension(onnx::GraphProto& graph, const std::string& dimension, int64_t size) {
+  for (onnx::ValueInfoProto& input : *graph.mutable_input()) {
+    if (!input.type().tensor_type().has_shape()) continue;
+    for (auto& own : *input.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
+      if (own.has_dim_param() && own.dim_param() == dimension) own.set_dim_value(size);
+    }
+  }
+}
+
+}  // namespace
 
 Expected<> ApplyShapeOption(onnx::ModelProto& model, const v1::InputOption& option) {
   onnx::GraphProto& graph = *model.mutable_graph();
@@ -56,19 +69,6 @@ Expected<> FixInputShape(onnx::GraphProto& graph, const std::string& input, cons
     if (given.size() == 1) FixDimension(graph, name, *given.begin());
   }
   return {};
-}
-
-bool FixDimension(onnx::GraphProto& graph, const std::string& dimension, int64_t size) {
-  bool found = false;
-  for (onnx::ValueInfoProto& input : *graph.mutable_input()) {
-    if (!input.type().tensor_type().has_shape()) continue;
-    for (auto& own : *input.mutable_type()->mutable_tensor_type()->mutable_shape()->mutable_dim()) {
-      if (!own.has_dim_param() || own.dim_param() != dimension) continue;
-      own.set_dim_value(size);
-      found = true;
-    }
-  }
-  return found;
 }
 
 }  // namespace opgrid

@@ -18,7 +18,4 @@ Expected<> ApplyShapeOption(onnx::ModelProto& model, const v1::InputOption& opti
 /// where they share a named dimension with it.
 Expected<> FixInputShape(onnx::GraphProto& graph, const std::string& input, const Sizes& shape);
 
-/// Gives a size to a named dimension in every input. Returns whether any has it.
-bool FixDimension(onnx::GraphProto& graph, const std::string& dimension, int64_t size);
-
 }  // namespace opgrid

@@ -12,6 +12,7 @@
 #include "shared/planning/graph_child.h"
 #include "shared/planning/option_targets.h"
 #include "shared/planning/shard_cache.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {
@@ -92,7 +93,7 @@ class PlanBuilder {
     for (v1::Case& found : *outcome.mutable_cases()) by_id[found.id()] = &found;
     v1::Model& model = *plan_.add_models() = std::move(*outcome.mutable_model());
     for (const v1::Node& node : model.nodes()) {
-      for (const std::string& id : {node.case_id(), node.group_case_id()}) {
+      for (const std::string& id : CaseIdsOf(node)) {
         if (!by_id.contains(id)) continue;
         const auto [bytes, is_new] = bytes_by_id_.try_emplace(id, by_id[id]->bytes());
         if (is_new) *plan_.add_cases() = std::move(*by_id[id]);

@@ -8,6 +8,7 @@
 #include "shared/models/traversal.h"
 #include "shared/reference/known_faults.h"
 #include "shared/reference/runtime.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {
@@ -23,10 +24,7 @@ bool NeedsSeed(const Fragment& fragment) {
 void Seed(Fragment& fragment) {
   onnx::NodeProto& node = fragment.nodes[0];
   if (node.op_type() == "Dropout") return SetInt(node, "seed", 1);
-  onnx::AttributeProto& seed = *node.add_attribute();
-  seed.set_name("seed");
-  seed.set_type(onnx::AttributeProto::FLOAT);
-  seed.set_f(1);
+  SetAttribute(node, "seed", 1.0F);
 }
 
 bool IsTooOld(const Fragment& fragment) {
@@ -99,10 +97,7 @@ bool NeedsLocale(const Fragment& fragment) {
 
 /// ONNX Runtime's default is en_US, which many machines lack.
 void UsePlainLocale(Fragment& fragment) {
-  onnx::AttributeProto& locale = *fragment.nodes[0].add_attribute();
-  locale.set_name("locale");
-  locale.set_type(onnx::AttributeProto::STRING);
-  locale.set_s("C.UTF-8");
+  SetAttribute(fragment.nodes[0], "locale", std::string("C.UTF-8"));
 }
 
 bool IsBfloat16(const Operand& operand) {
@@ -166,20 +161,6 @@ std::optional<Fragment> FindEquivalent(const Fragment& fragment) {
 Value InputOf(const Fragment& fragment, int slot) {
   const Operand* input = fragment.Input(fragment.nodes[0], slot);
   return input == nullptr ? Value{.shape = {0}} : input->value;
-}
-
-void SetInt(onnx::NodeProto& node, std::string_view name, int64_t number) {
-  RemoveAttribute(node, name);
-  onnx::AttributeProto& attribute = *node.add_attribute();
-  attribute.set_name(name);
-  attribute.set_type(onnx::AttributeProto::INT);
-  attribute.set_i(number);
-}
-
-void RemoveAttribute(onnx::NodeProto& node, std::string_view name) {
-  auto& attributes = *node.mutable_attribute();
-  const auto found = std::ranges::find(attributes, name, &onnx::AttributeProto::name);
-  if (found != attributes.end()) attributes.erase(found);
 }
 
 void ReplaceInput(Fragment& fragment, int slot, Value value) {

@@ -16,8 +16,6 @@ std::optional<Fragment> FindEquivalent(const Fragment& fragment);
 /// Helpers for reading and rewriting a fragment's first node. An empty slot reads as an empty
 /// tensor.
 Value InputOf(const Fragment& fragment, int slot);
-void SetInt(onnx::NodeProto& node, std::string_view name, int64_t number);
-void RemoveAttribute(onnx::NodeProto& node, std::string_view name);
 void ReplaceInput(Fragment& fragment, int slot, Value value);
 
 }  // namespace opgrid

@@ -10,6 +10,7 @@
 #include "shared/models/traversal.h"
 #include "shared/models/value_proto.h"
 #include "shared/tensors/layout.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {
@@ -132,10 +133,7 @@ struct Runtime::State {
     Fragment maker{.nodes = {{}}, .outputs = {"sequence"}, .dialect = {{{"", 13}}}};
     maker.nodes[0].set_op_type("SequenceEmpty");
     maker.nodes[0].add_output("sequence");
-    onnx::AttributeProto& dtype = *maker.nodes[0].add_attribute();
-    dtype.set_name("dtype");
-    dtype.set_type(onnx::AttributeProto::INT);
-    dtype.set_i(type);
+    SetInt(maker.nodes[0], "dtype", type);
     const char* const name = "sequence";
     return std::move(Open(maker, std::format("empty {}", type))
                          .Run(Ort::RunOptions(nullptr), nullptr, nullptr, 0, &name, 1)[0]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 
@@ -39,8 +40,7 @@ ModelsByCase FindModelsByCase(const v1::Plan& plan) {
   ModelsByCase models;
   for (const v1::Model& model : plan.models()) {
     for (const v1::Node& node : model.nodes()) {
-      for (const std::string& id : {node.case_id(), node.group_case_id()}) {
-        if (id.empty()) continue;
+      for (const std::string& id : CaseIdsOf(node)) {
         std::vector<std::string>& names = models[id];
         if (names.empty() || names.back() != model.name()) names.push_back(model.name());
       }

@@ -12,6 +12,7 @@
 
 #include "shared/regression/cells.h"
 #include "shared/results/verdict.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 
@@ -42,7 +43,7 @@ std::vector<Blocker> RankFindings(const v1::Plan& plan, const v1::Column& column
     if (whole == nullptr || Works(whole->verdict())) continue;
     std::set<size_t> in_the_way;
     for (const v1::Node& node : model.nodes()) {
-      for (const std::string& id : {node.case_id(), node.group_case_id()}) {
+      for (const std::string& id : CaseIdsOf(node)) {
         if (index_by_case.contains(id)) in_the_way.insert(index_by_case.at(id));
       }
     }

@@ -1,3 +1,3 @@
 opgrid_library(verdicts
-  SOURCES blob_references.cc symptom.cc verdict.cc
+  SOURCES blob_references.cc nodes.cc symptom.cc verdict.cc
   LINKS opgrid_base opgrid_results re2::re2)

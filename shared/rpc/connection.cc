@@ -12,6 +12,7 @@
 #include "shared/base/credential_variables.h"
 #include "shared/rpc/client_token.h"
 #include "shared/rpc/secrets.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

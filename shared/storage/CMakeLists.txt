@@ -1,3 +1,3 @@
 opgrid_library(storage
   SOURCES blob_cache.cc retention_flags.cc stored_files.cc
-  LINKS opgrid_base CLI11::CLI11)
+  LINKS opgrid_blobs CLI11::CLI11)

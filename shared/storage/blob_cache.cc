@@ -4,6 +4,7 @@
 #include <map>
 
 #include "shared/storage/stored_files.h"
+#include "shared/blobs/blob_store.h"
 
 namespace opgrid {
 

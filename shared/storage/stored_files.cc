@@ -9,6 +9,7 @@
 #include <string>
 
 #include "shared/base/digest.h"
+#include "shared/blobs/blob_store.h"
 
 namespace opgrid {
 namespace {

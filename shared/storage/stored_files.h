@@ -31,9 +31,4 @@ Expected<> ForEachBlob(const std::filesystem::path& blob_folder, const FileVisit
 /// Returns false, and leaves the file, if someone has used it since it was listed.
 Expected<bool> RemoveUnused(const StoredFile& file, const std::filesystem::path& blob_folder);
 
-/// Where uploads are written until they are whole.
-inline std::filesystem::path PartialFolder(const std::filesystem::path& blob_folder) {
-  return blob_folder / "partial";
-}
-
 }  // namespace opgrid

@@ -48,8 +48,6 @@ Number LargestBelow(const TensorView& tensor, Number limit) {
                             : find(Number{0}, [&](uint64_t index) { return tensor.At(index); });
 }
 
-}  // namespace
-
 Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
   Tolerance tolerance = ForOneCase(precision);
   tolerance.of_mask = std::max(tolerance.relative, tolerance.of_scale);
@@ -60,6 +58,8 @@ Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
   tolerance.flips = 1;
   return tolerance;
 }
+
+}  // namespace
 
 Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
                           v1::Precision toolchain) {

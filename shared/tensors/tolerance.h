@@ -26,7 +26,6 @@ struct Tolerance {
   double flips = 0;
 };
 
-Tolerance ToleranceFor(v1::Precision precision, bool whole_model);
 Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
                           v1::Precision toolchain);
 

@@ -21,6 +21,7 @@
 #include "shared/program/program.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/call.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.program import PROGRAM, Opgrid
+from support.program import PROGRAM, Opgrid, installed_python
 
 CORES = len(os.sched_getaffinity(0))
 # opgrid sets it for its toolchains, so the peers get it too.
@@ -64,10 +64,7 @@ def python_of(toolchain):
     """The interpreter of a built-in toolchain, so that a peer runs the very same library."""
     release = toolchain.partition(":")[0]
     quietly(PROGRAM, "toolchains", "install", release).check_returncode()
-    default = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "opgrid"
-    folder = Path(os.environ.get("OPGRID_CACHE", default)) / "toolchains"
-    found = folder.glob(f"{release.replace('@', '-')}-*/bin/python")
-    return max(found, key=lambda python: python.parent.stat().st_mtime)
+    return installed_python(toolchain)
 
 
 def spread(values, unit=""):

@@ -105,6 +105,7 @@ def test_a_failure_that_may_be_the_machines_is_not_reused(opgrid, shortage):
 @pytest.mark.parametrize("signal", ["KILL", "TERM", "STOP"])
 def test_a_signal_from_outside_is_no_finding(opgrid, signal):
     submit(opgrid, f'if mkdir "$HERE/once"; then kill -{signal} $$; fi', 0, timeout="5s")
+    assert (opgrid.folder / "once").exists()
 
 
 def test_a_tool_that_changes_during_a_run_leaves_nothing_in_the_cache(opgrid):

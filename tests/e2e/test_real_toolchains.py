@@ -16,7 +16,6 @@ from support.program import ROOT, Opgrid
 
 OPENCV = ("opencv@4.6.0", "opencv@4.10.0", "opencv@4.13.0")
 RUNTIMES = ("onnxruntime@1.15.1", "onnxruntime@1.26.0")
-FINDINGS = {"unsupported", "mismatch", "crash", "timeout"}
 
 
 def flags(*toolchains):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,6 +11,14 @@ BUILD = Path(os.environ.get("OPGRID_BUILD", ROOT / ".build"))
 PROGRAM = BUILD / "bin" / "opgrid"
 # The folder with models/, awkward/ and faults/, which is kept outside the repository.
 TEST_MODELS = Path(os.environ.get("OPGRID_TEST_MODELS", ROOT.parent / "shared"))
+
+
+def installed_python(toolchain):
+    """The interpreter of a built-in toolchain that has been installed."""
+    default = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "opgrid"
+    name = re.split("[:+]", toolchain)[0].replace("@", "-")
+    found = Path(os.environ.get("OPGRID_CACHE", default)).glob(f"toolchains/{name}-*/bin/python")
+    return max(found, key=lambda path: path.lstat().st_mtime)
 
 
 class Opgrid:

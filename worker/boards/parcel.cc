@@ -161,15 +161,6 @@ Expected<std::string> NameInExport(const Bench& bench, const v1::Trial& trial) {
   return TRY(IsControl(bench, trial)) ? std::string(ExportFolder::kControl) : NameOfParcel(trial);
 }
 
-Expected<> CopyTree(const fs::path& from, const fs::path& to) {
-  TRY(CreateFolders(to.parent_path()));
-  std::error_code error;
-  fs::copy(from, to, fs::copy_options::recursive, error);
-  if (!error) return {};
-  errno = error.value();
-  return SystemError("copy to", to.native());
-}
-
 TwoStepRunner::TwoStepRunner(Bench bench)
     : bench_(std::move(bench)),
       host_(bench_.toolchain.HasHostStep() ? MakeRunner(bench_.toolchain, bench_.scratch)

@@ -33,8 +33,6 @@ Expected<bool> IsControl(const Bench& bench, const v1::Trial& trial);
 
 Expected<std::string> NameInExport(const Bench& bench, const v1::Trial& trial);
 
-/// Copies a file or a folder, and makes the folders that lead to `to`.
-Expected<> CopyTree(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// A runner for toolchains with a board, which keeps the process of their host step.
 class TwoStepRunner : public Runner {

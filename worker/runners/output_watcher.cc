@@ -25,8 +25,7 @@ bool OutputWatcher::RanShort(const Exit& exit) const {
 v1::Result OutputWatcher::Judge(const Exit& exit) const {
   for (size_t index = 0; index < rules_.size(); ++index) {
     const Rule& rule = rules_[index];
-    const bool accepts = rule.verdict == v1::VERDICT_PASS || rule.verdict == v1::VERDICT_FALLBACK;
-    if (!matches_[index] || (accepts && !exit.Succeeded())) continue;
+    if (!matches_[index] || (Works(rule.verdict) && !exit.Succeeded())) continue;
     v1::Result result = MakeResult(rule.verdict, *matches_[index]);
     result.set_refused_for(rule.refused_for);
     return result;

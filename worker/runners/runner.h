@@ -58,7 +58,7 @@ std::unique_ptr<Runner> MakeAdapterRunner(const Toolchain& toolchain,
 std::unique_ptr<Runner> MakeCommandRunner(const Toolchain& toolchain,
                                           const std::filesystem::path& scratch);
 
-/// The result for a process that did not end by itself, or was never started.
+/// The result for a process that ended without an answer, or was never started.
 Expected<v1::Result> ResultOfAbnormalExit(const Exit& exit, const Toolchain& toolchain,
                                           std::string_view last_words);
 

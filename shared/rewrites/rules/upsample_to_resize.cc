@@ -9,9 +9,9 @@
 #include "shared/editing/sites.h"
 #include "shared/graph/validity.h"
 #include "shared/models/traversal.h"
-#include "shared/reference/equivalents.h"
 #include "shared/rewrites/registry.h"
 #include "shared/rewrites/workpiece.h"
+#include "shared/graph/attributes.h"
 
 namespace opgrid {
 

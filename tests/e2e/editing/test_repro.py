@@ -16,6 +16,7 @@ from onnx import numpy_helper
 from support.cases import Folder, floats, model_from
 from support.editing import as_file, ops
 from support.program import ROOT
+from support.program import installed_python
 from support.tools import ONLY_TANH, write_adapter, write_chain, write_command
 
 SECRET = """(float[secret_batch, 4] secret_in) => (float[secret_batch, 2, 2] secret_out) {
@@ -55,13 +56,6 @@ def run_script(folder, status, python=sys.executable):
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout
-
-
-def python_of(toolchain):
-    default = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "opgrid"
-    name = re.split("[:+]", toolchain)[0].replace("@", "-")
-    found = Path(os.environ.get("OPGRID_CACHE", default)).glob(f"toolchains/{name}-*/bin/python")
-    return max(found, key=lambda path: path.lstat().st_mtime)
 
 
 def cure(script, old, new):
@@ -133,7 +127,7 @@ def test_a_models_culprit_fails_on_the_real_runtime(opgrid, reference_models):
     for options in ((), ("--scrub",)):
         folder = repro(opgrid, model.name, *options, run=run).folder
         assert ops(Folder(folder).model.graph) == ["Pad", "MaxPool"]
-        assert "The fault is there" in run_script(folder, 1, python_of(toolchain))
+        assert "The fault is there" in run_script(folder, 1, installed_python(toolchain))
     whole = repro(opgrid, model.name, "--whole", run=run).folder
     assert (whole / "model.onnx").read_bytes() == model.read_bytes()
 
@@ -157,7 +151,7 @@ def test_the_script_runs_in_a_vendors_environment(opgrid, toolchain):
     model.ir_version = 7
     opgrid.submit(as_file(opgrid, model), "-t", toolchain, "--no-reduce", "--jobs", 1, status=1)
     folder = repro(opgrid, "in.onnx").folder
-    assert "The fault is there" in run_script(folder, 1, python_of(toolchain))
+    assert "The fault is there" in run_script(folder, 1, installed_python(toolchain))
 
 
 def test_scrubbing_leaves_nothing_of_the_original(opgrid):
