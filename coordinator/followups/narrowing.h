@@ -1,10 +1,7 @@
 #pragma once
 
-#include <cstddef>
-#include <initializer_list>
-#include <string>
-
 #include "coordinator/followups/follow_up.h"
+#include "coordinator/followups/search.h"
 #include "opgrid/v1/run.pb.h"
 #include "shared/base/error.h"
 
@@ -14,35 +11,6 @@ namespace opgrid {
 /// Adds culprits and edges of support to a column whose every cell is concluded, as far as the
 /// results so far allow. Whatever goes wrong becomes a note on the finding.
 void NarrowFindings(v1::Column& column, const FollowUpContext& context);
-
-/// The jobs that one search may ask for. Cached ones count, so that a rerun asks for the same.
-class Budget {
- public:
-  explicit Budget(size_t jobs) : jobs_(jobs) {}
-
-  /// Fails, and spends nothing, if too little is left.
-  Expected<> Spend(size_t jobs);
-  /// For costs that show only afterwards.
-  void Charge(size_t jobs) { spent_ += jobs; }
-  size_t spent() const { return spent_; }
-
- private:
-  size_t jobs_;
-  size_t spent_ = 0;
-};
-
-/// How a search says that it waits for a result or a derived trial.
-std::unexpected<Error> Outstanding();
-bool IsOutstanding(const Error& error);
-
-/// Fails if the answer is outstanding or a failure, but not for an obstacle.
-Expected<v1::Derived> AwaitDerived(const v1::Derivation& request, const FollowUpContext& context);
-
-/// Runs a derived trial in the cell's place, then the follow-ups. Fails if something is
-/// outstanding, or if the result is an error.
-Expected<v1::Result> AwaitResult(Cell cell, const std::string& trial,
-                                 std::initializer_list<FollowUp> follow_ups,
-                                 const FollowUpContext& context);
 
 /// Each writes what it has found to `cell.result`. The error says why it did not finish.
 Expected<> Reduce(Cell& cell, Budget& budget, const FollowUpContext& context);

@@ -6,6 +6,7 @@
 #include <random>
 #include <ranges>
 #include <vector>
+#include "shared/toolchains/control_version.h"
 
 namespace opgrid {
 namespace {
@@ -16,7 +17,6 @@ using Shape = std::array<int64_t, 4>;
 constexpr Shape kInput = {1, 3, 10, 12};
 constexpr Shape kWeights = {4, 3, 3, 3};
 constexpr Shape kOutput = {1, 4, 8, 10};
-constexpr uint32_t kUsualOpset = 11;
 
 std::vector<float> MakeValues(const Shape& shape, uint32_t seed) {
   std::minstd_rand engine(seed);
@@ -51,11 +51,11 @@ void Declare(onnx::ValueInfoProto& value, std::string_view name, const Shape& sh
   for (const int64_t size : shape) type.mutable_shape()->add_dim()->set_dim_value(size);
 }
 
-onnx::ModelProto MakeModel(uint32_t opset, const std::vector<float>& weights) {
+onnx::ModelProto MakeModel(ControlVersion version, const std::vector<float>& weights) {
   onnx::ModelProto model;
-  model.set_ir_version(6);
+  model.set_ir_version(version.ir);
   model.set_producer_name("opgrid");
-  model.add_opset_import()->set_version(opset);
+  model.add_opset_import()->set_version(version.opset);
   model.mutable_opset_import(0)->set_domain("");
   onnx::GraphProto& graph = *model.mutable_graph();
   graph.set_name("control");
@@ -100,13 +100,11 @@ Expected<v1::Value> StoreValue(const Shape& shape, const std::vector<float>& val
 }  // namespace
 
 Expected<v1::Trial> MakeControl(const v1::Abilities& abilities, const BlobStore& blobs) {
-  uint32_t opset = std::max(kUsualOpset, abilities.lowest_opset());
-  if (abilities.highest_opset() != 0) opset = std::min(opset, abilities.highest_opset());
   const std::vector<float> input = MakeValues(kInput, 1);
   const std::vector<float> weights = MakeValues(kWeights, 2);
 
   v1::Trial trial;
-  trial.set_model(TRY(blobs.PutMessage(MakeModel(opset, weights))));
+  trial.set_model(TRY(blobs.PutMessage(MakeModel(ControlVersion::For(abilities), weights))));
   v1::NamedValue& x = *trial.add_inputs();
   x.set_name("x");
   *x.mutable_value() = TRY(StoreValue(kInput, input, blobs));

@@ -107,3 +107,10 @@ def test_a_recipe_with_the_wrong_limits_blames_no_operator(opgrid, keys):
     ).values():
         assert result["verdict"] == "inconclusive"
         assert "recipe" in result["message"]
+
+
+def test_the_control_keeps_to_the_recipes_ir_version(opgrid):
+    stops_at_5 = "if model.ir_version > 5: raise UnsupportedError('too new', 'version')"
+    tool = write_npu(opgrid.folder, stops_at_5, opsets={"highest": 10}, highest_ir=5)
+    report = opgrid.submit(write_chain(opgrid.folder), "-t", tool).report
+    assert {result["verdict"] for result in results_by_op(report).values()} == {"pass"}
