@@ -13,15 +13,16 @@
 #include "shared/regression/cells.h"
 #include "shared/results/verdict.h"
 #include "shared/results/nodes.h"
+#include "shared/results/symptom.h"
 
 namespace opgrid {
 
 std::string ReasonOf(const v1::Result& result) {
-  static const RE2 particulars(R"(\[[^\]]*\]|0x[0-9a-fA-F]+|-?\d+(\.\d+)?(e[-+]?\d+)?)");
+  static const RE2 shape(R"(\[[-\d\s,x?]*\])");
   std::string message = result.verdict() == v1::VERDICT_MISMATCH ? "" : result.message();
-  RE2::GlobalReplace(&message, particulars, "#");
+  RE2::GlobalReplace(&message, shape, "#");
   return std::format("{} {} {} {}", WordFor(result.verdict()), result.flaky(),
-                     WordFor(result.second_opinion()), message);
+                     WordFor(result.second_opinion()), WithoutParticulars(message));
 }
 
 std::vector<Blocker> RankFindings(const v1::Plan& plan, const v1::Column& column) {

@@ -14,6 +14,15 @@ namespace {
 /// Printable leaves no control character in a message.
 constexpr std::string_view kAnyName = "\x01";
 
+bool Covers(const std::string& symptom, const std::string& other) {
+  if (!symptom.contains(kAnyName)) return false;
+  const std::string pattern =
+      absl::StrReplaceAll(RE2::QuoteMeta(symptom), {{RE2::QuoteMeta(kAnyName), R"(\S*)"}});
+  return RE2::FullMatch(other, RE2(pattern, RE2::Quiet));
+}
+
+}  // namespace
+
 std::string WithoutParticulars(std::string_view message) {
   static const RE2 name(R"((node|input|output|constant|value|graph|glue)_\d+)");
   static const RE2 status(R"((status|signal) (\d+))");
@@ -29,15 +38,6 @@ std::string WithoutParticulars(std::string_view message) {
   RE2::GlobalReplace(&text, list, "#");
   return text;
 }
-
-bool Covers(const std::string& symptom, const std::string& other) {
-  if (!symptom.contains(kAnyName)) return false;
-  const std::string pattern =
-      absl::StrReplaceAll(RE2::QuoteMeta(symptom), {{RE2::QuoteMeta(kAnyName), R"(\S*)"}});
-  return RE2::FullMatch(other, RE2(pattern, RE2::Quiet));
-}
-
-}  // namespace
 
 std::string Symptom(const v1::Result& result) {
   const bool has_wrong_outputs = !result.outputs().empty();

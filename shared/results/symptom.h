@@ -1,14 +1,19 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "opgrid/v1/result.pb.h"
 
 namespace opgrid {
 
-/// A result without what differs from one model to the next: its verdict, its stage, and its
-/// message less numbers and the names that cases have. Signals and exit statuses stay. Wrong
-/// outputs have one symptom, since a wrong shape here is a wrong value further on.
+/// A message less its numbers, addresses and the names that cases have. Signals, exit statuses and
+/// words such as int8 stay.
+std::string WithoutParticulars(std::string_view message);
+
+/// A result without what differs from one model to the next: its verdict, its stage, and the
+/// gist of its message. Wrong outputs have one symptom, since a wrong shape here is a wrong value
+/// further on.
 std::string Symptom(const v1::Result& result);
 
 /// Whether both are findings with one symptom. Where one has a case's canonical name, the other

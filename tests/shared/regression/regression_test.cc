@@ -191,6 +191,15 @@ TEST(History, GoesByVersionAndPassesOverWhatWasNotJudged) {
   EXPECT_EQ(steps.regressions(0).new_toolchain(), "t@4.10");
 }
 
+TEST(Ranking, ACauseIgnoresSizesButNotTypesOrStatuses) {
+  const auto reason = [](std::string_view message) {
+    return ReasonOf(MakeResult(v1::VERDICT_UNSUPPORTED, message));
+  };
+  EXPECT_EQ(reason("axis 2 of [1 x 8] is too long"), reason("axis -1 of [4, 5, 6] is too long"));
+  EXPECT_NE(reason("no kernel for int8"), reason("no kernel for int64"));
+  EXPECT_NE(reason("it exited with status 1"), reason("it exited with status 2"));
+}
+
 TEST(Ranking, AFindingThatAloneHoldsUpAModelOutranksAWidespreadOne) {
   v1::Report report = Matrix({"t@1"}, {{"Harmless", {"mismatch"}},
                                        {"Wide", {"crash"}},
