@@ -1,6 +1,8 @@
 # A result is reused only if the same code judged it, so that code's digest is in each fingerprint.
 file(GLOB judging_sources CONFIGURE_DEPENDS
-  boards/*.cc boards/scripts/* compare/* judging/* runners/* ../shared/tensors/*.cc ../shared/tensors/*.h)
+  boards/*.cc boards/*.h boards/scripts/* compare/* judging/* runners/*
+  ../shared/process/subprocess.* ../shared/results/verdict.* ../shared/tensors/*.cc
+  ../shared/tensors/*.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${judging_sources})
 set(judging_digest "")
 foreach(source IN LISTS judging_sources)
