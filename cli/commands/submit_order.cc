@@ -82,7 +82,7 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   order.models = TRY(CollectSuiteSources(suite, options.models, options.inputs, scratch));
   const Sources& sources = order.models.sources;
 
-  std::vector<fs::path> inputs(std::from_range, std::views::values(sources.files_by_digest));
+  std::vector<fs::path> inputs = sources.Files();
   inputs.append_range(order.toolchains.toolchains);
   inputs.insert(inputs.end(), {options.suite, options.baseline});
   TRY(CheckOutputs(options.output, inputs));

@@ -35,12 +35,8 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
     });
     if (option == sources.options.end()) return Invalid("--pin {0} needs --value {0}=VALUE", name);
   }
-  std::vector<fs::path> inputs(std::from_range, std::views::values(sources.files_by_digest));
-  inputs.emplace_back(submit.models[0]);
+  std::vector<fs::path> inputs = sources.Files();
   inputs.emplace_back(submit.toolchains.toolchains[0]);
-  for (const std::string& flag : submit.inputs.inputs) {
-    inputs.emplace_back(flag.substr(flag.find('=') + 1));
-  }
   std::vector<fs::path> outputs;
   for (const fs::path& output :
        {options.output, options.partial, options.json == "-" ? "" : options.json}) {

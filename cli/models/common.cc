@@ -48,9 +48,7 @@ Expected<GivenInputs> GivenInputs::Read(const InputFlags& flags, const onnx::Gra
   for (const fs::path& file : std::views::values(sources.files_by_digest)) {
     TRY(given.blobs_->PutFile(file));
   }
-  for (const std::string& input : flags.inputs) {
-    given.files_.emplace_back(ExpandHome(input.substr(input.find('=') + 1)));
-  }
+  given.files_ = sources.Files();
   given.options_ = std::move(sources.options);
   return given;
 }

@@ -25,6 +25,7 @@ Expected<v1::InputOption> FileOption(const fs::path& file, const fs::path& scrat
   if (bytes.view.size() > limits::kMessageBytes) {
     return Invalid("it is past the limit of {} for an input", FormatSize(limits::kMessageBytes));
   }
+  sources.input_files.push_back(file);
   v1::InputOption option;
   if (IsNpy(bytes.view)) {
     const Value tensor = TRY(ParseNpy(bytes.view));

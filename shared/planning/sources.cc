@@ -47,6 +47,13 @@ Expected<v1::ModelSource> Describe(const fs::path& file, Sources& sources,
 
 }  // namespace
 
+std::vector<fs::path> Sources::Files() const {
+  std::vector<fs::path> files = input_files;
+  files.append_range(std::views::values(files_by_digest));
+  for (const Origin& origin : std::views::values(origins)) files.push_back(origin.file);
+  return files;
+}
+
 Expected<Sources> CollectSources(const std::vector<fs::path>& paths, const InputFlags& flags,
                                  const fs::path& scratch, std::vector<FoundModel> found) {
   Sources sources;

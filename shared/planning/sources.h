@@ -31,8 +31,13 @@ struct Sources {
   std::vector<v1::ModelSource> models;
   std::vector<v1::InputOption> options;
   std::map<std::string, std::filesystem::path> files_by_digest;
+  /// Those that hold inputs' data, of which `files_by_digest` may have only a copy.
+  std::vector<std::filesystem::path> input_files;
   /// By the model's name.
   std::map<std::string, Origin> origins;
+
+  /// Every file that was read, which no output may replace.
+  std::vector<std::filesystem::path> Files() const;
 };
 
 /// Finds and names the models in `paths`, which are files or folders, and parses the input options.

@@ -3,6 +3,7 @@
 import json
 import os
 
+import numpy as np
 import pytest
 
 from support.staged import StagedRun
@@ -46,6 +47,13 @@ def test_a_bad_file_is_refused_before_the_run(opgrid, flags, complaint):
     assert complaint in opgrid.run("submit", model, "-t", recipe, *flags, status=2).stderr
     assert (model.read_bytes(), recipe.read_bytes()) == before
     assert not opgrid.home.exists()
+
+
+def test_an_inputs_data_is_not_overwritten(opgrid):
+    model, recipe = write_chain(opgrid.folder), write_command(opgrid.folder, "exit 0")
+    np.save(opgrid.folder / "x.npy", np.zeros(4, np.float32))
+    flags = ("-t", recipe, "--input", "x=x.npy", "--json", "x.npy")
+    assert "x.npy is an input" in opgrid.run("submit", model, *flags, status=2).stderr
 
 
 def test_a_file_that_fails_does_not_lose_the_others(opgrid, server):
