@@ -12,6 +12,7 @@
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/models/bytes.h"
+#include <nlohmann/json.hpp>
 
 namespace opgrid {
 namespace {
@@ -21,7 +22,10 @@ namespace fs = std::filesystem;
 /// What `opgrid shard` wrote among the models is not more models.
 bool HoldsCases(const fs::path& folder) {
   const Expected<Bytes> manifest = ReadWhole(folder / "manifest.json");
-  return manifest && manifest->view.starts_with("{\n \"format\": 1,\n \"cases\":");
+  if (!manifest) return false;
+  const auto document = nlohmann::json::parse(manifest->view, nullptr, /*allow_exceptions=*/false);
+  // A report has the same fields, and may well lie among models.
+  return document.contains("format") && document.contains("cases") && !document.contains("run");
 }
 
 bool HasWildcard(const fs::path& part) {
