@@ -10,7 +10,7 @@ namespace opgrid {
 
 struct ImageOptions {
   std::string toolchain;
-  std::string base = "debian:12-slim";
+  std::string base = "debian:12.11-slim";
   /// Empty is the name that --docker looks for.
   std::string tag;
 };

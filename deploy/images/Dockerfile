@@ -2,6 +2,7 @@
 # `opgrid toolchains image` lays out the build context and gives the arguments.
 ARG BASE
 FROM ${BASE}
+USER 0
 
 # Settings come first: some storage drivers scan the whole image at every step.
 ARG TOOLCHAIN

@@ -2,6 +2,7 @@
 # deploy/farm-image gives it an installed tree as its context.
 ARG BASE
 FROM ${BASE}
+USER 0
 
 COPY . /opt/opgrid
 # A new volume takes its owner from these. Redis's folder and user are those of its official image.

@@ -35,6 +35,7 @@ def package(archive, tmp_path_factory):
 @pytest.fixture(scope="package")
 def farm_image(package, base):
     tag = f"opgrid-test/farm:{secrets.token_hex(4)}"
+    run(ROOT / "deploy/make-secrets", package / "share/opgrid/deploy/kubernetes/example/secrets")
     run(package / "share/opgrid/deploy/farm-image", "--base", base, "--tag", tag)
     yield tag
     docker("rmi", "--force", tag)

@@ -106,6 +106,13 @@ def test_every_container_is_healthy_and_not_root(stack):
         assert docker("exec", container["Id"], "id", "-u") != "0"
 
 
+def test_the_image_has_no_secrets_that_lay_in_the_package(package, farm_image):
+    assert list(package.rglob("ca.key"))
+    files = docker("run", "--rm", "--entrypoint=find", farm_image, "/opt/opgrid").splitlines()
+    assert "/opt/opgrid/share/opgrid/licenses/INDEX" in files
+    assert not [file for file in files if "/secrets" in file]
+
+
 def test_the_commands_that_it_prints_work(stack, package, toolchain):
     commands = [line for line in stack.said.splitlines() if line.split()[0] in ("export", "opgrid")]
     environment = {"PATH": f"{package}/bin:{os.defpath}"}
