@@ -12,8 +12,6 @@ services:
     volumes:
       - ./secrets/worker:/run/secrets:ro
     networks: [workers]
-    depends_on:
-      coordinator: {condition: service_healthy}
     # Draining takes 20 s, and a coordinator that hangs can add 13.
     stop_grace_period: 40s
     healthcheck:

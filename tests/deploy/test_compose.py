@@ -5,6 +5,7 @@ Prometheus is Debian's. There is no Grafana, so its container is only looked int
 
 import json
 import os
+import re
 import secrets
 import shutil
 import urllib.parse
@@ -15,6 +16,7 @@ import yaml
 from support.deployment import run, tool
 from support.docker import docker
 from support.farm import free_port
+from support.program import ROOT
 from support.prometheus import DASHBOARDS, fetch, find
 from support.tools import only, verdicts_by_op, wait_until, write_chain
 
@@ -171,6 +173,20 @@ def test_a_run_shows_in_prometheus_and_outlives_the_containers(stack, toolchain,
     assert stack.query(finding, time=seen_at) == [series]
     fresh = opgrid.submit(*submit, "--no-cache", status=1).report
     assert verdicts_by_op(fresh, toolchain.id) == only("Tanh", "unsupported")
+
+
+def test_the_manuals_backup_brings_a_run_back(stack, toolchain, opgrid):
+    submit = (write_chain(opgrid.folder), "-t", toolchain.id, *stack.flags("submit"))
+    report = opgrid.submit(*submit, status=1).report
+
+    section = (ROOT / "docs/compose.md").read_text().split("## Backup")[1].split("\n## ")[0]
+    for commands in re.findall(r"```sh\n(.*?)```", section, re.DOTALL):
+        script = commands.replace("docker compose", "docker-compose")
+        run("bash", "-ec", script, cwd=stack.folder, env=stack.environment)
+
+    assert (stack.folder / "blobs.tar").exists()
+    again = opgrid.run("report", "last", *stack.flags("read"), "--json", "-", status=1)
+    assert json.loads(again.stdout) == report
 
 
 @pytest.mark.parametrize(

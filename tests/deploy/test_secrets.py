@@ -14,10 +14,11 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
-def test_a_second_run_only_renews_the_certificate(tmp_path):
-    run(MAKE, tmp_path)
-    before = contents(tmp_path)
+def test_a_second_run_only_renews_the_certificate_for_the_last_names(tmp_path):
+    run(MAKE, tmp_path, "other.example.com")
     run(MAKE, tmp_path, "farm.example.com", "192.0.2.7", "2001:db8::7")
+    before = contents(tmp_path)
+    run(MAKE, tmp_path)
 
     changed = [name for name, data in contents(tmp_path).items() if before[name] != data]
     assert changed == ["coordinator/farm.crt"]
@@ -35,7 +36,8 @@ def test_they_are_private_and_differ_between_farms(tmp_path):
     for farm in "ab":
         run(MAKE, tmp_path / farm)
     assert stat.S_IMODE((tmp_path / "a").stat().st_mode) == 0o700
-    assert not set(contents(tmp_path / "a").values()) & set(contents(tmp_path / "b").values())
+    first, second = contents(tmp_path / "a"), contents(tmp_path / "b")
+    assert [name for name, data in first.items() if data in second.values()] == ["authority/names"]
 
 
 def test_a_token_can_be_added_and_withdrawn(farm, opgrid):

@@ -1,12 +1,15 @@
 """State that an earlier version stored, and state that a later one did."""
 
 import json
+import shutil
+import subprocess
 import tarfile
 from pathlib import Path
 
 import pytest
 
 from support.farm import Farm
+from support.program import BUILD
 from support.redis_client import Redis
 from support.rpc import Api
 from support.scripted_worker import REFUSAL, ScriptedWorker
@@ -63,6 +66,24 @@ def test_format_1_opens_whole(opgrid, stored_farm):
         again = api.call("GetRun", run=sharded.id).run
         assert (again.baseline, again.regressions, again.findings) == (finished.id, 0, 2)
         assert again.toolchains[0].cached == again.toolchains[0].jobs >= 5
+
+
+def test_a_snapshot_restores_as_the_manual_says(opgrid, stored_farm, tmp_path):
+    restored = Farm(tmp_path / "restored")
+    shutil.copytree(stored_farm.folder / "coordinator", restored.folder / "coordinator")
+    port = Redis(stored_farm.redis_port).port
+    save = ["-p", str(port), "--rdb", restored.folder / "appendonly.aof"]
+    subprocess.run([BUILD / "env/bin/redis-cli", *save], check=True)
+
+    try:
+        restored.start_redis()
+        restored.start_coordinator("--keep-runs", "forever")
+        with Api(restored.address) as api:
+            *_, finished = api.call("ListRuns").runs
+        shown = opgrid.run("log", finished.id, "chain.onnx", "--server", restored.address, status=0)
+        assert REFUSAL in shown.stdout
+    finally:
+        restored.stop()
 
 
 @pytest.mark.parametrize("newer", ["Redis", "blobs"])
