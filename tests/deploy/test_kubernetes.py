@@ -18,14 +18,19 @@ from support.tools import only, verdicts_by_op, wait_until, write_chain
 APPLY = ("apply", "--server-side", "--validate=strict", "--warnings-as-errors", "--filename=-")
 
 
-@pytest.fixture(scope="module")
-def manifests(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("manifests") / "kubernetes"
+def build_example(folder, *components):
     shutil.copytree(ROOT / "deploy/kubernetes", folder, ignore=shutil.ignore_patterns("secrets"))
     run(ROOT / "deploy/make-secrets", folder / "example/secrets")
+    for component in components:
+        run(tool("kustomize"), "edit", "add", "component", component, cwd=folder / "example")
     built = run(tool("kustomize"), "build", folder / "example")
     assert not built.stderr
     return built.stdout
+
+
+@pytest.fixture(scope="module")
+def manifests(tmp_path_factory):
+    return build_example(tmp_path_factory.mktemp("manifests") / "kubernetes")
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +69,21 @@ def test_the_server_refuses_a_mistake(cluster, manifests, right, wrong, complain
     assert complaint in cluster.kubectl(*APPLY, "--dry-run=server", input=spoilt, status=1).stderr
 
 
+def test_one_coordinator_needs_no_shared_volume(cluster, tmp_path):
+    documents = yaml.safe_load_all(build_example(tmp_path / "kubernetes", "../one-coordinator"))
+    changed = {}
+    for document in documents:
+        if (document["kind"], document["metadata"]["name"]) in {
+            ("PersistentVolumeClaim", "blobs"),
+            ("Deployment", "coordinator"),
+        }:
+            document["metadata"]["name"] += "-anew"
+            cluster.kubectl(*APPLY, "--dry-run=server", input=json.dumps(document))
+            changed |= document["spec"]
+    assert changed["accessModes"] == ["ReadWriteOnce"]
+    assert (changed["replicas"], changed["strategy"]) == (1, {"type": "Recreate"})
+
+
 def test_what_is_referred_to_exists(cluster):
     def names(kind):
         return {each["metadata"]["name"] for each in cluster.get(kind)}
@@ -83,9 +103,9 @@ def test_what_is_referred_to_exists(cluster):
             assert served in container["ports"]
 
 
-def test_the_farms_image_has_the_projects_version(manifests, opgrid):
+def test_every_image_has_the_projects_version(manifests, opgrid):
     version = opgrid.run("--version", status=0).stdout.split()[1]
-    assert set(re.findall(r"opgrid/farm:(\S+)", manifests)) == {version}
+    assert set(re.findall(r"image: \S+[:-](\S+)", manifests)) == {version}
 
 
 def test_each_autoscaler_reads_the_queue_of_its_own_workers(cluster, tmp_path):
@@ -103,7 +123,7 @@ def test_each_autoscaler_reads_the_queue_of_its_own_workers(cluster, tmp_path):
         answer = {"labels": f"{{{queue}}}", "value": waiting + 2}
         question = adapters_query(metric["name"], queue)
         questions.append({"expr": question, "eval_time": "2m", "exp_samples": [answer]})
-    assert list(workers) == ["coordinator"]
+    assert list(workers) == ["coordinator", "nightly-files"]
 
     test = {"interval": "1m", "input_series": series, "promql_expr_test": questions}
     rules = str(ROOT / "deploy/kubernetes/scaling/rules.yaml")

@@ -6,6 +6,7 @@ resources:
   - redis.yaml
   - coordinator.yaml
   - nightly.yaml
+  - nightly-files.yaml
   - network.yaml
 
 labels:

@@ -4,6 +4,8 @@ metadata:
   name: redis
 spec:
   clusterIP: None
+  # A coordinator waits for a Redis that is loading, but not for a name that does not resolve.
+  publishNotReadyAddresses: true
   selector: {app.kubernetes.io/component: redis}
   ports:
     - {name: redis, port: 6379}

@@ -8,6 +8,7 @@ resources:
   - ../base
   - opencv
   - rknn
+# components: [../one-coordinator]
 
 # Where you have pushed the images.
 images:

@@ -12,7 +12,7 @@ labels:
 commonAnnotations:
   opgrid/toolchain: opencv@4.13.0
 images:
-  - {name: toolchain, newName: opgrid/opencv, newTag: 4.13.0}
+  - {name: toolchain, newName: opgrid/opencv, newTag: 4.13.0-0.1.0}
 patches:
   # The toolchain's id, with a hyphen for each of @ : +
   - target: {kind: HorizontalPodAutoscaler}

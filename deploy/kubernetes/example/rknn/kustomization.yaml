@@ -12,7 +12,7 @@ labels:
 commonAnnotations:
   opgrid/toolchain: rknn@2.3.2:rk3588+int8
 images:
-  - {name: toolchain, newName: opgrid/rknn, newTag: 2.3.2}
+  - {name: toolchain, newName: opgrid/rknn, newTag: 2.3.2-0.1.0}
 patches:
   # The toolchain's id, with a hyphen for each of @ : +
   - target: {kind: HorizontalPodAutoscaler}
