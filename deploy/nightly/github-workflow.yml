@@ -25,6 +25,9 @@ jobs:
   nightly:
     runs-on: ubuntu-latest
     steps:
+      - name: Keep compiled code with the compiler
+        run: echo "CCACHE_DIR=$HOME/.cache/opgrid/ccache" >> "$GITHUB_ENV"
+
       - uses: actions/checkout@v4
         with:
           lfs: true
@@ -35,7 +38,7 @@ jobs:
         uses: actions/cache/restore@v4
         with:
           path: ~/.cache/opgrid
-          key: opgrid-tools-${{ hashFiles('**/environment.yml', env.SUITE) }}
+          key: opgrid-tools-${{ hashFiles('**/environment.yml', '**/*.cc', '**/*.h', env.SUITE) }}
           restore-keys: opgrid-tools-
 
       - name: Restore the last complete night

@@ -10,8 +10,15 @@ import pytest
 from support.cases import Sharded, agree
 from support.program import Opgrid
 
-# docs/cases.md explains why these differ from the independent script's counts.
-OUR_COUNTS = {"magika.onnx": 63, "silero_vad.onnx": 44, "tiny_loop.onnx": 29}
+# Where opgrid's count of cases differs from that in SOURCES.tsv.
+OUR_COUNTS = {
+    # Two Mul(x, x) count apart from a Mul(x, y) of the same shapes.
+    "magika.onnx": 63,
+    # 37 operators, and 7 If nodes as cases of their own.
+    "silero_vad.onnx": 44,
+    # 17 in the main graph, where four Loop nodes make two cases, and 12 in loop bodies.
+    "tiny_loop.onnx": 29,
+}
 
 
 def sources(reference_models):
