@@ -11,11 +11,12 @@ opgrid_library(suite
 add_subdirectory(formats)
 
 opgrid_library(commands
-  SOURCES commands/control_models.cc commands/diff.cc commands/log.cc commands/report.cc commands/runs.cc commands/shard.cc
-          commands/subject.cc commands/submit.cc commands/submit_order.cc
-          commands/toolchain_image.cc commands/toolchains.cc commands/toolchains_check.cc
-          farm/await_run.cc farm/farm_link.cc farm/keeper.cc farm/local_farm.cc farm/own_worker.cc
-          farm/recipe_memory.cc farm/run_client.cc farm/supervisor.cc report/deliver.cc
+  SOURCES commands/control_models.cc commands/diff.cc commands/log.cc commands/report.cc
+          commands/runs.cc commands/shard.cc commands/subject.cc commands/submit.cc
+          commands/submit_order.cc commands/toolchain_image.cc commands/toolchains.cc
+          commands/toolchains_check.cc farm/await_run.cc farm/farm_link.cc farm/keeper.cc
+          farm/local_farm.cc farm/own_worker.cc farm/recipe_memory.cc farm/run_client.cc
+          farm/supervisor.cc report/deliver.cc
   LINKS opgrid_formats opgrid_planning opgrid_program opgrid_rpc opgrid_suite opgrid_toolchains)
 
 opgrid_library(farm_commands

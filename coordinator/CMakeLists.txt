@@ -18,9 +18,9 @@ opgrid_library(runs
           followups/derivations.cc followups/edges.cc followups/follow_up.cc followups/hints.cc
           followups/invalid_model.cc followups/narrowing.cc followups/neighbours.cc
           followups/other_forms.cc followups/packer.cc followups/reduction.cc followups/rounding.cc
-          followups/second_opinion.cc followups/search.cc followups/shrinking.cc runs/baselines.cc runs/dispatcher.cc
-          runs/errands.cc runs/head_start.cc runs/matrix.cc runs/provisioner.cc runs/replay.cc
-          runs/report_writer.cc runs/run_desk.cc runs/run_driver.cc runs/supply.cc
+          followups/search.cc followups/second_opinion.cc followups/shrinking.cc runs/baselines.cc
+          runs/dispatcher.cc runs/errands.cc runs/head_start.cc runs/matrix.cc runs/provisioner.cc
+          runs/replay.cc runs/report_writer.cc runs/run_desk.cc runs/run_driver.cc runs/supply.cc
   LINKS opgrid_blobs opgrid_planning opgrid_process opgrid_program opgrid_regression opgrid_store
         opgrid_toolchain_id)
 

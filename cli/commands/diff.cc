@@ -26,7 +26,9 @@ std::string ListColumns(const v1::Report& report) {
 }
 
 void KeepColumns(v1::Report& report, const auto& is_kept) {
-  google::protobuf::erase_if(*report.mutable_columns(), [&](const v1::Column& column) { return !is_kept(column.toolchain()); });
+  google::protobuf::erase_if(*report.mutable_columns(), [&](const v1::Column& column) {
+    return !is_kept(column.toolchain());
+  });
 }
 
 /// Keeps the columns that `choice` names, by id or by version.

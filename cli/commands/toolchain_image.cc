@@ -63,7 +63,7 @@ Expected<> AddInstaller(const fs::path& folder, const std::stop_token& stop) {
   TRY(CopyTree(prefix / "bin" / "micromamba", folder / "micromamba"));
   const char* own_certificates = std::getenv("SSL_CERT_FILE");
   return CopyTree(own_certificates == nullptr ? prefix / "ssl" / "cacert.pem" : own_certificates,
-              folder / "certificates.pem");
+                  folder / "certificates.pem");
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-
+#include "cli/commands/control_models.h"
 #include "cli/output/table.h"
 #include "cli/report/matrix_table.h"
 #include "shared/base/files.h"
@@ -10,7 +10,6 @@
 #include "shared/regression/outcome.h"
 #include "shared/results/verdict.h"
 #include "shared/toolchains/catalog.h"
-#include "cli/commands/control_models.h"
 
 namespace opgrid {
 namespace {

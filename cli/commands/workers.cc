@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "cli/farm/farm_link.h"
+#include "cli/json_fields.h"
 #include "cli/output/table.h"
 #include "opgrid/v1/farm_service.grpc.pb.h"
 #include "shared/base/files.h"
@@ -13,7 +14,6 @@
 #include "shared/results/verdict.h"
 #include "shared/rpc/call.h"
 #include "shared/rpc/persist.h"
-#include "cli/json_fields.h"
 
 namespace opgrid {
 namespace {
@@ -90,13 +90,12 @@ nlohmann::ordered_json WorkerJson(const v1::WorkerStatus& status) {
   }
   Json boards = Json::array();
   for (const v1::Board& board : worker.boards()) {
-    boards.push_back(
-        {{"name", board.name()},
-         {"state", StateOf(board).text},
-         {"reason", board.reason()},
-         {"software", board.software()},
-         {"outages", board.outages()},
-         {"toolchains", ListJson(board.toolchains())}});
+    boards.push_back({{"name", board.name()},
+                      {"state", StateOf(board).text},
+                      {"reason", board.reason()},
+                      {"software", board.software()},
+                      {"outages", board.outages()},
+                      {"toolchains", ListJson(board.toolchains())}});
   }
   return {{"id", worker.id()},
           {"host", worker.host()},

@@ -9,8 +9,8 @@
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/regression/history.h"
-#include "shared/results/verdict.h"
 #include "shared/results/nodes.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 

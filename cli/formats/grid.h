@@ -78,7 +78,6 @@ struct Grid {
   const ChangeIndex since_last_version;
 };
 
-
 /// A null result is "pending".
 std::string VerdictWord(const v1::Result* result);
 

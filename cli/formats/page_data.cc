@@ -19,8 +19,8 @@
 #include "shared/base/lists.h"
 #include "shared/regression/history.h"
 #include "shared/regression/ranking.h"
-#include "shared/results/verdict.h"
 #include "shared/results/nodes.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {

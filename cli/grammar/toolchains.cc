@@ -32,7 +32,7 @@ void AddToolchains(Grammar& grammar) {
 
   auto [image, options] =
       grammar.Add("image", "Build a Docker image with a toolchain and a worker",
-                  "toolchains image rknn@2.3.2 --base debian:12-slim", BuildImage, &toolchains);
+                  "toolchains image rknn@2.3.2 --base debian:12.11-slim", BuildImage, &toolchains);
   image.add_option("TOOLCHAIN", options.toolchain, "An id, or the path of a recipe")
       ->type_name("")
       ->required();

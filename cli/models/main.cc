@@ -31,8 +31,10 @@ void ExplainCrashes() {
 
 void AddWriteFlags(CLI::App& command, WriteOptions& options) {
   command.add_option("-o,--output", options.output, "The new model")->type_name("OUT")->required();
-  AddRepeated(command, "--value", options.inputs.values, "NAME=16000", "Verify with this in an input");
-  AddRepeated(command, "--input", options.inputs.inputs, "NAME=FILE", "Verify on a .npy or .pb file");
+  AddRepeated(command, "--value", options.inputs.values, "NAME=16000",
+              "Verify with this in an input");
+  AddRepeated(command, "--input", options.inputs.inputs, "NAME=FILE",
+              "Verify on a .npy or .pb file");
   command.add_flag("--no-verify", options.no_verify, "Do not run the models");
   command.add_flag("--force", options.force, "Write a result that fails a check");
 }
@@ -97,7 +99,7 @@ void AddMerge(CLI::App& app, MergeOptions& options) {
       ->type_name("sum|mean|concat|none");
   command.add_option("--axis", options.rules.axis, "The axis for concat [0]")->type_name("N");
   AddRepeated(command, "--prefix", options.prefixes, "TEXT",
-          "One for each model [its file's name and /]");
+              "One for each model [its file's name and /]");
   AddRepeated(command, "--shape", options.shapes, "NAME=1,3,224,224", "Fix an input's shape first");
 }
 

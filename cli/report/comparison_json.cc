@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "shared/results/verdict.h"
 #include "cli/json_fields.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
@@ -43,14 +43,13 @@ nlohmann::ordered_json ComparisonJson(const v1::Comparison& comparison) {
     pairings.push_back({{"old_toolchain", TextOrNull(pairing.old_toolchain())},
                         {"new_toolchain", pairing.new_toolchain()}});
   }
-  return {
-      {"baseline", TextOrNull(comparison.baseline())},
-      {"pairings", pairings},
-      {"regressions", ChangesJson(comparison.regressions())},
-      {"fixes", ChangesJson(comparison.fixes())},
-      {"changed", ChangesJson(comparison.changed())},
-      {"unjudged", ChangesJson(comparison.unjudged())},
-      {"notes", ListJson(comparison.notes())}};
+  return {{"baseline", TextOrNull(comparison.baseline())},
+          {"pairings", pairings},
+          {"regressions", ChangesJson(comparison.regressions())},
+          {"fixes", ChangesJson(comparison.fixes())},
+          {"changed", ChangesJson(comparison.changed())},
+          {"unjudged", ChangesJson(comparison.unjudged())},
+          {"notes", ListJson(comparison.notes())}};
 }
 
 }  // namespace opgrid

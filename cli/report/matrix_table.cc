@@ -7,12 +7,11 @@
 #include "cli/output/table.h"
 #include "cli/report/contrast.h"
 #include "shared/base/text.h"
-#include "shared/results/verdict.h"
 #include "shared/regression/cells.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
-
 
 // With at most this many operators, there is room for them all.
 constexpr size_t kFewOperators = 12;

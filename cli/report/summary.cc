@@ -10,11 +10,11 @@
 #include "cli/report/matrix_table.h"
 #include "cli/report/narrowed.h"
 #include "cli/report/standing.h"
-#include "shared/base/text.h"
-#include "shared/results/verdict.h"
-#include "shared/results/nodes.h"
 #include "shared/base/lists.h"
+#include "shared/base/text.h"
 #include "shared/regression/cells.h"
+#include "shared/results/nodes.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
@@ -112,7 +112,8 @@ class Summary {
     }
     const auto list = [&](const auto& entry) {
       const auto& [model, nodes] = entry;
-      return std::format("{}: {}", model, JoinFirst(nodes, everything_ ? nodes.size() : kMostNodes));
+      return std::format("{}: {}", model,
+                         JoinFirst(nodes, everything_ ? nodes.size() : kMostNodes));
     };
     return Join(std::views::transform(nodes_by_model, list), "; ");
   }

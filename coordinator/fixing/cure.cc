@@ -106,8 +106,9 @@ Expected<Revised> Cure::Settle(const Revision& from, Revision next, int depth) {
   }
   if (Works(from.whole.verdict())) {
     if (HasLessOnCpu(next.whole, from.whole)) return Revised(std::move(next));
-    return Revised(std::unexpect, Works(next.whole.verdict()) ? "no less runs on the CPU"
-                                                        : QuoteVerdict("the model", next.whole));
+    return Revised(std::unexpect, Works(next.whole.verdict())
+                                      ? "no less runs on the CPU"
+                                      : QuoteVerdict("the model", next.whole));
   }
   while (!Works(next.whole.verdict())) {
     std::vector<Ailment> ailments = TRY(bench_.Diagnose(next));
@@ -220,8 +221,8 @@ Expected<std::vector<v1::Remainder>> Cure::ListRemainders(const Revision& revisi
   bool is_explained = false;
   const std::vector<Ailment> ailments = TRY(bench_.Diagnose(revision));
   for (const Ailment& ailment : ailments) {
-    is_explained =
-        is_explained || Works(revision.whole.verdict()) || FailAlike(ailment.result, revision.whole);
+    is_explained = is_explained || Works(revision.whole.verdict()) ||
+                   FailAlike(ailment.result, revision.whole);
     v1::Remainder& remainder = add(ailment.id, ailment.result);
     for (const v1::Node& node : ailment.nodes) {
       remainder.add_ops(node.op());

@@ -131,7 +131,8 @@ class Fixer {
       const auto found =
           TRY(bench_.context().blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
       if (doubt.empty()) doubt = found.doubt();
-      if (Works(last.whole.verdict())) results.push_back(bench_.Judge(last.model(), derived.trial()));
+      if (Works(last.whole.verdict()))
+        results.push_back(bench_.Judge(last.model(), derived.trial()));
     }
     if (results.empty()) results.emplace_back(last.whole);
     for (const Expected<v1::Result>& result : results) *fix_.add_after() = TRY(result);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "shared/base/text.h"
-#include "shared/results/verdict.h"
 #include "shared/results/nodes.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {

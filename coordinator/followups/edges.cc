@@ -91,7 +91,8 @@ class EdgeFinder {
   Expected<> Open(const v1::Variant& variant) {
     TRY(budget_.Spend(JobsPerVariant()));
     const v1::Result result = TRY(Try(variant));
-    if (Works(result.verdict())) brackets_.push_back({variant, result.verdict() == v1::VERDICT_FALLBACK});
+    if (Works(result.verdict()))
+      brackets_.push_back({variant, result.verdict() == v1::VERDICT_FALLBACK});
     return {};
   }
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "shared/base/text.h"
+#include "shared/results/nodes.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
-#include "shared/results/nodes.h"
 
 namespace opgrid {
 namespace {

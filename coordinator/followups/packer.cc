@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "shared/results/verdict.h"
 #include "shared/results/nodes.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {

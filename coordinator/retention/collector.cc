@@ -13,10 +13,10 @@
 #include "coordinator/retention/stored_format.h"
 #include "opgrid/v1/derivation.pb.h"
 #include "shared/base/text.h"
+#include "shared/blobs/blob_store.h"
 #include "shared/regression/families.h"
 #include "shared/results/verdict.h"
 #include "shared/storage/stored_files.h"
-#include "shared/blobs/blob_store.h"
 
 namespace opgrid {
 namespace {

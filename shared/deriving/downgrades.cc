@@ -8,9 +8,9 @@
 #include <ranges>
 
 #include "shared/deriving/edits.h"
+#include "shared/graph/attributes.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_proto.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

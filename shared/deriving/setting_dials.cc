@@ -8,10 +8,10 @@
 #include "shared/base/text.h"
 #include "shared/deriving/dials.h"
 #include "shared/deriving/edits.h"
+#include "shared/graph/attributes.h"
 #include "shared/models/traversal.h"
 #include "shared/sharding/traits.h"
 #include "shared/tensors/layout.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

@@ -5,11 +5,11 @@
 
 #include "shared/base/text.h"
 #include "shared/deriving/dials.h"
+#include "shared/graph/attributes.h"
 #include "shared/models/traversal.h"
 #include "shared/sharding/generated.h"
 #include "shared/sharding/sensitivity.h"
 #include "shared/tensors/layout.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

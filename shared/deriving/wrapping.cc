@@ -8,11 +8,11 @@
 
 #include "shared/deriving/derive.h"
 #include "shared/deriving/edits.h"
+#include "shared/graph/attributes.h"
 #include "shared/graph/operators.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_blobs.h"
 #include "shared/models/value_proto.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

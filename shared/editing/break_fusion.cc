@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "shared/editing/wiring.h"
-#include "shared/graph/loaded_model.h"
 #include "shared/graph/attributes.h"
+#include "shared/graph/loaded_model.h"
 
 namespace opgrid {
 namespace {

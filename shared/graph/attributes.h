@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <span>
 #include <string>
-#include <vector>
 #include <string_view>
+#include <vector>
 
 namespace opgrid {
 
@@ -26,7 +26,8 @@ inline void SetInt(onnx::NodeProto& node, std::string_view name, int64_t number)
   SetAttribute(node, name, number);
 }
 
-inline void SetInts(onnx::NodeProto& node, std::string_view name, std::span<const int64_t> numbers) {
+inline void SetInts(onnx::NodeProto& node, std::string_view name,
+                    std::span<const int64_t> numbers) {
   SetAttribute(node, name, std::vector<int64_t>(numbers.begin(), numbers.end()));
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <fnmatch.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
@@ -12,7 +13,6 @@
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/models/bytes.h"
-#include <nlohmann/json.hpp>
 
 namespace opgrid {
 namespace {

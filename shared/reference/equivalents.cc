@@ -4,11 +4,11 @@
 #include <array>
 #include <set>
 
+#include "shared/graph/attributes.h"
 #include "shared/graph/validity.h"
 #include "shared/models/traversal.h"
 #include "shared/reference/known_faults.h"
 #include "shared/reference/runtime.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "shared/graph/attributes.h"
 #include "shared/graph/validity.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_proto.h"
 #include "shared/tensors/layout.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

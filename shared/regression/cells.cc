@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "shared/results/verdict.h"
 #include "shared/results/nodes.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 

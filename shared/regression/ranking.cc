@@ -11,9 +11,9 @@
 #include <utility>
 
 #include "shared/regression/cells.h"
-#include "shared/results/verdict.h"
 #include "shared/results/nodes.h"
 #include "shared/results/symptom.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 

@@ -10,9 +10,9 @@
 #include <chrono>
 
 #include "shared/base/credential_variables.h"
+#include "shared/graph/attributes.h"
 #include "shared/rpc/client_token.h"
 #include "shared/rpc/secrets.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

@@ -82,7 +82,8 @@ Guess Inputs::FirstGuess() const {
       continue;
     }
     // 0 leaves a total length to follow the other lengths.
-    const int64_t usual = dimension.role == DimensionRole::kTotalLength ? 0 : Ladder(dimension.role)[0];
+    const int64_t usual =
+        dimension.role == DimensionRole::kTotalLength ? 0 : Ladder(dimension.role)[0];
     guess.sizes.emplace(dimension.key, by_role.emplace(dimension.role, usual).first->second);
   }
   return guess;
@@ -97,13 +98,15 @@ std::vector<std::pair<DimensionRole, std::vector<std::string>>> Inputs::OpenDime
     }
   }
   auto totals = by_role.extract(DimensionRole::kTotalLength);
-  std::vector<std::pair<DimensionRole, std::vector<std::string>>> groups(by_role.begin(), by_role.end());
+  std::vector<std::pair<DimensionRole, std::vector<std::string>>> groups(by_role.begin(),
+                                                                         by_role.end());
   if (totals) groups.emplace_back(totals.key(), totals.mapped());
   for (const auto& [role, keys] : by_role) {
     for (const std::string& key : keys) {
       // The guess at a lone dimension's role may be wrong.
       const bool sized = role == DimensionRole::kSpace || role == DimensionRole::kLength;
-      if (keys.size() > 1 || !sized) groups.push_back({sized ? role : DimensionRole::kLength, {key}});
+      if (keys.size() > 1 || !sized)
+        groups.push_back({sized ? role : DimensionRole::kLength, {key}});
     }
   }
   return groups;

@@ -3,8 +3,8 @@
 #include <functional>
 #include <map>
 
-#include "shared/storage/stored_files.h"
 #include "shared/blobs/blob_store.h"
+#include "shared/storage/stored_files.h"
 
 namespace opgrid {
 

@@ -17,11 +17,11 @@
 
 #include "opgrid/v1/job_service.grpc.pb.h"
 #include "shared/base/digest.h"
+#include "shared/graph/attributes.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/call.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 namespace {

@@ -33,7 +33,6 @@ Expected<bool> IsControl(const Bench& bench, const v1::Trial& trial);
 
 Expected<std::string> NameInExport(const Bench& bench, const v1::Trial& trial);
 
-
 /// A runner for toolchains with a board, which keeps the process of their host step.
 class TwoStepRunner : public Runner {
  public:

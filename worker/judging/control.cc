@@ -6,6 +6,7 @@
 #include <random>
 #include <ranges>
 #include <vector>
+
 #include "shared/toolchains/control_version.h"
 
 namespace opgrid {

@@ -7,11 +7,11 @@
 #include <onnx/version_converter/convert.h>
 
 #include "shared/editing/sites.h"
+#include "shared/graph/attributes.h"
 #include "shared/graph/validity.h"
 #include "shared/models/traversal.h"
 #include "shared/rewrites/registry.h"
 #include "shared/rewrites/workpiece.h"
-#include "shared/graph/attributes.h"
 
 namespace opgrid {
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -15,8 +14,7 @@ from onnx import numpy_helper
 
 from support.cases import Folder, floats, model_from
 from support.editing import as_file, ops
-from support.program import ROOT
-from support.program import installed_python
+from support.program import ROOT, installed_python
 from support.tools import ONLY_TANH, write_adapter, write_chain, write_command
 
 SECRET = """(float[secret_batch, 4] secret_in) => (float[secret_batch, 2, 2] secret_out) {
