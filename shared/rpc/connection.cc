@@ -10,7 +10,6 @@
 #include <chrono>
 
 #include "shared/base/credential_variables.h"
-#include "shared/graph/attributes.h"
 #include "shared/rpc/client_token.h"
 #include "shared/rpc/secrets.h"
 

@@ -17,7 +17,6 @@
 
 #include "opgrid/v1/job_service.grpc.pb.h"
 #include "shared/base/digest.h"
-#include "shared/graph/attributes.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
 #include "shared/results/verdict.h"
