@@ -4,8 +4,8 @@
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
-#include <algorithm>
 #include <array>
+#include <format>
 #include <random>
 
 #include "shared/base/files.h"
@@ -56,8 +56,9 @@ bool IsDigest(std::string_view text) {
 
 std::string RandomHex(size_t digits) {
   thread_local std::random_device entropy;
-  std::string hex(digits, '0');
-  std::ranges::generate(hex, [] { return kHexDigits[entropy() % kHexDigits.size()]; });
+  std::string hex;
+  while (hex.size() < digits) hex += std::format("{:08x}", entropy());
+  hex.resize(digits);
   return hex;
 }
 

@@ -36,16 +36,14 @@ bool HasFloatInput(const v1::Trial& trial) {
 
 /// The largest magnitude below `limit`.
 Number LargestBelow(const TensorView& tensor, Number limit) {
-  const auto find = [&]<typename Real>(Real largest, const auto& read) {
-    const auto bound = static_cast<Real>(limit);
+  return tensor.WithReader([&, bound = static_cast<double>(limit)](auto read) {
+    double largest = 0;
     for (uint64_t index = 0, end = tensor.Numbers(); index < end; ++index) {
-      const Real magnitude = std::abs(read(index));
-      if (magnitude < bound && magnitude > largest) largest = magnitude;
+      const double magnitude = std::abs(read(index));
+      if (magnitude > largest && magnitude < bound) largest = magnitude;
     }
-    return static_cast<Number>(largest);
-  };
-  return tensor.IsFloat32() ? find(0.0, [&](uint64_t index) { return tensor.FloatAt(index); })
-                            : find(Number{0}, [&](uint64_t index) { return tensor.At(index); });
+    return largest;
+  });
 }
 
 Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {

@@ -94,6 +94,29 @@ TEST_F(CompareTest, Float32IsJudgedAsIfItWereFloat64) {
   }
 }
 
+TEST_F(CompareTest, Int32IsJudgedAsIfItWereInt64) {
+  std::mt19937 random(4);
+  const std::vector<int32_t> usual = {0, 1, -7, 9000, 1 << 24, INT32_MAX - 2};
+  for (int round = 0; round < 1000; ++round) {
+    precision = static_cast<v1::Precision>(1 + random() % 4);
+    output.set_step(static_cast<double>(random() % 2));
+    std::vector<int32_t> expected(3);
+    std::vector<int32_t> actual(3);
+    for (size_t at = 0; at < 3; ++at) {
+      expected[at] = usual[random() % usual.size()];
+      actual[at] = expected[at] + static_cast<int32_t>(random() % 3);
+    }
+    const auto widen = [](const std::vector<int32_t>& values) {
+      return Make("int64", std::vector<int64_t>(values.begin(), values.end()));
+    };
+    const Difference fast = Must(Try(Make("int32", expected), Make("int32", actual)));
+    const Difference plain = Must(Try(widen(expected), widen(actual)));
+    ASSERT_EQ(fast.verdict, plain.verdict) << "in round " << round;
+    ASSERT_EQ(fast.figures->elements_outside_tolerance(),
+              plain.figures->elements_outside_tolerance());
+  }
+}
+
 TEST_F(CompareTest, AProfileShowsWhichRowIsWrong) {
   const Floats expected(size_t{3} * 4 * 100, 1);
   Floats actual = expected;

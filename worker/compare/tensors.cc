@@ -39,11 +39,12 @@ class Tally {
         allowance_(allowance),
         mask_from_(MaskThreshold(expected)),
         absolute_(AbsoluteTolerance(allowance.tolerance, expected, mask_from_)) {
-    if (expected.IsFloat32() && actual.IsFloat32() && allowance.undecided.empty()) {
-      AddFloats();
-    } else {
+    if (!allowance.undecided.empty() || expected.type.bits > 32 || actual.type.bits > 32) {
       for (uint64_t index = 0; index < expected.Numbers(); ++index) Add(index);
+      return;
     }
+    expected.WithReader(
+        [&](auto wanted) { actual.WithReader([&](auto given) { AddNarrow(wanted, given); }); });
   }
 
   Difference Conclude() const {
@@ -106,20 +107,23 @@ class Tally {
     }
   }
 
-  /// The same as Add for every index. What is plainly right is only summed, in doubles, which hold
-  /// any product of two floats; all else is left to Add.
-  void AddFloats() {
+  /// The same as Add for every index, for types that a double holds exactly. What is plainly right
+  /// is only summed; all else is left to Add.
+  void AddNarrow(auto wanted, auto given) {
     const auto mask_from = static_cast<double>(mask_from_);
-    const auto plainly_absolute = static_cast<double>(allowance_.slack + absolute_) / 2;
-    const double plainly_relative = allowance_.tolerance.relative / 2;
+    const bool is_exact = expected_.IsDiscrete();
+    const double plainly_absolute = is_exact
+                                        ? std::numeric_limits<double>::min()
+                                        : static_cast<double>(allowance_.slack + absolute_) / 2;
+    const double plainly_relative = is_exact ? 0 : allowance_.tolerance.relative / 2;
     double largest_error = 0;
     double error_squares = 0;
     double expected_squares = 0;
     double actual_squares = 0;
     double products = 0;
     for (uint64_t index = 0, end = expected_.elements; index < end; ++index) {
-      const double want = expected_.FloatAt(index);
-      const double got = actual_.FloatAt(index);
+      const double want = wanted(index);
+      const double got = given(index);
       const double error = std::abs(got - want);
       // Neither holds for a NaN or an infinity.
       if (std::abs(want) < mask_from &&
