@@ -18,7 +18,9 @@ constexpr std::string_view kHexDigits = "0123456789abcdef";
 }  // namespace
 
 Hasher::Hasher() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr);
+  // Otherwise OpenSSL looks it up for every hash, and threads race to fill its cache.
+  static const EVP_MD* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  EVP_DigestInit_ex(context_.get(), sha256, nullptr);
 }
 
 Hasher& Hasher::Add(std::string_view bytes) {

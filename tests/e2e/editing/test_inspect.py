@@ -1,6 +1,9 @@
 import functools
 import json
+import os
 import resource
+
+import pytest
 
 from support.cases import floats, model_from
 from support.editing import as_file, chain
@@ -88,6 +91,7 @@ def test_functions_that_call_themselves_are_refused(opgrid):
     assert "call themselves" in opgrid.run("inspect", path, status=2).stderr
 
 
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="AddressSanitizer maps terabytes")
 def test_a_very_long_vector_costs_no_memory(opgrid):
     graph = "(float[4000000000] table, int64[1] i) => (float[1] y) { y = Gather(table, i) }"
     limit = functools.partial(resource.setrlimit, resource.RLIMIT_DATA, (1 << 30, 1 << 30))
