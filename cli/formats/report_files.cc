@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <format>
 #include <ranges>
@@ -77,6 +78,8 @@ Expected<> CheckName(const fs::path& file, std::span<const fs::path> inputs) {
   if (file.native().starts_with('-'))
     return Invalid("a file's name must follow, not {}", file.native());
   if (!file.has_filename()) return Invalid("{} is a folder", file.native());
+  // Some file systems say so only when the file is made.
+  if (file.filename().native().size() > NAME_MAX) return Invalid("the file's name is too long");
   return {};
 }
 

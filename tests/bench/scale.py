@@ -79,9 +79,8 @@ def measure(farm: Farm, jobs: int, workers: int, toolchains: int = 20) -> Figure
         wait_until(lambda: time.sleep(0.2) or ask_redis(farm.redis_port, unfinished) == "0", 1800)
         to_end = time.monotonic() - start
     # This fetches the whole report.
-    assert (
-        client.run("log", run, "chain.onnx", *server, status=0).stdout.count("pass") == toolchains
-    )
+    shown = client.run("log", run, "chain.onnx", *server, status=0).stdout
+    assert shown.count(": pass\n") == toolchains
 
     seconds, done, failed = np.loadtxt(farm.folder / "meter", unpack=True)
     assert done[-1] == jobs

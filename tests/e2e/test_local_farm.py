@@ -110,8 +110,8 @@ def test_submits_that_start_together_all_work(opgrid):
 @pytest.mark.parametrize("program", ["opgrid-worker", "opgrid-coordinator", "redis-server"])
 def test_a_part_that_dies_is_replaced(opgrid, program):
     process = start_gated(opgrid, "--json", "out.json")
-    for pid, line in processes_of(opgrid.home).items():
-        if line.split()[0].endswith(program):
+    for pid in processes_of(opgrid.home):
+        if os.path.realpath(f"/proc/{pid}/exe").endswith(program):
             os.kill(pid, signal.SIGKILL)
             break
     else:

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from support.dependencies import missing
 from support.program import BUILD, ROOT
 
 TOOLS = "bash cat chmod curl cut dirname flock ln mkdir mv readlink rm sed sha256sum tail touch"
@@ -20,7 +21,7 @@ def set_up(tmp_path):
     """Creates an environment, with a local file as the release to download."""
     (tmp_path / "bin").mkdir()
     for tool in TOOLS.split():
-        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool) or missing(tool))
     (tmp_path / "release").write_bytes(INSTALLER)
     environment = {
         "PATH": str(tmp_path / "bin"),

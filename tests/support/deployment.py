@@ -1,5 +1,6 @@
 """The programs of tests/deploy/environment.yml, and a way to run any program."""
 
+import os
 import subprocess
 
 from support.dependencies import missing
@@ -13,6 +14,8 @@ def tool(name):
 
 
 def run(*command, status=0, timeout=900, **options):
+    # A bare machine has no openssl.
+    options.setdefault("env", {**os.environ, "PATH": f"{os.environ['PATH']}:{BUILD}/test-env/bin"})
     done = subprocess.run(
         list(map(str, command)), capture_output=True, text=True, timeout=timeout, **options
     )

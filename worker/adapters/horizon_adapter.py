@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ class Mapper:
     def makertbin(self, configuration: str) -> None:
         from horizon_tc_ui.hb_mapper import main
 
+        _lead_to_checker(Path(configuration).parent / "opgrid_bin")
         main(["makertbin", "--model-type", "onnx", "-c", configuration], standalone_mode=False)
 
     def simulate(self, model: str, inputs: dict[str, Any], outputs: list[str]) -> Any:
@@ -119,6 +121,21 @@ class HorizonAdapter:
             ),
             "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
         }
+
+
+def _lead_to_checker(folder: Path) -> None:
+    """The tool asks hbdk-config where its checker is, and drops any spaces from the answer."""
+    from hbdk.config import HbdkConfig
+
+    libraries = os.open(HbdkConfig.x86_sim_lib_prefix, os.O_RDONLY)
+    folder.mkdir()
+    (folder / "hbdk-config").write_text(
+        "#!/bin/sh\n"
+        f'[ "$*" = --x86-sim-link-dir ] && exec echo /proc/{os.getpid()}/fd/{libraries}\n'
+        'PATH=${PATH#*:} exec hbdk-config "$@"\n'
+    )
+    (folder / "hbdk-config").chmod(0o755)
+    os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
 
 
 def _doubt_on_board(case: Case, model: OnnxFile) -> str:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from opgrid_adapter import SetupError
 from vendor_logs import horizon
 from vendor_logs.placement import Row
 
@@ -73,3 +74,13 @@ def test_a_failed_assertion_is_a_crash():
     )
     verdict = horizon.failure(failed(message), f"ValueError: {message}")
     assert (verdict.verdict, str(verdict)) == ("crash", message)
+
+
+def test_nothing_counts_that_it_says_without_its_checker():
+    warning = (
+        "Warning: /hbdk/lib64/libhbdk-frontend-shared.so: cannot open shared object file: "
+        "No such file or directory, use rule checker instead.\n"
+    )
+    with pytest.raises(SetupError, match="libhbdk-frontend-shared"):
+        horizon.layers(warning + BUILD)
+    assert horizon.failure(warning + failed("HorizonRT not support"), "").verdict == "error"

@@ -20,9 +20,13 @@ _INTERNAL = re.compile(
     r"There is an error in pass|There is a Pass Error|Assertion `.*` failed\."
     r"|hbdk-cc compile hbir model failed"
 )
+_NO_CHECKER = re.compile(r"\S+: cannot open shared object file.*use rule checker instead")
 
 
 def layers(log: str) -> list[Row]:
+    # It goes on without its compiler's checker, and then puts more on the CPU than it need.
+    if found := _NO_CHECKER.search(log):
+        raise SetupError(found[0])
     headers = list(_HEADER.finditer(log))
     if not headers:
         return []
@@ -38,6 +42,8 @@ def failure(log: str, log_file: str) -> VerdictError:
     fault = python.setup_fault(f"{log_file}\n{log}")
     if fault:
         return SetupError(fault)
+    if found := _NO_CHECKER.search(log):
+        return SetupError(found[0])
     errors = [_PHASE.sub("", error) for error in _entries(log, "ERROR")]
     message = "\n".join(errors) or log.strip().rpartition("\n")[2]
     if _VERSION.search(message):
