@@ -20,7 +20,6 @@ dependencies:
   - spdlog=1
   - yaml-cpp=0.8
   - nlohmann_json=3.12
-  - inja=3
   - prometheus-cpp=1.3
   - gtest=1
   - rapidcheck
