@@ -7,10 +7,10 @@
 #include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
 #include "shared/base/units.h"
+#include "shared/flags/retention_flags.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
 #include "shared/rpc/secrets.h"
-#include "shared/storage/retention_flags.h"
 
 namespace opgrid {
 namespace {

@@ -3,10 +3,10 @@
 
 #include "shared/base/locations.h"
 #include "shared/base/units.h"
+#include "shared/flags/server_flags.h"
+#include "shared/flags/toolchain_flags.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/program.h"
-#include "shared/program/server_flags.h"
-#include "shared/program/toolchain_flags.h"
 #include "shared/rpc/connection.h"
 #include "shared/toolchains/catalog.h"
 #include "worker/boards/labs.h"

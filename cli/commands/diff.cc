@@ -7,16 +7,16 @@
 #include <ranges>
 #include <vector>
 
-#include "cli/output/terminal.h"
-#include "cli/report/changelog.h"
-#include "cli/report/comparison_json.h"
-#include "cli/report/deliver.h"
-#include "cli/suite/report_reader.h"
+#include "cli/output/deliver.h"
+#include "report/analysis/comparison.h"
+#include "report/analysis/families.h"
+#include "report/analysis/outcome.h"
+#include "report/json/comparison_json.h"
+#include "report/json/report_reader.h"
+#include "report/summary/changelog.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
-#include "shared/regression/comparison.h"
-#include "shared/regression/families.h"
-#include "shared/regression/outcome.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

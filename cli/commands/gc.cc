@@ -4,12 +4,12 @@
 #include <unistd.h>
 
 #include "cli/farm/farm_link.h"
-#include "cli/output/table.h"
 #include "opgrid/v1/farm_service.grpc.pb.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
 #include "shared/rpc/call.h"
 #include "shared/rpc/persist.h"
+#include "shared/terminal/table.h"
 
 namespace opgrid {
 namespace {

@@ -3,9 +3,9 @@
 #include <stop_token>
 
 #include "shared/base/error.h"
-#include "shared/program/exit_status.h"
+#include "shared/base/exit_status.h"
+#include "shared/flags/retention_flags.h"
 #include "shared/rpc/endpoint.h"
-#include "shared/storage/retention_flags.h"
 
 namespace opgrid {
 

@@ -8,12 +8,12 @@
 #include "cli/commands/subject.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
-#include "cli/output/terminal.h"
-#include "cli/report/narrowed.h"
-#include "cli/report/standing.h"
+#include "report/summary/search_remarks.h"
+#include "report/summary/versions.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/blob_client.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

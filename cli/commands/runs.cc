@@ -8,9 +8,9 @@
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
-#include "cli/output/table.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
+#include "shared/terminal/table.h"
 
 namespace opgrid {
 namespace {

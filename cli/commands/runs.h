@@ -5,7 +5,7 @@
 #include <string>
 
 #include "shared/base/error.h"
-#include "shared/program/exit_status.h"
+#include "shared/base/exit_status.h"
 #include "shared/rpc/endpoint.h"
 
 namespace opgrid {

@@ -8,13 +8,13 @@
 #include <print>
 #include <set>
 
-#include "cli/manifest.h"
-#include "cli/output/terminal.h"
+#include "cli/output/trial_folder.h"
+#include "report/json/manifest.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
-#include "shared/models/trial_folder.h"
 #include "shared/planning/planner.h"
 #include "shared/results/nodes.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

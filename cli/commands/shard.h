@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "shared/base/error.h"
-#include "shared/planning/sources.h"
-#include "shared/program/exit_status.h"
+#include "shared/base/exit_status.h"
+#include "shared/sources/sources.h"
 
 namespace opgrid {
 

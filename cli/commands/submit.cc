@@ -9,9 +9,9 @@
 #include "cli/farm/own_worker.h"
 #include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
-#include "cli/output/terminal.h"
 #include "shared/base/text.h"
 #include "shared/rpc/blob_client.h"
+#include "shared/terminal/terminal.h"
 #include "shared/toolchains/boards_file.h"
 #include "shared/toolchains/catalog.h"
 

@@ -7,11 +7,11 @@
 #include <vector>
 
 #include "cli/farm/farm_link.h"
-#include "cli/report/deliver.h"
+#include "cli/output/deliver.h"
 #include "shared/base/error.h"
-#include "shared/planning/sources.h"
-#include "shared/program/exit_status.h"
+#include "shared/base/exit_status.h"
 #include "shared/rpc/endpoint.h"
+#include "shared/sources/sources.h"
 #include "shared/toolchains/preparation.h"
 
 namespace opgrid {

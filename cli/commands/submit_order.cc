@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/suite/report_reader.h"
 #include "cli/suite/suite.h"
+#include "report/json/report_reader.h"
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"

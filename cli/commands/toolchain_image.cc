@@ -4,10 +4,10 @@
 
 #include <cstdlib>
 
-#include "cli/output/terminal.h"
 #include "shared/base/files.h"
 #include "shared/base/locations.h"
 #include "shared/base/text.h"
+#include "shared/terminal/terminal.h"
 #include "shared/toolchains/catalog.h"
 #include "shared/toolchains/docker.h"
 #include "shared/toolchains/preparation.h"

@@ -4,8 +4,8 @@
 
 #include <ranges>
 
-#include "cli/output/table.h"
 #include "shared/base/text.h"
+#include "shared/terminal/table.h"
 #include "shared/toolchains/catalog.h"
 
 namespace opgrid {

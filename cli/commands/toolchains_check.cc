@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "cli/commands/control_models.h"
-#include "cli/output/table.h"
-#include "cli/report/matrix_table.h"
+#include "report/analysis/outcome.h"
+#include "report/summary/matrix_table.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
-#include "shared/regression/outcome.h"
 #include "shared/results/verdict.h"
+#include "shared/terminal/table.h"
 #include "shared/toolchains/catalog.h"
 
 namespace opgrid {

@@ -6,14 +6,14 @@
 #include <ranges>
 
 #include "cli/farm/farm_link.h"
-#include "cli/json_fields.h"
-#include "cli/output/table.h"
 #include "opgrid/v1/farm_service.grpc.pb.h"
+#include "report/json/json_fields.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/call.h"
 #include "shared/rpc/persist.h"
+#include "shared/terminal/table.h"
 
 namespace opgrid {
 namespace {

@@ -3,11 +3,11 @@
 #include "cli/device/errand.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
-#include "cli/output/terminal.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/exports/export_folder.h"
 #include "shared/results/verdict.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

@@ -5,10 +5,10 @@
 #include "cli/device/errand.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
-#include "cli/output/terminal.h"
 #include "shared/base/text.h"
 #include "shared/exports/export_folder.h"
 #include "shared/program/program.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

@@ -4,9 +4,9 @@
 #include <stop_token>
 #include <string>
 
-#include "cli/report/deliver.h"
+#include "cli/output/deliver.h"
 #include "shared/base/error.h"
-#include "shared/program/exit_status.h"
+#include "shared/base/exit_status.h"
 #include "shared/rpc/endpoint.h"
 
 namespace opgrid {

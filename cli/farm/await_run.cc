@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
+#include "cli/farm/progress.h"
 #include "cli/farm/run_client.h"
-#include "cli/output/progress.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {

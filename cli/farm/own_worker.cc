@@ -7,9 +7,9 @@
 #include "cli/farm/await_run.h"
 #include "cli/farm/run_client.h"
 #include "cli/farm/supervisor.h"
-#include "cli/output/terminal.h"
 #include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

@@ -6,11 +6,11 @@
 #include <ranges>
 
 #include "cli/fix/fix_report.h"
+#include "report/analysis/outcome.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/models/model_file.h"
 #include "shared/models/model_writer.h"
-#include "shared/regression/outcome.h"
 #include "shared/rpc/blob_client.h"
 
 namespace opgrid {

@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "cli/fix/fix_report.h"
-#include "cli/formats/result_json.h"
-#include "cli/json_fields.h"
+#include "report/json/json_fields.h"
+#include "report/json/result_json.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string>
 
-#include "cli/output/terminal.h"
 #include "opgrid/v1/run.pb.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 

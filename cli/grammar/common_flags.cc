@@ -1,7 +1,7 @@
 #include "cli/grammar/common_flags.h"
 
-#include "shared/program/repeated_flag.h"
-#include "shared/program/server_flags.h"
+#include "shared/flags/repeated_flag.h"
+#include "shared/flags/server_flags.h"
 
 namespace opgrid {
 

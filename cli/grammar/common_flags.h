@@ -2,8 +2,8 @@
 
 #include <CLI/CLI.hpp>
 
-#include "shared/planning/input_flags.h"
 #include "shared/rpc/endpoint.h"
+#include "shared/sources/input_flags.h"
 
 namespace opgrid {
 

@@ -3,8 +3,8 @@
 #include "cli/grammar/commands.h"
 #include "cli/grammar/common_flags.h"
 #include "cli/grammar/output_flags.h"
+#include "shared/flags/toolchain_flags.h"
 #include "shared/program/program.h"
-#include "shared/program/toolchain_flags.h"
 
 namespace opgrid {
 

@@ -4,8 +4,8 @@
 
 #include "cli/commands/submit.h"
 #include "cli/grammar/common_flags.h"
+#include "shared/flags/toolchain_flags.h"
 #include "shared/program/program.h"
-#include "shared/program/toolchain_flags.h"
 
 namespace opgrid {
 

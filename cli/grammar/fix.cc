@@ -3,8 +3,8 @@
 #include "cli/grammar/commands.h"
 #include "cli/grammar/common_flags.h"
 #include "cli/grammar/farm_flags.h"
-#include "shared/program/repeated_flag.h"
-#include "shared/rewrites/registry.h"
+#include "shared/flags/repeated_flag.h"
+#include "shared/rewrites/catalog.h"
 
 namespace opgrid {
 

@@ -6,8 +6,8 @@
 #include <memory>
 
 #include "shared/base/error.h"
+#include "shared/base/exit_status.h"
 #include "shared/process/stop_signals.h"
-#include "shared/program/exit_status.h"
 
 namespace opgrid {
 

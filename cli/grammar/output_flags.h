@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/report/deliver.h"
+#include "cli/output/deliver.h"
 
 namespace opgrid {
 

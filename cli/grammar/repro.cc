@@ -2,7 +2,7 @@
 
 #include "cli/grammar/commands.h"
 #include "cli/grammar/common_flags.h"
-#include "shared/program/toolchain_flags.h"
+#include "shared/flags/toolchain_flags.h"
 
 namespace opgrid {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <ranges>
 
-#include "cli/output/terminal.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

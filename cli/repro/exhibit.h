@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "opgrid/v1/run.pb.h"
+#include "report/analysis/cells.h"
 #include "shared/base/error.h"
-#include "shared/regression/cells.h"
 
 namespace opgrid {
 

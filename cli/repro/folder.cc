@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "cli/output/trial_folder.h"
 #include "cli/repro/driver.h"
 #include "cli/repro/readme.h"
 #include "cli/repro/script_settings.h"
 #include "shared/base/locations.h"
-#include "shared/models/trial_folder.h"
 
 namespace opgrid {
 namespace {

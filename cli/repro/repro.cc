@@ -4,12 +4,12 @@
 #include "cli/farm/farm_link.h"
 #include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
-#include "cli/output/terminal.h"
 #include "cli/repro/folder.h"
 #include "cli/repro/scrubbing.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/blob_client.h"
+#include "shared/terminal/terminal.h"
 #include "shared/toolchains/catalog.h"
 
 namespace opgrid {

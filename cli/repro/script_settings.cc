@@ -7,9 +7,9 @@
 #include <functional>
 #include <ranges>
 
+#include "shared/compare/tolerance.h"
 #include "shared/models/value_blobs.h"
 #include "shared/results/verdict.h"
-#include "shared/tensors/tolerance.h"
 
 namespace opgrid {
 namespace {

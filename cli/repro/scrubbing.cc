@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "cli/output/terminal.h"
 #include "shared/base/locations.h"
 #include "shared/base/text.h"
 #include "shared/models/limits.h"
 #include "shared/process/subprocess.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {

@@ -8,11 +8,11 @@
 #include <ranges>
 #include <utility>
 
+#include "report/analysis/suite_name.h"
 #include "shared/base/text.h"
 #include "shared/base/user_file.h"
-#include "shared/regression/suite_name.h"
+#include "shared/toolchain_id/toolchain_id.h"
 #include "shared/toolchains/catalog.h"
-#include "shared/toolchains/toolchain_id.h"
 #include "shared/toolchains/yaml_reader.h"
 
 namespace opgrid {

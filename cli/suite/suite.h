@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "shared/base/error.h"
-#include "shared/planning/input_flags.h"
-#include "shared/planning/model_search.h"
+#include "shared/sources/input_flags.h"
+#include "shared/sources/model_search.h"
 
 namespace opgrid {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "shared/base/text.h"
-#include "shared/planning/option_targets.h"
+#include "shared/sources/option_targets.h"
 
 namespace opgrid {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "cli/suite/suite.h"
 #include "shared/base/error.h"
-#include "shared/planning/sources.h"
+#include "shared/sources/sources.h"
 
 namespace opgrid {
 

@@ -14,7 +14,7 @@
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
 #include "shared/base/units.h"
-#include "shared/toolchains/toolchain_id.h"
+#include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
 namespace {

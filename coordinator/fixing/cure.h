@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "coordinator/fixing/workbench.h"
-#include "shared/rewrites/registry.h"
+#include "shared/rewrites/catalog.h"
 
 namespace opgrid {
 

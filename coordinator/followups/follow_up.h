@@ -4,8 +4,8 @@
 #include <stop_token>
 #include <string>
 
-#include "coordinator/followups/derivations.h"
-#include "coordinator/runs/replay.h"
+#include "coordinator/replay/derivations.h"
+#include "coordinator/replay/replay.h"
 #include "opgrid/v1/plan.pb.h"
 #include "opgrid/v1/result.pb.h"
 #include "shared/base/error.h"

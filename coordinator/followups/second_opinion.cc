@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "coordinator/followups/follow_up.h"
-#include "shared/toolchains/toolchain_id.h"
+#include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
 namespace {

@@ -8,7 +8,7 @@
 #include <unordered_map>
 
 #include "coordinator/runs/run_desk.h"
-#include "shared/regression/families.h"
+#include "report/analysis/families.h"
 
 namespace opgrid {
 namespace {

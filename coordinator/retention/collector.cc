@@ -12,11 +12,11 @@
 #include "coordinator/retention/marker.h"
 #include "coordinator/retention/stored_format.h"
 #include "opgrid/v1/derivation.pb.h"
+#include "report/analysis/families.h"
 #include "shared/base/text.h"
 #include "shared/blobs/blob_store.h"
-#include "shared/regression/families.h"
+#include "shared/blobs/stored_files.h"
 #include "shared/results/verdict.h"
-#include "shared/storage/stored_files.h"
 
 namespace opgrid {
 namespace {

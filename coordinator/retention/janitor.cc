@@ -12,9 +12,9 @@
 #include "coordinator/retention/collector.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
+#include "shared/flags/retention_flags.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
-#include "shared/storage/retention_flags.h"
 
 namespace opgrid {
 namespace {

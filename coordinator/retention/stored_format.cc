@@ -8,7 +8,7 @@
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
-#include "shared/storage/stored_files.h"
+#include "shared/blobs/stored_files.h"
 
 namespace opgrid {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "coordinator/runs/run_desk.h"
-#include "shared/regression/comparison.h"
-#include "shared/regression/families.h"
-#include "shared/regression/outcome.h"
+#include "report/analysis/comparison.h"
+#include "report/analysis/families.h"
+#include "report/analysis/outcome.h"
 
 namespace opgrid {
 namespace {

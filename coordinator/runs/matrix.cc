@@ -7,7 +7,7 @@
 
 #include "coordinator/followups/narrowing.h"
 #include "coordinator/followups/packer.h"
-#include "shared/regression/families.h"
+#include "report/analysis/families.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {

@@ -1,6 +1,6 @@
 #include "coordinator/runs/report_writer.h"
 
-#include "shared/regression/outcome.h"
+#include "report/analysis/outcome.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {

@@ -9,11 +9,11 @@
 #include "coordinator/runs/errands.h"
 #include "coordinator/runs/matrix.h"
 #include "coordinator/runs/supply.h"
+#include "report/analysis/suite_name.h"
 #include "shared/base/text.h"
-#include "shared/regression/suite_name.h"
 #include "shared/results/blob_references.h"
 #include "shared/results/verdict.h"
-#include "shared/toolchains/toolchain_id.h"
+#include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/followups/derivations.h"
+#include "coordinator/replay/derivations.h"
 #include "coordinator/runs/farm.h"
 #include "coordinator/runs/provisioner.h"
 #include "coordinator/runs/report_writer.h"

@@ -1,1 +1,1 @@
-opgrid_library(blobs SOURCES blob_store.cc LINKS opgrid_base protobuf::libprotobuf)
+opgrid_library(LINKS shared_base)

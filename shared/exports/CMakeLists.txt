@@ -1,1 +1,1 @@
-opgrid_library(exports SOURCES export_folder.cc LINKS opgrid_export_records opgrid_toolchains)
+opgrid_library(LINKS shared_toolchains)

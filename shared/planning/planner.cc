@@ -10,9 +10,9 @@
 #include "shared/base/text.h"
 #include "shared/base/turnstile.h"
 #include "shared/planning/graph_child.h"
-#include "shared/planning/option_targets.h"
 #include "shared/planning/shard_cache.h"
 #include "shared/results/nodes.h"
+#include "shared/sources/option_targets.h"
 
 namespace opgrid {
 namespace {

@@ -1,4 +1,2 @@
-opgrid_library(program
-  SOURCES complaint.cc program.cc
-  LINKS opgrid_base CLI11::CLI11 spdlog::spdlog)
-target_compile_definitions(opgrid_program PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")
+opgrid_library(LINKS shared_base CLI11::CLI11 spdlog::spdlog)
+target_compile_definitions(shared_program PRIVATE "OPGRID_VERSION=\"${PROJECT_VERSION}\"")

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "shared/base/error.h"
-#include "shared/program/exit_status.h"
+#include "shared/base/exit_status.h"
 
 namespace CLI {
 class App;

@@ -1,3 +1,1 @@
-opgrid_library(rpc
-  SOURCES blob_client.cc call.cc chunks.cc client_token.cc connection.cc persist.cc secrets.cc
-  LINKS opgrid_blobs opgrid_process opgrid_services opgrid_verdicts absl::log_globals)
+opgrid_library(LINKS shared_blobs shared_process shared_results absl::log_globals)

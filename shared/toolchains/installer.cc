@@ -11,7 +11,7 @@
 #include "shared/process/bounded_log.h"
 #include "shared/process/stop_signals.h"
 #include "shared/process/subprocess.h"
-#include "shared/toolchains/toolchain_id.h"
+#include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
 namespace {

@@ -13,7 +13,7 @@
 #include "shared/base/units.h"
 #include "shared/base/user_file.h"
 #include "shared/results/verdict.h"
-#include "shared/toolchains/toolchain_id.h"
+#include "shared/toolchain_id/toolchain_id.h"
 #include "shared/toolchains/yaml_reader.h"
 
 namespace opgrid {

@@ -7,8 +7,8 @@
 #include "opgrid/v1/worker.pb.h"
 #include "shared/base/error.h"
 #include "shared/process/subprocess.h"
+#include "shared/toolchain_id/toolchain_id.h"
 #include "shared/toolchains/recipe.h"
-#include "shared/toolchains/toolchain_id.h"
 
 namespace opgrid {
 

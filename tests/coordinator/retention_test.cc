@@ -8,10 +8,10 @@
 #include "coordinator/retention/policy.h"
 #include "opgrid/v1/run.pb.h"
 #include "shared/blobs/blob_store.h"
-#include "shared/storage/blob_cache.h"
-#include "shared/storage/retention_flags.h"
-#include "shared/storage/stored_files.h"
+#include "shared/blobs/stored_files.h"
+#include "shared/flags/retention_flags.h"
 #include "tests/support/expected.h"
+#include "worker/leasing/blob_cache.h"
 
 namespace opgrid {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "coordinator/runs/head_start.h"
 #include "coordinator/runs/run_desk.h"
-#include "shared/toolchains/toolchain_id.h"
+#include "shared/toolchain_id/toolchain_id.h"
 #include "tests/coordinator/farm_fixture.h"
 
 namespace opgrid {

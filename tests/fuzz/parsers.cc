@@ -6,8 +6,8 @@
 #include "shared/models/model_file.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_proto.h"
-#include "shared/planning/input_flags.h"
-#include "shared/planning/npy.h"
+#include "shared/sources/input_flags.h"
+#include "shared/sources/npy.h"
 #include "shared/tensors/layout.h"
 
 namespace opgrid {

@@ -1,9 +1,10 @@
 opgrid_test(base
   SOURCES base/text_test.cc blobs/blob_store_test.cc process/subprocess_test.cc
           tensors/element_type_test.cc
-  LINKS opgrid_blobs opgrid_process opgrid_tensors)
-opgrid_test(toolchains SOURCES toolchains/toolchain_test.cc LINKS opgrid_toolchains)
-add_subdirectory(graph)
-add_subdirectory(planning)
-add_subdirectory(regression)
-add_subdirectory(rewrites)
+  LINKS shared_blobs shared_process shared_tensors)
+opgrid_test(compare SOURCES compare/compare_test.cc LINKS shared_compare)
+opgrid_test(planning
+  SOURCES planning/planner_test.cc sources/input_flags_test.cc
+  LINKS shared_planning ONNX::onnx)
+add_dependencies(planning_test opgrid-graph)
+opgrid_test(toolchains SOURCES toolchains/toolchain_test.cc LINKS worker_fingerprint)

@@ -1,2 +1,1 @@
-opgrid_test(compare SOURCES compare_test.cc LINKS opgrid_compare)
-opgrid_test(board_pool SOURCES board_pool_test.cc LINKS opgrid_boards)
+opgrid_test(board_pool SOURCES board_pool_test.cc LINKS worker_boards)

@@ -15,10 +15,10 @@
 
 #include "opgrid/v1/worker.pb.h"
 #include "shared/base/error.h"
-#include "shared/base/signal.h"
 #include "shared/toolchains/boards_file.h"
 #include "worker/boards/board.h"
 #include "worker/boards/recovery.h"
+#include "worker/signal/signal.h"
 
 namespace opgrid {
 

@@ -8,8 +8,8 @@
 
 #include "shared/base/files.h"
 #include "shared/base/text.h"
+#include "shared/compare/outputs.h"
 #include "shared/results/verdict.h"
-#include "worker/compare/outputs.h"
 #include "worker/judging/branches.h"
 
 namespace opgrid {

@@ -5,11 +5,11 @@
 #include <stop_token>
 #include <string>
 
-#include "shared/base/signal.h"
 #include "shared/blobs/blob_store.h"
 #include "shared/rpc/connection.h"
 #include "worker/leasing/held_leases.h"
 #include "worker/leasing/station.h"
+#include "worker/signal/signal.h"
 
 namespace opgrid {
 

@@ -8,9 +8,9 @@
 #include <string>
 
 #include "opgrid/v1/worker.pb.h"
-#include "shared/base/signal.h"
-#include "shared/toolchains/fingerprint.h"
+#include "worker/fingerprint/fingerprint.h"
 #include "worker/judging/examiner.h"
+#include "worker/signal/signal.h"
 
 namespace opgrid {
 

@@ -4,7 +4,7 @@
 
 #include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
-#include "shared/storage/blob_cache.h"
+#include "worker/leasing/blob_cache.h"
 
 namespace opgrid {
 namespace {

@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "shared/toolchains/catalog.h"
-#include "shared/toolchains/fingerprint.h"
 #include "tests/support/expected.h"
+#include "worker/fingerprint/fingerprint.h"
 
 namespace opgrid {
 namespace {

@@ -1,0 +1,1 @@
+opgrid_library(LINKS cli_output cli_suite shared_flags shared_planning)

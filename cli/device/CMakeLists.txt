@@ -1,0 +1,1 @@
+opgrid_library(LINKS cli_output shared_exports shared_program)

@@ -1,0 +1,1 @@
+opgrid_library(LINKS shared_rpc shared_terminal shared_toolchains)

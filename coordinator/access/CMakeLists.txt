@@ -1,0 +1,1 @@
+opgrid_library(LINKS shared_program shared_rpc shared_toolchain_id)

@@ -1,0 +1,1 @@
+opgrid_library(LINKS coordinator_fixing report_analysis shared_program)

@@ -1,0 +1,2 @@
+opgrid_library(
+  LINKS coordinator_access coordinator_metrics coordinator_retention gRPC::grpc++_reflection)

@@ -1,0 +1,1 @@
+opgrid_program(opgrid-model LINKS graph_editing shared_flags shared_program shared_terminal)

@@ -1,0 +1,68 @@
+#include "graph/deriving/derive.h"
+
+#include <ranges>
+
+#include "graph/deriving/rewriting.h"
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+using Outcomes = std::vector<Expected<v1::Derived>>;
+
+v1::Derived ToAnswer(const Expected<v1::Derived>& outcome) {
+  if (outcome) return *outcome;
+  v1::Derived answer;
+  const std::string cause = Printable(outcome.error().message);
+  outcome.error().kind == Error::Kind::kInvalid ? answer.set_obstacle(cause)
+                                                : answer.set_failure(cause);
+  return answer;
+}
+
+bool ShareAWalk(const v1::Derivation& a, const v1::Derivation& b) {
+  if (a.trial() != b.trial() || a.kind_case() != b.kind_case()) return false;
+  return a.has_neighbourhood() ||
+         (a.has_excerpt() && a.excerpt().about_values() == b.excerpt().about_values());
+}
+
+template <typename Kind>
+std::vector<Kind> Each(const std::vector<v1::Derivation>& requests,
+                       const Kind& (v1::Derivation::*kind)() const) {
+  return {std::from_range, requests | std::views::transform(kind)};
+}
+
+Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Workshop& workshop) {
+  const v1::Derivation& first = requests.front();
+  if (first.has_packing()) return {PackTrials(first.packing(), workshop.blobs)};
+  Expected<Specimen> specimen = LoadSpecimen(first.trial(), workshop.blobs);
+  if (!specimen) return {requests.size(), std::unexpected(specimen.error())};
+  if (first.has_conversion()) return {Convert(*specimen, first.conversion(), workshop)};
+  if (first.has_wrapping()) return {WrapInGlue(*specimen, first.wrapping(), workshop)};
+  if (first.has_rounding()) {
+    return {AllowForRounding(*std::move(specimen), first.rounding(), workshop)};
+  }
+  if (first.has_rewriting()) return {DeriveRewritten(*specimen, first.rewriting(), workshop)};
+  if (first.has_reseeding()) return {DeriveReseeded(*specimen, first.reseeding(), workshop)};
+  if (first.has_survey()) return {DrawOutline(*specimen, workshop)};
+  if (first.has_variation()) return {Vary(*specimen, first.variation(), workshop)};
+  if (first.has_excerpt()) {
+    return CutExcerpts(*specimen, Each(requests, &v1::Derivation::excerpt), workshop);
+  }
+  return CutNeighbourhoods(*specimen, Each(requests, &v1::Derivation::neighbourhood), workshop);
+}
+
+}  // namespace
+
+Expected<> Derive(const v1::DeriveJob& job, const Workshop& workshop,
+                  const std::function<Expected<>(const v1::Derived&)>& answer) {
+  for (const auto group : job.requests() | std::views::chunk_by(ShareAWalk)) {
+    for (const auto& outcome : DeriveTogether({group.begin(), group.end()}, workshop)) {
+      // The answer will be another when there is room.
+      if (!outcome && outcome.error().kind == Error::Kind::kFull) TRY(outcome);
+      TRY(answer(ToAnswer(outcome)));
+    }
+  }
+  return {};
+}
+
+}  // namespace opgrid

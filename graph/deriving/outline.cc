@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <unordered_map>
+
+#include "graph/core/order.h"
+#include "graph/deriving/derive.h"
+#include "shared/base/text.h"
+#include "shared/models/traversal.h"
+
+namespace opgrid {
+namespace {
+
+bool LeavesASizeOpen(const onnx::ValueInfoProto* input) {
+  if (!input->type().has_tensor_type()) return false;
+  const auto& tensor = input->type().tensor_type();
+  return !tensor.has_shape() || std::ranges::any_of(tensor.shape().dim(), [](const auto& size) {
+    return size.dim_value() <= 0;
+  });
+}
+
+}  // namespace
+
+v1::Derived DrawOutline(const Specimen& whole_model, const Workshop& workshop) {
+  const onnx::GraphProto& graph = whole_model.model.proto.graph();
+  const std::vector<int> order = RunOrder(graph);
+  v1::Derived derived;
+  v1::Outline& outline = *derived.mutable_outline();
+  outline.set_dynamic(std::ranges::any_of(FedInputs(graph), LeavesASizeOpen));
+
+  std::unordered_map<std::string_view, uint32_t> writers;
+  const auto draw = [&](const Step& step, Scope& scope) {
+    const int position = outline.nodes_size();
+    v1::OutlineNode& node = *outline.add_nodes();
+    node.set_path(std::to_string(order[position]));
+    node.set_name(ValidUtf8(step.node->name()));
+    node.set_op(ValidUtf8(step.node->op_type()));
+    uint64_t constant_bytes = 0;
+    uint64_t output_bytes = 0;
+    for (const std::string_view name : step.reads) {
+      if (writers.contains(name)) node.add_sources(writers[name]);
+      const Operand& operand = scope.Find(name).operand;
+      if (operand.constant) constant_bytes += operand.value.data.view.size();
+    }
+    node.set_constant(true);
+    for (const std::string_view name : step.exposed) {
+      node.add_outputs(ValidUtf8(name));
+      writers[name] = position;
+      if (!scope.Find(name).operand.constant) node.set_constant(false);
+      output_bytes += scope.Find(name).value().data.view.size();
+    }
+    node.set_constant_bytes(constant_bytes);
+    node.set_output_bytes(output_bytes);
+    return true;
+  };
+  Walker(whole_model.model, workshop.reference, draw).Rehearse(whole_model.inputs);
+  return derived;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,130 @@
+#include "graph/deriving/rewriting.h"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+#include "graph/rewrites/apply.h"
+#include "graph/sharding/generated.h"
+#include "graph/sharding/shard_model.h"
+#include "graph/verifying/equivalence.h"
+#include "shared/base/text.h"
+#include "shared/models/traversal.h"
+#include "shared/models/value_blobs.h"
+
+namespace opgrid {
+namespace {
+
+v1::ShardJob JobFor(const v1::Trial& trial) {
+  v1::ShardJob job;
+  job.mutable_source()->set_digest(trial.model());
+  *job.mutable_source()->mutable_external_files() = trial.external_files();
+  return job;
+}
+
+Expected<v1::ShardOutcome> ShardAgain(const v1::ShardJob& job, const Workshop& workshop) {
+  v1::ShardOutcome outcome = TRY(ShardModel(job, workshop.blobs, workshop.reference));
+  const std::string cause = outcome.bad_options() + outcome.model().unusable();
+  if (!cause.empty()) return Invalid("{}", cause);
+  return outcome;
+}
+
+std::vector<std::string> InterfaceOf(const onnx::GraphProto& graph) {
+  std::vector<std::string> names;
+  for (const onnx::ValueInfoProto* input : FedInputs(graph)) names.push_back(input->name());
+  for (const onnx::ValueInfoProto& output : graph.output()) names.push_back(output.name());
+  return names;
+}
+
+/// Gives why the reference cannot tell, or nothing if the two agree.
+Expected<std::string> CheckSame(const Specimen& before, const LoadedModel& after,
+                                Reference& reference) {
+  if (!after.defect.empty() && after.defect != before.model.defect) {
+    return Invalid("it would not be valid ONNX: {}", after.defect);
+  }
+  if (InterfaceOf(before.model.proto.graph()) != InterfaceOf(after.proto.graph())) {
+    return Invalid("it would have other inputs or outputs");
+  }
+  const auto likeness = CompareModels(before.model, after, {&before.inputs, 1}, reference);
+  if (likeness.kind == Likeness::Kind::kDifferent) {
+    return Invalid("on the reference, the output {}", likeness.reason);
+  }
+  return likeness.reason;
+}
+
+/// Real data keeps its range and its spread, as a quantised toolchain needs.
+Value Shuffled(const Value& tensor, uint64_t seed) {
+  std::vector<size_t> order(tensor.count());
+  std::ranges::iota(order, 0);
+  Dice dice(seed);
+  for (size_t left = order.size(); left > 1; --left) {
+    std::swap(order[left - 1],
+              order[static_cast<size_t>(dice.Between(0, static_cast<double>(left)))]);
+  }
+  return MakeTensor(tensor.type, tensor.shape, [&](size_t at) { return tensor.At(order[at]); });
+}
+
+}  // namespace
+
+Expected<v1::Derived> DeriveRewritten(const Specimen& specimen, const v1::Rewriting& rewriting,
+                                      const Workshop& workshop) {
+  Workpiece piece{.model = specimen.model, .pinned = {std::from_range, rewriting.pinned()}};
+  for (const auto& [named, value] : std::views::zip(specimen.trial.inputs(), specimen.inputs)) {
+    piece.inputs[named.name()] = value;
+  }
+  v1::Rewritten rewritten;
+  for (const v1::RewriteStep& step : rewriting.steps()) {
+    *rewritten.add_applied() = TRY(ApplyRewrite(step, piece, workshop.reference));
+  }
+  v1::Trial trial = specimen.trial;
+  trial.set_model(TRY(workshop.blobs.PutMessage(piece.model.proto)));
+  v1::Derived derived;
+  derived.set_trial(TRY(workshop.blobs.PutMessage(trial)));
+
+  v1::ShardJob job = JobFor(trial);
+  const LoadedModel stored = TRY(LoadModel(job.source(), workshop.blobs));
+  TRY(CheckSame(specimen, stored, workshop.reference));
+  job.set_cases_only(true);
+  for (const v1::NamedValue& input : trial.inputs()) {
+    if (!input.value().has_tensor()) continue;
+    v1::InputOption& option = *job.add_options();
+    option.set_name(input.name());
+    *option.mutable_tensor() = input.value().tensor();
+  }
+  v1::ShardOutcome outcome = TRY(ShardAgain(job, workshop));
+  outcome.mutable_model()->set_trial(derived.trial());
+  *rewritten.mutable_plan()->add_models() = outcome.model();
+  *rewritten.mutable_plan()->mutable_cases() = outcome.cases();
+  derived.set_rewritten(TRY(workshop.blobs.PutMessage(rewritten)));
+  return derived;
+}
+
+Expected<v1::Derived> DeriveReseeded(const Specimen& original, const v1::Reseeding& reseeding,
+                                     const Workshop& workshop) {
+  const BlobStore& blobs = workshop.blobs;
+  v1::ShardJob job = JobFor(original.trial);
+  job.set_seed(reseeding.seed());
+  *job.mutable_options() = reseeding.options();
+  for (v1::InputOption& option : *job.mutable_options()) {
+    if (reseeding.seed() == 0 || !(option.has_tensor() || option.has_onnx_message())) continue;
+    for (const auto& [named, value] : std::views::zip(original.trial.inputs(), original.inputs)) {
+      if (named.name() != option.name() || !value.IsFloat() || value.optional) continue;
+      *option.mutable_tensor() = TRY(StoreValue(Shuffled(value, reseeding.seed()), blobs)).tensor();
+    }
+  }
+  const std::string digest = TRY(ShardAgain(job, workshop)).model().trial();
+  const Specimen reseeded = TRY(LoadSpecimen(digest, blobs));
+  const Specimen changed = TRY(LoadSpecimen(reseeding.rewritten(), blobs));
+
+  v1::Rewritten found;
+  found.set_doubt(Printable(TRY(CheckSame(reseeded, changed.model, workshop.reference))));
+  v1::Trial trial = reseeded.trial;
+  trial.set_model(changed.trial.model());
+  *trial.mutable_external_files() = changed.trial.external_files();
+  v1::Derived derived;
+  derived.set_trial(TRY(blobs.PutMessage(trial)));
+  derived.set_rewritten(TRY(blobs.PutMessage(found)));
+  return derived;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "graph/verifying/loaded_trial.h"
+#include "opgrid/v1/derivation.pb.h"
+
+// The graph work of docs/fixing.md. An error that is kInvalid is an obstacle.
+namespace opgrid {
+
+/// Applies the steps in order, and shards the new model on the trial's inputs.
+Expected<v1::Derived> DeriveRewritten(const Specimen& specimen, const v1::Rewriting& rewriting,
+                                      const Workshop& workshop);
+
+/// Compares the two models on the reference, and gives the trial that does so on a toolchain.
+Expected<v1::Derived> DeriveReseeded(const Specimen& original, const v1::Reseeding& reseeding,
+                                     const Workshop& workshop);
+
+}  // namespace opgrid

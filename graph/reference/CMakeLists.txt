@@ -1,0 +1,1 @@
+opgrid_library(LINKS graph_core onnxruntime::onnxruntime)

@@ -1,0 +1,184 @@
+#include "graph/rewrites/replacement.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "graph/changes/break_fusion.h"
+#include "graph/changes/wiring.h"
+
+namespace opgrid {
+
+Replacement::Replacement(Workpiece& piece, NodeSite site, Facts& facts, Names& names)
+    : piece_(piece),
+      site_(std::move(site)),
+      facts_(facts),
+      names_(names),
+      opset_(piece.model.dialect.opsets[""]),
+      first_new_node_(site_.graph().node_size()) {}
+
+bool Replacement::HasInput(int slot) const {
+  return slot < node().input_size() && !node().input(slot).empty();
+}
+
+bool Replacement::HasOutput(int slot) const {
+  return slot < node().output_size() && !node().output(slot).empty();
+}
+
+const Fact& Replacement::Input(int slot) const {
+  return facts_.Of(HasInput(slot) ? node().input(slot) : "");
+}
+
+Expected<int64_t> Replacement::RankOf(int slot) const {
+  const onnx::TypeProto::Tensor& tensor = Input(slot).type.tensor_type();
+  if (!tensor.has_shape()) return Invalid("the rank of its input is not fixed");
+  return tensor.shape().dim_size();
+}
+
+Expected<int64_t> Replacement::AxisOf(int slot, int64_t axis) const {
+  if (axis >= 0 && !RankOf(slot)) return axis;
+  const int64_t rank = TRY(RankOf(slot));
+  if (axis < -rank || axis >= rank) return Invalid("its input has no axis {}", axis);
+  return axis < 0 ? axis + rank : axis;
+}
+
+Expected<int64_t> Replacement::SizeOf(int slot, int64_t axis) const {
+  TRY(RankOf(slot));
+  const auto index = static_cast<int>(TRY(AxisOf(slot, axis)));
+  const auto& size = Input(slot).type.tensor_type().shape().dim(index);
+  if (!size.has_dim_value()) return Invalid("the shape of its input is not fixed");
+  if (size.dim_value() <= 0) return Invalid("its input is empty");
+  return size.dim_value();
+}
+
+Expected<Sizes> Replacement::ShapeOf(int slot) const {
+  Sizes shape(TRY(RankOf(slot)));
+  for (int64_t axis = 0; axis < std::ssize(shape); ++axis) shape[axis] = TRY(SizeOf(slot, axis));
+  return shape;
+}
+
+Expected<Value> Replacement::ConstantAt(int slot, std::string_view role) const {
+  const Fact& input = Input(slot);
+  if (!input.constant || !input.constant->IsNumeric()) {
+    return Invalid("its input '{}' is not a constant", role);
+  }
+  return *input.constant;
+}
+
+Expected<Sizes> Replacement::IntegersAt(int slot, std::string_view role) const {
+  const Value tensor = TRY(ConstantAt(slot, role));
+  if (!tensor.Holds(ElementType::Kind::kInteger)) {
+    return Invalid("its input '{}' holds no integers", role);
+  }
+  Sizes integers(tensor.count());
+  for (size_t at = 0; at < integers.size(); ++at) {
+    integers[at] = static_cast<int64_t>(tensor.At(at));
+  }
+  return integers;
+}
+
+std::string Replacement::Stem() const {
+  return node().name().empty() ? node().op_type() : node().name();
+}
+
+std::string Replacement::Constant(const Value& tensor) {
+  std::string name = names_.Fresh(Stem() + "_constant");
+  AddConstant(piece_.model.proto, site_.graph(), tensor, name);
+  facts_.SetConstant(name, tensor);
+  return name;
+}
+
+std::string Replacement::Add(std::string_view op, const std::vector<std::string>& inputs,
+                             const std::vector<onnx::AttributeProto>& attributes) {
+  const std::string name = names_.Fresh(std::format("{}_{}", Stem(), op));
+  onnx::NodeProto& added = AddNode(site_.graph(), op, name, inputs, {names_.Fresh(name + "_out")});
+  added.mutable_attribute()->Assign(attributes.begin(), attributes.end());
+  return added.output(0);
+}
+
+std::string Replacement::Slice(const std::string& value, int64_t axis, int64_t start, int64_t end) {
+  if (opset_ >= 10) {
+    return Add("Slice",
+               {value, Integers({start}), Integers({end}), Integers({axis}), Integers({1})});
+  }
+  return Add("Slice", {value},
+             {onnx::MakeAttribute("starts", Sizes{start}), onnx::MakeAttribute("ends", Sizes{end}),
+              onnx::MakeAttribute("axes", Sizes{axis})});
+}
+
+std::string Replacement::Concat(const std::vector<std::string>& parts, int64_t axis) {
+  return parts.size() == 1 ? parts[0] : Add("Concat", parts, {onnx::MakeAttribute("axis", axis)});
+}
+
+std::string Replacement::Reshape(const std::string& value, const Sizes& shape) {
+  return facts_.Of(value).Shape() == shape ? value : Add("Reshape", {value, Integers(shape)});
+}
+
+std::string Replacement::Transpose(const std::string& value, const Sizes& order) {
+  return Add("Transpose", {value}, {onnx::MakeAttribute("perm", order)});
+}
+
+std::string Replacement::Squeeze(const std::string& value, int64_t axis) {
+  if (opset_ >= 13) return Add("Squeeze", {value, Integers({axis})});
+  return Add("Squeeze", {value}, {onnx::MakeAttribute("axes", Sizes{axis})});
+}
+
+void Replacement::Give(int slot, std::string value) {
+  if (HasOutput(slot)) given_.emplace_back(slot, std::move(value));
+}
+
+Expected<> Replacement::StoreOutputs() {
+  for (const std::string& name : node().output()) {
+    if (!name.empty() && !facts_.Of(name).constant) return Invalid("it is not a constant");
+    if (std::ranges::contains(site_.graph().output(), name, &onnx::ValueInfoProto::name)) {
+      return Invalid("it gives an output of its graph");
+    }
+  }
+  for (std::string& name : *site_.node->mutable_output()) {
+    if (name.empty()) continue;
+    AddConstant(piece_.model.proto, site_.graph(), *facts_.Of(name).constant, name);
+    name.clear();
+  }
+  return {};
+}
+
+Expected<> Replacement::MultiplyInputByOne(int slot) {
+  return BreakFusion(piece_.model.proto, site_, slot, Input(slot).element_type(), names_);
+}
+
+void Replacement::Narrow(std::string narrowing) {
+  if (!std::ranges::contains(piece_.narrowings, narrowing)) {
+    piece_.narrowings.push_back(std::move(narrowing));
+  }
+}
+
+std::vector<onnx::NodeProto*> Replacement::NewNodes() const {
+  auto& nodes = *site_.graph().mutable_node();
+  return {nodes.pointer_begin() + first_new_node_, nodes.pointer_end()};
+}
+
+std::vector<onnx::NodeProto*> Replacement::Commit() {
+  std::map<std::string, std::string*> unclaimed;
+  for (onnx::NodeProto* added : NewNodes()) {
+    for (std::string& name : *added->mutable_output()) unclaimed[name] = &name;
+  }
+  std::vector<std::pair<std::string, std::string>> renamed;
+  for (auto& [slot, value] : given_) {
+    const std::string output = std::exchange(*site_.node->mutable_output(slot), "");
+    if (const auto writer = unclaimed.extract(value)) {
+      *writer.mapped() = output;
+      renamed.emplace_back(value, output);
+    } else {
+      AddNode(site_.graph(), "Identity", names_.Fresh(Stem() + "_Identity"), {value}, {output});
+    }
+  }
+  for (const auto& [from, to] : renamed) RedirectReads(site_.graph(), from, to);
+  return NewNodes();
+}
+
+void Replacement::Abandon() {
+  auto& nodes = *site_.graph().mutable_node();
+  nodes.DeleteSubrange(first_new_node_, nodes.size() - first_new_node_);
+}
+
+}  // namespace opgrid

@@ -1,0 +1,1 @@
+opgrid_library(LINKS graph_reference shared_sources)

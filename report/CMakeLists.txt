@@ -1,0 +1,1 @@
+opgrid_add_subfolders()

@@ -1,0 +1,1 @@
+opgrid_library(LINKS shared_results shared_toolchain_id)

@@ -1,0 +1,104 @@
+#include "report/analysis/advice.h"
+
+#include <format>
+#include <ranges>
+#include <set>
+
+#include "report/analysis/cells.h"
+#include "report/analysis/comparison.h"
+#include "report/analysis/families.h"
+#include "shared/base/lists.h"
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kMostNamedModels = 3;
+
+/// One list of a comparison, for one pairing.
+struct Tally {
+  Tally(std::ranges::range auto&& changes, const v1::Pairing& pairing) {
+    for (const v1::CellChange& change : changes) {
+      if (change.old_toolchain() != pairing.old_toolchain() ||
+          change.new_toolchain() != pairing.new_toolchain() ||
+          change.old_verdict() == v1::VERDICT_UNSPECIFIED) {
+        continue;
+      }
+      (change.has_model() ? models : cases).insert(Subject::Of(change).key);
+    }
+  }
+
+  size_t size() const { return models.size() + cases.size(); }
+
+  std::string Words() const {
+    std::vector<std::string> parts;
+    if (!models.empty()) parts.push_back(Count(models.size(), "model"));
+    if (!cases.empty()) parts.push_back(Count(cases.size(), "case"));
+    return parts.empty() ? "nothing" : Join(parts, " and ");
+  }
+
+  std::set<std::string> models;
+  std::set<std::string> cases;
+};
+
+Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
+  using enum Advice::Answer;
+  const Tally broken(comparison.regressions(), pairing);
+  const Tally unjudged(comparison.unjudged(), pairing);
+  const Tally hidden(std::views::filter(comparison.changed(), MayHideRegression), pairing);
+  const std::string fixed = Tally(comparison.fixes(), pairing).Words();
+  const auto answer = [&](Advice::Answer kind, std::string text) {
+    return Advice{pairing.old_toolchain(), pairing.new_toolchain(), kind, std::move(text)};
+  };
+  if (!broken.models.empty()) {
+    return answer(kNo, std::format("not if you ship {}. It fixes {}.",
+                                   JoinFirst(broken.models, kMostNamedModels), fixed));
+  }
+  if (unjudged.size() > 0) {
+    return answer(kUnknown, std::format("unknown, as it could not judge {} that passed. It breaks "
+                                        "{}, and fixes {}.",
+                                        unjudged.Words(), broken.Words(), fixed));
+  }
+  if (!hidden.models.empty()) {
+    return answer(kUnknown,
+                  std::format("unknown for {}, which it fails and the older one could "
+                              "not judge. It breaks {}, and fixes {}.",
+                              JoinFirst(hidden.models, kMostNamedModels), broken.Words(), fixed));
+  }
+  if (broken.size() > 0) {
+    return answer(kWithCare,
+                  std::format("with care. It breaks {} but no whole model, and fixes {}.",
+                              broken.Words(), fixed));
+  }
+  return answer(kYes, std::format("yes. It breaks nothing that worked, and fixes {}.", fixed));
+}
+
+v1::Comparison CompareWithNewest(const v1::Report& report) {
+  std::vector<v1::Pairing> pairings;
+  for (const Family& family : FamiliesOf(report)) {
+    for (const v1::Column* older :
+         std::views::take(family.versions, std::ssize(family.versions) - 1)) {
+      v1::Pairing& pairing = pairings.emplace_back();
+      pairing.set_old_toolchain(older->toolchain());
+      pairing.set_new_toolchain(family.versions.back()->toolchain());
+    }
+  }
+  return Compare(report, report, pairings);
+}
+
+}  // namespace
+
+std::vector<Advice> AdviseOnUpgrades(const v1::Report& report) {
+  if (report.run().state() != v1::RUN_STATE_FINISHED) return {};
+  const v1::Comparison comparison =
+      report.has_comparison() ? report.comparison() : CompareWithNewest(report);
+  std::vector<Advice> advice;
+  for (const v1::Pairing& pairing : comparison.pairings()) {
+    const std::string& from = pairing.old_toolchain();
+    if (from.empty() || from == pairing.new_toolchain()) continue;
+    advice.push_back(Advise(comparison, pairing));
+  }
+  return advice;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,216 @@
+#include "report/analysis/comparison.h"
+
+#include <algorithm>
+#include <format>
+#include <map>
+#include <string>
+
+#include "report/analysis/families.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+/// Why the results themselves make a change doubtful.
+std::string DoubtResults(const v1::Result& before, const v1::Result& after) {
+  if (after.flaky()) return "the new result is flaky";
+  if (before.flaky()) return "the old result was flaky";
+  if (after.transient() || before.transient()) return "the machine may be the cause";
+  // A pass that was only compiled says nothing about wrong values on a board.
+  const v1::Result& good = Works(before.verdict()) ? before : after;
+  const v1::Result& bad = Works(before.verdict()) ? after : before;
+  if (Works(good.verdict()) && IsFinding(bad.verdict()) &&
+      good.evidence() != v1::EVIDENCE_UNSPECIFIED && good.evidence() < bad.evidence()) {
+    return std::format("the {} was only {}", WordFor(good.verdict()), WordFor(good.evidence()));
+  }
+  if (good.packed() && IsFinding(bad.verdict())) {
+    return std::format("the {} came from a pack, which may have hidden the fault",
+                       WordFor(good.verdict()));
+  }
+  return "";
+}
+
+/// Whether a model is the same file on the same inputs, as far as the reports tell.
+bool IsSameModel(const v1::Model& left, const v1::Model& right) {
+  if (!left.trial().empty() && !right.trial().empty()) return left.trial() == right.trial();
+  return std::ranges::equal(left.nodes(), right.nodes(), {}, &v1::Node::case_id,
+                            &v1::Node::case_id);
+}
+
+/// What the baseline calls each subject, and how its own differs.
+class Counterparts {
+ public:
+  Counterparts(const v1::Plan& before, const v1::Plan& after) {
+    std::map<std::string_view, std::string_view> old_data;
+    for (const v1::Case& one : before.cases()) old_data[one.id()] = one.data();
+    for (const v1::Case& one : after.cases()) {
+      const std::string_view data = old_data[one.id()];
+      const bool differs = !data.empty() && !one.data().empty() && data != one.data();
+      rows_.push_back({Subject::Of(one), Subject::Of(one),
+                       differs ? "the case's weights or inputs changed too" : ""});
+    }
+    for (const v1::Model& model : after.models()) AddModel(model, before, after);
+  }
+
+  struct Row {
+    Subject before;
+    Subject after;
+    std::string caveat;
+  };
+
+  const std::vector<Row>& rows() const { return rows_; }
+  const std::vector<std::string>& notes() const { return notes_; }
+
+ private:
+  static const v1::Model* Named(const v1::Plan& plan, const std::string& name) {
+    const auto model = std::ranges::find(plan.models(), name, &v1::Model::name);
+    return model == plan.models().end() ? nullptr : &*model;
+  }
+
+  /// Without this, moving a file would turn its known failure into a regression.
+  static const v1::Model* Renamed(const v1::Model& model, const v1::Plan& before,
+                                  const v1::Plan& after) {
+    if (std::ranges::none_of(model.nodes(), &v1::Node::has_case_id)) return nullptr;
+    const auto gone = std::ranges::find_if(before.models(), [&](const v1::Model& candidate) {
+      return IsSameModel(candidate, model) && Named(after, candidate.name()) == nullptr;
+    });
+    return gone == before.models().end() ? nullptr : &*gone;
+  }
+
+  void AddModel(const v1::Model& model, const v1::Plan& before, const v1::Plan& after) {
+    Row& row = rows_.emplace_back(Subject::Of(model), Subject::Of(model));
+    if (const v1::Model* namesake = Named(before, model.name())) {
+      if (!model.unusable().empty()) return;
+      if (!namesake->unusable().empty()) {
+        notes_.push_back(
+            std::format("{} was unusable in the baseline, so its findings are new", model.name()));
+      } else if (!IsSameModel(*namesake, model)) {
+        row.caveat = "the model or its inputs changed too";
+      }
+    } else if (const v1::Model* renamed = Renamed(model, before, after)) {
+      row.before = Subject::Of(*renamed);
+      notes_.push_back(std::format("{} is the baseline's {}", model.name(), renamed->name()));
+    }
+  }
+
+  std::vector<Row> rows_;
+  std::vector<std::string> notes_;
+};
+
+std::string FingerprintOf(const v1::Report& report, const std::string& toolchain) {
+  const auto& toolchains = report.run().toolchains();
+  const auto found = std::ranges::find(toolchains, toolchain, &v1::ToolchainProgress::toolchain);
+  return found == toolchains.end() ? "" : found->fingerprint();
+}
+
+void AddNotes(const v1::Report& baseline, const v1::Report& report, v1::Comparison& comparison) {
+  for (const v1::Pairing& pairing : comparison.pairings()) {
+    const std::string& toolchain = pairing.new_toolchain();
+    const std::string before = FingerprintOf(baseline, toolchain);
+    const std::string after = FingerprintOf(report, toolchain);
+    if (pairing.old_toolchain().empty()) {
+      comparison.add_notes(std::format(
+          "the baseline has no version of {}, so its findings are all new", FamilyName(toolchain)));
+    } else if (!before.empty() && !after.empty() && before != after) {
+      comparison.add_notes(
+          std::format("{} is installed or set up differently than in the baseline", toolchain));
+    }
+  }
+  const size_t unknown = std::ranges::count_if(comparison.changed(), MayHideRegression);
+  if (unknown > 0) {
+    comparison.add_notes(
+        std::format("{} could not be judged in the baseline, and may hide a regression",
+                    Count(unknown, "finding")));
+  }
+}
+
+}  // namespace
+
+Transition Classify(v1::Verdict before, v1::Verdict after) {
+  const auto is_worse = [](v1::Verdict from, v1::Verdict to) {
+    return (from == v1::VERDICT_PASS && to == v1::VERDICT_FALLBACK) ||
+           (Works(from) && IsFinding(to));
+  };
+  if (before == after || after == v1::VERDICT_UNSPECIFIED) return Transition::kNone;
+  if (before == v1::VERDICT_UNSPECIFIED) {
+    return IsFinding(after) ? Transition::kRegression : Transition::kNone;
+  }
+  if (is_worse(before, after)) return Transition::kRegression;
+  return is_worse(after, before) ? Transition::kFix : Transition::kChanged;
+}
+
+void CompareCell(const Subject& subject, const Sighting& before, const Sighting& after,
+                 const std::string& caveat, v1::Comparison& comparison) {
+  const v1::Result& empty = v1::Result::default_instance();
+  const v1::Result& old_result = before.result == nullptr ? empty : *before.result;
+  const v1::Result& new_result = after.result == nullptr ? empty : *after.result;
+  if (old_result.verdict() == new_result.verdict()) return;
+
+  v1::CellChange change;
+  *(subject.is_model ? change.mutable_model() : change.mutable_case_id()) = subject.key;
+  change.set_op(subject.op);
+  change.set_old_verdict(old_result.verdict());
+  change.set_new_verdict(new_result.verdict());
+  change.set_old_toolchain(before.toolchain);
+  change.set_new_toolchain(after.toolchain);
+  change.set_old_message(old_result.message());
+  change.set_caveat(caveat.empty() ? DoubtResults(old_result, new_result) : caveat);
+
+  if (old_result.verdict() == v1::VERDICT_PASS && !IsJudged(new_result.verdict())) {
+    *comparison.add_unjudged() = change;
+  }
+  const Transition transition = Classify(old_result.verdict(), new_result.verdict());
+  if (transition == Transition::kRegression) *comparison.add_regressions() = change;
+  if (transition == Transition::kFix) *comparison.add_fixes() = change;
+  if (transition == Transition::kChanged) *comparison.add_changed() = change;
+}
+
+bool MayHideRegression(const v1::CellChange& change) {
+  return !IsJudged(change.old_verdict()) && IsFinding(change.new_verdict());
+}
+
+Expected<> CheckBaseline(const v1::Run& run) {
+  if (run.state() == v1::RUN_STATE_FINISHED) return {};
+  return Invalid("run {} cannot be a baseline: it is {}{}, not finished", Printable(run.id()),
+                 IsFinal(run.state()) ? "" : "still ", WordFor(run.state()));
+}
+
+std::vector<v1::Pairing> PairToolchains(const v1::Report& baseline, const v1::Report& report) {
+  std::vector<v1::Pairing> pairings;
+  for (const v1::Column& column : report.columns()) {
+    v1::Pairing& pairing = pairings.emplace_back();
+    pairing.set_new_toolchain(column.toolchain());
+    if (const v1::Column* partner = PartnerOf(column.toolchain(), baseline)) {
+      pairing.set_old_toolchain(partner->toolchain());
+    }
+  }
+  return pairings;
+}
+
+v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report) {
+  return Compare(baseline, report, PairToolchains(baseline, report));
+}
+
+v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
+                       const std::vector<v1::Pairing>& pairings) {
+  const Counterparts counterparts(baseline.plan(), report.plan());
+  v1::Comparison comparison;
+  comparison.set_baseline(baseline.run().id());
+  for (const v1::Pairing& pairing : pairings) {
+    *comparison.add_pairings() = pairing;
+    const v1::Column* partner = ColumnOf(baseline, pairing.old_toolchain());
+    const v1::Column& column = *ColumnOf(report, pairing.new_toolchain());
+    for (const auto& [before, after, caveat] : counterparts.rows()) {
+      CompareCell(
+          after,
+          {pairing.old_toolchain(), partner == nullptr ? nullptr : ResultOf(*partner, before)},
+          {pairing.new_toolchain(), ResultOf(column, after)}, caveat, comparison);
+    }
+  }
+  AddNotes(baseline, report, comparison);
+  for (const std::string& note : counterparts.notes()) comparison.add_notes(note);
+  return comparison;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/run.pb.h"
+#include "shared/base/exit_status.h"
+
+namespace opgrid {
+
+/// Each reason why the report is not the whole answer, as one line.
+std::vector<std::string> ListGaps(const v1::Report& report);
+
+/// With a comparison, only its regressions count as findings.
+ExitStatus StatusOf(const v1::Report& report);
+
+/// The run finished and left no gap. It may have findings and regressions.
+bool IsComplete(const v1::Report& report);
+
+}  // namespace opgrid

@@ -1,0 +1,123 @@
+#include "report/analysis/overview.h"
+
+#include <algorithm>
+#include <format>
+#include <functional>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "report/analysis/outcome.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+std::string DescribeExtent(const Grid& grid) {
+  const v1::Report& report = grid.report;
+  size_t skipped = 0;
+  for (const v1::Model& model : report.plan().models()) {
+    skipped += std::ranges::count_if(model.nodes(), &v1::Node::has_skipped);
+  }
+  std::vector<std::string> asides;
+  const auto add = [&](size_t count, std::string_view noun, std::string_view rest) {
+    if (count > 0) asides.push_back(std::format("{} {}", Count(count, noun), rest));
+  };
+  if (grid.HasBaseline()) add(CountCells(report, IsFinding), "finding", "in all");
+  add(report.comparison().fixes_size(), "result", "fixed");
+  add(CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_FALLBACK; }),
+      "result", "on the CPU");
+  add(CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_INCONCLUSIVE; }),
+      "result", "inconclusive");
+  add(skipped, "node", "skipped");
+  return std::format("{} from {}, on {}{}{}.", Count(report.plan().cases_size(), "case"),
+                     Count(report.plan().models_size(), "model"),
+                     Count(grid.columns.size(), "toolchain"), asides.empty() ? "" : ": ",
+                     Join(asides));
+}
+
+std::vector<Story> Retell(const google::protobuf::RepeatedPtrField<v1::CellChange>& changes,
+                          const Grid& grid) {
+  std::map<std::pair<bool, std::string>, std::vector<int>> models_by_subject;
+  int next_model = 0;
+  for (const Grid::Row& row : grid.rows) {
+    std::vector<int>& models = models_by_subject[{row.subject.is_model, row.subject.key}];
+    if (row.subject.is_model) models.push_back(next_model++);
+    for (const Grid::Use& use : row.uses) models.push_back(use.model);
+  }
+
+  std::vector<Story> stories;
+  std::map<std::tuple<std::string, bool, std::string, v1::Verdict, v1::Verdict>, size_t> indices;
+  for (const v1::CellChange& change : changes) {
+    const Subject subject = Subject::Of(change);
+    const auto [index, is_new] =
+        indices.try_emplace({change.new_toolchain(), subject.is_model, subject.op,
+                             change.old_verdict(), change.new_verdict()},
+                            stories.size());
+    if (is_new) stories.push_back({.first = &change, .caveat = change.caveat()});
+    Story& story = stories[index->second];
+    ++story.cells;
+    story.models.append_range(models_by_subject[{subject.is_model, subject.key}]);
+    if (story.caveat != change.caveat()) story.caveat.clear();
+  }
+  for (Story& story : stories) {
+    std::ranges::sort(story.models);
+    story.models.erase(std::ranges::unique(story.models).begin(), story.models.end());
+  }
+  // An operator names a cause, where a whole model shows only its effect.
+  std::ranges::stable_sort(stories, std::greater(), [](const Story& story) {
+    return std::tuple(!story.first->has_model(), story.models.size(), story.cells);
+  });
+  return stories;
+}
+
+}  // namespace
+
+Headline HeadlineOf(const Grid& grid) {
+  const v1::Report& report = grid.report;
+  const bool is_compared = report.has_comparison();
+  const size_t failures =
+      is_compared ? report.comparison().regressions().size() : CountCells(report, IsFinding);
+  const std::string_view noun = is_compared ? "regression" : "finding";
+  const std::string_view against = is_compared ? " since the baseline" : "";
+  const std::string counted = std::format("{}{}", Count(failures, noun), against);
+  switch (StatusOf(report)) {
+    case ExitStatus::kClean:
+      return {"clean", std::format("No {}s{}", noun, against), DescribeExtent(grid)};
+    case ExitStatus::kFindings:
+      return {"failing", counted, DescribeExtent(grid)};
+    default:
+      return {"incomplete", failures > 0 ? "Incomplete, with " + counted : "Incomplete",
+              DescribeExtent(grid)};
+  }
+}
+
+std::vector<Retelling> RetellingsOf(const Grid& grid) {
+  std::vector<Retelling> news;
+  const auto add = [&](const char* title, const v1::Comparison& comparison) {
+    news.push_back(
+        {title, Retell(comparison.regressions(), grid), Retell(comparison.fixes(), grid)});
+  };
+  if (grid.report.has_comparison()) add("Since the baseline", grid.report.comparison());
+  if (!grid.successive_versions.pairings().empty()) {
+    add("From version to version", grid.successive_versions);
+  }
+  return news;
+}
+
+std::string AnswerWord(Advice::Answer answer) {
+  switch (answer) {
+    case Advice::Answer::kYes:
+      return "yes";
+    case Advice::Answer::kWithCare:
+      return "with_care";
+    case Advice::Answer::kNo:
+      return "no";
+    case Advice::Answer::kUnknown:
+      break;
+  }
+  return "unknown";
+}
+
+}  // namespace opgrid

@@ -1,0 +1,55 @@
+#include "report/json/comparison_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include <string>
+#include <vector>
+
+#include "report/json/json_fields.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+nlohmann::ordered_json TextOrNull(const std::string& text) {
+  return text.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(text);
+}
+
+nlohmann::ordered_json ChangesJson(
+    const google::protobuf::RepeatedPtrField<v1::CellChange>& changes) {
+  auto list = nlohmann::ordered_json::array();
+  for (const v1::CellChange& change : changes) {
+    nlohmann::ordered_json& entry = list.emplace_back();
+    if (change.has_model()) {
+      entry["model"] = change.model();
+    } else {
+      entry["case"] = change.case_id();
+      entry["op"] = change.op();
+    }
+    entry["old"] = TextOrNull(WordFor(change.old_verdict()));
+    entry["new"] = TextOrNull(WordFor(change.new_verdict()));
+    entry["old_toolchain"] = TextOrNull(change.old_toolchain());
+    entry["new_toolchain"] = change.new_toolchain();
+    SetUnlessEmpty(entry, "caveat", change.caveat());
+  }
+  return list;
+}
+
+}  // namespace
+
+nlohmann::ordered_json ComparisonJson(const v1::Comparison& comparison) {
+  auto pairings = nlohmann::ordered_json::array();
+  for (const v1::Pairing& pairing : comparison.pairings()) {
+    pairings.push_back({{"old_toolchain", TextOrNull(pairing.old_toolchain())},
+                        {"new_toolchain", pairing.new_toolchain()}});
+  }
+  return {{"baseline", TextOrNull(comparison.baseline())},
+          {"pairings", pairings},
+          {"regressions", ChangesJson(comparison.regressions())},
+          {"fixes", ChangesJson(comparison.fixes())},
+          {"changed", ChangesJson(comparison.changed())},
+          {"unjudged", ChangesJson(comparison.unjudged())},
+          {"notes", ListJson(comparison.notes())}};
+}
+
+}  // namespace opgrid

@@ -1,0 +1,175 @@
+#include "report/json/report_reader.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <string>
+
+#include "report/analysis/comparison.h"
+#include "shared/base/text.h"
+#include "shared/base/user_file.h"
+#include "shared/results/verdict.h"
+#include "shared/toolchain_id/toolchain_id.h"
+
+namespace opgrid {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kReportFormat = 1;
+constexpr uint64_t kLargestReport = uint64_t{1} << 30;
+
+Expected<json> ParseJson(std::string_view bytes) {
+  try {
+    return json::parse(bytes);
+  } catch (const json::exception& error) {
+    std::string_view cause = error.what();
+    cause.remove_prefix(cause.find("] ") + 2);
+    if (bytes.empty()) return Invalid("it is empty");
+    const bool is_cut = cause.contains("end of input") || cause.contains("missing closing quote");
+    return Invalid("{}: {}", is_cut ? "it is cut short" : "it is not JSON",
+                   Shorten(Printable(cause), 200));
+  }
+}
+
+/// Null if the field is absent.
+const json& Field(const json& object, const char* key) {
+  static const json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+/// For fields that a comparison can do without.
+std::string TextOf(const json& object, const char* key) {
+  const json& field = Field(object, key);
+  return field.is_string() ? field.get<std::string>() : "";
+}
+
+Expected<std::string> RequiredText(const json& object, const char* key, std::string_view owner) {
+  std::string text = TextOf(object, key);
+  if (text.empty()) return Invalid("{} has no '{}'", owner, key);
+  return text;
+}
+
+Expected<v1::Result> ReadResult(const json& entry) {
+  const std::string word = TRY(RequiredText(entry, "verdict", "a result"));
+  const auto verdict = FromWord<v1::Verdict>(word);
+  if (!verdict) return Invalid("'{}' is not a verdict", Shorten(word, 40));
+  v1::Result result = MakeResult(*verdict, TextOf(entry, "message"));
+  result.set_evidence(
+      FromWord<v1::Evidence>(TextOf(entry, "evidence")).value_or(v1::EVIDENCE_UNSPECIFIED));
+  result.set_via(FromWord<v1::Via>(TextOf(entry, "via")).value_or(v1::VIA_UNSPECIFIED));
+  result.set_packed(Field(entry, "packed") == true);
+  result.set_flaky(Field(entry, "flaky") == true);
+  result.set_transient(Field(entry, "transient") == true);
+  return result;
+}
+
+Expected<> ReadResults(const json& entry, const Subject& subject, v1::Report& report) {
+  const json& results = Field(entry, "results");
+  if (!results.is_object() && !results.is_null()) return Invalid("'results' is not an object");
+  auto& columns = *report.mutable_columns();
+  for (const auto& [toolchain, result] : results.items()) {
+    const auto column = std::ranges::find(columns, toolchain, &v1::Column::toolchain);
+    if (column == columns.end()) return Invalid("{} is not among the 'toolchains'", toolchain);
+    if (result.is_null()) continue;
+    auto& cells = *(subject.is_model ? column->mutable_models() : column->mutable_cases());
+    if (!cells.emplace(subject.key, TRY(ReadResult(result))).second) {
+      return Invalid("it is listed twice");
+    }
+  }
+  return {};
+}
+
+Expected<> ReadToolchainId(const json& entry, v1::Report& report) {
+  const std::string id = TRY(RequiredText(entry, "id", "a toolchain"));
+  TRY(ToolchainId::Parse(id));
+  if (ColumnOf(report, id) != nullptr) return Invalid("{} is listed twice", id);
+  report.add_columns()->set_toolchain(id);
+  v1::ToolchainProgress& progress = *report.mutable_run()->add_toolchains();
+  progress.set_toolchain(id);
+  progress.set_fingerprint(TextOf(entry, "fingerprint"));
+  return {};
+}
+
+Expected<> ReadCase(const json& entry, v1::Report& report) {
+  v1::Case& one = *report.mutable_plan()->add_cases();
+  one.set_id(TRY(RequiredText(entry, "id", "a case")));
+  one.set_op(TextOf(entry, "op"));
+  one.set_data(TextOf(entry, "data"));
+  for (const auto& [name, value] : Field(entry, "traits").items()) {
+    if (!value.is_string()) continue;
+    v1::Trait& trait = *one.add_traits();
+    trait.set_name(name);
+    trait.set_value(value.get<std::string>());
+  }
+  return WithContext("case " + one.id(), ReadResults(entry, Subject::Of(one), report));
+}
+
+Expected<> ReadModel(const json& entry, v1::Report& report) {
+  v1::Model& model = *report.mutable_plan()->add_models();
+  model.set_name(TRY(RequiredText(entry, "name", "a model")));
+  model.set_unusable(TextOf(entry, "unusable"));
+  model.set_trial(TextOf(entry, "data"));
+  for (const json& written : Field(entry, "nodes")) {
+    v1::Node& node = *model.add_nodes();
+    node.set_name(TextOf(written, "name"));
+    node.set_path(TextOf(written, "path"));
+    node.set_op(TextOf(written, "op"));
+    node.set_group_case_id(TextOf(written, "group"));
+    if (written.contains("case")) node.set_case_id(TextOf(written, "case"));
+  }
+  return WithContext("model " + model.name(), ReadResults(entry, Subject::Of(model), report));
+}
+
+Expected<> CheckIsReport(const json& document) {
+  const json& format = Field(document, "format");
+  if (document.contains("regressions") && !document.contains("cases")) {
+    return Invalid("it is a comparison, not a report; 'opgrid submit --json' writes one");
+  }
+  if (!format.is_number() || format < kReportFormat) {
+    return Invalid("it has no 'format', so it is not a report; 'opgrid submit --json' writes one");
+  }
+  if (format > kReportFormat) {
+    return Invalid("it has format {}, and this opgrid reads format {}; upgrade opgrid",
+                   format.dump(), kReportFormat);
+  }
+  if (document.contains("cases") && !document.contains("toolchains")) {
+    return Invalid(
+        "it is a manifest, which has no results; 'opgrid submit --json' writes a report");
+  }
+  for (const char* key : {"toolchains", "cases", "models"}) {
+    if (!Field(document, key).is_array()) return Invalid("it has no list of '{}'", key);
+  }
+  return {};
+}
+
+Expected<v1::Report> ParseReport(std::string_view bytes) {
+  const json document = TRY(ParseJson(bytes));
+  TRY(CheckIsReport(document));
+  v1::Report report;
+  v1::Run& run = *report.mutable_run();
+  run.set_id(TextOf(document, "run"));
+  run.set_suite(TextOf(document, "suite"));
+  run.set_failure(TextOf(document, "failure"));
+  run.set_state(FromWord<v1::RunState>(TextOf(document, "state")).value_or(v1::RUN_STATE_FINISHED));
+  for (const json& entry : document["toolchains"]) TRY(ReadToolchainId(entry, report));
+  for (const json& entry : document["cases"]) TRY(ReadCase(entry, report));
+  for (const json& entry : document["models"]) TRY(ReadModel(entry, report));
+  return report;
+}
+
+}  // namespace
+
+Expected<v1::Report> LoadReport(const std::filesystem::path& file) {
+  return WithContext(file.native(),
+                     ParseReport(TRY(ReadUserText(file, "a report", kLargestReport))));
+}
+
+Expected<v1::Report> LoadBaseline(const std::filesystem::path& file) {
+  v1::Report report = TRY(LoadReport(file));
+  TRY(WithContext(file.native(), CheckBaseline(report.run())));
+  return report;
+}
+
+}  // namespace opgrid

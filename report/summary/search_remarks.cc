@@ -1,0 +1,69 @@
+#include "report/summary/search_remarks.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+
+#include "shared/base/text.h"
+
+namespace opgrid {
+namespace {
+
+constexpr int kMostEdges = 2;
+
+std::string ListNames(const v1::Culprit& culprit) {
+  std::vector<std::string> names;
+  for (const auto& [name, path] : std::views::zip(culprit.nodes(), culprit.paths())) {
+    names.push_back(name.empty() ? "node " + path : name);
+  }
+  return Join(names);
+}
+
+void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>& remarks) {
+  if (everything && !result.same_as_case().empty()) {
+    remarks.push_back({"cause", std::format("case {:.8} fails so too", result.same_as_case())});
+  }
+  if (!result.has_culprit()) {
+    if (result.reduction_note().empty()) return;
+    remarks.push_back({"cause", "not reduced: " + result.reduction_note()});
+    return;
+  }
+  const v1::Culprit& culprit = result.culprit();
+  remarks.push_back(
+      {"cause", culprit.minimal()
+                    ? Join(culprit.ops())
+                    : std::format("among {}; the search stopped there: {}",
+                                  Count(culprit.ops_size(), "node"), result.reduction_note())});
+  remarks.push_back({"nodes", ListNames(culprit)});
+  if (culprit.needs_dynamic_shapes()) {
+    remarks.push_back({"needs", "dynamic shapes: with fixed ones, it does not fail so"});
+  }
+  if (culprit.needs_folded_nodes()) {
+    remarks.push_back(
+        {"needs", "folded nodes: with constants in their place, it does not fail so"});
+  }
+}
+
+void AddEdges(const v1::EdgeSearch& search, bool everything, std::vector<Remark>& remarks) {
+  const int shown = everything ? search.edges_size() : std::min(search.edges_size(), kMostEdges);
+  for (int at = 0; at < shown; ++at) remarks.push_back({"edge", search.edges(at).summary()});
+  const bool ran_out = !search.cut_short().empty() && search.tried() > 0;
+  if (!everything && !ran_out) return;
+  std::string tally = Count(search.tried(), "variant") + " tried";
+  if (search.edges().empty()) tally += ", and none works";
+  if (!search.cut_short().empty()) {
+    tally = (ran_out ? tally + "; the search stopped: " : "not searched: ") + search.cut_short();
+  }
+  remarks.push_back({"edge", tally});
+}
+
+}  // namespace
+
+std::vector<Remark> DescribeNarrowing(const v1::Result& result, bool everything) {
+  std::vector<Remark> remarks;
+  AddReduction(result, everything, remarks);
+  if (result.has_edge_search()) AddEdges(result.edge_search(), everything, remarks);
+  return remarks;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,219 @@
+#include "report/summary/summary.h"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+
+#include "report/analysis/causes.h"
+#include "report/analysis/cells.h"
+#include "report/summary/changelog.h"
+#include "report/summary/layout.h"
+#include "report/summary/matrix_table.h"
+#include "report/summary/search_remarks.h"
+#include "report/summary/versions.h"
+#include "shared/base/lists.h"
+#include "shared/base/text.h"
+#include "shared/results/nodes.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+constexpr int kScreenLines = 50;
+constexpr size_t kMostCauses = 6;
+constexpr size_t kMostModels = 4;
+constexpr size_t kMostNotes = 5;
+constexpr size_t kMostNodes = 3;
+
+std::string Qualifiers(const v1::Result& result) {
+  std::string text;
+  if (result.flaky()) text += ", flaky";
+  if (result.second_opinion() == v1::SECOND_OPINION_UNCONFIRMED) text += ", unconfirmed";
+  if (result.via() > v1::VIA_ALONE) text += ", " + WordFor(result.via());
+  return text;
+}
+
+class Summary {
+ public:
+  Summary(const v1::Report& report, const Terminal& terminal, bool everything)
+      : report_(report), terminal_(terminal), everything_(everything) {
+    for (const v1::Model& model : report.plan().models()) {
+      for (const v1::Node& node : model.nodes()) {
+        for (const std::string& id : CaseIdsOf(node)) uses_[id].emplace_back(&model, &node);
+      }
+    }
+  }
+
+  std::string Render() const {
+    const Layout layout{terminal_, everything_};
+    const std::string changelog = RenderChangelog(report_, layout);
+    Entries sections = {RenderMatrix(report_, terminal_, everything_),
+                        Section(CauseEntries(), kMostCauses, "cause"),
+                        Section(ModelEntries(), kMostModels, "whole-model result"),
+                        Section(NoteEntries(), kMostNotes, "note")};
+    // What changed is the news, so what is known makes room for it.
+    const bool is_long = std::ranges::count(Join(sections, "\n") + changelog, '\n') > kScreenLines;
+    const bool is_brief =
+        !everything_ && !changelog.empty() && (report_.has_comparison() || is_long);
+    if (is_brief) sections.clear();
+    if (everything_) sections.push_back(RenderHistories(report_, layout));
+    sections.push_back(RenderRanking(report_, layout));
+    if (!changelog.empty()) sections.push_back(RenderNewestWorking(report_, layout));
+    sections.push_back(changelog);
+    sections.push_back(Totals());
+    if (is_brief) {
+      sections.back() += std::format("For the matrix and every cause: opgrid report {} --all\n",
+                                     report_.run().id());
+    }
+    std::erase(sections, "");
+    return Join(sections, "\n");
+  }
+
+ private:
+  using Entries = std::vector<std::string>;
+
+  std::string Section(const Entries& entries, size_t most, std::string_view noun) const {
+    if (everything_ || entries.size() <= most) return Join(entries, "");
+    return Join(entries | std::views::take(most), "") +
+           std::format("… and {}: opgrid report {} --all\n",
+                       Count(entries.size() - most, std::format("more {}", noun)),
+                       report_.run().id());
+  }
+
+  std::string Line(std::string_view label, std::string_view text, size_t lines = 1) const {
+    return Layout{terminal_, everything_}.Line(label, text, lines);
+  }
+
+  std::string Narrowing(const v1::Result& result) const {
+    std::string lines;
+    if (result.has_simulator()) {
+      lines += Line("  but    ", "in its simulator: " + WordFor(result.simulator().verdict()));
+    }
+    for (const auto& [label, text] : DescribeNarrowing(result, everything_)) {
+      lines += Line(std::format("  {:7}", label), text, 2);
+    }
+    return lines;
+  }
+
+  std::string Title(std::string_view subject, const v1::Result& result,
+                    const std::vector<std::string>& toolchains, std::string_view extent) const {
+    return std::format("{}: {} on {} ({}{})\n", terminal_.Paint(Printable(subject), Tone::kHeading),
+                       terminal_.Paint(WordFor(result.verdict()), ToneOf(result.verdict())),
+                       Join(toolchains), extent, Qualifiers(result));
+  }
+
+  std::string ListNodes(const Cases& cases) const {
+    std::map<std::string, std::vector<std::string>> nodes_by_model;
+    for (const v1::Case* one : cases) {
+      if (!uses_.contains(one->id())) continue;
+      for (const auto& [model, node] : uses_.at(one->id())) {
+        nodes_by_model[model->name()].push_back(NodeLabel(*node));
+      }
+    }
+    const auto list = [&](const auto& entry) {
+      const auto& [model, nodes] = entry;
+      return std::format("{}: {}", model,
+                         JoinFirst(nodes, everything_ ? nodes.size() : kMostNodes));
+    };
+    return Join(std::views::transform(nodes_by_model, list), "; ");
+  }
+
+  Entries CauseEntries() const {
+    Entries entries;
+    for (const Cause& cause : GroupByCause(report_)) {
+      const v1::Case& first = *cause.cases.front();
+      entries.push_back(Title(first.op(), *cause.result, cause.toolchains, Extent(cause.cases)) +
+                        Line("  when   ", Contrast(cause.cases, cause.passing)) +
+                        Line("  nodes  ", ListNodes(cause.cases)) +
+                        Line("  says   ", cause.result->message(), 2) + Narrowing(*cause.result));
+    }
+    return entries;
+  }
+
+  static bool HasFailingCase(const v1::Model& model, const v1::Column& column,
+                             v1::Verdict verdict) {
+    return std::ranges::any_of(model.nodes(), [&](const v1::Node& node) {
+      return std::ranges::any_of(CaseIdsOf(node), [&](const std::string& id) {
+        return VerdictOf(column, {.key = id}) == verdict;
+      });
+    });
+  }
+
+  /// A whole model that fails as one of its cases does is no news, so it is left to the matrix.
+  Entries ModelEntries() const {
+    Entries entries;
+    for (const v1::Model& model : report_.plan().models()) {
+      for (const v1::Column& column : report_.columns()) {
+        if (!column.models().contains(model.name())) continue;
+        const v1::Result& result = column.models().at(model.name());
+        if (result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_ERROR) continue;
+        const bool has_like_case = result.verdict() != v1::VERDICT_INCONCLUSIVE &&
+                                   !result.has_culprit() && result.reduction_note().empty() &&
+                                   HasFailingCase(model, column, result.verdict());
+        if (has_like_case && !everything_) continue;
+        const bool is_alone = IsFinding(result.verdict()) && !has_like_case;
+        entries.push_back(Title(model.name(), result, {column.toolchain()},
+                                is_alone ? "whole model; no single case fails so" : "whole model") +
+                          Line("  says   ", result.message(), 2) + Narrowing(result));
+      }
+    }
+    return entries;
+  }
+
+  Entries NoteEntries() const {
+    Entries entries;
+    const auto add = [&](const v1::Model& model, std::string_view text) {
+      entries.push_back(Line("note: ", std::format("{}: {}", model.name(), text), 2));
+    };
+    for (const v1::Column& column : report_.columns()) {
+      const auto disagrees = [](const auto& cell) { return cell.second.has_simulator(); };
+      const size_t cells = std::ranges::count_if(column.cases(), disagrees) +
+                           std::ranges::count_if(column.models(), disagrees);
+      if (cells == 0) continue;
+      entries.push_back(
+          Line("note: ", std::format("{}: the simulator disagrees with the board in {}",
+                                     column.toolchain(), Count(cells, "cell"))));
+    }
+    for (const v1::Model& model : report_.plan().models()) {
+      for (const auto& [reason, nodes] : SkippedNodes(model)) {
+        add(model, std::format("skipped {}: {}", JoinFirst(nodes, 1), reason));
+      }
+    }
+    for (const v1::Model& model : report_.plan().models()) {
+      for (const std::string& note : model.notes()) add(model, note);
+    }
+    return entries;
+  }
+
+  std::string Totals() const {
+    std::map<v1::Node::FateCase, size_t> nodes;
+    for (const v1::Model& model : report_.plan().models()) {
+      for (const v1::Node& node : model.nodes()) ++nodes[node.fate_case()];
+    }
+    size_t results = 0;
+    size_t cached = 0;
+    for (const v1::ToolchainProgress& toolchain : report_.run().toolchains()) {
+      results += toolchain.done();
+      cached += toolchain.cached();
+    }
+    return std::format(
+        "{} from {}; {} folded into constants, {} skipped.\nRun {}: {} in {}, {} from the cache.\n",
+        Count(report_.plan().cases_size(), "case"), Count(nodes[v1::Node::kCaseId], "node"),
+        Count(nodes[v1::Node::kFolded], "node"), nodes[v1::Node::kSkipped], report_.run().id(),
+        Count(CountCells(report_, IsFinding), "finding"), Count(results, "job"), cached);
+  }
+
+  const v1::Report& report_;
+  const Terminal& terminal_;
+  const bool everything_;
+  /// By case id.
+  std::map<std::string, std::vector<std::pair<const v1::Model*, const v1::Node*>>> uses_;
+};
+
+}  // namespace
+
+std::string RenderSummary(const v1::Report& report, const Terminal& terminal, bool everything) {
+  return Summary(report, terminal, everything).Render();
+}
+
+}  // namespace opgrid

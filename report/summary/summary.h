@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "opgrid/v1/run.pb.h"
+#include "shared/terminal/terminal.h"
+
+namespace opgrid {
+
+/// The report for a person: the matrix, the findings by cause, what was not tested, and what
+/// changed between versions. It is cut to about one screen unless `everything` is set.
+std::string RenderSummary(const v1::Report& report, const Terminal& terminal, bool everything);
+
+}  // namespace opgrid

@@ -1,0 +1,119 @@
+#include "shared/compare/outputs.h"
+
+#include <algorithm>
+
+#include "shared/results/verdict.h"
+#include "shared/tensors/layout.h"
+
+namespace opgrid {
+namespace {
+
+Expected<TensorView> View(const v1::Tensor& tensor, std::string_view data) {
+  const ElementType* type = FindElementType(tensor.element_type());
+  const std::optional<uint64_t> elements = CountElements(tensor.shape());
+  if (type == nullptr || !elements) return Failed("a tensor has no valid type and shape");
+  const bool fits = type->kind == ElementType::Kind::kString
+                        ? TRY(SplitStrings(data)).size() == *elements
+                        : data.size() == CountBytes(*type, *elements);
+  if (!fits) {
+    return Failed("{} bytes do not make a {} tensor of shape {}", data.size(), type->name,
+                  FormatShape(tensor.shape()));
+  }
+  return TensorView{*type, tensor.shape(), data, *elements};
+}
+
+void Merge(Difference& total, Difference part) {
+  if (Severity(part.verdict) > Severity(total.verdict)) {
+    total.verdict = part.verdict;
+    total.message = std::move(part.message);
+    total.profile = std::move(part.profile);
+  }
+  if (!total.figures || !part.figures) {
+    if (part.figures) total.figures = std::move(part.figures);
+    return;
+  }
+  v1::ErrorFigures& sum = *total.figures;
+  sum.set_largest_error(std::max(sum.largest_error(), part.figures->largest_error()));
+  sum.set_cosine_similarity(std::min(sum.cosine_similarity(), part.figures->cosine_similarity()));
+  sum.set_elements(sum.elements() + part.figures->elements());
+  sum.set_elements_outside_tolerance(sum.elements_outside_tolerance() +
+                                     part.figures->elements_outside_tolerance());
+}
+
+struct ValueComparer {
+  Expected<Difference> Compare(const v1::Tensor& expected, const v1::Tensor& actual) const {
+    const std::string expected_data = TRY(load_expected(expected.data()));
+    const std::string actual_data = TRY(load_actual(actual.data()));
+    const TensorView expected_view = TRY(View(expected, expected_data));
+    Allowance fitted = allowance;
+    // A mask is for the output's own elements, which a second opinion may have reshaped.
+    if (fitted.undecided.size() != expected_view.elements) fitted.undecided = {};
+    return CompareTensors(expected_view, TRY(View(actual, actual_data)), fitted);
+  }
+
+  Expected<Difference> Compare(const v1::Value& expected, const v1::Value& actual) const {
+    const auto& expected_elements = expected.sequence().elements();
+    const auto& actual_elements = actual.sequence().elements();
+    if (expected.kind_case() != actual.kind_case()) {
+      return Difference{v1::VERDICT_MISMATCH, "it is another kind of value"};
+    }
+    if (expected_elements.size() != actual_elements.size()) {
+      return Difference{v1::VERDICT_MISMATCH,
+                        std::format("its length is {}, not {}", actual_elements.size(),
+                                    expected_elements.size())};
+    }
+    if (expected.has_tensor()) return Compare(expected.tensor(), actual.tensor());
+
+    Difference total;
+    if (expected.has_map()) {
+      Merge(total, TRY(Compare(expected.map().keys(), actual.map().keys())));
+      Merge(total, TRY(Compare(expected.map().values(), actual.map().values())));
+    }
+    for (int index = 0; index < expected_elements.size(); ++index) {
+      Merge(total, TRY(Compare(expected_elements[index], actual_elements[index])));
+    }
+    return total;
+  }
+
+  const DataLoader& load_expected;
+  const DataLoader& load_actual;
+  Allowance allowance;
+};
+
+}  // namespace
+
+Expected<Comparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
+                                    const std::vector<v1::NamedValue>& outputs,
+                                    const DataLoader& load_actual, v1::Precision precision) {
+  Comparison comparison;
+  for (const v1::ExpectedOutput& expected : trial.outputs()) {
+    const auto actual = std::ranges::find(outputs, expected.name(), &v1::NamedValue::name);
+    if (actual == outputs.end()) return Failed("the adapter left out output '{}'", expected.name());
+
+    Difference difference{v1::VERDICT_INCONCLUSIVE, "it was computed, but has no reference"};
+    if (expected.has_value()) {
+      const std::string undecided =
+          expected.undecided().empty() ? "" : TRY(load_expected(expected.undecided()));
+      const ValueComparer comparer{
+          load_expected,
+          load_actual,
+          {ChooseTolerance(trial, expected, precision), expected.shape_only(),
+           expected.step() + expected.noise(), undecided}};
+      difference = TRY(comparer.Compare(expected.value(), actual->value()));
+    }
+    if (difference.verdict == v1::VERDICT_MISMATCH && !expected.fragile().empty()) {
+      difference.verdict = v1::VERDICT_INCONCLUSIVE;
+      difference.message = std::format("{}; {}", expected.fragile(), difference.message);
+      difference.profile.reset();
+    }
+    if (difference.profile) difference.profile->set_output(expected.name());
+    if (difference.verdict == v1::VERDICT_MISMATCH) comparison.wrong.push_back(*actual);
+    if (trial.whole_model() || trial.outputs_size() > 1) {
+      difference.message = std::format("output '{}': {}", expected.name(), difference.message);
+    }
+    Merge(comparison.difference, std::move(difference));
+  }
+  return comparison;
+}
+
+}  // namespace opgrid

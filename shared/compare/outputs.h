@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "opgrid/v1/trial.pb.h"
+#include "shared/base/error.h"
+#include "shared/compare/tensors.h"
+
+namespace opgrid {
+
+/// Gives the bytes that a Tensor's `data` stands for.
+using DataLoader = std::function<Expected<std::string>(const std::string& data)>;
+
+struct Comparison {
+  /// The worst of any output, with figures over all of them.
+  Difference difference;
+  /// The outputs that are a mismatch.
+  std::vector<v1::NamedValue> wrong;
+};
+
+/// `precision` is the toolchain's. An error means that the outputs are missing or malformed.
+Expected<Comparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
+                                    const std::vector<v1::NamedValue>& outputs,
+                                    const DataLoader& load_actual, v1::Precision precision);
+
+}  // namespace opgrid

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "opgrid/v1/result.pb.h"
+#include "shared/compare/tolerance.h"
+#include "shared/tensors/tensor_view.h"
+
+namespace opgrid {
+
+struct Allowance {
+  Tolerance tolerance;
+  /// As in v1::ExpectedOutput.
+  bool shape_only = false;
+  /// The quantisation step and the noise together.
+  double slack = 0;
+  std::string_view undecided;
+};
+
+struct Difference {
+  /// Pass, mismatch or inconclusive.
+  v1::Verdict verdict = v1::VERDICT_PASS;
+  std::string message;
+  std::optional<v1::ErrorFigures> figures;
+  /// Of a mismatch in numbers or in shape.
+  std::optional<v1::ErrorProfile> profile;
+};
+
+Difference CompareTensors(const TensorView& expected, const TensorView& actual,
+                          const Allowance& allowance);
+
+}  // namespace opgrid

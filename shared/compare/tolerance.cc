@@ -1,0 +1,107 @@
+#include "shared/compare/tolerance.h"
+
+#include <algorithm>
+#include <bitset>
+#include <cmath>
+
+namespace opgrid {
+namespace {
+
+constexpr double kLargestFloat16 = 65504;
+
+Tolerance ForOneCase(v1::Precision precision) {
+  switch (precision) {
+    case v1::PRECISION_FLOAT16:
+      // Hardware often flushes float16's subnormals, which begin at 6.1e-5, to zero.
+      return {.relative = 1e-2,
+              .of_scale = 1e-2,
+              .floor = 1e-4,
+              .largest_value = kLargestFloat16,
+              .flips = 0.02};
+    case v1::PRECISION_BFLOAT16:
+      return {.relative = 4e-2, .of_scale = 4e-2, .floor = 1e-6, .flips = 0.1};
+    case v1::PRECISION_INT8:
+      return {.of_scale = 0.1, .floor = 1e-4, .overall = 0.25, .flips = 0.1};
+    default:
+      return {.relative = 1e-3, .of_scale = 1e-4, .floor = 1e-6};
+  }
+}
+
+bool HasFloatInput(const v1::Trial& trial) {
+  return std::ranges::any_of(trial.inputs(), [](const v1::NamedValue& input) {
+    const ElementType* type = FindElementType(input.value().tensor().element_type());
+    return type != nullptr && type->kind == ElementType::Kind::kFloat;
+  });
+}
+
+/// The largest magnitude below `limit`.
+Number LargestBelow(const TensorView& tensor, Number limit) {
+  return tensor.WithReader([&, bound = static_cast<double>(limit)](auto read) {
+    double largest = 0;
+    for (uint64_t index = 0, end = tensor.Numbers(); index < end; ++index) {
+      const double magnitude = std::abs(read(index));
+      if (magnitude > largest && magnitude < bound) largest = magnitude;
+    }
+    return largest;
+  });
+}
+
+Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
+  Tolerance tolerance = ForOneCase(precision);
+  tolerance.of_mask = std::max(tolerance.relative, tolerance.of_scale);
+  if (!whole_model || precision <= v1::PRECISION_FLOAT32) return tolerance;
+  // After many coarse layers single elements stray far, so only the whole is judged.
+  tolerance.of_scale = Tolerance::kAny;
+  tolerance.overall = precision == v1::PRECISION_FLOAT16 ? 0.05 : 0.35;
+  tolerance.flips = 1;
+  return tolerance;
+}
+
+}  // namespace
+
+Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
+                          v1::Precision toolchain) {
+  v1::Precision own = trial.precision();
+  // One quantised operator is exact but for its last rounding, which the step covers.
+  if (own == v1::PRECISION_INT8 && !trial.whole_model() && output.step() > 0) {
+    own = v1::PRECISION_FLOAT32;
+  }
+  Tolerance tolerance = ToleranceFor(std::max(own, toolchain), trial.whole_model());
+  // In one operator, only a toolchain that rounds float inputs further can flip an integer.
+  if (!trial.whole_model() && (toolchain <= own || !HasFloatInput(trial))) tolerance.flips = 0;
+  return tolerance;
+}
+
+Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference,
+                         Number mask_from) {
+  if (tolerance.of_scale == Tolerance::kAny) return tolerance.of_scale;
+  return std::max<Number>(tolerance.of_scale * LargestBelow(reference, mask_from), tolerance.floor);
+}
+
+Number MaskThreshold(const TensorView& reference) {
+  // The smallest mask in common use is -10000, and ordinary values lie well below a mask.
+  constexpr int kSmallestMaskExponent = 13;
+  constexpr int kGapExponents = 6;
+  constexpr int kExponents = 1024;
+
+  constexpr Number kNone = std::numeric_limits<Number>::infinity();
+  if (LargestBelow(reference, kNone) < 1 << kSmallestMaskExponent) return kNone;
+
+  std::bitset<kExponents> occupied;
+  for (uint64_t index = 0; index < reference.Numbers(); ++index) {
+    const auto value = static_cast<double>(reference.At(index));
+    if (std::isfinite(value)) occupied.set(std::abs(value) < 1 ? 0 : std::ilogb(value));
+  }
+  // Large values with nothing below them are ordinary ones.
+  int below = kExponents;
+  for (int exponent = 0; exponent < kExponents; ++exponent) {
+    if (!occupied[exponent]) continue;
+    if (exponent >= kSmallestMaskExponent && exponent - below >= kGapExponents) {
+      return std::ldexp(Number{1}, exponent);
+    }
+    below = exponent;
+  }
+  return kNone;
+}
+
+}  // namespace opgrid

@@ -1,0 +1,98 @@
+#include "tests/graph/rewrites/rewrite_checks.h"
+
+namespace opgrid {
+namespace {
+
+/// What layout 1 means. ONNX Runtime lacks it.
+std::string BetweenTransposes(const std::string& op, const std::string& attributes,
+                              std::vector<std::string> inputs) {
+  std::string body;
+  for (std::string& input : inputs) {
+    if (input != "x" && input != "h" && input != "c") continue;
+    body += std::format("{0}0 = Transpose <perm = [1, 0, 2]> ({0}) ", input);
+    input += '0';
+  }
+  body += std::format("y0, last0{} = {} <{}> ({}) ", op == "LSTM" ? ", cell0" : "", op, attributes,
+                      Join(inputs));
+  if (op == "LSTM") body += "cell = Transpose <perm = [1, 0, 2]> (cell0) ";
+  return body +
+         "y = Transpose <perm = [2, 0, 1, 3]> (y0) last = Transpose <perm = [1, 0, 2]> (last0)";
+}
+
+Sketch DrawRecurrence(const std::string& op, Draw& draw) {
+  const int64_t steps = draw.Int(1, 3);
+  const int64_t batch = draw.Int(1, 2);
+  const int64_t width = draw.Int(1, 3);
+  const int64_t hidden = draw.Int(1, 3);
+  const std::string direction = draw.Of({"forward", "reverse", "bidirectional"});
+  const int64_t lanes = direction == "bidirectional" ? 2 : 1;
+  const int64_t gates = hidden * (op == "RNN" ? 1 : op == "GRU" ? 3 : 4);
+  Sketch sketch{.opset = draw.Of({7, 11, 14})};
+  const bool batch_first = sketch.opset == 14 && draw.Flag();
+  const std::string state =
+      Floats(batch_first ? Sizes{batch, lanes, hidden} : Sizes{lanes, batch, hidden});
+  sketch.inputs = std::format(
+      "{} x, {} h, {} c",
+      Floats(batch_first ? Sizes{batch, steps, width} : Sizes{steps, batch, width}), state, state);
+  sketch.constants = {draw.Weights("r", {lanes, gates, hidden}),
+                      draw.Weights("b", {lanes, 2 * gates}), draw.Weights("p", {lanes, 3 * hidden}),
+                      std::format("int32[{}] n = {{{}}}", batch, Join(Sizes(batch, steps)))};
+  if (draw.Flag()) {
+    sketch.constants.push_back(draw.Weights("w", {lanes, gates, width}));
+  } else {
+    sketch.inputs += std::format(", {} w", Floats({lanes, gates, width}));
+  }
+
+  std::string attributes = std::format(R"(hidden_size = {}, direction = "{}")", hidden, direction);
+  if (op == "GRU") attributes += std::format(", linear_before_reset = {}", draw.Int(0, 1));
+  if (draw.Flag()) {
+    std::vector<std::string> names(lanes * (op == "RNN" ? 1 : op == "GRU" ? 2 : 3));
+    for (std::string& name : names) name = draw.Of({R"("Sigmoid")", R"("Tanh")", R"("Relu")"});
+    attributes += std::format(", activations = [{}]", Join(names));
+  }
+  std::vector<std::string> inputs = {"x", "w", "r", "b", "n", "h"};
+  if (op == "LSTM") inputs.insert(inputs.end(), {"c", "p"});
+  for (std::string& input : inputs | std::views::drop(3)) input = draw.Flag() ? input : "";
+  while (inputs.back().empty()) inputs.pop_back();
+  const char* const cell = op == "LSTM" ? ", cell" : "";
+  sketch.body = std::format("y, last{} = {} <{}{}> ({})", cell, op, attributes,
+                            batch_first ? ", layout = 1" : "", Join(inputs));
+  if (batch_first) sketch.paraphrase = BetweenTransposes(op, attributes, inputs);
+  sketch.outputs = draw.Of({"float[?] y, float[?] last", "float[?] last"});
+  if (op == "LSTM") sketch.outputs += ", float[?] cell";
+  return sketch;
+}
+
+class Unroll : public testing::TestWithParam<std::string> {};
+
+// ONNX Runtime's kernels clamp what they are given, so they are no judge of NaNs and infinities.
+TEST_P(Unroll, IsEquivalent) {
+  ForEachDraw(30, [](Draw& draw) {
+    ExpectReplaced(GetParam(), "unroll", DrawRecurrence(GetParam(), draw), Sameness::kWhereFinite);
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Unroll, testing::Values("GRU", "LSTM", "RNN"));
+
+TEST(UnrollConditions, AreKept) {
+  const auto declines = [](const std::string& inputs, std::string_view attribute,
+                           std::string_view lengths, const std::string& why) {
+    ExpectDeclined("unroll",
+                   {14,
+                    inputs + ", float[1, 4, 1] w",
+                    {"int32[2] short = {3, 2}"},
+                    std::format("y = LSTM <hidden_size = 1{}> (x, w, w{})", attribute, lengths)},
+                   why);
+  };
+  const std::string fixed = "float[3, 2, 1] x";
+  declines("float[t, 2, 1] x", "", "", "not fixed");
+  declines("float[600, 2, 1] x", "", "", "600 steps");
+  declines(fixed, ", clip = 1.0", "", "clip");
+  declines(fixed, ", input_forget = 1", "", "input_forget");
+  declines(fixed, R"(, activations = ["HardSigmoid", "Tanh", "Tanh"])", "", "HardSigmoid");
+  declines(fixed, "", ", , short", "ends early");
+  declines(fixed + ", int32[2] n", "", ", , n", "'sequence_lens' is not a constant");
+}
+
+}  // namespace
+}  // namespace opgrid

@@ -1,1 +1,0 @@
-opgrid_test(regression SOURCES regression_test.cc LINKS opgrid_regression)

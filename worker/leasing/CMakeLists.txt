@@ -1,0 +1,1 @@
+opgrid_library(LINKS shared_program shared_rpc worker_fingerprint worker_judging worker_signal)

@@ -1,0 +1,1 @@
+opgrid_library(LINKS shared_tensors shared_toolchains)
