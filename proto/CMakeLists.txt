@@ -3,7 +3,7 @@ set(services ${protos})
 list(FILTER services INCLUDE REGEX "_service\\.proto$")
 
 # A program gets only the files that it uses, so one without a service does not load gRPC.
-add_library(proto STATIC ${protos})
+add_library(proto STATIC)
 target_link_libraries(proto PUBLIC protobuf::libprotobuf gRPC::grpc++)
 target_include_directories(proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(proto PRIVATE -w)

@@ -9,7 +9,7 @@
 #include "shared/program/program.h"
 #include "shared/rpc/connection.h"
 #include "shared/toolchains/catalog.h"
-#include "worker/boards/labs.h"
+#include "worker/boards/open_access.h"
 #include "worker/leasing/worker.h"
 
 namespace opgrid {
@@ -46,19 +46,20 @@ Expected<size_t> Equip(const Flags& flags, WorkerSettings& settings) {
   if (!flags.import_folder.empty()) {
     const ExportFolder folder(flags.import_folder);
     settings.toolchains = {TRY(RecallToolchain(TRY(folder.ReadDescription())))};
-    settings.open_lab = [folder](const auto& /*on_news*/) { return OpenImportLab(folder); };
+    settings.open_boards = [folder](const auto& /*on_news*/) { return OpenImport(folder); };
     return 0;
   }
   settings.toolchains = TRY(ChooseToolchains(flags.toolchains));
   if (!flags.export_folder.empty()) {
     const ExportFolder folder(flags.export_folder);
-    settings.open_lab = [folder](const auto& /*on_news*/) { return OpenExportLab(folder); };
+    settings.open_boards = [folder](const auto& /*on_news*/) { return OpenExport(folder); };
     return 0;
   }
   const auto boards = TRY(ChooseBoards(flags.toolchains.boards, settings.toolchains));
   if (boards.empty()) return 0;
-  settings.open_lab = [boards, claims = settings.home / "boards"](std::function<void()> on_news) {
-    return OpenBoardLab(boards, claims, std::move(on_news));
+  settings.open_boards = [boards,
+                          claims = settings.home / "boards"](std::function<void()> on_news) {
+    return OpenBoardPool(boards, claims, std::move(on_news));
   };
   return boards.size();
 }

@@ -28,7 +28,7 @@ Expected<> PrintResult(const std::string& title, const v1::Result& result,
                        const Connection& coordinator, const std::stop_token& stop) {
   Print(std::format("\n== {}: {}\n", title, WordFor(result.verdict())));
   PrintLines(result.message());
-  for (const auto& [label, text] : DescribeNarrowing(result, true)) {
+  for (const auto& [label, text] : DescribeSearches(result, true)) {
     PrintLines(std::format("{}: {}", label, text));
   }
   if (result.has_simulator()) {

@@ -1,6 +1,6 @@
 #include "cli/device/export.h"
 
-#include "cli/device/errand.h"
+#include "cli/device/dependent_run.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
 #include "shared/base/files.h"
@@ -38,23 +38,23 @@ Expected<ExitStatus> ExportRun(const ExportOptions& options, const std::stop_tok
   const Toolchain toolchain = TRY(ChooseExported(options.toolchains));
   const std::filesystem::path destination = TRY(CheckDestination(options.folder));
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
-  v1::Errand errand;
-  errand.set_run(TRY(GetRun(farm.coordinator, options.run, {}, stop)).id());
+  v1::Errand parent;
+  parent.set_run(TRY(GetRun(farm.coordinator, options.run, {}, stop)).id());
   TRY(Prepare({toolchain}, stop, Say));
 
   // It appears whole or not at all.
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(destination.parent_path()));
   const std::filesystem::path draft = scratch.path() / "export";
-  const v1::Report report = TRY(
-      WithContext("nothing was exported", RunErrand(farm.coordinator, errand, toolchain.id().Text(),
-                                                    {.toolchains = options.toolchains,
-                                                     .jobs = options.jobs,
-                                                     .server = options.server,
-                                                     .more_arguments = {"--export", draft}},
-                                                    stop)));
-  const size_t parcels = ExportFolder(draft).ListParcels().size();
+  const v1::Report report = TRY(WithContext(
+      "nothing was exported", RunDependent(farm.coordinator, parent, toolchain.id().Text(),
+                                           {.toolchains = options.toolchains,
+                                            .jobs = options.jobs,
+                                            .server = options.server,
+                                            .more_arguments = {"--export", draft}},
+                                           stop)));
+  const size_t payloads = ExportFolder(draft).ListPayloads().size();
   v1::Export manifest = DescribeToolchain(toolchain);
-  manifest.set_run(errand.run());
+  manifest.set_run(parent.run());
   manifest.set_trials(DigestOfTrials(report.plan()));
   TRY(ExportFolder(draft).Describe(manifest));
   if (rename(draft.c_str(), destination.c_str()) != 0) {
@@ -62,7 +62,7 @@ Expected<ExitStatus> ExportRun(const ExportOptions& options, const std::stop_tok
   }
 
   const std::string name = Printable(options.folder.native());
-  Print(std::format("Exported {} of run {} for {} to {}.\n", Count(parcels, "case"), errand.run(),
+  Print(std::format("Exported {} of run {} for {} to {}.\n", Count(payloads, "case"), parent.run(),
                     manifest.toolchain(), name));
   if (report.run().findings() > 0) {
     Print(std::format("{} came up on this machine already, and the import will include them.\n",

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/device/errand.h"
+#include "cli/device/dependent_run.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
 #include "shared/base/text.h"
@@ -15,7 +15,7 @@ namespace {
 
 /// Says at once what is missing or foreign. The worker checks each result.
 Expected<> SurveyResults(const ExportFolder& folder) {
-  const std::set<std::string> parcels = folder.ListParcels();
+  const std::set<std::string> payloads = folder.ListPayloads();
   const std::set<std::string> results = folder.ListResults();
   const std::string place = Printable(folder.Results().native());
   if (std::error_code error; !exists(folder.Results() / ExportFolder::kControl, error)) {
@@ -23,16 +23,16 @@ Expected<> SurveyResults(const ExportFolder& folder) {
                    place);
   }
   const size_t answered =
-      std::ranges::count_if(parcels, [&](const auto& name) { return results.contains(name); });
-  if (answered == 0 && !results.empty() && !parcels.empty()) {
+      std::ranges::count_if(payloads, [&](const auto& name) { return results.contains(name); });
+  if (answered == 0 && !results.empty() && !payloads.empty()) {
     return Invalid("{} holds the results of another export", place);
   }
-  if (answered < results.size() && !parcels.empty()) {
+  if (answered < results.size() && !payloads.empty()) {
     Say(std::format("ignoring {} of another export", Count(results.size() - answered, "result")));
   }
-  if (answered < parcels.size()) {
+  if (answered < payloads.size()) {
     Say(std::format("the device has run {} of {}; finish there, and import again", answered,
-                    Count(parcels.size(), "case")));
+                    Count(payloads.size(), "case")));
   }
   return {};
 }
@@ -64,20 +64,20 @@ Expected<ExitStatus> ImportResults(const ImportOptions& options, const std::stop
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const v1::Report before = TRY(FindRunToJoin(farm.coordinator, options, manifest, stop));
 
-  v1::Errand errand;
-  errand.set_run(before.run().id());
-  errand.set_join(true);
+  v1::Errand parent;
+  parent.set_run(before.run().id());
+  parent.set_join(true);
   const OwnWorker worker{
       .jobs = CountCores(),
       .has_second_opinion = TRY(InstallSecondOpinion({toolchain}, stop, Say)).has_value(),
       .server = options.server,
       .more_arguments = {"--import", absolute(options.folder)}};
   TRY(WithContext("nothing was imported",
-                  RunErrand(farm.coordinator, errand, manifest.toolchain(), worker, stop)));
+                  RunDependent(farm.coordinator, parent, manifest.toolchain(), worker, stop)));
   if (std::ranges::contains(before.columns(), manifest.toolchain(), &v1::Column::toolchain)) {
     Say(std::format("replaced the run's earlier results for {}", manifest.toolchain()));
   }
-  return DeliverReport(TRY(GetReport(farm.coordinator, errand.run(), stop)), options.output, farm,
+  return DeliverReport(TRY(GetReport(farm.coordinator, parent.run(), stop)), options.output, farm,
                        stop);
 }
 

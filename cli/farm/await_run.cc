@@ -11,7 +11,7 @@ namespace opgrid {
 namespace {
 
 /// Tells the user what holds a run up, and ends the waiting if that lasts.
-class HindranceWatch {
+class StallWatch {
  public:
   Expected<> Note(const v1::Run& run, Progress::Clock::time_point now, Progress& progress) {
     uint64_t done = 0;
@@ -40,7 +40,7 @@ Expected<bool> AwaitRun(const Connection& coordinator, const std::string& run,
                         const std::stop_token& stop) {
   constexpr std::chrono::milliseconds kRefresh{200};
   Progress progress(Progress::Clock::now());
-  HindranceWatch hindrance;
+  StallWatch stall;
   while (true) {
     const Expected<v1::Run> status = GetRun(coordinator, run, kRefresh, stop);
     if (status && IsFinal(status->state())) return true;
@@ -52,7 +52,7 @@ Expected<bool> AwaitRun(const Connection& coordinator, const std::string& run,
     TRY(WithContext("waiting for run " + run, status));
     const auto now = Progress::Clock::now();
     progress.Show(*status, now);
-    TRY(hindrance.Note(*status, now, progress));
+    TRY(stall.Note(*status, now, progress));
   }
 }
 

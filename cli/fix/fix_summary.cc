@@ -76,7 +76,7 @@ class FixSummary {
     const Strings& culprit = change.cause().culprit().ops();
     Line("    for    ",
          (culprit.empty() ? "" : Join(culprit) + " together: ") + Describe(change.cause()));
-    for (const std::string& narrowing : change.narrowings()) Line("    limit  ", narrowing);
+    for (const std::string& restriction : change.narrowings()) Line("    limit  ", restriction);
   }
 
   /// Cases that would read the same are shown once.
@@ -128,23 +128,23 @@ class FixSummary {
 
   void AddConclusion() {
     const std::string written = outcome_.written.string();
-    const auto conclude = [&](std::string_view word, Tone tone, std::string_view rest) {
+    const auto end_with = [&](std::string_view word, Tone tone, std::string_view rest) {
       text_ += std::format("{} {}\n", terminal_.Paint(word, tone), Printable(rest));
     };
     if (fix_.state() == v1::FIX_STATE_NOT_NEEDED) {
-      conclude("Nothing to fix.", Tone::kGood, std::format("Wrote {}, unchanged.", written));
+      end_with("Nothing to fix.", Tone::kGood, std::format("Wrote {}, unchanged.", written));
     } else if (fix_.state() == v1::FIX_STATE_FIXED) {
       Line("", DescribeVerification());
-      const bool is_narrower = std::ranges::any_of(
+      const bool is_restricted = std::ranges::any_of(
           fix_.changes(), [](const v1::Change& change) { return !change.narrowings().empty(); });
-      conclude(is_narrower ? "Fixed, within the limits above." : "Fixed.", Tone::kGood,
+      end_with(is_restricted ? "Fixed, within the limits above." : "Fixed.", Tone::kGood,
                std::format("Wrote {}.", written));
     } else {
       std::string file = "Nothing was written.";
       if (fix_.has_rewritten()) file = "Nothing was written; --partial FILE keeps the changes.";
       if (!written.empty()) file = std::format("Wrote the changes so far to {}.", written);
       const bool is_unknown = fix_.state() == v1::FIX_STATE_INCOMPLETE;
-      conclude(is_unknown ? "Incomplete:" : "Not fixed:", is_unknown ? Tone::kDoubtful : Tone::kBad,
+      end_with(is_unknown ? "Incomplete:" : "Not fixed:", is_unknown ? Tone::kDoubtful : Tone::kBad,
                std::format("{}. {}", fix_.reason(), file));
     }
     Line("", std::format("Run {}: the fix took {}.", outcome_.report.run().id(),

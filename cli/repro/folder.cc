@@ -45,19 +45,19 @@ Expected<> CopyScript(const fs::path& from, const fs::path& to) {
   return {};
 }
 
-Expected<> FillFolder(const Exhibit& exhibit, const Toolchain& toolchain, bool scrubbed,
+Expected<> FillFolder(const ReproTrial& shown, const Toolchain& toolchain, bool scrubbed,
                       const BlobStore& blobs, const fs::path& folder) {
   const auto write_text = [&](std::string_view name, const std::string& text) {
     return WriteFile(folder / name, scrubbed ? WithoutOwnFolders(text, toolchain) : text);
   };
-  const auto trial = TRY(blobs.ReadMessage<v1::Trial>(exhibit.shown()));
-  const v1::Result& result = exhibit.result;
+  const auto trial = TRY(blobs.ReadMessage<v1::Trial>(shown.judged_trial()));
+  const v1::Result& result = shown.result;
   TRY(WriteTrialFolder(trial, blobs, folder));
   TRY(WriteActualOutputs(trial, result.outputs(), blobs, folder));
   TRY(write_text("log.txt", result.log().empty() ? "" : TRY(blobs.Read(result.log()))));
 
   const Driver driver = TRY(FindDriver(toolchain));
-  TRY(write_text("README.md", Readme(exhibit, trial, toolchain, driver, scrubbed)));
+  TRY(write_text("README.md", Readme(shown, trial, toolchain, driver, scrubbed)));
   // A board that takes the model as it is leaves nothing to run on the host.
   if (driver.command.empty()) return {};
   TRY(write_text("repro.json",
@@ -78,7 +78,7 @@ Expected<> CheckReproFolder(const fs::path& folder) {
   return Invalid("{} exists; name a new folder, or an empty one", folder.native());
 }
 
-Expected<> WriteReproFolder(const Exhibit& exhibit, const Toolchain& toolchain, bool scrubbed,
+Expected<> WriteReproFolder(const ReproTrial& shown, const Toolchain& toolchain, bool scrubbed,
                             const BlobStore& blobs, const fs::path& folder) {
   std::error_code error;
   fs::path target = fs::weakly_canonical(fs::absolute(folder), error);
@@ -86,7 +86,7 @@ Expected<> WriteReproFolder(const Exhibit& exhibit, const Toolchain& toolchain, 
   if (!target.has_filename()) target = target.parent_path();
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(target.parent_path()));
   const fs::path draft = scratch.path() / "draft";
-  TRY(FillFolder(exhibit, toolchain, scrubbed, blobs, draft));
+  TRY(FillFolder(shown, toolchain, scrubbed, blobs, draft));
   if (rename(draft.c_str(), target.c_str()) != 0) return SystemError("write", folder.native());
   return {};
 }

@@ -50,9 +50,9 @@ std::string ListValues(std::string_view kind, const auto& values) {
   return lines;
 }
 
-std::string ModelSection(const Exhibit& exhibit, const v1::Trial& trial, bool scrubbed) {
-  std::string facts = exhibit.description + "\n";
-  for (const v1::Trait& trait : exhibit.traits) {
+std::string ModelSection(const ReproTrial& shown, const v1::Trial& trial, bool scrubbed) {
+  std::string facts = shown.description + "\n";
+  for (const v1::Trait& trait : shown.traits) {
     facts += std::format("{}: {}\n", Printable(trait.name()), Printable(trait.value()));
   }
   std::string text = "## The model\n\n" + Verbatim(facts + ListValues("input", trial.inputs()) +
@@ -63,7 +63,7 @@ std::string ModelSection(const Exhibit& exhibit, const v1::Trial& trial, bool sc
         "files.\n\n";
   }
   std::string edges;
-  for (const v1::Edge& edge : exhibit.result.edge_search().edges()) edges += edge.summary() + "\n";
+  for (const v1::Edge& edge : shown.result.edge_search().edges()) edges += edge.summary() + "\n";
   return edges.empty() ? text : text + "Close to it:\n\n" + Verbatim(edges);
 }
 
@@ -110,9 +110,9 @@ std::string FilesSection(const v1::Result& result) {
 
 }  // namespace
 
-std::string Readme(const Exhibit& exhibit, const v1::Trial& trial, const Toolchain& toolchain,
+std::string Readme(const ReproTrial& shown, const v1::Trial& trial, const Toolchain& toolchain,
                    const Driver& driver, bool scrubbed) {
-  const v1::Result& result = exhibit.result;
+  const v1::Result& result = shown.result;
   std::string text = std::format("# `{}` {}\n\n", toolchain.id().Text(), Headline(result));
   text += Verbatim(std::format("{} at the {} stage\n{}", WordFor(result.verdict()),
                                WordFor(result.stage()), result.message()));
@@ -120,7 +120,7 @@ std::string Readme(const Exhibit& exhibit, const v1::Trial& trial, const Toolcha
   if (result.second_opinion() == v1::SECOND_OPINION_CONFIRMED) {
     text += "ONNX's own reference implementation disagrees with the toolchain too.\n\n";
   }
-  return text + ModelSection(exhibit, trial, scrubbed) + ScriptSection(result, driver) +
+  return text + ModelSection(shown, trial, scrubbed) + ScriptSection(result, driver) +
          VersionsSection(toolchain) + FilesSection(result);
 }
 

@@ -49,31 +49,31 @@ Expected<ExitStatus> Repro(const ReproOptions& options, const std::stop_token& s
   const v1::Column& column = *TRY(ChooseColumn(report, subject, wanted));
   const std::string recipe = TRY(NameRecipe(options, column.toolchain()));
   const Toolchain toolchain = TRY(ResolveToolchain(recipe));
-  Exhibit exhibit = ChooseExhibit(report.plan(), column, subject, options.whole);
+  ReproTrial shown = ChooseReproTrial(report.plan(), column, subject, options.whole);
 
   const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
   const BlobStore blobs = TRY(BlobStore::Open(scratch.path() / "blobs"));
   if (options.scrub) {
-    TRY(FetchTrial(farm.coordinator, exhibit.trial, {}, blobs, stop));
+    TRY(FetchTrial(farm.coordinator, shown.trial, {}, blobs, stop));
     SubmitOptions submission{
         .toolchains = options.toolchains, .server = options.server, .pool = options.pool};
     submission.toolchains.toolchains = {farm.local ? recipe : column.toolchain()};
-    const auto scrubbed = TRY(ScrubAndConfirm(exhibit, submission, blobs, scratch.path(), stop));
+    const auto scrubbed = TRY(ScrubAndConfirm(shown, submission, blobs, scratch.path(), stop));
     if (!scrubbed) {
       Print("nothing was written; the fault depends on what --scrub replaces\n");
       return ExitStatus::kFindings;
     }
-    exhibit = *scrubbed;
+    shown = *scrubbed;
     Print("confirmed: the fault remains after scrubbing\n");
   }
   Digests evidence;
-  AddBlobs(exhibit.result, evidence);
-  TRY(FetchTrial(farm.coordinator, exhibit.shown(), evidence, blobs, stop));
-  TRY(WriteReproFolder(exhibit, toolchain, options.scrub, blobs, options.output));
+  AddBlobs(shown.result, evidence);
+  TRY(FetchTrial(farm.coordinator, shown.judged_trial(), evidence, blobs, stop));
+  TRY(WriteReproFolder(shown, toolchain, options.scrub, blobs, options.output));
 
   Print(Printable(std::format("wrote {}: {} on {}, with {}", options.output.native(),
-                              WordFor(exhibit.result.verdict()), column.toolchain(),
-                              exhibit.description)) +
+                              WordFor(shown.result.verdict()), column.toolchain(),
+                              shown.description)) +
         "\n");
   if (!options.scrub) Print("it holds real weights and data; --scrub replaces them\n");
   return ExitStatus::kClean;

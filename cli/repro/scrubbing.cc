@@ -50,10 +50,11 @@ bool IsTheSameFault(const v1::Result& original, const v1::Result& scrubbed) {
 
 }  // namespace
 
-Expected<std::optional<Exhibit>> ScrubAndConfirm(const Exhibit& exhibit, SubmitOptions submission,
-                                                 const BlobStore& blobs, const fs::path& scratch,
-                                                 const std::stop_token& stop) {
-  TRY(ScrubInChild(exhibit.trial, blobs, scratch / "scrubbed", submission, stop));
+Expected<std::optional<ReproTrial>> ScrubAndConfirm(const ReproTrial& shown,
+                                                    SubmitOptions submission,
+                                                    const BlobStore& blobs, const fs::path& scratch,
+                                                    const std::stop_token& stop) {
+  TRY(ScrubInChild(shown.trial, blobs, scratch / "scrubbed", submission, stop));
   submission.no_reduce = true;
   const v1::Report report = TRY(RunToReport(submission, scratch, stop)).report;
   if (stop.stop_requested() || report.columns().empty())
@@ -63,13 +64,13 @@ Expected<std::optional<Exhibit>> ScrubAndConfirm(const Exhibit& exhibit, SubmitO
   // As a case it has a case's tolerances, and is converted or wrapped as the original was.
   std::vector<Subject> subjects = SubjectsOf(report.plan());
   std::erase_if(subjects, [&](const Subject& subject) {
-    return ResultOf(column, subject) == nullptr || (!subject.is_model && !exhibit.is_case);
+    return ResultOf(column, subject) == nullptr || (!subject.is_model && !shown.is_case);
   });
   if (subjects.empty()) return Failed("the scrubbed model was not tried");
   for (const Subject& subject : subjects) {
-    if (!IsTheSameFault(exhibit.result, *ResultOf(column, subject))) continue;
-    Exhibit scrubbed = ChooseExhibit(report.plan(), column, subject, /*whole=*/true);
-    if (subject.is_model) scrubbed.description = exhibit.description;
+    if (!IsTheSameFault(shown.result, *ResultOf(column, subject))) continue;
+    ReproTrial scrubbed = ChooseReproTrial(report.plan(), column, subject, /*whole=*/true);
+    if (subject.is_model) scrubbed.description = shown.description;
     return scrubbed;
   }
   const v1::Result& result = *ResultOf(column, subjects.front());
@@ -78,7 +79,7 @@ Expected<std::optional<Exhibit>> ScrubAndConfirm(const Exhibit& exhibit, SubmitO
   }
   Print(Printable(std::format(
             "the fault does not remain after scrubbing: in place of {} it gives {}{}{}",
-            IsWorthReporting(result) ? "that" : WordFor(exhibit.result.verdict()),
+            IsWorthReporting(result) ? "that" : WordFor(shown.result.verdict()),
             WordFor(result.verdict()),
             result.message().empty() ? "" : ", with: ", Shorten(result.message(), 300))) +
         "\n");

@@ -18,7 +18,7 @@ struct ParsedOption {
 using ParsedOptions = std::vector<ParsedOption>;
 
 /// A model file, and what the entries that match it ask for.
-struct Wishes {
+struct ModelSettings {
   v1::ModelSource source;
   const v1::OptionTargets* targets = nullptr;
   ParsedOptions options;
@@ -29,7 +29,7 @@ struct Wishes {
 bool IsTyped(const v1::InputOption& option) { return option.has_shape() || option.has_value(); }
 
 /// Adds those of `options` that the model has an input for.
-Expected<> Offer(const ParsedOptions& options, const Wishes& model, ParsedOptions& taken) {
+Expected<> Offer(const ParsedOptions& options, const ModelSettings& model, ParsedOptions& taken) {
   for (const ParsedOption& next : options) {
     if (!AppliesTo(next.option, *model.targets)) continue;
     const auto rival = std::ranges::find_if(
@@ -50,13 +50,13 @@ class Expansion {
       : suite_(suite), scratch_(std::move(scratch)), outcome_{std::move(sources)} {
     for (v1::ModelSource& source : std::exchange(outcome_.sources.models, {})) {
       const Sources::Origin& origin = outcome_.sources.origins.at(source.name());
-      wishes_[origin.file] = {std::move(source), &origin.targets};
+      settings_[origin.file] = {std::move(source), &origin.targets};
     }
   }
 
   Expected<SuiteSources> Run() && {
     for (const Suite::Entry& entry : suite_.entries) TRY(Read(entry));
-    for (const auto& [file, model] : wishes_) {
+    for (const auto& [file, model] : settings_) {
       // It is reported once, and not for each variant.
       if (model.variants.empty() || !model.source.unusable().empty()) {
         List(model, model.source.name(), {});
@@ -74,13 +74,13 @@ class Expansion {
   Expected<> Read(const Suite::Entry& entry) {
     const ParsedOptions options = TRY(Parse(entry.options, entry));
     for (const FoundModel& found : entry.models) {
-      Wishes& model = wishes_.at(found.file);
+      ModelSettings& model = settings_.at(found.file);
       TRY(Offer(options, model, model.options));
     }
     for (const Suite::Variant& variant : entry.variants) {
       const ParsedOptions own = TRY(Parse(variant.options, entry));
       for (const FoundModel& found : entry.models) {
-        Wishes& model = wishes_.at(found.file);
+        ModelSettings& model = settings_.at(found.file);
         const auto [added, is_new] = model.variants.try_emplace(variant.name);
         if (!is_new) {
           return Invalid("{}: {} already has a variant named '{}'", variant.place,
@@ -97,8 +97,8 @@ class Expansion {
     v1::OptionTargets targets;
     bool all_usable = true;
     for (const FoundModel& found : entry.models) {
-      targets.MergeFrom(*wishes_.at(found.file).targets);
-      all_usable = all_usable && wishes_.at(found.file).source.unusable().empty();
+      targets.MergeFrom(*settings_.at(found.file).targets);
+      all_usable = all_usable && settings_.at(found.file).source.unusable().empty();
     }
     ParsedOptions parsed;
     for (const Suite::Option& one : written) {
@@ -113,7 +113,7 @@ class Expansion {
   }
 
   /// A variant's options take the place of its model's.
-  void List(const Wishes& model, const std::string& name, ParsedOptions options) {
+  void List(const ModelSettings& model, const std::string& name, ParsedOptions options) {
     for (const ParsedOption& common : model.options) {
       const auto replaces = [&](const ParsedOption& own) {
         // A file has a shape of its own.
@@ -136,7 +136,7 @@ class Expansion {
   const std::filesystem::path scratch_;
   SuiteSources outcome_;
   /// By the model's file.
-  std::map<std::filesystem::path, Wishes> wishes_;
+  std::map<std::filesystem::path, ModelSettings> settings_;
 };
 
 }  // namespace

@@ -22,9 +22,9 @@ std::string_view View(const grpc_slice& slice) {
 }
 
 /// What gRPC's callbacks work on. gRPC deletes it with the credentials.
-class Doorkeeper {
+class CallAuthorizer {
  public:
-  Doorkeeper(std::unique_ptr<Gate> gate, std::shared_ptr<Reloaded<Certificate>> certificate)
+  CallAuthorizer(std::unique_ptr<Gate> gate, std::shared_ptr<Reloaded<Certificate>> certificate)
       : gate_(std::move(gate)), certificate_(std::move(certificate)) {}
 
   grpc::Status OnCall(grpc_auth_context* connection, std::span<const grpc_metadata> headers) {
@@ -63,28 +63,30 @@ class Doorkeeper {
   std::mutex properties_mutex_;
 };
 
-grpc_server_credentials* CreateTls(Doorkeeper* keeper) {
+grpc_server_credentials* CreateTls(CallAuthorizer* authorizer) {
   const auto on_handshake = [](void* self, grpc_ssl_server_certificate_config** config) {
-    return static_cast<Doorkeeper*>(self)->OnHandshake(config);
+    return static_cast<CallAuthorizer*>(self)->OnHandshake(config);
   };
   return grpc_ssl_server_credentials_create_with_options(
       grpc_ssl_server_credentials_create_options_using_config_fetcher(
-          GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE, on_handshake, keeper));
+          GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE, on_handshake, authorizer));
 }
 
 void ProcessCall(void* self, grpc_auth_context* connection, const grpc_metadata* headers,
                  size_t count, grpc_process_auth_metadata_done_cb done, void* call) {
-  const grpc::Status status = static_cast<Doorkeeper*>(self)->OnCall(connection, {headers, count});
+  const grpc::Status status =
+      static_cast<CallAuthorizer*>(self)->OnCall(connection, {headers, count});
   done(call, nullptr, 0, nullptr, 0, static_cast<grpc_status_code>(status.error_code()),
        status.error_message().c_str());
 }
 
 class Credentials final : public grpc::ServerCredentials {
  public:
-  Credentials(Doorkeeper* keeper, bool tls)
-      : ServerCredentials(tls ? CreateTls(keeper) : grpc_insecure_server_credentials_create()) {
-    const auto destroy = [](void* self) { delete static_cast<Doorkeeper*>(self); };
-    grpc_server_credentials_set_auth_metadata_processor(c_creds(), {ProcessCall, destroy, keeper});
+  Credentials(CallAuthorizer* authorizer, bool tls)
+      : ServerCredentials(tls ? CreateTls(authorizer) : grpc_insecure_server_credentials_create()) {
+    const auto destroy = [](void* self) { delete static_cast<CallAuthorizer*>(self); };
+    grpc_server_credentials_set_auth_metadata_processor(c_creds(),
+                                                        {ProcessCall, destroy, authorizer});
   }
 };
 
@@ -93,7 +95,7 @@ class Credentials final : public grpc::ServerCredentials {
 std::shared_ptr<grpc::ServerCredentials> GatedCredentials(
     std::unique_ptr<Gate> gate, std::shared_ptr<Reloaded<Certificate>> certificate) {
   const bool tls = certificate != nullptr;
-  return std::make_shared<Credentials>(new Doorkeeper(std::move(gate), std::move(certificate)),
+  return std::make_shared<Credentials>(new CallAuthorizer(std::move(gate), std::move(certificate)),
                                        tls);
 }
 

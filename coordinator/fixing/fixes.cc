@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "coordinator/fixing/cure.h"
+#include "coordinator/fixing/fix_search.h"
 #include "coordinator/fixing/trimming.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
@@ -32,7 +32,7 @@ class Fixer {
  public:
   Fixer(const v1::Submission& submission, const v1::Model& model, const std::string& toolchain,
         const FollowUpContext& context)
-      : submission_(submission), model_(model), bench_(toolchain, submission.fix(), context) {
+      : submission_(submission), model_(model), context_(toolchain, submission.fix(), context) {
     fix_.set_model(model.name());
     fix_.set_toolchain(toolchain);
   }
@@ -44,15 +44,15 @@ class Fixer {
       fix_.clear_rewritten();
       End(v1::FIX_STATE_INCOMPLETE, outcome.error().message);
     }
-    fix_.set_jobs(bench_.jobs());
+    fix_.set_jobs(context_.jobs());
     return std::move(fix_);
   }
 
  private:
   Expected<> Attempt() {
-    Revision first = TRY(bench_.Open(model_));
+    Revision first = TRY(context_.Open(model_));
     *fix_.mutable_before() = first.whole;
-    if (TRY(bench_.IsCured(first))) {
+    if (TRY(context_.IsCured(first))) {
       End(v1::FIX_STATE_NOT_NEEDED, "");
       return Offer(first);
     }
@@ -62,19 +62,20 @@ class Fixer {
     }
     if (first.whole.refused_for() == v1::REFUSED_FOR_VERSION) TRY(ChangeVersion(first));
 
-    Cure cure(bench_, first);
-    const Expected<> searched = cure.Run();
-    if (!searched && (IsOutstanding(searched.error()) || !bench_.is_out_of_budget())) TRY(searched);
-    bench_.EndSearch();
-    const Revision last = TRY(DropNeedlessSteps(bench_, first, cure.current()));
+    FixSearch search(context_, first);
+    const Expected<> searched = search.Run();
+    if (!searched && (IsOutstanding(searched.error()) || !context_.is_out_of_budget()))
+      TRY(searched);
+    context_.EndSearch();
+    const Revision last = TRY(DropNeedlessSteps(context_, first, search.current()));
     for (const KeptStep& kept : last.steps) *fix_.add_changes() = DescribeStep(kept);
 
-    if (TRY(bench_.IsCured(last))) {
+    if (TRY(context_.IsCured(last))) {
       End(v1::FIX_STATE_FIXED, "");
     } else {
-      const std::vector<v1::Remainder> remainders = TRY(cure.ListRemainders(last));
+      const std::vector<v1::Remainder> remainders = TRY(search.ListRemainders(last));
       fix_.mutable_remaining()->Assign(remainders.begin(), remainders.end());
-      fix_.set_out_of_budget(bench_.is_out_of_budget());
+      fix_.set_out_of_budget(context_.is_out_of_budget());
       EndShort(last.whole, "the whole model");
     }
     if (fix_.changes().empty()) return {};
@@ -84,11 +85,11 @@ class Fixer {
 
   /// A toolchain that refuses the opset or the IR version says nothing about the operators.
   Expected<> ChangeVersion(Revision& revision) {
-    const v1::Abilities abilities = bench_.context().replay.AbilitiesOf(fix_.toolchain());
+    const v1::Abilities abilities = context_.context().replay.AbilitiesOf(fix_.toolchain());
     const v1::Derived derived =
-        TRY(AwaitDerived(RequestConversion(model_.trial(), abilities), bench_.context()));
+        TRY(AwaitDerived(RequestConversion(model_.trial(), abilities), context_.context()));
     Revised converted(std::unexpect, derived.obstacle() + derived.missing_operator());
-    if (derived.has_trial()) converted = TRY(bench_.Revise(derived.trial(), {}));
+    if (derived.has_trial()) converted = TRY(context_.Revise(derived.trial(), {}));
     if (!converted) {
       fix_.add_notes("it cannot be converted to a version that the toolchain takes: " +
                      converted.error());
@@ -103,7 +104,8 @@ class Fixer {
   }
 
   Expected<> Offer(const Revision& revision) {
-    const auto trial = TRY(bench_.context().blobs.ReadMessage<v1::Trial>(revision.model().trial()));
+    const auto trial =
+        TRY(context_.context().blobs.ReadMessage<v1::Trial>(revision.model().trial()));
     fix_.mutable_rewritten()->set_digest(trial.model());
     *fix_.mutable_rewritten()->mutable_external_files() = trial.external_files();
     return {};
@@ -119,7 +121,7 @@ class Fixer {
       request.mutable_reseeding()->set_rewritten(last.model().trial());
       request.mutable_reseeding()->set_seed(seed);
       *request.mutable_reseeding()->mutable_options() = submission_.input_options();
-      answers.push_back(AwaitDerived(request, bench_.context()));
+      answers.push_back(AwaitDerived(request, context_.context()));
     }
     std::string doubt;
     std::vector<Expected<v1::Result>> results;
@@ -129,16 +131,16 @@ class Fixer {
         return Failed("the rewritten model failed its verification: {}", derived.obstacle());
       }
       const auto found =
-          TRY(bench_.context().blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
+          TRY(context_.context().blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
       if (doubt.empty()) doubt = found.doubt();
       if (Works(last.whole.verdict()))
-        results.push_back(bench_.Judge(last.model(), derived.trial()));
+        results.push_back(context_.Judge(last.model(), derived.trial()));
     }
     if (results.empty()) results.emplace_back(last.whole);
     for (const Expected<v1::Result>& result : results) *fix_.add_after() = TRY(result);
 
     for (int seed = 0; seed < fix_.after_size() && fix_.state() == v1::FIX_STATE_FIXED; ++seed) {
-      if (bench_.IsGood(fix_.after(seed))) continue;
+      if (context_.IsGood(fix_.after(seed))) continue;
       *fix_.add_remaining()->mutable_result() = fix_.after(seed);
       EndShort(fix_.after(seed),
                std::format("on input seed {} of {}, the model", seed + 1, kSeeds));
@@ -155,7 +157,7 @@ class Fixer {
       return End(v1::FIX_STATE_INCOMPLETE, std::format("{} cannot be judged", subject));
     }
     End(fix_.changes().empty() ? v1::FIX_STATE_NOT_FIXED : v1::FIX_STATE_PARTLY_FIXED,
-        bench_.IsGood(result)
+        context_.IsGood(result)
             ? "it works on the tested inputs, but a node is wrong alone"
             : std::format("{} still has the verdict {}", subject, WordFor(result.verdict())));
   }
@@ -167,7 +169,7 @@ class Fixer {
 
   const v1::Submission& submission_;
   const v1::Model& model_;
-  Workbench bench_;
+  FixContext context_;
   v1::Fix fix_;
 };
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "coordinator/fixing/workbench.h"
+#include "coordinator/fixing/fix_context.h"
 
 namespace opgrid {
 
 /// Takes out each step that the last revision can do without. `first` has none.
-Expected<Revision> DropNeedlessSteps(Workbench& bench, const Revision& first, Revision last);
+Expected<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, Revision last);
 
 }  // namespace opgrid

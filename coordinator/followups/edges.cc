@@ -1,16 +1,17 @@
-// Turns each dial of a failing case as far as it goes. Where that passes, bisects back to the case.
+// Turns each variable of a failing case as far as it goes. Where that passes, bisects back to the
+// case.
 
 #include <algorithm>
 #include <vector>
 
-#include "coordinator/followups/narrowing.h"
+#include "coordinator/followups/searches.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
 
-/// Where a dial's edge lies.
+/// Where a variable's edge lies.
 struct Bracket {
   v1::Variant works;
   bool is_fallback = false;
@@ -57,7 +58,7 @@ class EdgeFinder {
   }
 
  private:
-  /// One dial's wait or failure does not hold up the others of its round.
+  /// One variable's wait or failure does not hold up the others of its round.
   void Note(Expected<> outcome) {
     if (outcome) return;
     if (IsOutstanding(outcome.error())) {
@@ -67,10 +68,10 @@ class EdgeFinder {
     }
   }
 
-  Expected<v1::Variants> Ask(uint32_t dial, uint64_t step) const {
+  Expected<v1::Variants> Ask(uint32_t variable, uint64_t step) const {
     v1::Derivation request;
     request.set_trial(cell_.trial);
-    request.mutable_variation()->set_dial(dial);
+    request.mutable_variation()->set_dial(variable);
     request.mutable_variation()->set_step(step);
     request.mutable_variation()->set_about_values(!cell_.result.outputs().empty());
     const v1::Derived derived = TRY(AwaitDerived(request, context_));

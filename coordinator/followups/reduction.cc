@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "coordinator/followups/hints.h"
-#include "coordinator/followups/narrowing.h"
+#include "coordinator/followups/searches.h"
 #include "coordinator/followups/shrinking.h"
 #include "shared/base/units.h"
 #include "shared/results/symptom.h"
@@ -115,7 +115,7 @@ class Reduction {
     uint64_t bytes = 0;
     for (const Candidate& candidate : candidates) {
       bytes += BytesOf(candidate);
-      if (bytes > kBytesAhead || !context_.derivations.HasWishes()) return;
+      if (bytes > kBytesAhead || !context_.derivations.HasMissing()) return;
       std::ignore = context_.derivations.Ask(RequestFor(candidate));
     }
   }

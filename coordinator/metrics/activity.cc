@@ -7,7 +7,7 @@
 #include <ranges>
 #include <set>
 
-#include "coordinator/runs/run_desk.h"
+#include "coordinator/runs/run_requests.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -22,10 +22,10 @@ std::string_view StateOf(const v1::Offer& offer) {
   return offer.has_fault() ? "faulty" : "starting";
 }
 
-Expected<> MeasureWorkers(Farm& farm, Families& families, ToolchainIds& toolchains) {
-  auto& total = families.Gauge("opgrid_workers", "Workers heard from within a lease period.");
-  auto& offers = families.Gauge("opgrid_toolchain_workers", "Workers that offer a toolchain.");
-  auto& boards = families.Gauge("opgrid_boards", "1 for the state that a board is in.");
+Expected<> MeasureWorkers(Farm& farm, MetricSet& metrics, ToolchainIds& toolchains) {
+  auto& total = metrics.Gauge("opgrid_workers", "Workers heard from within a lease period.");
+  auto& offers = metrics.Gauge("opgrid_toolchain_workers", "Workers that offer a toolchain.");
+  auto& boards = metrics.Gauge("opgrid_boards", "1 for the state that a board is in.");
   const std::vector<v1::Worker> workers = TRY(farm.workers.List());
   total.Add({}, static_cast<double>(workers.size()));
   for (const v1::Worker& worker : workers) {
@@ -45,11 +45,11 @@ Expected<> MeasureWorkers(Farm& farm, Families& families, ToolchainIds& toolchai
   return {};
 }
 
-Expected<> MeasureJobs(Farm& farm, Families& families, ToolchainIds& toolchains) {
-  auto& jobs = families.Counter("opgrid_jobs_total", "Jobs that workers have finished.");
-  auto& retries = families.Counter("opgrid_job_retries_total", "Jobs that were queued again.");
-  auto& hits = families.Counter("opgrid_cache_hits_total", "Jobs answered from the cache.");
-  auto& durations = families.Histogram("opgrid_job_duration_seconds", "A job's time on a worker.");
+Expected<> MeasureJobs(Farm& farm, MetricSet& metrics, ToolchainIds& toolchains) {
+  auto& jobs = metrics.Counter("opgrid_jobs_total", "Jobs that workers have finished.");
+  auto& retries = metrics.Counter("opgrid_job_retries_total", "Jobs that were queued again.");
+  auto& hits = metrics.Counter("opgrid_cache_hits_total", "Jobs answered from the cache.");
+  auto& durations = metrics.Histogram("opgrid_job_duration_seconds", "A job's time on a worker.");
   const std::vector<std::string> counters = Texts(TRY(farm.state.Apply("read_counters")));
   for (const auto pair : std::views::chunk(counters, 2)) {
     std::vector<std::string> field = absl::StrSplit(pair[0], '|');
@@ -77,10 +77,10 @@ Expected<> MeasureJobs(Farm& farm, Families& families, ToolchainIds& toolchains)
   return {};
 }
 
-Expected<> MeasureRuns(Farm& farm, Families& families, ToolchainIds& toolchains) {
-  auto& runs = families.Gauge("opgrid_runs", "Runs that have not ended.");
+Expected<> MeasureRuns(Farm& farm, MetricSet& metrics, ToolchainIds& toolchains) {
+  auto& runs = metrics.Gauge("opgrid_runs", "Runs that have not ended.");
   auto& unserved =
-      families.Gauge("opgrid_unserved_runs", "Runs that want a toolchain that no worker offers.");
+      metrics.Gauge("opgrid_unserved_runs", "Runs that want a toolchain that no worker offers.");
   for (const v1::RunState state : {v1::RUN_STATE_SHARDING, v1::RUN_STATE_RUNNING}) {
     runs.Add({{"state", WordFor(state)}}, 0);
   }
@@ -100,9 +100,9 @@ Expected<> MeasureRuns(Farm& farm, Families& families, ToolchainIds& toolchains)
   return {};
 }
 
-Expected<> MeasureQueues(Farm& farm, Families& families, const ToolchainIds& toolchains) {
-  auto& jobs = families.Gauge("opgrid_queue_jobs", "Jobs that are waiting or leased.");
-  auto& age = families.Gauge("opgrid_queue_age_seconds", "The age of the oldest such job.");
+Expected<> MeasureQueues(Farm& farm, MetricSet& metrics, const ToolchainIds& toolchains) {
+  auto& jobs = metrics.Gauge("opgrid_queue_jobs", "Jobs that are waiting or leased.");
+  auto& age = metrics.Gauge("opgrid_queue_age_seconds", "The age of the oldest such job.");
   const auto add = [&](const std::string& toolchain, int64_t waiting, int64_t leased, int64_t ms) {
     jobs.Add({{"toolchain", toolchain}, {"state", "waiting"}}, static_cast<double>(waiting));
     jobs.Add({{"toolchain", toolchain}, {"state", "leased"}}, static_cast<double>(leased));
@@ -119,13 +119,13 @@ Expected<> MeasureQueues(Farm& farm, Families& families, const ToolchainIds& too
 
 }  // namespace
 
-Expected<> MeasureActivity(Farm& farm, Families& families) {
+Expected<> MeasureActivity(Farm& farm, MetricSet& metrics) {
   ToolchainIds toolchains;
   // Those in use come first, so that it is retired toolchains that pass the limit on labels.
-  TRY(MeasureWorkers(farm, families, toolchains));
-  TRY(MeasureJobs(farm, families, toolchains));
-  TRY(MeasureRuns(farm, families, toolchains));
-  return MeasureQueues(farm, families, toolchains);
+  TRY(MeasureWorkers(farm, metrics, toolchains));
+  TRY(MeasureJobs(farm, metrics, toolchains));
+  TRY(MeasureRuns(farm, metrics, toolchains));
+  return MeasureQueues(farm, metrics, toolchains);
 }
 
 }  // namespace opgrid

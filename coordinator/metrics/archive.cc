@@ -7,7 +7,7 @@
 #include <set>
 #include <unordered_map>
 
-#include "coordinator/runs/run_desk.h"
+#include "coordinator/runs/run_requests.h"
 #include "report/analysis/families.h"
 
 namespace opgrid {
@@ -19,7 +19,7 @@ Labels SuiteLabel(const std::string& suite) {
 
 void AddChanges(const std::string& suite,
                 const google::protobuf::RepeatedPtrField<v1::CellChange>& changes,
-                Families::Family& totals, Families::Family& details) {
+                MetricSet::Metric& totals, MetricSet::Metric& details) {
   Labels labels = SuiteLabel(suite);
   totals.Add(labels, changes.size());
   for (const v1::CellChange& change : changes) {
@@ -99,15 +99,15 @@ Expected<> Archive::Read(const EndedRun& run) {
   return {};
 }
 
-void Archive::Measure(Families& families) const {
-  coverage_.Measure(families);
+void Archive::Measure(MetricSet& metrics) const {
+  coverage_.Measure(metrics);
 
-  auto& last_run = families.Gauge("opgrid_suite_last_run_timestamp_seconds",
-                                  "When the suite's latest run ended.");
+  auto& last_run = metrics.Gauge("opgrid_suite_last_run_timestamp_seconds",
+                                 "When the suite's latest run ended.");
   auto& was_complete =
-      families.Gauge("opgrid_suite_last_run_complete", "1 if that run gave the whole answer.");
-  auto& last_complete = families.Gauge("opgrid_suite_last_complete_timestamp_seconds",
-                                       "When its latest complete run ended. 0 if it had none.");
+      metrics.Gauge("opgrid_suite_last_run_complete", "1 if that run gave the whole answer.");
+  auto& last_complete = metrics.Gauge("opgrid_suite_last_complete_timestamp_seconds",
+                                      "When its latest complete run ended. 0 if it had none.");
   std::set<std::string> seen;
   for (const EndedRun& run : std::views::reverse(ended_)) {
     if (run.suite.empty()) continue;
@@ -119,10 +119,10 @@ void Archive::Measure(Families& families) const {
   }
 
   auto& all_regressions =
-      families.Gauge("opgrid_suite_regressions", "Regressions in the suite's latest comparison.");
-  auto& regressions = families.Gauge("opgrid_regressions", "The same, by toolchain and operator.");
-  auto& all_fixes = families.Gauge("opgrid_suite_fixes", "Fixes in the suite's latest comparison.");
-  auto& fixes = families.Gauge("opgrid_fixes", "The same, by toolchain and operator.");
+      metrics.Gauge("opgrid_suite_regressions", "Regressions in the suite's latest comparison.");
+  auto& regressions = metrics.Gauge("opgrid_regressions", "The same, by toolchain and operator.");
+  auto& all_fixes = metrics.Gauge("opgrid_suite_fixes", "Fixes in the suite's latest comparison.");
+  auto& fixes = metrics.Gauge("opgrid_fixes", "The same, by toolchain and operator.");
   for (const std::string& suite : seen) {
     all_regressions.Add(SuiteLabel(suite), 0);
     all_fixes.Add(SuiteLabel(suite), 0);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "coordinator/metrics/coverage.h"
-#include "coordinator/metrics/families.h"
+#include "coordinator/metrics/metric_set.h"
 #include "coordinator/runs/farm.h"
 #include "shared/base/error.h"
 
@@ -21,7 +21,7 @@ class Archive {
 
   /// Catches up with the runs that have ended or were removed. Returns whether there were any.
   Expected<bool> Update(const std::stop_token& stop);
-  void Measure(Families& families) const;
+  void Measure(MetricSet& metrics) const;
 
  private:
   struct EndedRun {

@@ -35,8 +35,8 @@ void Coverage::Add(const v1::Report& report) {
   }
 }
 
-void Coverage::Measure(Families& families) const {
-  const auto tally = [this](const auto& rows, Families::Family& family) {
+void Coverage::Measure(MetricSet& metrics) const {
+  const auto tally = [this](const auto& rows, MetricSet::Metric& metric) {
     std::map<std::tuple<size_t, std::string_view, uint8_t>, double> counts;
     for (const Row& row : std::views::values(rows)) {
       for (size_t toolchain = 0; toolchain < row.verdicts.size(); ++toolchain) {
@@ -50,11 +50,11 @@ void Coverage::Measure(Families& families) const {
       Labels labels = {{"toolchain", toolchains_[toolchain]},
                        {"verdict", WordFor(static_cast<v1::Verdict>(verdict))}};
       if (!op.empty()) labels["operator"] = op;
-      family.Add(labels, count);
+      metric.Add(labels, count);
     }
   };
-  tally(cases_, families.Gauge("opgrid_coverage_cases", "Distinct cases, by latest verdict."));
-  tally(models_, families.Gauge("opgrid_coverage_models", "Whole models, by latest verdict."));
+  tally(cases_, metrics.Gauge("opgrid_coverage_cases", "Distinct cases, by latest verdict."));
+  tally(models_, metrics.Gauge("opgrid_coverage_models", "Whole models, by latest verdict."));
 }
 
 }  // namespace opgrid

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "coordinator/metrics/families.h"
+#include "coordinator/metrics/metric_set.h"
 #include "opgrid/v1/run.pb.h"
 
 namespace opgrid {
@@ -15,7 +15,7 @@ class Coverage {
  public:
   /// Reports come oldest first.
   void Add(const v1::Report& report);
-  void Measure(Families& families) const;
+  void Measure(MetricSet& metrics) const;
 
  private:
   struct Row {

@@ -26,10 +26,10 @@ class FarmCollector final : public prometheus::Collectable {
       : farm_(farm), reader_([this](const std::stop_token& stop) { KeepReading(stop); }) {}
 
   MetricFamilies Collect() const override {
-    Families activity;
+    MetricSet activity;
     const Expected<> measured = MeasureActivity(farm_, activity);
     const std::scoped_lock lock(mutex_);
-    Families health;
+    MetricSet health;
     health.Gauge("opgrid_redis_up", "1 if this coordinator could read the farm's state.")
         .Add({}, complaint_.Note(measured) ? 1 : 0);
     MetricFamilies all = health.Finish();
@@ -47,9 +47,9 @@ class FarmCollector final : public prometheus::Collectable {
     do {
       const Expected<bool> changed = archive.Update(stop);
       if (!complaint.Note(changed) || !*changed) continue;
-      Families families;
-      archive.Measure(families);
-      MetricFamilies finished = families.Finish();
+      MetricSet metrics;
+      archive.Measure(metrics);
+      MetricFamilies finished = metrics.Finish();
       const std::scoped_lock lock(mutex_);
       archived_ = std::move(finished);
     } while (SleepFor(std::chrono::seconds(1), stop));

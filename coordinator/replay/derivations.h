@@ -22,7 +22,7 @@ class Derivations {
 
   std::optional<v1::Derived> Ask(const v1::Derivation& request);
 
-  bool HasWishes() const { return !wanted_.empty(); }
+  bool HasMissing() const { return !wanted_.empty(); }
 
   /// Answers all that Ask could not, in one child process unless a request ends it. A stop leaves
   /// the rest unanswered.

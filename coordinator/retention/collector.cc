@@ -97,7 +97,7 @@ class Collection {
     });
   }
 
-  /// Newest first, but for the errands that only the list of unfinished runs has.
+  /// Newest first, but for the dependent runs that only the list of unfinished runs has.
   Expected<> ForEachRun(const std::function<Expected<>(const StoredRun&)>& visit) {
     const auto unfinished = TRY(farm_.runs.List(RunStore::Which::kUnfinished));
     auto runs = TRY(farm_.runs.List(RunStore::Which::kAll));

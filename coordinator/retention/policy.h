@@ -24,7 +24,7 @@ struct RunFacts {
   std::chrono::milliseconds age{};
   /// The next run of its suite would be compared with it.
   bool is_next_baseline = false;
-  /// Its baseline, and the run whose errand it is.
+  /// Its baseline, and the run that it depends on.
   std::vector<std::string> needs;
 };
 

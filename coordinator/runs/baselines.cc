@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "coordinator/runs/run_desk.h"
+#include "coordinator/runs/run_requests.h"
 #include "report/analysis/comparison.h"
 #include "report/analysis/families.h"
 #include "report/analysis/outcome.h"
@@ -77,7 +77,7 @@ Expected<std::string> ResolveBaseline(Farm& farm, v1::Submission& submission) {
   return baseline.run().id();
 }
 
-Expected<> ConcludeRun(Farm& farm, const v1::Submission& submission, v1::Report& report) {
+Expected<> CompareWithBaseline(Farm& farm, const v1::Submission& submission, v1::Report& report) {
   if (submission.has_baseline_report()) {
     const auto baseline = TRY(farm.blobs.ReadMessage<v1::Report>(submission.baseline_report()));
     *report.mutable_comparison() = Compare(baseline, report);

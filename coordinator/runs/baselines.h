@@ -14,6 +14,6 @@ Expected<std::string> ResolveBaseline(Farm& farm, v1::Submission& submission);
 
 /// For a report whose state is final: compares it with the submission's baseline, if there is one,
 /// and sets its run's `regressions` and `complete`.
-Expected<> ConcludeRun(Farm& farm, const v1::Submission& submission, v1::Report& report);
+Expected<> CompareWithBaseline(Farm& farm, const v1::Submission& submission, v1::Report& report);
 
 }  // namespace opgrid

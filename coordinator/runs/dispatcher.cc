@@ -49,7 +49,7 @@ class DrivenRun {
         if (ended && stop_graph_work_.stop_requested()) return;
         listener.Wait(stop);
       } else {
-        farm.runs.NoteHindrance(run, ended.error().message);
+        farm.runs.NoteStall(run, ended.error().message);
         SleepFor(kPauseAfterSetback, stop);
       }
     }

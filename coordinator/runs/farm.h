@@ -8,7 +8,7 @@
 #include "coordinator/store/run_store.h"
 #include "coordinator/store/state.h"
 #include "coordinator/store/worker_registry.h"
-#include "shared/base/turnstile.h"
+#include "shared/base/fair_semaphore.h"
 #include "shared/blobs/blob_store.h"
 
 namespace opgrid {
@@ -34,7 +34,7 @@ struct Farm {
   /// A lack of room holds up every run, so whoever waits for one is told.
   Expected<> NoteIfFull(Expected<> outcome) {
     if (!outcome && outcome.error().kind == Error::Kind::kFull) {
-      runs.NoteHindrance("", outcome.error().message);
+      runs.NoteStall("", outcome.error().message);
     }
     return outcome;
   }
@@ -48,7 +48,7 @@ struct Farm {
   News news;
 
   /// A replay holds a plan and a column in memory.
-  Turnstile replays{2};
+  FairSemaphore replays{2};
 };
 
 }  // namespace opgrid

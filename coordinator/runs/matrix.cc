@@ -5,8 +5,8 @@
 #include <ranges>
 #include <set>
 
-#include "coordinator/followups/narrowing.h"
 #include "coordinator/followups/packer.h"
+#include "coordinator/followups/searches.h"
 #include "report/analysis/families.h"
 #include "shared/results/verdict.h"
 

@@ -7,7 +7,7 @@
 
 #include "coordinator/fixing/fixes.h"
 #include "coordinator/runs/baselines.h"
-#include "coordinator/runs/errands.h"
+#include "coordinator/runs/dependent_runs.h"
 #include "coordinator/runs/head_start.h"
 #include "coordinator/runs/matrix.h"
 #include "shared/base/text.h"
@@ -69,7 +69,7 @@ Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& 
 Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop) {
   if (stored.cancelled) return EndWithoutMatrix(stored, v1::RUN_STATE_CANCELLED);
   if (submission_->has_errand()) {
-    return farm_.runs.SetPlan(id_, TRY(PlanOfErrand(farm_, submission_->errand())));
+    return farm_.runs.SetPlan(id_, TRY(PlanOfParent(farm_, submission_->errand())));
   }
   HeadStart head_start(farm_, id_, *submission_);
   const PlanSettings settings{
@@ -111,14 +111,14 @@ Expected<> RunDriver::Pursue(const StoredRun& stored, const std::vector<std::str
                              const std::stop_token& stop) {
   Derivations derivations(farm_.blobs, id_);
   TRY(QueueJobs(stored, toolchains, derivations));
-  if (!derivations.HasWishes()) return {};
+  if (!derivations.HasMissing()) return {};
   TRY(derivations.Fulfil(stop));
   return farm_.settings.sync ? farm_.blobs.SyncAll() : Expected<>();
 }
 
 Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::string>& toolchains,
                                 Derivations& derivations) {
-  const Turnstile::Pass pass(farm_.replays, {});
+  const FairSemaphore::Permit permit(farm_.replays, {});
   const auto plan = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
   Replay replay(farm_.runs, stored);
   FollowUpContext context = ContextFor(*submission_, plan, replay, derivations, farm_.blobs);
@@ -136,13 +136,13 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
       TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache()));
     }
     // Otherwise it stays due, and its next replay asks for the new trials' results.
-    if (!derivations.HasWishes()) awaited_[column] = std::move(awaited);
+    if (!derivations.HasMissing()) awaited_[column] = std::move(awaited);
   }
   return {};
 }
 
 Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& stop) {
-  const Turnstile::Pass pass(farm_.replays, stop);
+  const FairSemaphore::Permit permit(farm_.replays, stop);
   v1::Report report;
   *report.mutable_run() = stored.run;
   report.mutable_run()->set_state(stored.cancelled ? v1::RUN_STATE_CANCELLED
@@ -162,7 +162,7 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
       *report.add_fixes() = std::move(fix);
     }
     replay.Forget(toolchain);
-    if (!TRY(replay.TakeWanted()).empty() || (derivations.HasWishes() && !stored.cancelled)) {
+    if (!TRY(replay.TakeWanted()).empty() || (derivations.HasMissing() && !stored.cancelled)) {
       awaited_.clear();
       return {};
     }
@@ -170,7 +170,7 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   // Results may have come in since `stored` was read, and the counts must include them.
   *report.mutable_run()->mutable_toolchains() = TRY(farm_.runs.Load(id_)).run.toolchains();
   TRY(submission_->has_errand() ? JoinColumns(farm_, submission_->errand(), report)
-                                : ConcludeRun(farm_, *submission_, report));
+                                : CompareWithBaseline(farm_, *submission_, report));
   return End(report, writer);
 }
 
@@ -189,7 +189,7 @@ Expected<> RunDriver::End(v1::Report& report, ReportWriter& writer) {
   run.clear_hindrance();
   const std::string digest = TRY(writer.Finish(report));
   TRY(farm_.runs.End(run, digest));
-  if (submission_ && submission_->has_errand()) TRY(farm_.runs.ForgetErrand(id_));
+  if (submission_ && submission_->has_errand()) TRY(farm_.runs.ForgetDependentRun(id_));
   spdlog::info("run {} {}: {}, {}", id_, WordFor(run.state()), Count(run.findings(), "finding"),
                Count(run.errors(), "error"));
   return {};

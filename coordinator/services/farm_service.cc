@@ -12,7 +12,8 @@ namespace {
 
 class FarmService final : public v1::FarmService::Service {
  public:
-  FarmService(Farm& farm, const Janitor& janitor) : farm_(farm), janitor_(janitor) {}
+  FarmService(Farm& farm, const CollectionScheduler& collections)
+      : farm_(farm), collections_(collections) {}
 
   grpc::Status ListWorkers(grpc::ServerContext* /*context*/,
                            const v1::ListWorkersRequest* /*request*/,
@@ -23,7 +24,7 @@ class FarmService final : public v1::FarmService::Service {
   grpc::Status CollectGarbage(grpc::ServerContext* /*context*/,
                               const v1::CollectGarbageRequest* request,
                               v1::CollectGarbageResponse* response) override {
-    return ToStatus(janitor_.CollectNow(*request).transform(
+    return ToStatus(collections_.CollectNow(*request).transform(
         [&](v1::CollectGarbageResponse outcome) { *response = std::move(outcome); }));
   }
 
@@ -44,13 +45,13 @@ class FarmService final : public v1::FarmService::Service {
   }
 
   Farm& farm_;
-  const Janitor& janitor_;
+  const CollectionScheduler& collections_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeFarmService(Farm& farm, const Janitor& janitor) {
-  return std::make_unique<FarmService>(farm, janitor);
+std::unique_ptr<grpc::Service> MakeFarmService(Farm& farm, const CollectionScheduler& collections) {
+  return std::make_unique<FarmService>(farm, collections);
 }
 
 }  // namespace opgrid

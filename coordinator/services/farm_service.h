@@ -4,11 +4,11 @@
 
 #include <memory>
 
-#include "coordinator/retention/janitor.h"
+#include "coordinator/retention/collection_scheduler.h"
 #include "coordinator/runs/farm.h"
 
 namespace opgrid {
 
-std::unique_ptr<grpc::Service> MakeFarmService(Farm& farm, const Janitor& janitor);
+std::unique_ptr<grpc::Service> MakeFarmService(Farm& farm, const CollectionScheduler& collections);
 
 }  // namespace opgrid

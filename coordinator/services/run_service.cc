@@ -1,4 +1,4 @@
-#include "coordinator/runs/run_desk.h"
+#include "coordinator/runs/run_requests.h"
 #include "coordinator/services/services.h"
 #include "opgrid/v1/run_service.grpc.pb.h"
 #include "shared/results/verdict.h"
@@ -51,7 +51,7 @@ class RunService final : public v1::RunService::Service {
         *response->mutable_report()->mutable_run() = stored.run;
         return {};
       }
-      const Turnstile::Pass pass(farm_.replays, stop_);
+      const FairSemaphore::Permit permit(farm_.replays, stop_);
       *response->mutable_report() = TRY(ReportRun(farm_, stored));
       return {};
     });

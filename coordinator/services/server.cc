@@ -42,7 +42,7 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
     spdlog::warn("{} also serves another Redis, so no blob will be removed; see 'opgrid gc'",
                  farm.blobs.folder().native());
   }
-  const Janitor janitor(farm, options.retention, stop);
+  const CollectionScheduler collections(farm, options.retention, stop);
   const std::unique_ptr<Exporter> exporter = TRY(Exporter::Start(farm, options.metrics));
 
   grpc::EnableDefaultHealthCheckService(true);
@@ -55,7 +55,7 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
   const std::array services = {MakeRunService(farm, stop), MakeJobService(farm, stop),
-                               MakeBlobService(farm), MakeFarmService(farm, janitor)};
+                               MakeBlobService(farm), MakeFarmService(farm, collections)};
   for (const auto& service : services) builder.RegisterService(service.get());
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) return Failed("cannot listen on {}; is it in use?", options.listen);
@@ -65,7 +65,7 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
       options.listen.starts_with("unix:")
           ? options.listen
           : std::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), port));
-  const std::jthread collector([&] { janitor.CollectEvery(options.collect_every); });
+  const std::jthread collector([&] { collections.CollectEvery(options.collect_every); });
   DispatchRuns(farm, stop);
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   return {};

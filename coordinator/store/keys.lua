@@ -12,7 +12,7 @@ local WORKERS = 'opgrid:workers' -- hash: id -> Worker
 local WORKER_DEADLINES = 'opgrid:worker-deadlines' -- sorted set
 local OFFERS = 'opgrid:offers' -- hash: worker -> digest of its offers, and '' -> their version
 local PULSE = 'opgrid:pulse' -- hash: the times `due` and `grace`; see is_recovering
-local HINDRANCE = 'opgrid:hindrance' -- what holds up every run; it expires
+local STALL = 'opgrid:hindrance' -- what holds up every run; it expires
 local MENDED = 'opgrid:mended' -- the run_id of the Redis under which the queues were last rebuilt
 local NEWS = 'opgrid:news' -- channel: 'runs', 'run ID', 'jobs QUEUE' or 'offers'
 
@@ -27,7 +27,7 @@ local function run_key(run) return 'opgrid:run:' .. run end
 local function driver_key(run) return run_key(run) .. ':driver' end
 
 -- What holds up this run. It expires.
-local function hindrance_key(run) return run_key(run) .. ':hindrance' end
+local function stall_key(run) return run_key(run) .. ':hindrance' end
 
 -- The rest of a run's keys go when it ends, since its report then holds everything.
 

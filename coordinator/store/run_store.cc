@@ -16,7 +16,7 @@ using Fields = std::map<std::string, std::string>;
 
 // How long a dead coordinator's runs wait for another.
 constexpr std::chrono::milliseconds kClaimTime{4000};
-constexpr std::chrono::milliseconds kHindranceTime{6000};
+constexpr std::chrono::milliseconds kStallTime{6000};
 
 Fields ToFields(Reply hash) {
   Fields fields;
@@ -74,8 +74,8 @@ Expected<StoredRun> RunStore::Load(const std::string& run) {
 
   stored.run.set_state(stored.plan.empty() ? v1::RUN_STATE_SHARDING : v1::RUN_STATE_RUNNING);
   stored.run.set_hindrance(reply.elements[2].text);
-  if (const std::scoped_lock lock(mutex_); std::chrono::steady_clock::now() < hindered_until_) {
-    stored.run.set_hindrance(unwritten_hindrance_);
+  if (const std::scoped_lock lock(mutex_); std::chrono::steady_clock::now() < stalled_until_) {
+    stored.run.set_hindrance(unwritten_stall_);
   }
   for (Reply& column : reply.elements[1].elements) {
     const std::string& toolchain = column.elements[0].text;
@@ -120,14 +120,14 @@ Expected<std::vector<ClaimedRun>> RunStore::Claim(const std::string& driver,
   return runs;
 }
 
-void RunStore::NoteHindrance(const std::string& run, const std::string& message) {
+void RunStore::NoteStall(const std::string& run, const std::string& message) {
   const std::string text = ValidUtf8(message);
   const Expected<> written =
-      state_.Change("note_hindrance", {run, text, std::to_string(kHindranceTime.count())});
+      state_.Change("note_stall", {run, text, std::to_string(kStallTime.count())});
   if (written || written.error().kind != Error::Kind::kFull) return;
   const std::scoped_lock lock(mutex_);
-  unwritten_hindrance_ = written.error().message;
-  hindered_until_ = std::chrono::steady_clock::now() + kHindranceTime;
+  unwritten_stall_ = written.error().message;
+  stalled_until_ = std::chrono::steady_clock::now() + kStallTime;
 }
 
 Expected<> RunStore::Release(const std::string& run, const std::string& driver) {
@@ -162,9 +162,9 @@ Expected<bool> RunStore::Revise(const v1::Run& run, const std::string& old_repor
              .integer != 0;
 }
 
-Expected<> RunStore::ForgetErrand(const std::string& run) {
+Expected<> RunStore::ForgetDependentRun(const std::string& run) {
   constexpr std::chrono::milliseconds kGrace = std::chrono::hours(1);
-  return state_.Change("forget_errand", {run, std::to_string(kGrace.count())});
+  return state_.Change("forget_dependent_run", {run, std::to_string(kGrace.count())});
 }
 
 }  // namespace opgrid

@@ -70,7 +70,7 @@ class RunStore {
   Expected<> Release(const std::string& run, const std::string& driver);
 
   /// Shows in the run's `hindrance` for the next few seconds. An empty `run` stands for all.
-  void NoteHindrance(const std::string& run, const std::string& message);
+  void NoteStall(const std::string& run, const std::string& message);
 
   Expected<> SetPlan(const std::string& run, const std::string& plan);
 
@@ -85,14 +85,14 @@ class RunStore {
   /// Gives an ended run another report. False if it no longer has `old_report`.
   Expected<bool> Revise(const v1::Run& run, const std::string& old_report,
                         const std::string& report);
-  Expected<> ForgetErrand(const std::string& run);
+  Expected<> ForgetDependentRun(const std::string& run);
 
  private:
   State& state_;
   std::mutex mutex_;
   /// One that Redis would not take, as when its own disk is full.
-  std::string unwritten_hindrance_;
-  std::chrono::steady_clock::time_point hindered_until_;
+  std::string unwritten_stall_;
+  std::chrono::steady_clock::time_point stalled_until_;
 };
 
 }  // namespace opgrid

@@ -23,8 +23,8 @@ function operations.load_run(run)
   for index, toolchain in ipairs(redis.call('SMEMBERS', columns_key(run))) do
     columns[index] = { toolchain, redis.call('HGETALL', column_key(run, toolchain)) }
   end
-  local hindrance = redis.call('GET', hindrance_key(run)) or redis.call('GET', HINDRANCE)
-  return { redis.call('HGETALL', run_key(run)), columns, hindrance }
+  local stall = redis.call('GET', stall_key(run)) or redis.call('GET', STALL)
+  return { redis.call('HGETALL', run_key(run)), columns, stall }
 end
 
 function operations.scan_results(run, toolchain, cursor)
@@ -54,9 +54,9 @@ function operations.release_run(run, driver)
 end
 
 -- An empty `run` stands for all of them.
-function operations.note_hindrance(run, message, duration_ms)
+function operations.note_stall(run, message, duration_ms)
   go_on_when_full()
-  redis.call('SET', run == '' and HINDRANCE or hindrance_key(run), message, 'PX', duration_ms)
+  redis.call('SET', run == '' and STALL or stall_key(run), message, 'PX', duration_ms)
 end
 
 function operations.set_plan(run, plan)
@@ -108,7 +108,7 @@ function operations.end_run(run, summary, report, suite)
     redis.call('UNLINK', column_key(run, toolchain), results_key(run, toolchain),
       failures_key(run, toolchain))
   end
-  redis.call('DEL', columns_key(run), driver_key(run), hindrance_key(run))
+  redis.call('DEL', columns_key(run), driver_key(run), stall_key(run))
   redis.call('ZREM', UNFINISHED, run)
   -- An idle farm keeps no pulse, and writes nothing.
   if redis.call('EXISTS', UNFINISHED) == 0 then redis.call('DEL', PULSE) end

@@ -64,10 +64,10 @@ Names::Names(onnx::GraphProto& graph) : taken_({""}) {
   });
 }
 
-std::string Names::Fresh(std::string_view wish) {
-  std::string name(wish);
+std::string Names::Fresh(std::string_view wanted) {
+  std::string name(wanted);
   int& number = last_number_.try_emplace(name, 1).first->second;
-  while (!taken_.insert(name).second) name = std::format("{}_{}", wish, ++number);
+  while (!taken_.insert(name).second) name = std::format("{}_{}", wanted, ++number);
   return name;
 }
 

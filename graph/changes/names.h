@@ -31,8 +31,8 @@ class Names {
   /// The graph is left as it was.
   explicit Names(onnx::GraphProto& graph);
 
-  /// `wish` itself if it is free, and otherwise "wish_2", "wish_3" and so on.
-  std::string Fresh(std::string_view wish);
+  /// `wanted` itself if it is free, and otherwise "wanted_2", "wanted_3" and so on.
+  std::string Fresh(std::string_view wanted);
 
  private:
   std::unordered_set<std::string> taken_;

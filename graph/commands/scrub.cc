@@ -12,7 +12,7 @@ namespace opgrid {
 
 Expected<ExitStatus> ScrubTrial(const ScrubOptions& options) {
   const BlobStore blobs = TRY(BlobStore::Open(options.blobs));
-  Scrubbed scrubbed = TRY(Scrub(TRY(LoadSpecimen(options.trial, blobs))));
+  Scrubbed scrubbed = TRY(Scrub(TRY(LoadTrial(options.trial, blobs))));
   TRY(CreateFolders("inputs"));
   for (const auto& [info, value] :
        std::views::zip(FedInputs(scrubbed.model.graph()), scrubbed.inputs)) {

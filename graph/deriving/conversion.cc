@@ -5,15 +5,15 @@
 
 namespace opgrid {
 
-Expected<v1::Derived> Convert(const Specimen& specimen, const v1::Conversion& limits,
-                              const Workshop& workshop) {
-  Fragment blank{.dialect = specimen.model.dialect};
+Expected<v1::Derived> Convert(const LoadedTrial& loaded, const v1::Conversion& limits,
+                              const DeriveContext& context) {
+  Fragment blank{.dialect = loaded.model.dialect};
   const int64_t from = blank.Opset();
   int64_t to = from == 0 ? 0 : std::max<int64_t>(from, limits.lowest_opset());
   if (limits.highest_opset() != 0) to = std::min<int64_t>(to, limits.highest_opset());
 
   v1::Derived derived;
-  Draft draft{specimen.model.proto, specimen.trial};
+  Draft draft{loaded.model.proto, loaded.trial};
   const int64_t written_ir = draft.model.ir_version();
   if (to != from) {
     if (const std::string missing = FindMissingOperator(draft.model.graph(), from, to);
@@ -34,7 +34,7 @@ Expected<v1::Derived> Convert(const Specimen& specimen, const v1::Conversion& li
         written_ir);
   }
   derived.set_trial(TRY(WithContext(std::format("in opset {}", to),
-                                    StoreVerified(std::move(draft), specimen, workshop))));
+                                    StoreVerified(std::move(draft), loaded, context))));
   return derived;
 }
 

@@ -31,32 +31,32 @@ std::vector<Kind> Each(const std::vector<v1::Derivation>& requests,
   return {std::from_range, requests | std::views::transform(kind)};
 }
 
-Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Workshop& workshop) {
+Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const DeriveContext& context) {
   const v1::Derivation& first = requests.front();
-  if (first.has_packing()) return {PackTrials(first.packing(), workshop.blobs)};
-  Expected<Specimen> specimen = LoadSpecimen(first.trial(), workshop.blobs);
-  if (!specimen) return {requests.size(), std::unexpected(specimen.error())};
-  if (first.has_conversion()) return {Convert(*specimen, first.conversion(), workshop)};
-  if (first.has_wrapping()) return {WrapInGlue(*specimen, first.wrapping(), workshop)};
+  if (first.has_packing()) return {PackTrials(first.packing(), context.blobs)};
+  Expected<LoadedTrial> loaded = LoadTrial(first.trial(), context.blobs);
+  if (!loaded) return {requests.size(), std::unexpected(loaded.error())};
+  if (first.has_conversion()) return {Convert(*loaded, first.conversion(), context)};
+  if (first.has_wrapping()) return {WrapInGlue(*loaded, first.wrapping(), context)};
   if (first.has_rounding()) {
-    return {AllowForRounding(*std::move(specimen), first.rounding(), workshop)};
+    return {AllowForRounding(*std::move(loaded), first.rounding(), context)};
   }
-  if (first.has_rewriting()) return {DeriveRewritten(*specimen, first.rewriting(), workshop)};
-  if (first.has_reseeding()) return {DeriveReseeded(*specimen, first.reseeding(), workshop)};
-  if (first.has_survey()) return {DrawOutline(*specimen, workshop)};
-  if (first.has_variation()) return {Vary(*specimen, first.variation(), workshop)};
+  if (first.has_rewriting()) return {DeriveRewritten(*loaded, first.rewriting(), context)};
+  if (first.has_reseeding()) return {DeriveReseeded(*loaded, first.reseeding(), context)};
+  if (first.has_survey()) return {DrawOutline(*loaded, context)};
+  if (first.has_variation()) return {Vary(*loaded, first.variation(), context)};
   if (first.has_excerpt()) {
-    return CutExcerpts(*specimen, Each(requests, &v1::Derivation::excerpt), workshop);
+    return CutExcerpts(*loaded, Each(requests, &v1::Derivation::excerpt), context);
   }
-  return CutNeighbourhoods(*specimen, Each(requests, &v1::Derivation::neighbourhood), workshop);
+  return CutNeighbourhoods(*loaded, Each(requests, &v1::Derivation::neighbourhood), context);
 }
 
 }  // namespace
 
-Expected<> Derive(const v1::DeriveJob& job, const Workshop& workshop,
+Expected<> Derive(const v1::DeriveJob& job, const DeriveContext& context,
                   const std::function<Expected<>(const v1::Derived&)>& answer) {
   for (const auto group : job.requests() | std::views::chunk_by(ShareAWalk)) {
-    for (const auto& outcome : DeriveTogether({group.begin(), group.end()}, workshop)) {
+    for (const auto& outcome : DeriveTogether({group.begin(), group.end()}, context)) {
       // The answer will be another when there is room.
       if (!outcome && outcome.error().kind == Error::Kind::kFull) TRY(outcome);
       TRY(answer(ToAnswer(outcome)));

@@ -12,25 +12,25 @@ namespace opgrid {
 
 /// Hands over one answer for each request, in order and as soon as it is known. Neighbourhoods or
 /// excerpts of one model that follow each other share a walk.
-Expected<> Derive(const v1::DeriveJob& job, const Workshop& workshop,
+Expected<> Derive(const v1::DeriveJob& job, const DeriveContext& context,
                   const std::function<Expected<>(const v1::Derived&)>& answer);
 
 /// In each of these, an error that is kInvalid is an obstacle, and any other a failure.
-Expected<v1::Derived> Convert(const Specimen& specimen, const v1::Conversion& limits,
-                              const Workshop& workshop);
-Expected<v1::Derived> WrapInGlue(const Specimen& specimen, v1::Wrapping wrapping,
-                                 const Workshop& workshop);
-Expected<v1::Derived> AllowForRounding(Specimen specimen, const v1::Rounding& rounding,
-                                       const Workshop& workshop);
-std::vector<Expected<v1::Derived>> CutNeighbourhoods(const Specimen& whole_model,
+Expected<v1::Derived> Convert(const LoadedTrial& loaded, const v1::Conversion& limits,
+                              const DeriveContext& context);
+Expected<v1::Derived> WrapInGlue(const LoadedTrial& loaded, v1::Wrapping wrapping,
+                                 const DeriveContext& context);
+Expected<v1::Derived> AllowForRounding(LoadedTrial loaded, const v1::Rounding& rounding,
+                                       const DeriveContext& context);
+std::vector<Expected<v1::Derived>> CutNeighbourhoods(const LoadedTrial& whole_model,
                                                      std::span<const v1::Neighbourhood> wanted,
-                                                     const Workshop& workshop);
-v1::Derived DrawOutline(const Specimen& whole_model, const Workshop& workshop);
-std::vector<Expected<v1::Derived>> CutExcerpts(const Specimen& whole_model,
+                                                     const DeriveContext& context);
+v1::Derived DrawOutline(const LoadedTrial& whole_model, const DeriveContext& context);
+std::vector<Expected<v1::Derived>> CutExcerpts(const LoadedTrial& whole_model,
                                                std::span<const v1::Excerpt> wanted,
-                                               const Workshop& workshop);
-Expected<v1::Derived> Vary(const Specimen& single_case, const v1::Variation& variation,
-                           const Workshop& workshop);
+                                               const DeriveContext& context);
+Expected<v1::Derived> Vary(const LoadedTrial& single_case, const v1::Variation& variation,
+                           const DeriveContext& context);
 Expected<v1::Derived> PackTrials(const v1::Packing& packing, const BlobStore& blobs);
 
 }  // namespace opgrid

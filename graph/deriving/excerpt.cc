@@ -125,9 +125,9 @@ class Excerpter {
 
 }  // namespace
 
-std::vector<Expected<v1::Derived>> CutExcerpts(const Specimen& whole_model,
+std::vector<Expected<v1::Derived>> CutExcerpts(const LoadedTrial& whole_model,
                                                std::span<const v1::Excerpt> wanted,
-                                               const Workshop& workshop) {
+                                               const DeriveContext& context) {
   const Excerpter excerpter(whole_model.model);
   std::set<std::string_view> needed;
   std::set<std::string_view> outgoing;
@@ -139,10 +139,10 @@ std::vector<Expected<v1::Derived>> CutExcerpts(const Specimen& whole_model,
   needed.insert_range(outgoing);
 
   const bool about_values = wanted.front().about_values();
-  const Values values = whole_model.Tap(needed, workshop.reference,
+  const Values values = whole_model.Tap(needed, context.reference,
                                         about_values ? &Walker::Scrutinise : &Walker::Rehearse);
   Values shaken;
-  if (about_values) shaken = whole_model.Tap(outgoing, workshop.reference, &Walker::Shaken);
+  if (about_values) shaken = whole_model.Tap(outgoing, context.reference, &Walker::Shaken);
   std::optional<Types> inferred;
   if (std::ranges::any_of(wanted, &v1::Excerpt::dynamic)) {
     inferred.emplace(whole_model.model.proto);
@@ -150,7 +150,7 @@ std::vector<Expected<v1::Derived>> CutExcerpts(const Specimen& whole_model,
   std::vector<Expected<v1::Derived>> outcomes;
   outcomes.reserve(wanted.size());
   for (const v1::Excerpt& excerpt : wanted) {
-    outcomes.push_back(excerpter.Cut(excerpt, values, shaken, inferred, workshop.blobs));
+    outcomes.push_back(excerpter.Cut(excerpt, values, shaken, inferred, context.blobs));
   }
   return outcomes;
 }

@@ -134,16 +134,16 @@ Expected<v1::Derived> Cut(const LoadedModel& model, const Wiring& wiring, const 
 
 }  // namespace
 
-std::vector<Expected<v1::Derived>> CutNeighbourhoods(const Specimen& whole_model,
+std::vector<Expected<v1::Derived>> CutNeighbourhoods(const LoadedTrial& whole_model,
                                                      std::span<const v1::Neighbourhood> wanted,
-                                                     const Workshop& workshop) {
+                                                     const DeriveContext& context) {
   const onnx::GraphProto& graph = whole_model.model.proto.graph();
   const Wiring wiring(graph);
-  const Values values = whole_model.Tap(ValuesAround(graph, wiring, wanted), workshop.reference);
+  const Values values = whole_model.Tap(ValuesAround(graph, wiring, wanted), context.reference);
   std::vector<Expected<v1::Derived>> outcomes;
   outcomes.reserve(wanted.size());
   for (const v1::Neighbourhood& each : wanted) {
-    outcomes.push_back(Cut(whole_model.model, wiring, values, each, workshop.blobs));
+    outcomes.push_back(Cut(whole_model.model, wiring, values, each, context.blobs));
   }
   return outcomes;
 }

@@ -19,7 +19,7 @@ bool LeavesASizeOpen(const onnx::ValueInfoProto* input) {
 
 }  // namespace
 
-v1::Derived DrawOutline(const Specimen& whole_model, const Workshop& workshop) {
+v1::Derived DrawOutline(const LoadedTrial& whole_model, const DeriveContext& context) {
   const onnx::GraphProto& graph = whole_model.model.proto.graph();
   const std::vector<int> order = RunOrder(graph);
   v1::Derived derived;
@@ -51,7 +51,7 @@ v1::Derived DrawOutline(const Specimen& whole_model, const Workshop& workshop) {
     node.set_output_bytes(output_bytes);
     return true;
   };
-  Walker(whole_model.model, workshop.reference, draw).Rehearse(whole_model.inputs);
+  Walker(whole_model.model, context.reference, draw).Rehearse(whole_model.inputs);
   return derived;
 }
 

@@ -22,8 +22,8 @@ v1::ShardJob JobFor(const v1::Trial& trial) {
   return job;
 }
 
-Expected<v1::ShardOutcome> ShardAgain(const v1::ShardJob& job, const Workshop& workshop) {
-  v1::ShardOutcome outcome = TRY(ShardModel(job, workshop.blobs, workshop.reference));
+Expected<v1::ShardOutcome> ShardAgain(const v1::ShardJob& job, const DeriveContext& context) {
+  v1::ShardOutcome outcome = TRY(ShardModel(job, context.blobs, context.reference));
   const std::string cause = outcome.bad_options() + outcome.model().unusable();
   if (!cause.empty()) return Invalid("{}", cause);
   return outcome;
@@ -37,7 +37,7 @@ std::vector<std::string> InterfaceOf(const onnx::GraphProto& graph) {
 }
 
 /// Gives why the reference cannot tell, or nothing if the two agree.
-Expected<std::string> CheckSame(const Specimen& before, const LoadedModel& after,
+Expected<std::string> CheckSame(const LoadedTrial& before, const LoadedModel& after,
                                 Reference& reference) {
   if (!after.defect.empty() && after.defect != before.model.defect) {
     return Invalid("it would not be valid ONNX: {}", after.defect);
@@ -66,24 +66,24 @@ Value Shuffled(const Value& tensor, uint64_t seed) {
 
 }  // namespace
 
-Expected<v1::Derived> DeriveRewritten(const Specimen& specimen, const v1::Rewriting& rewriting,
-                                      const Workshop& workshop) {
-  Workpiece piece{.model = specimen.model, .pinned = {std::from_range, rewriting.pinned()}};
-  for (const auto& [named, value] : std::views::zip(specimen.trial.inputs(), specimen.inputs)) {
-    piece.inputs[named.name()] = value;
+Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewriting& rewriting,
+                                      const DeriveContext& context) {
+  RewriteState state{.model = loaded.model, .pinned = {std::from_range, rewriting.pinned()}};
+  for (const auto& [named, value] : std::views::zip(loaded.trial.inputs(), loaded.inputs)) {
+    state.inputs[named.name()] = value;
   }
   v1::Rewritten rewritten;
   for (const v1::RewriteStep& step : rewriting.steps()) {
-    *rewritten.add_applied() = TRY(ApplyRewrite(step, piece, workshop.reference));
+    *rewritten.add_applied() = TRY(ApplyRewrite(step, state, context.reference));
   }
-  v1::Trial trial = specimen.trial;
-  trial.set_model(TRY(workshop.blobs.PutMessage(piece.model.proto)));
+  v1::Trial trial = loaded.trial;
+  trial.set_model(TRY(context.blobs.PutMessage(state.model.proto)));
   v1::Derived derived;
-  derived.set_trial(TRY(workshop.blobs.PutMessage(trial)));
+  derived.set_trial(TRY(context.blobs.PutMessage(trial)));
 
   v1::ShardJob job = JobFor(trial);
-  const LoadedModel stored = TRY(LoadModel(job.source(), workshop.blobs));
-  TRY(CheckSame(specimen, stored, workshop.reference));
+  const LoadedModel stored = TRY(LoadModel(job.source(), context.blobs));
+  TRY(CheckSame(loaded, stored, context.reference));
   job.set_cases_only(true);
   for (const v1::NamedValue& input : trial.inputs()) {
     if (!input.value().has_tensor()) continue;
@@ -91,17 +91,17 @@ Expected<v1::Derived> DeriveRewritten(const Specimen& specimen, const v1::Rewrit
     option.set_name(input.name());
     *option.mutable_tensor() = input.value().tensor();
   }
-  v1::ShardOutcome outcome = TRY(ShardAgain(job, workshop));
+  v1::ShardOutcome outcome = TRY(ShardAgain(job, context));
   outcome.mutable_model()->set_trial(derived.trial());
   *rewritten.mutable_plan()->add_models() = outcome.model();
   *rewritten.mutable_plan()->mutable_cases() = outcome.cases();
-  derived.set_rewritten(TRY(workshop.blobs.PutMessage(rewritten)));
+  derived.set_rewritten(TRY(context.blobs.PutMessage(rewritten)));
   return derived;
 }
 
-Expected<v1::Derived> DeriveReseeded(const Specimen& original, const v1::Reseeding& reseeding,
-                                     const Workshop& workshop) {
-  const BlobStore& blobs = workshop.blobs;
+Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Reseeding& reseeding,
+                                     const DeriveContext& context) {
+  const BlobStore& blobs = context.blobs;
   v1::ShardJob job = JobFor(original.trial);
   job.set_seed(reseeding.seed());
   *job.mutable_options() = reseeding.options();
@@ -112,12 +112,12 @@ Expected<v1::Derived> DeriveReseeded(const Specimen& original, const v1::Reseedi
       *option.mutable_tensor() = TRY(StoreValue(Shuffled(value, reseeding.seed()), blobs)).tensor();
     }
   }
-  const std::string digest = TRY(ShardAgain(job, workshop)).model().trial();
-  const Specimen reseeded = TRY(LoadSpecimen(digest, blobs));
-  const Specimen changed = TRY(LoadSpecimen(reseeding.rewritten(), blobs));
+  const std::string digest = TRY(ShardAgain(job, context)).model().trial();
+  const LoadedTrial reseeded = TRY(LoadTrial(digest, blobs));
+  const LoadedTrial changed = TRY(LoadTrial(reseeding.rewritten(), blobs));
 
   v1::Rewritten found;
-  found.set_doubt(Printable(TRY(CheckSame(reseeded, changed.model, workshop.reference))));
+  found.set_doubt(Printable(TRY(CheckSame(reseeded, changed.model, context.reference))));
   v1::Trial trial = reseeded.trial;
   trial.set_model(changed.trial.model());
   *trial.mutable_external_files() = changed.trial.external_files();

@@ -7,11 +7,11 @@
 namespace opgrid {
 
 /// Applies the steps in order, and shards the new model on the trial's inputs.
-Expected<v1::Derived> DeriveRewritten(const Specimen& specimen, const v1::Rewriting& rewriting,
-                                      const Workshop& workshop);
+Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewriting& rewriting,
+                                      const DeriveContext& context);
 
 /// Compares the two models on the reference, and gives the trial that does so on a toolchain.
-Expected<v1::Derived> DeriveReseeded(const Specimen& original, const v1::Reseeding& reseeding,
-                                     const Workshop& workshop);
+Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Reseeding& reseeding,
+                                     const DeriveContext& context);
 
 }  // namespace opgrid

@@ -146,24 +146,24 @@ Expected<std::vector<Suspect>> FindSuspects(const v1::Trial& trial, const v1::Ro
 }
 
 /// A model also rounds what its layers pass on. That differs from probe to probe as its inputs do.
-Data EvaluateRounded(const Specimen& specimen, v1::Precision precision, Reference& reference) {
-  if (!specimen.trial.whole_model()) return specimen.Evaluate(reference);
+Data EvaluateRounded(const LoadedTrial& loaded, v1::Precision precision, Reference& reference) {
+  if (!loaded.trial.whole_model()) return loaded.Evaluate(reference);
   const auto round = [precision](const Operand& computed) {
     const Value& exact = computed.value;
     if (computed.constant || !exact.IsFloat() || exact.optional) return exact;
     return Round(exact, Grid(exact, precision, false), 0, 0);
   };
-  return Walker(specimen.model, reference).Disturbed(specimen.inputs, round).outputs;
+  return Walker(loaded.model, reference).Disturbed(loaded.inputs, round).outputs;
 }
 
-Expected<> Probe(Specimen& specimen, v1::Precision precision, std::vector<Suspect>& suspects,
+Expected<> Probe(LoadedTrial& loaded, v1::Precision precision, std::vector<Suspect>& suspects,
                  Reference& reference) {
-  const std::vector<Value> inputs = specimen.inputs;
-  const std::vector<Weight> weights = TRY(FindWeights(specimen.model, precision));
-  const int probes = specimen.trial.whole_model() ? kProbesOfAModel : kProbesOfACase;
+  const std::vector<Value> inputs = loaded.inputs;
+  const std::vector<Weight> weights = TRY(FindWeights(loaded.model, precision));
+  const int probes = loaded.trial.whole_model() ? kProbesOfAModel : kProbesOfACase;
   for (int probe = 0; probe < probes; ++probe) {
     size_t salt = 0;
-    for (auto [exact, rounded] : std::views::zip(inputs, specimen.inputs)) {
+    for (auto [exact, rounded] : std::views::zip(inputs, loaded.inputs)) {
       if (!exact.IsFloat() || exact.optional) continue;
       rounded = Round(exact, Grid(exact, precision, false), probe, salt++);
     }
@@ -171,7 +171,7 @@ Expected<> Probe(Specimen& specimen, v1::Precision precision, std::vector<Suspec
       const Grid grid(exact, precision, exact.shape.size() > 2);
       *place = ToProto(Round(exact, grid, probe, salt++), place->name());
     }
-    const Data outputs = EvaluateRounded(specimen, precision, reference);
+    const Data outputs = EvaluateRounded(loaded, precision, reference);
     for (Suspect& suspect : suspects) suspect.Observe(outputs[suspect.index]);
   }
   return {};
@@ -211,17 +211,17 @@ Expected<> Concede(const Suspect& suspect, v1::Precision precision, v1::Expected
 
 }  // namespace
 
-Expected<v1::Derived> AllowForRounding(Specimen specimen, const v1::Rounding& rounding,
-                                       const Workshop& workshop) {
-  v1::Trial& trial = specimen.trial;
-  std::vector<Suspect> suspects = TRY(FindSuspects(trial, rounding, workshop.blobs));
-  TRY(Probe(specimen, rounding.precision(), suspects, workshop.reference));
+Expected<v1::Derived> AllowForRounding(LoadedTrial loaded, const v1::Rounding& rounding,
+                                       const DeriveContext& context) {
+  v1::Trial& trial = loaded.trial;
+  std::vector<Suspect> suspects = TRY(FindSuspects(trial, rounding, context.blobs));
+  TRY(Probe(loaded, rounding.precision(), suspects, context.reference));
   for (const Suspect& suspect : suspects) {
     TRY(Concede(suspect, rounding.precision(), *trial.mutable_outputs(suspect.index),
-                workshop.blobs));
+                context.blobs));
   }
   v1::Derived derived;
-  derived.set_trial(TRY(workshop.blobs.PutMessage(trial)));
+  derived.set_trial(TRY(context.blobs.PutMessage(trial)));
   return derived;
 }
 

@@ -4,7 +4,7 @@
 
 #include "graph/core/fragment_id.h"
 #include "graph/deriving/derive.h"
-#include "graph/deriving/dials.h"
+#include "graph/deriving/variables.h"
 #include "graph/sharding/traits.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
@@ -16,7 +16,7 @@ namespace {
 /// Each variant is stored, and most are about as large as their case.
 constexpr uint64_t kLargestVaried = uint64_t{32} << 20;
 
-Expected<VariedCase> ReadSubject(const Specimen& single_case, const Workshop& workshop) {
+Expected<VariedCase> ReadSubject(const LoadedTrial& single_case, const DeriveContext& context) {
   const onnx::GraphProto& graph = single_case.model.proto.graph();
   std::vector<const onnx::NodeProto*> nodes;
   std::set<std::string_view> incoming;
@@ -30,7 +30,7 @@ Expected<VariedCase> ReadSubject(const Specimen& single_case, const Workshop& wo
   std::vector<std::string_view> exposed;
   for (const auto& output : graph.output()) exposed.emplace_back(output.name());
 
-  const Values values = single_case.Tap(incoming, workshop.reference);
+  const Values values = single_case.Tap(incoming, context.reference);
   const auto find = [&](std::string_view name) { return &values.at(name).operand; };
   VariedCase subject{CutFragment(nodes, exposed, find, single_case.model.dialect)};
   while (subject.centre + 1 < nodes.size() && subject.node().op_type() == "DequantizeLinear") {
@@ -58,19 +58,20 @@ bool DoesNothing(const Fragment& fragment, const Data& outputs) {
 
 class Varier {
  public:
-  Varier(const VariedCase& subject, bool does_nothing, const Workshop& workshop)
-      : subject_(subject), does_nothing_(does_nothing), workshop_(workshop) {
-    AddSettingDials(subject, dials_);
-    AddTensorDials(subject, dials_);
+  Varier(const VariedCase& subject, bool does_nothing, const DeriveContext& context)
+      : subject_(subject), does_nothing_(does_nothing), context_(context) {
+    AddSettingVariables(subject, variables_);
+    AddTensorVariables(subject, variables_);
   }
 
   Expected<v1::Variants> Farthest() {
     v1::Variants variants;
     std::set<std::string> trials;
-    for (uint32_t dial = 0; dial < dials_.size(); ++dial) {
+    for (uint32_t variable = 0; variable < variables_.size(); ++variable) {
       // An input cannot be smaller than its kernel, for one.
-      for (uint64_t back = 0; back < dials_[dial].steps; back = 2 * back + 1) {
-        const std::optional<v1::Variant> variant = TRY(At(dial, dials_[dial].steps - back));
+      for (uint64_t back = 0; back < variables_[variable].steps; back = 2 * back + 1) {
+        const std::optional<v1::Variant> variant =
+            TRY(At(variable, variables_[variable].steps - back));
         if (!variant) continue;
         if (trials.insert(variant->trial()).second) *variants.add_variants() = *variant;
         break;
@@ -80,17 +81,17 @@ class Varier {
   }
 
   /// Nothing if there is no valid variant there whose passing would prove something.
-  Expected<std::optional<v1::Variant>> At(uint32_t dial, uint64_t step) {
-    const Dial& turned = dials_.at(dial);
-    for (const Altered& change : turned.turn(step)) {
+  Expected<std::optional<v1::Variant>> At(uint32_t variable, uint64_t step) {
+    const Variable& varied = variables_.at(variable);
+    for (const Altered& change : varied.changes_at(step)) {
       const std::optional<std::string> trial = TRY(Store(change.fragment));
       if (!trial) continue;
       v1::Variant variant;
-      variant.set_dial(dial);
+      variant.set_dial(variable);
       variant.set_step(step);
       variant.set_trial(*trial);
-      variant.set_trait(Printable(turned.trait));
-      variant.set_original(Printable(turned.original));
+      variant.set_trait(Printable(varied.trait));
+      variant.set_original(Printable(varied.original));
       variant.set_value(Printable(change.value));
       variant.set_along_with(change.along_with);
       return variant;
@@ -102,7 +103,7 @@ class Varier {
   /// Shards the variant as if it were a model, so that it is judged as any case is.
   Expected<std::optional<std::string>> Store(const Fragment& fragment) {
     // The reference lets some things through that ONNX does not.
-    if (fragment.nodes.size() == 1 && !workshop_.reference.Infer(fragment, FragmentId(fragment))) {
+    if (fragment.nodes.size() == 1 && !context_.reference.Infer(fragment, FragmentId(fragment))) {
       return std::nullopt;
     }
     const LoadedModel model{ToModel(fragment, &Operand::constant), fragment.dialect};
@@ -110,9 +111,9 @@ class Varier {
     for (const Operand& operand : fragment.operands) {
       if (!operand.constant) inputs.push_back(operand.value);
     }
-    Ledger ledger(model.proto.graph(), workshop_.blobs);
-    const WalkSummary summary = Walker(model, workshop_.reference).Record(inputs, ledger);
-    const v1::ShardOutcome outcome = TRY(std::move(ledger).Finish(model.proto.graph()));
+    CaseRecorder recorder(model.proto.graph(), context_.blobs);
+    const WalkSummary summary = Walker(model, context_.reference).Record(inputs, recorder);
+    const v1::ShardOutcome outcome = TRY(std::move(recorder).Finish(model.proto.graph()));
     if (summary.lost > 0 || (!does_nothing_ && DoesNothing(fragment, summary.outputs))) {
       return std::nullopt;
     }
@@ -128,8 +129,8 @@ class Varier {
 
   const VariedCase& subject_;
   const bool does_nothing_;
-  const Workshop& workshop_;
-  std::vector<Dial> dials_;
+  const DeriveContext& context_;
+  std::vector<Variable> variables_;
 };
 
 }  // namespace
@@ -139,12 +140,12 @@ int VariedCase::OperandAt(int slot) const {
   return operand == nullptr ? -1 : static_cast<int>(operand - fragment.operands.data());
 }
 
-Expected<v1::Derived> Vary(const Specimen& single_case, const v1::Variation& variation,
-                           const Workshop& workshop) {
-  VariedCase subject = TRY(ReadSubject(single_case, workshop));
+Expected<v1::Derived> Vary(const LoadedTrial& single_case, const v1::Variation& variation,
+                           const DeriveContext& context) {
+  VariedCase subject = TRY(ReadSubject(single_case, context));
   subject.about_values = variation.about_values();
-  Varier varier(subject, DoesNothing(subject.fragment, single_case.Evaluate(workshop.reference)),
-                workshop);
+  Varier varier(subject, DoesNothing(subject.fragment, single_case.Evaluate(context.reference)),
+                context);
   v1::Derived derived;
   v1::Variants& variants = *derived.mutable_variants();
   if (variation.step() == 0) {

@@ -143,21 +143,21 @@ class Wrapper {
   Draft draft_;
 };
 
-/// With the specimen's versions and precision, and nothing else.
-Draft EmptyDraft(const Specimen& specimen) {
-  const onnx::ModelProto& model = specimen.model.proto;
+/// With the trial's versions and precision, and nothing else.
+Draft EmptyDraft(const LoadedTrial& loaded) {
+  const onnx::ModelProto& model = loaded.model.proto;
   Draft draft;
   draft.model.set_ir_version(model.ir_version());
   draft.model.set_producer_name(model.producer_name());
   *draft.model.mutable_opset_import() = model.opset_import();
   draft.model.mutable_graph()->set_name("glue");
-  draft.trial.set_precision(specimen.trial.precision());
+  draft.trial.set_precision(loaded.trial.precision());
   return draft;
 }
 
-Expected<> WrapBetween(const Specimen& specimen, Wrapper& wrapped, Wrapper& glue) {
-  const v1::Trial& trial = specimen.trial;
-  const onnx::GraphProto& graph = specimen.model.proto.graph();
+Expected<> WrapBetween(const LoadedTrial& loaded, Wrapper& wrapped, Wrapper& glue) {
+  const v1::Trial& trial = loaded.trial;
+  const onnx::GraphProto& graph = loaded.model.proto.graph();
   std::set<std::string_view> constants;
   for (const auto& tensor : graph.initializer()) constants.insert(tensor.name());
   // A setting must stay exact, and a Reshape needs a shape that the data does not decide.
@@ -195,19 +195,19 @@ Expected<> WrapBetween(const Specimen& specimen, Wrapper& wrapped, Wrapper& glue
 
 }  // namespace
 
-Expected<v1::Derived> WrapInGlue(const Specimen& specimen, v1::Wrapping wrapping,
-                                 const Workshop& workshop) {
-  Wrapper wrapped({specimen.model.proto, specimen.trial});
-  Wrapper glue(EmptyDraft(specimen));
+Expected<v1::Derived> WrapInGlue(const LoadedTrial& loaded, v1::Wrapping wrapping,
+                                 const DeriveContext& context) {
+  Wrapper wrapped({loaded.model.proto, loaded.trial});
+  Wrapper glue(EmptyDraft(loaded));
   if (wrapping == v1::WRAPPING_BETWEEN) {
-    TRY(WrapBetween(specimen, wrapped, glue));
+    TRY(WrapBetween(loaded, wrapped, glue));
   } else {
-    TRY(wrapped.AddBranch(workshop.blobs));
-    TRY(glue.AddBranch(workshop.blobs));
+    TRY(wrapped.AddBranch(context.blobs));
+    TRY(glue.AddBranch(context.blobs));
   }
   v1::Derived derived;
-  derived.set_trial(TRY(StoreVerified(std::move(wrapped.draft()), specimen, workshop)));
-  derived.set_glue_trial(TRY(StoreVerified(std::move(glue.draft()), specimen, workshop)));
+  derived.set_trial(TRY(StoreVerified(std::move(wrapped.draft()), loaded, context)));
+  derived.set_glue_trial(TRY(StoreVerified(std::move(glue.draft()), loaded, context)));
   return derived;
 }
 

@@ -63,19 +63,19 @@ std::vector<NodeSite> Choose(const v1::RewriteStep& step, const RewriteEntry& en
 /// Goes through the model once, so that each rewrite profits from those before it.
 class RewritePass {
  public:
-  RewritePass(const Rewrite& rewrite, const std::vector<NodeSite>& chosen, Workpiece& piece,
+  RewritePass(const Rewrite& rewrite, const std::vector<NodeSite>& chosen, RewriteState& state,
               Reference& reference)
       : rewrite_(rewrite),
         chosen_(std::from_range, chosen | std::views::transform(&NodeSite::node)),
-        piece_(piece),
+        state_(state),
         reference_(reference),
-        names_(*piece.model.proto.mutable_graph()) {}
+        names_(*state.model.proto.mutable_graph()) {}
 
   void Walk(std::vector<onnx::GraphProto*> scopes, onnx::GraphProto& graph, const Facts* outer) {
     scopes.push_back(&graph);
-    Facts facts(piece_.model, graph, outer, reference_);
+    Facts facts(state_.model, graph, outer, reference_);
     if (outer == nullptr) {
-      for (const auto& [name, value] : piece_.assumed) facts.SetConstant(name, value);
+      for (const auto& [name, value] : state_.assumed) facts.SetConstant(name, value);
     }
     auto& listed = *graph.mutable_node();
     for (onnx::NodeProto* node : std::vector(listed.pointer_begin(), listed.pointer_end())) {
@@ -91,17 +91,17 @@ class RewritePass {
   void Visit(const NodeSite& site, Facts& facts, bool is_new) {
     facts.Learn(*site.node);
     // So a rule can slice and transpose weights with ordinary nodes.
-    if (is_new && Replacement(piece_, site, facts, names_).StoreOutputs()) return;
+    if (is_new && Replacement(state_, site, facts, names_).StoreOutputs()) return;
     const bool was_in_branch = is_new && StandardOp(*site.node) == "If";
     const bool is_wanted =
-        rewrite_.entry.IsForWholeModel() || chosen_.contains(site.node) || was_in_branch;
+        EntryOf(rewrite_).IsForWholeModel() || chosen_.contains(site.node) || was_in_branch;
     if (is_wanted && Replace(site, facts)) return;
     for (onnx::GraphProto* inner : MutableSubgraphs(*site.node)) Walk(site.scopes, *inner, &facts);
   }
 
   /// Returns whether the node is gone.
   bool Replace(const NodeSite& site, Facts& facts) {
-    Replacement replacement(piece_, site, facts, names_);
+    Replacement replacement(state_, site, facts, names_);
     if (const Expected<> built = rewrite_.rule(replacement); !built) {
       if (refusal_.empty()) refusal_ = built.error().message;
       replacement.Abandon();
@@ -116,7 +116,7 @@ class RewritePass {
 
   const Rewrite& rewrite_;
   const std::set<const onnx::NodeProto*> chosen_;
-  Workpiece& piece_;
+  RewriteState& state_;
   Reference& reference_;
   Names names_;
   std::set<const onnx::NodeProto*> changed_;
@@ -124,29 +124,29 @@ class RewritePass {
 };
 
 /// From IR 4 on, an initializer that is also an input is only a default. Rules rely on its value.
-void SealWeights(Workpiece& piece) {
-  onnx::GraphProto& graph = *piece.model.proto.mutable_graph();
-  if (piece.model.proto.ir_version() < 4) return;
+void SealWeights(RewriteState& state) {
+  onnx::GraphProto& graph = *state.model.proto.mutable_graph();
+  if (state.model.proto.ir_version() < 4) return;
   const auto weights = InitializerNames(graph);
   const size_t sealed = google::protobuf::erase_if(
       *graph.mutable_input(), [&](const auto& input) { return weights.contains(input.name()); });
   if (sealed == 0) return;
-  piece.narrowings.push_back(
+  state.restrictions.push_back(
       std::format("{} can no longer be overridden as input", Count(sealed, "initializer")));
 }
 
 }  // namespace
 
-Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, Workpiece& piece,
+Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, RewriteState& state,
                                        Reference& reference) {
   const auto rewrite = std::ranges::find(kRewrites, step.rewrite(), &Rewrite::name);
   if (rewrite == kRewrites.end()) return Invalid("there is no such rewrite");
-  const RewriteEntry& entry = kRewriteCatalog[rewrite - kRewrites.begin()];
+  const RewriteEntry& entry = EntryOf(*rewrite);
   if (entry.scope == RewriteScope::kOperator &&
-      piece.model.dialect.opsets[""] < kOldestRewrittenOpset) {
+      state.model.dialect.opsets[""] < kOldestRewrittenOpset) {
     return Invalid("it needs opset {} or later", kOldestRewrittenOpset);
   }
-  onnx::ModelProto& model = piece.model.proto;
+  onnx::ModelProto& model = state.model.proto;
   const std::vector<NodeSite> chosen = Choose(step, entry, *model.mutable_graph());
   if (chosen.empty() && !entry.IsForWholeModel()) return Invalid("it has no node to rewrite");
   // The nodes may not be there afterwards.
@@ -158,13 +158,13 @@ Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, Workpiece& p
     record.second = FirstValueOf(*site.node);
   }
 
-  piece.assumed.clear();
-  piece.narrowings.clear();
-  if (entry.scope != RewriteScope::kBarrier) SealWeights(piece);
-  if (rewrite->prepare != nullptr) TRY(rewrite->prepare(piece));
+  state.assumed.clear();
+  state.restrictions.clear();
+  if (entry.scope != RewriteScope::kBarrier) SealWeights(state);
+  if (rewrite->prepare != nullptr) TRY(rewrite->prepare(state));
   std::optional<RewritePass> pass;
   if (rewrite->rule != nullptr) {
-    pass.emplace(*rewrite, chosen, piece, reference).Walk({}, *model.mutable_graph(), nullptr);
+    pass.emplace(*rewrite, chosen, state, reference).Walk({}, *model.mutable_graph(), nullptr);
     if (pass->changed().empty() && rewrite->prepare == nullptr) {
       return Invalid("{}", entry.IsForWholeModel() ? "there is nothing to fold" : pass->refusal());
     }
@@ -177,8 +177,8 @@ Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, Workpiece& p
     *applied.add_nodes() = record.first;
     applied.mutable_step()->add_values(record.second);
   }
-  for (const std::string& narrowing : piece.narrowings)
-    applied.add_narrowings(Printable(narrowing));
+  for (const std::string& restriction : state.restrictions)
+    applied.add_narrowings(Printable(restriction));
   Prune(*model.mutable_graph());
   SortNodes(*model.mutable_graph());
   SeparateNodeNames(*model.mutable_graph());

@@ -11,16 +11,16 @@
 namespace opgrid {
 
 class Replacement;
-struct Workpiece;
+struct RewriteState;
 
-/// A rewrite gives the same outputs on every input, or says through its narrowings where it does
+/// A rewrite gives the same outputs on every input, or says through its restrictions where it does
 /// not. An error says why it declines.
 struct Rewrite {
   std::string_view name;
   /// Called for each chosen node. May be null.
   Expected<> (*rule)(Replacement&) = nullptr;
   /// Called once before that. May be null.
-  Expected<> (*prepare)(Workpiece&) = nullptr;
+  Expected<> (*prepare)(RewriteState&) = nullptr;
 };
 
 Expected<> SeparateByMul(Replacement& with);
@@ -40,9 +40,9 @@ Expected<> StuffKernel(Replacement& with);
 Expected<> TileToConcat(Replacement& with);
 Expected<> UnrollRecurrence(Replacement& with);
 Expected<> WhereToSlices(Replacement& with);
-Expected<> FreezeShapes(Workpiece& piece);
-Expected<> PinInputs(Workpiece& piece);
-Expected<> UpsampleToResize(Workpiece& piece);
+Expected<> FreezeShapes(RewriteState& state);
+Expected<> PinInputs(RewriteState& state);
+Expected<> UpsampleToResize(RewriteState& state);
 
 inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"break-fusion", SeparateByMul},
@@ -70,5 +70,9 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
 static_assert(std::ranges::equal(kRewrites, kRewriteCatalog, {}, &Rewrite::name,
                                  &RewriteEntry::name),
               "The registry and the catalog must list the same rewrites, in the same order.");
+
+inline const RewriteEntry& EntryOf(const Rewrite& rewrite) {
+  return *std::ranges::find(kRewriteCatalog, rewrite.name, &RewriteEntry::name);
+}
 
 }  // namespace opgrid

@@ -9,12 +9,12 @@
 
 namespace opgrid {
 
-Replacement::Replacement(Workpiece& piece, NodeSite site, Facts& facts, Names& names)
-    : piece_(piece),
+Replacement::Replacement(RewriteState& state, NodeSite site, Facts& facts, Names& names)
+    : state_(state),
       site_(std::move(site)),
       facts_(facts),
       names_(names),
-      opset_(piece.model.dialect.opsets[""]),
+      opset_(state.model.dialect.opsets[""]),
       first_new_node_(site_.graph().node_size()) {}
 
 bool Replacement::HasInput(int slot) const {
@@ -83,7 +83,7 @@ std::string Replacement::Stem() const {
 
 std::string Replacement::Constant(const Value& tensor) {
   std::string name = names_.Fresh(Stem() + "_constant");
-  AddConstant(piece_.model.proto, site_.graph(), tensor, name);
+  AddConstant(state_.model.proto, site_.graph(), tensor, name);
   facts_.SetConstant(name, tensor);
   return name;
 }
@@ -136,19 +136,19 @@ Expected<> Replacement::StoreOutputs() {
   }
   for (std::string& name : *site_.node->mutable_output()) {
     if (name.empty()) continue;
-    AddConstant(piece_.model.proto, site_.graph(), *facts_.Of(name).constant, name);
+    AddConstant(state_.model.proto, site_.graph(), *facts_.Of(name).constant, name);
     name.clear();
   }
   return {};
 }
 
 Expected<> Replacement::MultiplyInputByOne(int slot) {
-  return BreakFusion(piece_.model.proto, site_, slot, Input(slot).element_type(), names_);
+  return BreakFusion(state_.model.proto, site_, slot, Input(slot).element_type(), names_);
 }
 
-void Replacement::Narrow(std::string narrowing) {
-  if (!std::ranges::contains(piece_.narrowings, narrowing)) {
-    piece_.narrowings.push_back(std::move(narrowing));
+void Replacement::Restrict(std::string restriction) {
+  if (!std::ranges::contains(state_.restrictions, restriction)) {
+    state_.restrictions.push_back(std::move(restriction));
   }
 }
 

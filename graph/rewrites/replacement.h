@@ -12,7 +12,7 @@
 #include "graph/changes/names.h"
 #include "graph/changes/sites.h"
 #include "graph/rewrites/facts.h"
-#include "graph/rewrites/workpiece.h"
+#include "graph/rewrites/rewrite_state.h"
 
 namespace opgrid {
 
@@ -20,7 +20,7 @@ namespace opgrid {
 /// form that the model's opset asks for. An error says why the rewrite declines.
 class Replacement {
  public:
-  Replacement(Workpiece& piece, NodeSite site, Facts& facts, Names& names);
+  Replacement(RewriteState& state, NodeSite site, Facts& facts, Names& names);
 
   const onnx::NodeProto& node() const { return *site_.node; }
   int64_t opset() const { return opset_; }
@@ -39,7 +39,7 @@ class Replacement {
   /// `role` names the input in the error: "indices".
   Expected<Value> ConstantAt(int slot, std::string_view role) const;
   Expected<Sizes> IntegersAt(int slot, std::string_view role) const;
-  Expected<Value> Read(const onnx::TensorProto& tensor) const { return piece_.model.Read(tensor); }
+  Expected<Value> Read(const onnx::TensorProto& tensor) const { return state_.model.Read(tensor); }
 
   // Each of these returns the name of the new value.
   std::string Constant(const Value& tensor);
@@ -54,7 +54,7 @@ class Replacement {
   std::string Squeeze(const std::string& value, int64_t axis);
 
   void AddCopy(const onnx::NodeProto& other) { *site_.graph().add_node() = other; }
-  std::string FreshName(std::string_view wish) { return names_.Fresh(wish); }
+  std::string FreshName(std::string_view wanted) { return names_.Fresh(wanted); }
 
   /// The value takes the place of an output. The node then goes, so all its outputs must be given.
   void Give(int slot, std::string value);
@@ -63,7 +63,7 @@ class Replacement {
   /// The node stays, and reads another value.
   void SetInput(int slot, const std::string& value) { site_.node->set_input(slot, value); }
   Expected<> MultiplyInputByOne(int slot);
-  void Narrow(std::string narrowing);
+  void Restrict(std::string restriction);
 
   /// Returns the new nodes in run order. A node that goes is left without outputs, for Prune.
   std::vector<onnx::NodeProto*> Commit();
@@ -73,7 +73,7 @@ class Replacement {
   std::string Stem() const;
   std::vector<onnx::NodeProto*> NewNodes() const;
 
-  Workpiece& piece_;
+  RewriteState& state_;
   const NodeSite site_;
   Facts& facts_;
   Names& names_;

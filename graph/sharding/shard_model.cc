@@ -93,15 +93,15 @@ Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& mode
   Guess guess = inputs.FirstGuess();
   guess.seed = job.seed();
   std::vector<Value> values = TRY(inputs.Make(guess));
-  std::optional<Ledger> ledger(std::in_place, graph, blobs);
-  WalkSummary summary = walker.Record(values, *ledger);
+  std::optional<CaseRecorder> recorder(std::in_place, graph, blobs);
+  WalkSummary summary = walker.Record(values, *recorder);
   if (const std::optional<Guess> better = ImproveGuess(inputs, walker, guess, summary)) {
     guess = *better;
     values = TRY(inputs.Make(guess));
-    summary = walker.Record(values, ledger.emplace(graph, blobs));
+    summary = walker.Record(values, recorder.emplace(graph, blobs));
   }
 
-  v1::ShardOutcome outcome = TRY(std::move(*ledger).Finish(graph));
+  v1::ShardOutcome outcome = TRY(std::move(*recorder).Finish(graph));
   v1::Model& described = *outcome.mutable_model();
   if (!job.cases_only()) {
     described.set_trial(TRY(WriteWholeTrial(job.source(), graph, values, summary, walker, blobs)));

@@ -65,8 +65,8 @@ bool Folds(const Step& step, const Fragment& fragment, const Data& outputs, uint
 
 }  // namespace
 
-WalkSummary Walker::Record(const std::vector<Value>& inputs, Ledger& ledger) {
-  return Walk(inputs, &ledger, nullptr, true);
+WalkSummary Walker::Record(const std::vector<Value>& inputs, CaseRecorder& recorder) {
+  return Walk(inputs, &recorder, nullptr, true);
 }
 
 WalkSummary Walker::Rehearse(const std::vector<Value>& inputs) {
@@ -86,9 +86,9 @@ WalkSummary Walker::Disturbed(const std::vector<Value>& inputs, Disturbance dist
   return Walk(inputs, nullptr, std::move(disturbance), false);
 }
 
-WalkSummary Walker::Walk(const std::vector<Value>& inputs, Ledger* ledger, Disturbance disturbance,
-                         bool finds_ties) {
-  ledger_ = ledger;
+WalkSummary Walker::Walk(const std::vector<Value>& inputs, CaseRecorder* recorder,
+                         Disturbance disturbance, bool finds_ties) {
+  recorder_ = recorder;
   disturbance_ = std::move(disturbance);
   finds_ties_ = finds_ties;
   summary_ = {};
@@ -140,7 +140,7 @@ void Walker::Take(const Step& step, Scope& scope) {
   }
   if (const auto constant = ReadConstant(node)) {
     if (!*constant) return Refuse(step, scope, constant->error().message, true);
-    if (ledger_ != nullptr) ledger_->Fold(node);
+    if (recorder_ != nullptr) recorder_->Fold(node);
     return scope.Set(node.output(0), {{**constant, true}});
   }
 
@@ -160,17 +160,17 @@ void Walker::Take(const Step& step, Scope& scope) {
 
   const bool outermost = &scope.schedule() == &schedules_.at(&model_.proto.graph());
   const bool constant = Folds(step, visit.fragment, visit.outputs, visit.moment, outermost);
-  if (ledger_ != nullptr && !ledger_->IsSettled(node)) {
+  if (recorder_ != nullptr && !recorder_->IsSettled(node)) {
     // An NPU takes the integers, so dequantised weights are a case and yet stay constant.
     const bool folded = constant && node.op_type() != "DequantizeLinear";
-    folded ? ledger_->Fold(node) : RecordCase(visit);
+    folded ? recorder_->Fold(node) : RecordCase(visit);
   }
   Publish(visit, constant);
 }
 
 void Walker::Lose(const Step& step, Scope& scope, std::string_view reason, const Error& passed_on) {
   ++summary_.lost;
-  if (ledger_ != nullptr) ledger_->Skip(*step.node, reason);
+  if (recorder_ != nullptr) recorder_->Skip(*step.node, reason);
   for (const std::string_view name : step.exposed) {
     if (name != step.clash) scope.Set(name, {.missing = passed_on});
   }
@@ -183,7 +183,7 @@ void Walker::Refuse(const Step& step, Scope& scope, std::string_view cause, bool
   const std::string remark = std::format("{} {}: {}", Describe(*step.node), verdict, cause);
   if (!for_any_input && !on_stand_ins) ++summary_.refused;
   if (!on_stand_ins && summary_.obstacle.empty()) summary_.obstacle = remark;
-  if (ledger_ != nullptr && !ledger_->IsSettled(*step.node)) summary_.remarks.push_back(remark);
+  if (recorder_ != nullptr && !recorder_->IsSettled(*step.node)) summary_.remarks.push_back(remark);
   Lose(step, scope, std::format("it {}: {}", verdict, cause),
        {on_stand_ins ? Error::Kind::kUnavailable : Error::Kind::kInvalid, remark});
 }
@@ -212,7 +212,7 @@ Expected<bool> Walker::Interpret(Visit& visit) {
     if (!std::ranges::contains(visit.step.exposed, node.output(slot))) continue;
     visit.outputs.push_back((*slots)[slot]);
   }
-  if (ledger_ != nullptr && visit.demands.second_opinion_fault.empty()) {
+  if (recorder_ != nullptr && visit.demands.second_opinion_fault.empty()) {
     visit.demands.second_opinion_fault = SecondOpinionFault(visit.fragment);
   }
   return visit.interpreted = true;
@@ -223,7 +223,7 @@ void Walker::Adopt(Visit& visit, std::vector<Value> values) {
   if (IsRandom(visit.fragment)) doubts.random = NewDoubt(visit.moment, "");
   for (Value& value : values) visit.outputs.push_back({{std::move(value)}, {}, doubts});
   visit.demands.precision = PrecisionOf(visit.fragment, visit.outputs);
-  if (ledger_ != nullptr) visit.demands.second_opinion_fault = SecondOpinionFault(visit.fragment);
+  if (recorder_ != nullptr) visit.demands.second_opinion_fault = SecondOpinionFault(visit.fragment);
   if (std::ranges::all_of(visit.fragment.operands, &Operand::constant)) return;
   for (Datum& output : visit.outputs) AddRounding(visit.fragment, visit.demands.precision, output);
 }
@@ -235,7 +235,7 @@ void Walker::Publish(Visit& visit, bool constant) {
     const Doubts from = InheritedDoubts(step, visit.scope);
     AddNearness(visit, ModelMargin(from.precision, from.rounded), visit.outputs);
   }
-  const auto group = computed && ledger_ != nullptr ? JoinGroup(step, visit.scope) : nullptr;
+  const auto group = computed && recorder_ != nullptr ? JoinGroup(step, visit.scope) : nullptr;
   if (group && group->centre == step.node) {
     group->moment = visit.moment;
     group->second_opinion_fault = visit.demands.second_opinion_fault;
@@ -262,7 +262,7 @@ void Walker::Publish(Visit& visit, bool constant) {
 }
 
 std::string Walker::Describe(const onnx::NodeProto& node) const {
-  return ledger_ == nullptr ? node.op_type() : ledger_->Describe(node);
+  return recorder_ == nullptr ? node.op_type() : recorder_->Describe(node);
 }
 
 }  // namespace opgrid

@@ -8,8 +8,8 @@
 
 #include "graph/core/loaded_model.h"
 #include "graph/reference/reference.h"
+#include "graph/sharding/case_recorder.h"
 #include "graph/sharding/generated.h"
-#include "graph/sharding/ledger.h"
 #include "graph/sharding/schedule.h"
 #include "graph/sharding/sensitivity.h"
 
@@ -49,7 +49,7 @@ class Walker {
   Walker(const LoadedModel& model, Reference& reference, Observer observer = {})
       : model_(model), reference_(reference), observer_(std::move(observer)) {}
 
-  WalkSummary Record(const std::vector<Value>& inputs, Ledger& ledger);
+  WalkSummary Record(const std::vector<Value>& inputs, CaseRecorder& recorder);
   /// Only finds out how far the inputs get.
   WalkSummary Rehearse(const std::vector<Value>& inputs);
   /// Finds the near ties and thresholds that Record would, and writes no cases.
@@ -75,8 +75,8 @@ class Walker {
     bool interpreted = false;
   };
 
-  WalkSummary Walk(const std::vector<Value>& inputs, Ledger* ledger, Disturbance disturbance,
-                   bool finds_ties);
+  WalkSummary Walk(const std::vector<Value>& inputs, CaseRecorder* recorder,
+                   Disturbance disturbance, bool finds_ties);
   Data WalkGraph(const onnx::GraphProto& graph, Data inputs, Scope* outer);
   void Take(const Step& step, Scope& scope);
   void Lose(const Step& step, Scope& scope, std::string_view reason, const Error& passed_on);
@@ -98,7 +98,7 @@ class Walker {
   std::unordered_map<const onnx::GraphProto*, Schedule> schedules_;
 
   // The state of one walk.
-  Ledger* ledger_ = nullptr;
+  CaseRecorder* recorder_ = nullptr;
   Disturbance disturbance_;
   bool finds_ties_ = false;
   WalkSummary summary_;

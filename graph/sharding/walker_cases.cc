@@ -40,7 +40,7 @@ void CompleteType(onnx::TypeProto& type, const Fragment& fragment) {
 void Walker::StandIn(Visit& visit, std::string_view cause) {
   const Step& step = visit.step;
   const std::string remark = std::format("{} has no reference: {}", Describe(*step.node), cause);
-  if (ledger_ != nullptr && !ledger_->HasCase(visit.id)) summary_.remarks.push_back(remark);
+  if (recorder_ != nullptr && !recorder_->HasCase(visit.id)) summary_.remarks.push_back(remark);
   Doubts doubts = InheritedDoubts(step, visit.scope);
   doubts.invented = NewDoubt(visit.moment, std::string(cause));
 
@@ -92,7 +92,7 @@ void Walker::AddNearness(const Visit& visit, Margin margin, Data& outputs) {
 
 void Walker::RecordCase(Visit& visit) {
   const onnx::NodeProto& node = *visit.step.node;
-  if (ledger_->HasCase(visit.id)) return ledger_->Assign(node, visit.id);
+  if (recorder_->HasCase(visit.id)) return recorder_->Assign(node, visit.id);
 
   // A case is given its inputs, so only the doubts that arose inside the node apply.
   Data outputs = visit.outputs;
@@ -117,16 +117,16 @@ void Walker::RecordCase(Visit& visit) {
     draft.outputs.push_back(
         {outputs[at], visit.types.empty() ? onnx::TypeProto() : visit.types[at], noise[at]});
   }
-  const Expected<> added = ledger_->AddCase(draft);
-  added ? ledger_->Assign(node, visit.id) : ledger_->Skip(node, added.error().message);
+  const Expected<> added = recorder_->AddCase(draft);
+  added ? recorder_->Assign(node, visit.id) : recorder_->Skip(node, added.error().message);
 }
 
 void Walker::RecordGroup(const Visit& visit, const QuantisedGroup& group) {
-  if (ledger_->HasGroup(*group.centre)) return;
+  if (recorder_->HasGroup(*group.centre)) return;
   const auto find = [&](std::string_view name) { return &group.operands.at(name); };
   const Fragment fragment = CutFragment(group.nodes, visit.step.exposed, find, model_.dialect);
   const std::string id = FragmentId(fragment);
-  if (!ledger_->HasCase(id)) {
+  if (!recorder_->HasCase(id)) {
     Datum output{{visit.outputs[0].value()}};
     output.doubts = DoubtsAfter(visit.outputs[0].doubts, group.moment - 1);
     const CaseDraft draft{.fragment = fragment,
@@ -135,9 +135,9 @@ void Walker::RecordGroup(const Visit& visit, const QuantisedGroup& group) {
                           .centre = static_cast<size_t>(
                               std::ranges::find(group.nodes, group.centre) - group.nodes.begin()),
                           .second_opinion_fault = std::string(group.second_opinion_fault)};
-    if (!ledger_->AddCase(draft)) return;
+    if (!recorder_->AddCase(draft)) return;
   }
-  ledger_->AssignGroup(*group.centre, id);
+  recorder_->AssignGroup(*group.centre, id);
 }
 
 }  // namespace opgrid

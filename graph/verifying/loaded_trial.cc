@@ -31,12 +31,12 @@ bool Agree(const Value& expected, const Value& actual, double slack) {
 
 }  // namespace
 
-Data Specimen::Evaluate(Reference& reference) const {
+Data LoadedTrial::Evaluate(Reference& reference) const {
   return Walker(model, reference).Rehearse(inputs).outputs;
 }
 
-Values Specimen::Tap(const std::set<std::string_view>& names, Reference& reference,
-                     WalkSummary (Walker::*walk)(const std::vector<Value>&)) const {
+Values LoadedTrial::Tap(const std::set<std::string_view>& names, Reference& reference,
+                        WalkSummary (Walker::*walk)(const std::vector<Value>&)) const {
   Values values;
   Walker walker(model, reference, [&](const Step& step, Scope& scope) {
     for (const auto* touched : {&step.reads, &step.exposed}) {
@@ -50,28 +50,29 @@ Values Specimen::Tap(const std::set<std::string_view>& names, Reference& referen
   return values;
 }
 
-Expected<Specimen> LoadSpecimen(const std::string& trial, const BlobStore& blobs) {
-  Specimen specimen{.trial = TRY(blobs.ReadMessage<v1::Trial>(trial))};
+Expected<LoadedTrial> LoadTrial(const std::string& trial, const BlobStore& blobs) {
+  LoadedTrial loaded{.trial = TRY(blobs.ReadMessage<v1::Trial>(trial))};
   v1::ModelSource source;
-  source.set_digest(specimen.trial.model());
-  *source.mutable_external_files() = specimen.trial.external_files();
-  specimen.model = TRY(LoadModel(source, blobs));
-  const auto declared = FedInputs(specimen.model.proto.graph());
-  for (const auto& [input, info] : std::views::zip(specimen.trial.inputs(), declared)) {
-    specimen.inputs.push_back(TRY(LoadValue(input.value(), blobs)));
-    specimen.inputs.back().optional = info->type().has_optional_type();
+  source.set_digest(loaded.trial.model());
+  *source.mutable_external_files() = loaded.trial.external_files();
+  loaded.model = TRY(LoadModel(source, blobs));
+  const auto declared = FedInputs(loaded.model.proto.graph());
+  for (const auto& [input, info] : std::views::zip(loaded.trial.inputs(), declared)) {
+    loaded.inputs.push_back(TRY(LoadValue(input.value(), blobs)));
+    loaded.inputs.back().optional = info->type().has_optional_type();
   }
-  return specimen;
+  return loaded;
 }
 
-Expected<std::string> StoreVerified(Draft draft, const Specimen& origin, const Workshop& workshop) {
-  draft.trial.set_model(TRY(workshop.blobs.PutMessage(std::exchange(draft.model, {}))));
-  std::string digest = TRY(workshop.blobs.PutMessage(draft.trial));
-  const Specimen stored = TRY(LoadSpecimen(digest, workshop.blobs));
+Expected<std::string> StoreVerified(Draft draft, const LoadedTrial& origin,
+                                    const DeriveContext& context) {
+  draft.trial.set_model(TRY(context.blobs.PutMessage(std::exchange(draft.model, {}))));
+  std::string digest = TRY(context.blobs.PutMessage(draft.trial));
+  const LoadedTrial stored = TRY(LoadTrial(digest, context.blobs));
   if (!stored.model.defect.empty() && stored.model.defect != origin.model.defect) {
     return Invalid("it would not be valid ONNX: {}", stored.model.defect);
   }
-  const Data outputs = stored.Evaluate(workshop.reference);
+  const Data outputs = stored.Evaluate(context.reference);
   for (const auto& [expected, actual] : std::views::zip(draft.trial.outputs(), outputs)) {
     if (actual.missing && actual.missing->kind == Error::Kind::kInvalid) {
       return Invalid("{}", actual.missing->message);
@@ -79,7 +80,7 @@ Expected<std::string> StoreVerified(Draft draft, const Specimen& origin, const W
     if (!expected.has_value()) continue;
     if (actual.missing || actual.doubts.invented) return Invalid("the reference cannot run it");
     if (expected.shape_only()) continue;
-    const Value value = TRY(LoadValue(expected.value(), workshop.blobs));
+    const Value value = TRY(LoadValue(expected.value(), context.blobs));
     if (!Agree(value, actual.value(), expected.step() + expected.noise())) {
       return Invalid("it would give other outputs on the reference");
     }

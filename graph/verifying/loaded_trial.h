@@ -13,7 +13,7 @@
 
 namespace opgrid {
 
-struct Workshop {
+struct DeriveContext {
   const BlobStore& blobs;
   Reference& reference;
 };
@@ -21,12 +21,12 @@ struct Workshop {
 using Values = std::map<std::string_view, Datum>;
 
 /// A trial in memory.
-struct Specimen {
+struct LoadedTrial {
   v1::Trial trial;
   LoadedModel model;
   std::vector<Value> inputs;
 
-  /// The graph's outputs on the reference. They may borrow from the specimen.
+  /// The graph's outputs on the reference. They may borrow from the trial.
   Data Evaluate(Reference& reference) const;
 
   /// Values that the main graph's nodes read or give, from a walk that goes no further than needed.
@@ -34,7 +34,7 @@ struct Specimen {
              WalkSummary (Walker::*walk)(const std::vector<Value>&) = &Walker::Rehearse) const;
 };
 
-Expected<Specimen> LoadSpecimen(const std::string& trial, const BlobStore& blobs);
+Expected<LoadedTrial> LoadTrial(const std::string& trial, const BlobStore& blobs);
 
 /// A trial in the making. `trial.model` is set when it is stored.
 struct Draft {
@@ -44,6 +44,7 @@ struct Draft {
 
 /// Gives the trial's digest. The error is kInvalid unless the draft is as valid as the trial that
 /// it was made from, and gives its expected outputs on the reference.
-Expected<std::string> StoreVerified(Draft draft, const Specimen& origin, const Workshop& workshop);
+Expected<std::string> StoreVerified(Draft draft, const LoadedTrial& origin,
+                                    const DeriveContext& context);
 
 }  // namespace opgrid

@@ -140,7 +140,7 @@ Transition Classify(v1::Verdict before, v1::Verdict after) {
   return is_worse(after, before) ? Transition::kFix : Transition::kChanged;
 }
 
-void CompareCell(const Subject& subject, const Sighting& before, const Sighting& after,
+void CompareCell(const Subject& subject, const ComparedCell& before, const ComparedCell& after,
                  const std::string& caveat, v1::Comparison& comparison) {
   const v1::Result& empty = v1::Result::default_instance();
   const v1::Result& old_result = before.result == nullptr ? empty : *before.result;

@@ -16,13 +16,13 @@ enum class Transition { kNone, kRegression, kFix, kChanged };
 Transition Classify(v1::Verdict before, v1::Verdict after);
 
 /// One side of a comparison of two cells. The result is null if the cell is empty.
-struct Sighting {
+struct ComparedCell {
   std::string toolchain;
   const v1::Result* result = nullptr;
 };
 
 /// Adds the cell to the lists that it belongs in, if any. `caveat` is the caller's own doubt.
-void CompareCell(const Subject& subject, const Sighting& before, const Sighting& after,
+void CompareCell(const Subject& subject, const ComparedCell& before, const ComparedCell& after,
                  const std::string& caveat, v1::Comparison& comparison);
 
 /// For an entry of `changed`: it is a finding on a cell that the old side could not judge.

@@ -34,10 +34,10 @@ v1::Comparison CompareSuccessiveVersions(const v1::Report& report) {
       pairing.set_old_toolchain(older->toolchain());
       pairing.set_new_toolchain(newer->toolchain());
     }
-    std::vector<Sighting> earlier(subjects.size());
+    std::vector<ComparedCell> earlier(subjects.size());
     for (const v1::Column* column : family.versions) {
       for (auto&& [subject, before] : std::views::zip(subjects, earlier)) {
-        const Sighting after = {column->toolchain(), ResultOf(*column, subject)};
+        const ComparedCell after = {column->toolchain(), ResultOf(*column, subject)};
         if (before.result != nullptr) CompareCell(subject, before, after, "", comparison);
         const bool was_judged = before.result != nullptr && IsJudged(before.result->verdict());
         if (!was_judged || IsJudged(VerdictOf(*column, subject))) before = after;

@@ -37,8 +37,8 @@ std::string DescribeExtent(const Grid& grid) {
                      Join(asides));
 }
 
-std::vector<Story> Retell(const google::protobuf::RepeatedPtrField<v1::CellChange>& changes,
-                          const Grid& grid) {
+std::vector<ChangeGroup> GroupAlikeChanges(
+    const google::protobuf::RepeatedPtrField<v1::CellChange>& changes, const Grid& grid) {
   std::map<std::pair<bool, std::string>, std::vector<int>> models_by_subject;
   int next_model = 0;
   for (const Grid::Row& row : grid.rows) {
@@ -47,29 +47,29 @@ std::vector<Story> Retell(const google::protobuf::RepeatedPtrField<v1::CellChang
     for (const Grid::Use& use : row.uses) models.push_back(use.model);
   }
 
-  std::vector<Story> stories;
+  std::vector<ChangeGroup> groups;
   std::map<std::tuple<std::string, bool, std::string, v1::Verdict, v1::Verdict>, size_t> indices;
   for (const v1::CellChange& change : changes) {
     const Subject subject = Subject::Of(change);
     const auto [index, is_new] =
         indices.try_emplace({change.new_toolchain(), subject.is_model, subject.op,
                              change.old_verdict(), change.new_verdict()},
-                            stories.size());
-    if (is_new) stories.push_back({.first = &change, .caveat = change.caveat()});
-    Story& story = stories[index->second];
-    ++story.cells;
-    story.models.append_range(models_by_subject[{subject.is_model, subject.key}]);
-    if (story.caveat != change.caveat()) story.caveat.clear();
+                            groups.size());
+    if (is_new) groups.push_back({.first = &change, .caveat = change.caveat()});
+    ChangeGroup& group = groups[index->second];
+    ++group.cells;
+    group.models.append_range(models_by_subject[{subject.is_model, subject.key}]);
+    if (group.caveat != change.caveat()) group.caveat.clear();
   }
-  for (Story& story : stories) {
-    std::ranges::sort(story.models);
-    story.models.erase(std::ranges::unique(story.models).begin(), story.models.end());
+  for (ChangeGroup& group : groups) {
+    std::ranges::sort(group.models);
+    group.models.erase(std::ranges::unique(group.models).begin(), group.models.end());
   }
   // An operator names a cause, where a whole model shows only its effect.
-  std::ranges::stable_sort(stories, std::greater(), [](const Story& story) {
-    return std::tuple(!story.first->has_model(), story.models.size(), story.cells);
+  std::ranges::stable_sort(groups, std::greater(), [](const ChangeGroup& group) {
+    return std::tuple(!group.first->has_model(), group.models.size(), group.cells);
   });
-  return stories;
+  return groups;
 }
 
 }  // namespace
@@ -93,11 +93,11 @@ Headline HeadlineOf(const Grid& grid) {
   }
 }
 
-std::vector<Retelling> RetellingsOf(const Grid& grid) {
-  std::vector<Retelling> news;
+std::vector<ChangeSummary> SummariseChanges(const Grid& grid) {
+  std::vector<ChangeSummary> news;
   const auto add = [&](const char* title, const v1::Comparison& comparison) {
-    news.push_back(
-        {title, Retell(comparison.regressions(), grid), Retell(comparison.fixes(), grid)});
+    news.push_back({title, GroupAlikeChanges(comparison.regressions(), grid),
+                    GroupAlikeChanges(comparison.fixes(), grid)});
   };
   if (grid.report.has_comparison()) add("Since the baseline", grid.report.comparison());
   if (!grid.successive_versions.pairings().empty()) {

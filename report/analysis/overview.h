@@ -20,7 +20,7 @@ struct Headline {
 Headline HeadlineOf(const Grid& grid);
 
 /// Cases of one operator, or whole models, that changed in the same way on one toolchain.
-struct Story {
+struct ChangeGroup {
   const v1::CellChange* first;
   size_t cells = 0;
   /// Indices into the plan's models, in order.
@@ -29,15 +29,15 @@ struct Story {
   std::string caveat;
 };
 
-/// One comparison, retold. Stories that touch most models come first.
-struct Retelling {
+/// One comparison, retold. ChangeGroups that touch most models come first.
+struct ChangeSummary {
   std::string title;
-  std::vector<Story> regressions;
-  std::vector<Story> fixes;
+  std::vector<ChangeGroup> regressions;
+  std::vector<ChangeGroup> fixes;
 };
 
 /// Since the baseline, if there is one. Then from version to version, if there are several.
-std::vector<Retelling> RetellingsOf(const Grid& grid);
+std::vector<ChangeSummary> SummariseChanges(const Grid& grid);
 
 /// "yes", "with_care", "no" or "unknown".
 std::string AnswerWord(Advice::Answer answer);

@@ -79,20 +79,20 @@ std::string AdviceList(const v1::Report& report) {
   return Bullets("Upgrade?", items);
 }
 
-std::string StoryTable(std::string_view heading, const std::vector<Story>& stories,
-                       const v1::Plan& plan) {
+std::string ChangeTable(std::string_view heading, const std::vector<ChangeGroup>& groups,
+                        const v1::Plan& plan) {
   Lines rows;
-  for (const Story& story : stories) {
-    const v1::CellChange& first = *story.first;
+  for (const ChangeGroup& group : groups) {
+    const v1::CellChange& first = *group.first;
     const std::string before = WordFor(first.old_verdict());
     const auto name = [&](int model) { return plan.models(model).name(); };
     rows.push_back(TableRow(
-        {first.has_model() ? Count(story.cells, "whole model")
-                           : std::format("{}, {}", Quote(first.op()), Count(story.cells, "case")),
+        {first.has_model() ? Count(group.cells, "whole model")
+                           : std::format("{}, {}", Quote(first.op()), Count(group.cells, "case")),
          Quote(first.new_toolchain()),
          std::format("{} → {}{}", before.empty() ? "new" : before, WordFor(first.new_verdict()),
-                     story.caveat.empty() ? "" : ", but " + Quote(story.caveat)),
-         QuoteFirst(std::views::transform(story.models, name))}));
+                     group.caveat.empty() ? "" : ", but " + Quote(group.caveat)),
+         QuoteFirst(std::views::transform(group.models, name))}));
   }
   return MarkdownTable(heading, {"What", "On", "Verdict", "Models"}, rows);
 }
@@ -193,10 +193,10 @@ std::string RenderMarkdown(const Grid& grid) {
                                  headline.title, headline.extent);
   text += Bullets("What is missing", sentences(ListGaps(report)));
   text += AdviceList(report);
-  if (const std::vector<Retelling> news = RetellingsOf(grid); !news.empty()) {
+  if (const std::vector<ChangeSummary> news = SummariseChanges(grid); !news.empty()) {
     const auto& [title, regressions, fixes] = news.front();
-    text += StoryTable(title + ": what broke", regressions, report.plan());
-    text += StoryTable(title + ": what was fixed", fixes, report.plan());
+    text += ChangeTable(title + ": what broke", regressions, report.plan());
+    text += ChangeTable(title + ": what was fixed", fixes, report.plan());
   }
   text += Bullets("Notes", sentences(report.comparison().notes()));
   return text + RankingTable(grid) + ModelTable(grid) + CoverageTable(grid) + DescribeRun(report);

@@ -72,10 +72,10 @@ class PageWriter {
                  {"log_command", command(CellCommand::Log(report.run().id(), server))},
                  {"news", Json::array()},
                  {"toolchains", Json::array()}};
-    for (const Retelling& news : RetellingsOf(grid_)) {
+    for (const ChangeSummary& news : SummariseChanges(grid_)) {
       data["news"].push_back({{"title", news.title},
-                              {"regressions", Stories(news.regressions)},
-                              {"fixes", Stories(news.fixes)}});
+                              {"regressions", ChangeGroups(news.regressions)},
+                              {"fixes", ChangeGroups(news.fixes)}});
     }
     for (const v1::Column* column : grid_.columns) data["toolchains"].push_back(Toolchain(*column));
     Json subjects = Json::array();
@@ -99,16 +99,16 @@ class PageWriter {
                     std::views::transform([&](auto& name) { return model_indices_.at(name); }));
   }
 
-  Json Stories(const std::vector<Story>& stories) const {
+  Json ChangeGroups(const std::vector<ChangeGroup>& groups) const {
     Json list = Json::array();
-    for (const Story& story : stories) {
-      list.push_back({{"subject", IndexOf(Subject::Of(*story.first))},
-                      {"column", column_indices_.at(story.first->new_toolchain())},
-                      {"old", WordFor(story.first->old_verdict())},
-                      {"new", WordFor(story.first->new_verdict())},
-                      {"cells", story.cells},
-                      {"models", story.models},
-                      {"caveat", story.caveat}});
+    for (const ChangeGroup& group : groups) {
+      list.push_back({{"subject", IndexOf(Subject::Of(*group.first))},
+                      {"column", column_indices_.at(group.first->new_toolchain())},
+                      {"old", WordFor(group.first->old_verdict())},
+                      {"new", WordFor(group.first->new_verdict())},
+                      {"cells", group.cells},
+                      {"models", group.models},
+                      {"caveat", group.caveat}});
     }
     return list;
   }

@@ -59,7 +59,7 @@ void AddEdges(const v1::EdgeSearch& search, bool everything, std::vector<Remark>
 
 }  // namespace
 
-std::vector<Remark> DescribeNarrowing(const v1::Result& result, bool everything) {
+std::vector<Remark> DescribeSearches(const v1::Result& result, bool everything) {
   std::vector<Remark> remarks;
   AddReduction(result, everything, remarks);
   if (result.has_edge_search()) AddEdges(result.edge_search(), everything, remarks);

@@ -16,6 +16,6 @@ struct Remark {
 /// What reduction or the search for the edge of support says about a finding. Short of
 /// `everything`, only the nearest edges are given, and a search that found nothing goes
 /// unmentioned.
-std::vector<Remark> DescribeNarrowing(const v1::Result& result, bool everything);
+std::vector<Remark> DescribeSearches(const v1::Result& result, bool everything);
 
 }  // namespace opgrid

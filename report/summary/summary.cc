@@ -84,12 +84,12 @@ class Summary {
     return Layout{terminal_, everything_}.Line(label, text, lines);
   }
 
-  std::string Narrowing(const v1::Result& result) const {
+  std::string SearchLines(const v1::Result& result) const {
     std::string lines;
     if (result.has_simulator()) {
       lines += Line("  but    ", "in its simulator: " + WordFor(result.simulator().verdict()));
     }
-    for (const auto& [label, text] : DescribeNarrowing(result, everything_)) {
+    for (const auto& [label, text] : DescribeSearches(result, everything_)) {
       lines += Line(std::format("  {:7}", label), text, 2);
     }
     return lines;
@@ -125,7 +125,7 @@ class Summary {
       entries.push_back(Title(first.op(), *cause.result, cause.toolchains, Extent(cause.cases)) +
                         Line("  when   ", Contrast(cause.cases, cause.passing)) +
                         Line("  nodes  ", ListNodes(cause.cases)) +
-                        Line("  says   ", cause.result->message(), 2) + Narrowing(*cause.result));
+                        Line("  says   ", cause.result->message(), 2) + SearchLines(*cause.result));
     }
     return entries;
   }
@@ -154,7 +154,7 @@ class Summary {
         const bool is_alone = IsFinding(result.verdict()) && !has_like_case;
         entries.push_back(Title(model.name(), result, {column.toolchain()},
                                 is_alone ? "whole model; no single case fails so" : "whole model") +
-                          Line("  says   ", result.message(), 2) + Narrowing(result));
+                          Line("  says   ", result.message(), 2) + SearchLines(result));
       }
     }
     return entries;

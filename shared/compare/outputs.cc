@@ -82,10 +82,10 @@ struct ValueComparer {
 
 }  // namespace
 
-Expected<Comparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
-                                    const std::vector<v1::NamedValue>& outputs,
-                                    const DataLoader& load_actual, v1::Precision precision) {
-  Comparison comparison;
+Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
+                                          const std::vector<v1::NamedValue>& outputs,
+                                          const DataLoader& load_actual, v1::Precision precision) {
+  OutputComparison comparison;
   for (const v1::ExpectedOutput& expected : trial.outputs()) {
     const auto actual = std::ranges::find(outputs, expected.name(), &v1::NamedValue::name);
     if (actual == outputs.end()) return Failed("the adapter left out output '{}'", expected.name());

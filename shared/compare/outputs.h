@@ -13,7 +13,7 @@ namespace opgrid {
 /// Gives the bytes that a Tensor's `data` stands for.
 using DataLoader = std::function<Expected<std::string>(const std::string& data)>;
 
-struct Comparison {
+struct OutputComparison {
   /// The worst of any output, with figures over all of them.
   Difference difference;
   /// The outputs that are a mismatch.
@@ -21,8 +21,8 @@ struct Comparison {
 };
 
 /// `precision` is the toolchain's. An error means that the outputs are missing or malformed.
-Expected<Comparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
-                                    const std::vector<v1::NamedValue>& outputs,
-                                    const DataLoader& load_actual, v1::Precision precision);
+Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
+                                          const std::vector<v1::NamedValue>& outputs,
+                                          const DataLoader& load_actual, v1::Precision precision);
 
 }  // namespace opgrid

@@ -47,7 +47,7 @@ class Tally {
         [&](auto wanted) { actual.WithReader([&](auto given) { AddNarrow(wanted, given); }); });
   }
 
-  Difference Conclude() const {
+  Difference Summarise() const {
     Difference difference{.figures = Figures()};
     const Number overall = std::sqrt(error_squares_ / expected_squares_);
     const bool is_off_overall = !expected_.IsDiscrete() && overall > allowance_.tolerance.overall &&
@@ -222,7 +222,7 @@ Difference CompareTensors(const TensorView& expected, const TensorView& actual,
             std::format("its type is {}, not {}", actual.type.name, expected.type.name)};
   }
   if (allowance.shape_only) return {};
-  if (expected.type.kind != Kind::kString) return Tally(expected, actual, allowance).Conclude();
+  if (expected.type.kind != Kind::kString) return Tally(expected, actual, allowance).Summarise();
   if (expected.data == actual.data) return {};
   return {v1::VERDICT_MISMATCH, "its strings are wrong"};
 }

@@ -46,11 +46,11 @@ std::set<std::string> ListFolders(const fs::path& parent) {
 
 }  // namespace
 
-fs::path ExportFolder::Parcel(std::string_view name) const {
+fs::path ExportFolder::PayloadFolder(std::string_view name) const {
   return name == kControl ? root_ / name : root_ / "cases" / name;
 }
 
-std::set<std::string> ExportFolder::ListParcels() const { return ListFolders(root_ / "cases"); }
+std::set<std::string> ExportFolder::ListPayloads() const { return ListFolders(root_ / "cases"); }
 
 std::set<std::string> ExportFolder::ListResults() const { return ListFolders(Results()); }
 

@@ -15,17 +15,17 @@ namespace opgrid {
 /// layout too.
 class ExportFolder {
  public:
-  /// The name of the control's parcel, among those of the cases.
+  /// The name of the control's payload, among those of the cases.
   static constexpr std::string_view kControl = "control";
 
   explicit ExportFolder(std::filesystem::path root) : root_(std::move(root)) {}
 
   std::filesystem::path Runner() const { return root_ / "run.sh"; }
-  std::filesystem::path Parcel(std::string_view name) const;
+  std::filesystem::path PayloadFolder(std::string_view name) const;
   std::filesystem::path Results() const { return root_ / "results"; }
 
   /// The names of the cases that wait for the device, and of those that it has answered.
-  std::set<std::string> ListParcels() const;
+  std::set<std::string> ListPayloads() const;
   std::set<std::string> ListResults() const;
 
   Expected<> Describe(const v1::Export& manifest) const;

@@ -7,8 +7,8 @@
 #include <thread>
 #include <unordered_map>
 
+#include "shared/base/fair_semaphore.h"
 #include "shared/base/text.h"
-#include "shared/base/turnstile.h"
 #include "shared/planning/graph_child.h"
 #include "shared/planning/shard_cache.h"
 #include "shared/results/nodes.h"
@@ -36,8 +36,8 @@ Expected<v1::ShardOutcome> ShardOrReuse(const v1::ShardJob& job, const BlobStore
   if (reuse) {
     if (auto known = RecallSharding(job, blobs)) return *std::move(known);
   }
-  static Turnstile children(kChildrenInAll);
-  const Turnstile::Pass pass(children, stop);
+  static FairSemaphore children(kChildrenInAll);
+  const FairSemaphore::Permit permit(children, stop);
   v1::ShardJob done = job;
   v1::ShardOutcome outcome = TRY(ShardInChild(done, blobs, stop));
   // A limit of time or memory may not be reached again.

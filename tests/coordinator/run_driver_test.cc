@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "coordinator/runs/head_start.h"
-#include "coordinator/runs/run_desk.h"
+#include "coordinator/runs/run_requests.h"
 #include "shared/toolchain_id/toolchain_id.h"
 #include "tests/coordinator/farm_fixture.h"
 

@@ -41,25 +41,25 @@ class FakeBoard final : public Board {
     return {};
   }
 
-  Expected<> Load(const Shipment& /*shipment*/, const std::stop_token& /*stop*/) override {
+  Expected<> Load(const Payload& /*payload*/, const std::stop_token& /*stop*/) override {
     return {};
   }
 
-  Expected<Receipt> Run(const Shipment& shipment, const std::filesystem::path& /*folder*/,
-                        const std::stop_token& /*stop*/) override {
+  Expected<BoardReply> Run(const Payload& payload, const std::filesystem::path& /*folder*/,
+                           const std::stop_token& /*stop*/) override {
     EXPECT_EQ(device_.users++, 0);
     std::this_thread::yield();
     --device_.users;
-    if (shipment.digest == "killer") {
+    if (payload.digest == "killer") {
       ++device_.killings;
       device_.is_sick = true;
     }
-    if (shipment.digest == "unplugger") device_.is_unplugged = true;
+    if (payload.digest == "unplugger") device_.is_unplugged = true;
     if (device_.is_unplugged) return Unavailable("no route");
-    return Receipt{.device = name_,
-                   .boot = std::to_string(device_.boots),
-                   .software = std::to_string(device_.version),
-                   .status = device_.is_sick ? "1" : "0"};
+    return BoardReply{.device = name_,
+                      .boot = std::to_string(device_.boots),
+                      .software = std::to_string(device_.version),
+                      .status = device_.is_sick ? "1" : "0"};
   }
 
   /// It mends a link without a reboot, as replugging does.
@@ -99,17 +99,17 @@ class BoardPoolTest : public testing::Test {
         [] {});
     pool_->SetControl("npu@1",
                       [](Board& board, const auto& stop) { return board.Run({}, {}, stop); });
-    referee_.emplace(*pool_);
+    job_runner_.emplace(*pool_);
   }
 
   v1::Result Run(const std::string& name) {
-    const auto judge = [](const Receipt& receipt) {
+    const auto judge = [](const BoardReply& reply) {
       const std::map<std::string, v1::Verdict> verdicts = {
           {"0", v1::VERDICT_PASS}, {"1", v1::VERDICT_UNSUPPORTED}, {"down", v1::VERDICT_CRASH}};
-      return Answer{.result = MakeResult(verdicts.at(receipt.status), receipt.device)};
+      return Answer{.result = MakeResult(verdicts.at(reply.status), reply.device)};
     };
-    const Expected<Answer> answer = referee_->Run(
-        {.toolchain = "npu@1", .name = name, .shipment = {.digest = name}, .judge = judge}, {});
+    const Expected<Answer> answer = job_runner_->Run(
+        {.toolchain = "npu@1", .name = name, .payload = {.digest = name}, .judge = judge}, {});
     return answer ? answer->result : MakeResult(v1::VERDICT_ERROR, answer.error().message);
   }
 
@@ -119,7 +119,7 @@ class BoardPoolTest : public testing::Test {
 
   std::map<std::string, Device> devices_;
   std::optional<BoardPool> pool_;
-  std::optional<Referee> referee_;
+  std::optional<BoardJobRunner> job_runner_;
 };
 
 TEST_F(BoardPoolTest, AKillerAmongManyJobsIsTheOnlyOneBlamed) {

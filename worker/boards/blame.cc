@@ -15,7 +15,7 @@ constexpr std::chrono::hours kRecordLifetime{1};
 
 }  // namespace
 
-Expected<Answer> Referee::Run(const BoardJob& job, const std::stop_token& stop) {
+Expected<Answer> BoardJobRunner::Run(const BoardJob& job, const std::stop_token& stop) {
   // The software is not known before the first board has been lent.
   const auto key = [&] {
     return std::format("{} {} {}", job.toolchain, job.name, pool_.Software(job.toolchain));
@@ -48,21 +48,21 @@ Expected<Answer> Referee::Run(const BoardJob& job, const std::stop_token& stop) 
   }
 }
 
-Expected<Answer> Referee::TryOn(BoardPool::Loan& loan, const BoardJob& job, const std::string& key,
-                                const std::stop_token& stop) {
+Expected<Answer> BoardJobRunner::TryOn(BoardPool::Loan& loan, const BoardJob& job,
+                                       const std::string& key, const std::stop_token& stop) {
   // A second outage convicts the case, so this board must be known to be healthy just before it.
   if (!OutagesOf(key).empty()) {
     if (const auto outage = loan.Verify(stop)) return std::unexpected(outage->symptom);
   }
-  if (const Expected<> loaded = loan.board().Load(job.shipment, stop); !loaded) {
+  if (const Expected<> loaded = loan.board().Load(job.payload, stop); !loaded) {
     loan.Verify(stop);
     return std::unexpected(loaded.error());
   }
 
   Expected<Answer> answer = [&]() -> Expected<Answer> {
-    const Receipt receipt = TRY(loan.board().Run(job.shipment, job.folder / RandomHex(8), stop));
-    TRY(loan.Accept(receipt));
-    return job.judge(receipt);
+    const BoardReply reply = TRY(loan.board().Run(job.payload, job.folder / RandomHex(8), stop));
+    TRY(loan.Accept(reply));
+    return job.judge(reply);
   }();
   if (answer && Works(answer->result.verdict())) {
     loan.Trust();
@@ -78,7 +78,8 @@ Expected<Answer> Referee::TryOn(BoardPool::Loan& loan, const BoardJob& job, cons
   return std::unexpected(outage->symptom);
 }
 
-Referee::Outages Referee::FindTakedowns(const std::string& key, const std::stop_token& stop) {
+BoardJobRunner::Outages BoardJobRunner::FindTakedowns(const std::string& key,
+                                                      const std::stop_token& stop) {
   Outages outages = OutagesOf(key);
   // One outage is no reason to wait for what became of its board.
   if (outages.size() < kTakedownsOfACrash) return {};
@@ -86,7 +87,7 @@ Referee::Outages Referee::FindTakedowns(const std::string& key, const std::stop_
   return outages.size() < kTakedownsOfACrash ? Outages() : outages;
 }
 
-Referee::Outages Referee::OutagesOf(const std::string& key) {
+BoardJobRunner::Outages BoardJobRunner::OutagesOf(const std::string& key) {
   const std::scoped_lock lock(mutex_);
   std::erase_if(records_, [now = Clock::now()](const auto& entry) {
     return now - entry.second.latest > kRecordLifetime;

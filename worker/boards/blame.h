@@ -20,17 +20,17 @@ struct BoardJob {
   std::string toolchain;
   /// The same each time that this case comes up.
   std::string name;
-  Shipment shipment;
+  Payload payload;
   /// An empty folder of the job's own.
   std::filesystem::path folder;
-  std::function<Expected<Answer>(const Receipt&)> judge;
+  std::function<Expected<Answer>(const BoardReply&)> judge;
 };
 
 /// Takes cases to a pool's boards, and decides whether a failure is the case's or the board's. Any
 /// thread may use it.
-class Referee {
+class BoardJobRunner {
  public:
-  explicit Referee(BoardPool& pool) : pool_(pool) {}
+  explicit BoardJobRunner(BoardPool& pool) : pool_(pool) {}
 
   /// The answer of a board that was healthy afterwards, or a crash for a case that has taken
   /// healthy boards down twice. An error if no board gave either.

@@ -7,13 +7,13 @@
 #include <string>
 
 #include "shared/base/error.h"
-#include "worker/boards/receipt.h"
+#include "worker/boards/board_reply.h"
 
 namespace opgrid {
 
-/// A parcel that is ready to go.
-struct Shipment {
-  std::filesystem::path parcel;
+/// A payload that is ready to go.
+struct Payload {
+  std::filesystem::path folder;
   std::string digest;
   std::chrono::milliseconds timeout;
 };
@@ -30,11 +30,11 @@ class Board {
   /// Runs the health command, or without one sees whether the board answers.
   virtual Expected<> CheckHealth(const std::stop_token& stop) = 0;
 
-  /// Replaces whatever earlier parcels have left on the board with this one.
-  virtual Expected<> Load(const Shipment& shipment, const std::stop_token& stop) = 0;
+  /// Replaces whatever earlier payloads have left on the board with this one.
+  virtual Expected<> Load(const Payload& payload, const std::stop_token& stop) = 0;
   /// Runs what was loaded, and brings its result into `folder`, which must not exist.
-  virtual Expected<Receipt> Run(const Shipment& shipment, const std::filesystem::path& folder,
-                                const std::stop_token& stop) = 0;
+  virtual Expected<BoardReply> Run(const Payload& payload, const std::filesystem::path& folder,
+                                   const std::stop_token& stop) = 0;
 
   /// Runs the reset command, which need not wait for the board to come back.
   virtual Expected<> Reset(const std::stop_token& stop) = 0;

@@ -44,7 +44,7 @@ Expected<std::unique_ptr<BoardPool::Loan>> BoardPool::Borrow(const std::string& 
     }
     if (!std::ranges::all_of(prospects, was_tried)) std::erase_if(prospects, was_tried);
     std::erase_if(prospects, [&](const Member* member) {
-      return member->state != v1::BOARD_STATE_READY || !member->vitals.software.contains(toolchain);
+      return member->state != v1::BOARD_STATE_READY || !member->health.software.contains(toolchain);
     });
     if (!prospects.empty() && software_.contains(toolchain)) {
       Member& member = *std::ranges::min(prospects, {}, &Member::last_lent);
@@ -87,9 +87,9 @@ std::vector<v1::Board> BoardPool::Describe() {
                                        member.settings.toolchains.end());
     board.set_state(member.state);
     board.set_reason(ValidUtf8(member.reason));
-    board.set_software(Join(std::views::values(member.vitals.software), "; "));
+    board.set_software(Join(std::views::values(member.health.software), "; "));
     board.set_outages(member.outages);
-    for (const auto& [toolchain, software] : member.vitals.software) {
+    for (const auto& [toolchain, software] : member.health.software) {
       const auto chosen = software_.find(toolchain);
       const bool is_idle =
           member.state == v1::BOARD_STATE_READY || member.state == v1::BOARD_STATE_CHECKING;
@@ -105,8 +105,8 @@ std::vector<BoardPool::Member*> BoardPool::Prospects(const std::string& toolchai
   std::vector<Member*> prospects;
   const auto chosen = software_.find(toolchain);
   for (Member& member : members_) {
-    const auto own = member.vitals.software.find(toolchain);
-    const bool differs = chosen != software_.end() && own != member.vitals.software.end() &&
+    const auto own = member.health.software.find(toolchain);
+    const bool differs = chosen != software_.end() && own != member.health.software.end() &&
                          own->second != chosen->second;
     if (member.state != v1::BOARD_STATE_QUARANTINED && !differs &&
         std::ranges::contains(member.settings.toolchains, toolchain)) {
@@ -123,33 +123,33 @@ BoardPool::Loan::~Loan() {
   pool_.Enter(member_, is_trusted_ ? v1::BOARD_STATE_READY : v1::BOARD_STATE_CHECKING);
 }
 
-Expected<> BoardPool::Loan::Accept(const Receipt& receipt) {
+Expected<> BoardPool::Loan::Accept(const BoardReply& reply) {
   const std::scoped_lock lock(pool_.mutex_);
   // A reboot before this case began is none of its doing.
-  member_.vitals.boot = receipt.boot;
-  if (receipt.software == software_) return {};
-  return Failed("its software changed from '{}' to '{}'", software_, receipt.software);
+  member_.health.boot = reply.boot;
+  if (reply.software == software_) return {};
+  return Failed("its software changed from '{}' to '{}'", software_, reply.software);
 }
 
 std::shared_ptr<const Outage> BoardPool::Loan::Verify(const std::stop_token& stop) {
-  Expected<Vitals> vitals = pool_.RunCheckup(member_, stop);
+  Expected<HealthReport> health = pool_.RunCheckup(member_, stop);
   const std::scoped_lock lock(pool_.mutex_);
   is_trusted_ = false;
   if (stop.stop_requested()) {
     return std::make_shared<Outage>(name(), Failed("its check was stopped").error(), false);
   }
-  if (!vitals) {
+  if (!health) {
     is_returned_ = true;
-    return pool_.BeginOutage(member_, vitals.error());
+    return pool_.BeginOutage(member_, health.error());
   }
-  if (vitals->boot != member_.vitals.boot) {
+  if (health->boot != member_.health.boot) {
     is_returned_ = true;
     ++member_.outages;
-    pool_.Admit(member_, *std::move(vitals));
+    pool_.Admit(member_, *std::move(health));
     return std::make_shared<Outage>(name(), Failed("it rebooted").error(), true);
   }
   // Other software is for the keeper to take note of.
-  is_trusted_ = vitals->software == member_.vitals.software;
+  is_trusted_ = health->software == member_.health.software;
   return nullptr;
 }
 

@@ -37,7 +37,7 @@ class BoardPool {
   class Loan;
   using BoardMaker = std::function<std::unique_ptr<Board>(const BoardSettings&)>;
   /// Runs a toolchain's control on a board, and fails unless it comes out right.
-  using Control = std::function<Expected<Receipt>(Board&, const std::stop_token&)>;
+  using Control = std::function<Expected<BoardReply>(Board&, const std::stop_token&)>;
 
   /// `on_news` is called when a board falls sick or recovers.
   BoardPool(const std::vector<BoardSettings>& boards, const BoardMaker& make,
@@ -70,7 +70,7 @@ class BoardPool {
 
     v1::BoardState state = v1::BOARD_STATE_CHECKING;
     std::string reason;
-    Vitals vitals;
+    HealthReport health;
     bool has_been_healthy = false;
     /// Set while it is resetting.
     std::shared_ptr<Outage> outage;
@@ -83,12 +83,12 @@ class BoardPool {
   void Keep(Member& member, const std::stop_token& stop);
   void Check(Member& member, const std::stop_token& stop);
   void Nurse(Member& member, const std::stop_token& stop);
-  Expected<Vitals> RunCheckup(Member& member, const std::stop_token& stop);
+  Expected<HealthReport> RunCheckup(Member& member, const std::stop_token& stop);
 
   // These need the lock.
   bool IsDue(const Member& member) const;
   void Enter(Member& member, v1::BoardState state, const std::string& reason = "");
-  void Admit(Member& member, Vitals vitals);
+  void Admit(Member& member, HealthReport health);
   std::shared_ptr<Outage> BeginOutage(Member& member, const Error& symptom);
   void ChooseSoftware(const std::string& toolchain);
   /// Those that are not quarantined, nor known to have other software.
@@ -116,8 +116,8 @@ class BoardPool::Loan {
   Board& board() const { return *member_.board; }
   const std::string& name() const { return member_.settings.name; }
 
-  /// Takes note of a receipt. Fails if the board's software is not what it was lent with.
-  Expected<> Accept(const Receipt& receipt);
+  /// Takes note of a reply. Fails if the board's software is not what it was lent with.
+  Expected<> Accept(const BoardReply& reply);
   /// For a board that has just got a case right.
   void Trust() { is_trusted_ = true; }
   /// Gives it a checkup. Null if it is healthy and has not rebooted; else it must not be used

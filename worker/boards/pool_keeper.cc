@@ -34,22 +34,22 @@ void BoardPool::Check(Member& member, const std::stop_token& stop) {
   // One reset that did not take should not cost the board for good.
   constexpr uint64_t kChecksPerReset = 10;
   const Expected<> claimed = member.board->Claim();
-  Expected<Vitals> vitals = claimed.and_then([&] { return RunCheckup(member, stop); });
+  Expected<HealthReport> health = claimed.and_then([&] { return RunCheckup(member, stop); });
   if (stop.stop_requested()) return;
 
   std::unique_lock lock(mutex_);
-  if (vitals) {
-    Admit(member, *std::move(vitals));
+  if (health) {
+    Admit(member, *std::move(health));
     return;
   }
   const bool is_quarantined = member.state == v1::BOARD_STATE_QUARANTINED;
   const bool can_reset = claimed && !member.settings.reset.empty();
   // Without a reset, only a board that has worked before is worth waiting for.
   if (!is_quarantined && (can_reset || member.has_been_healthy)) {
-    BeginOutage(member, vitals.error());
+    BeginOutage(member, health.error());
     return;
   }
-  Enter(member, v1::BOARD_STATE_QUARANTINED, vitals.error().message);
+  Enter(member, v1::BOARD_STATE_QUARANTINED, health.error().message);
   if (can_reset && ++member.checks_in_quarantine % kChecksPerReset == 0) {
     lock.unlock();
     // The next check tells.
@@ -61,38 +61,38 @@ void BoardPool::Nurse(Member& member, const std::stop_token& stop) {
   // Nobody else writes to a member that is resetting.
   Recovery recovery = Recover(
       member.settings, *member.board, [&] { return RunCheckup(member, stop); },
-      member.outage->symptom, member.vitals.boot, stop);
+      member.outage->symptom, member.health.boot, stop);
   if (stop.stop_requested()) return;
 
   const std::scoped_lock lock(mutex_);
   std::exchange(member.outage, nullptr)->went_down = recovery.went_down;
-  if (recovery.vitals) {
-    Admit(member, *std::move(recovery.vitals));
+  if (recovery.health) {
+    Admit(member, *std::move(recovery.health));
   } else {
-    Enter(member, v1::BOARD_STATE_QUARANTINED, recovery.vitals.error().message);
+    Enter(member, v1::BOARD_STATE_QUARANTINED, recovery.health.error().message);
   }
 }
 
-Expected<Vitals> BoardPool::RunCheckup(Member& member, const std::stop_token& stop) {
+Expected<HealthReport> BoardPool::RunCheckup(Member& member, const std::stop_token& stop) {
   TRY(member.board->CheckHealth(stop));
-  Vitals vitals;
+  HealthReport health;
   for (const std::string& toolchain : member.settings.toolchains) {
     std::unique_lock lock(mutex_);
     if (!controls_.contains(toolchain)) continue;
     const Control control = controls_[toolchain];
     lock.unlock();
-    const Receipt receipt =
+    const BoardReply reply =
         TRY(WithContext("it fails the control of " + toolchain, control(*member.board, stop)));
-    vitals.boot = receipt.boot;
-    vitals.software[toolchain] = receipt.software;
+    health.boot = reply.boot;
+    health.software[toolchain] = reply.software;
   }
-  return vitals;
+  return health;
 }
 
 bool BoardPool::IsDue(const Member& member) const {
   return Clock::now() >= member.next_check ||
          std::ranges::any_of(member.settings.toolchains, [&](const std::string& toolchain) {
-           return controls_.contains(toolchain) && !member.vitals.software.contains(toolchain);
+           return controls_.contains(toolchain) && !member.health.software.contains(toolchain);
          });
 }
 
@@ -112,13 +112,13 @@ void BoardPool::Enter(Member& member, v1::BoardState state, const std::string& r
   on_news_();
 }
 
-void BoardPool::Admit(Member& member, Vitals vitals) {
-  for (const auto& [toolchain, software] : vitals.software) {
-    if (member.vitals.software[toolchain] == software) continue;
+void BoardPool::Admit(Member& member, HealthReport health) {
+  for (const auto& [toolchain, software] : health.software) {
+    if (member.health.software[toolchain] == software) continue;
     spdlog::info("board {} runs {} with {}", member.settings.name, toolchain, software);
   }
-  member.has_been_healthy |= !vitals.software.empty();
-  member.vitals = std::move(vitals);
+  member.has_been_healthy |= !health.software.empty();
+  member.health = std::move(health);
   member.checks_in_quarantine = 0;
   Enter(member, v1::BOARD_STATE_READY);
 }
@@ -140,8 +140,8 @@ void BoardPool::ChooseSoftware(const std::string& toolchain) {
         !std::ranges::contains(member.settings.toolchains, toolchain)) {
       continue;
     }
-    const auto own = member.vitals.software.find(toolchain);
-    if (own != member.vitals.software.end()) {
+    const auto own = member.health.software.find(toolchain);
+    if (own != member.health.software.end()) {
       votes.push_back(own->second);
     } else if (chosen == software_.end() && member.state != v1::BOARD_STATE_RESETTING) {
       // The first choice waits for every board's vote, or the quickest board would make it.

@@ -10,13 +10,13 @@ Recovery Recover(const BoardSettings& settings, Board& board, const Checkup& che
                  const Error& symptom, const std::string& boot, const std::stop_token& stop) {
   using Clock = std::chrono::steady_clock;
   constexpr int kChecksPerLinkTimeout = 15;
-  Expected<Vitals> vitals = std::unexpected(symptom);
+  Expected<HealthReport> health = std::unexpected(symptom);
   bool was_sick = IsSickness(symptom);
   const auto check_again = [&](Clock::time_point deadline) {
-    if (vitals || Clock::now() >= deadline) return false;
+    if (health || Clock::now() >= deadline) return false;
     if (!SleepFor(settings.link_timeout / kChecksPerLinkTimeout, stop)) return false;
-    vitals = checkup();
-    was_sick |= !vitals && IsSickness(vitals.error());
+    health = checkup();
+    was_sick |= !health && IsSickness(health.error());
     return true;
   };
 
@@ -25,13 +25,13 @@ Recovery Recover(const BoardSettings& settings, Board& board, const Checkup& che
   while (!was_sick && check_again(link_deadline)) continue;
 
   // A command that reboots the board often fails by cutting its own link, so the wait is the same.
-  const Expected<> reset = vitals || settings.reset.empty() ? Expected<>() : board.Reset(stop);
+  const Expected<> reset = health || settings.reset.empty() ? Expected<>() : board.Reset(stop);
   const Clock::time_point boot_deadline = Clock::now() + settings.boot_timeout;
   while (check_again(boot_deadline)) continue;
 
-  if (!vitals && !reset) vitals.error().message += "; " + reset.error().message;
-  const bool went_down = was_sick || !vitals || vitals->boot != boot;
-  return {std::move(vitals), went_down};
+  if (!health && !reset) health.error().message += "; " + reset.error().message;
+  const bool went_down = was_sick || !health || health->boot != boot;
+  return {std::move(health), went_down};
 }
 
 }  // namespace opgrid

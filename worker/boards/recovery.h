@@ -12,18 +12,18 @@
 namespace opgrid {
 
 /// What a healthy board says of itself.
-struct Vitals {
+struct HealthReport {
   std::string boot;
   /// By toolchain.
   std::map<std::string, std::string> software;
 };
 
 /// The health command, then each toolchain's control.
-using Checkup = std::function<Expected<Vitals>()>;
+using Checkup = std::function<Expected<HealthReport>()>;
 
 struct Recovery {
   /// An error if it stayed sick.
-  Expected<Vitals> vitals;
+  Expected<HealthReport> health;
   /// False if only its link was lost: it never answered wrongly, and has been up all along.
   bool went_down = true;
 };

@@ -37,24 +37,24 @@ class RemoteBoard final : public Board {
     return WithContext(is_connected_ ? "its health check failed" : "it is out of reach", health);
   }
 
-  Expected<> Load(const Shipment& shipment, const std::stop_token& stop) override {
+  Expected<> Load(const Payload& payload, const std::stop_token& stop) override {
     // A new name each time, so that nothing that an earlier case still writes can pass for ours.
     job_ = std::format("{}/opgrid-job-{}", settings_.folder, RandomHex(12));
     const std::string prepare =
         std::format("mkdir -p {0} && rm -rf {0}/opgrid-job-*", settings_.folder);
-    return WithContext("cannot copy to it", link_->Push(prepare, shipment.parcel, job_, stop));
+    return WithContext("cannot copy to it", link_->Push(prepare, payload.folder, job_, stop));
   }
 
-  Expected<Receipt> Run(const Shipment& shipment, const std::filesystem::path& folder,
-                        const std::stop_token& stop) override {
+  Expected<BoardReply> Run(const Payload& payload, const std::filesystem::path& folder,
+                           const std::stop_token& stop) override {
     TRY(link_->Run(WithEnvironment(std::format("cd {} && sh opgrid/attempt.sh", job_)),
-                   shipment.timeout + 2 * settings_.link_timeout, stop));
+                   payload.timeout + 2 * settings_.link_timeout, stop));
     TRY(WithContext("cannot copy from it", link_->Pull(job_ + "/opgrid/result", folder, stop)));
-    Expected<Receipt> receipt = ReadReceipt(folder, shipment.digest);
-    if (!receipt) return Unavailable("the result did not arrive: {}", receipt.error().message);
+    Expected<BoardReply> reply = ReadBoardReply(folder, payload.digest);
+    if (!reply) return Unavailable("the result did not arrive: {}", reply.error().message);
     // Boards of one make tend to have one host name.
-    receipt->device = settings_.name;
-    return receipt;
+    reply->device = settings_.name;
+    return reply;
   }
 
   Expected<> Reset(const std::stop_token& stop) override {

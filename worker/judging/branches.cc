@@ -27,7 +27,7 @@ void RemovePrefix(const std::string& prefix, v1::Result& result) {
 
 }  // namespace
 
-Expected<> ConcludeBranches(const Bench& bench, const Task& task, Answer& answer) {
+Expected<> JudgeBranches(const JudgeContext& context, const Task& task, Answer& answer) {
   const auto& prefixes = task.trial.branches();
   const auto has_one_branch = [&](const v1::NodeOnCpu& node) {
     return std::ranges::count_if(prefixes, [&](const std::string& prefix) {
@@ -45,7 +45,7 @@ Expected<> ConcludeBranches(const Bench& bench, const Task& task, Answer& answer
       return !node.node().contains(prefix);
     });
     const v1::Trial branch = BranchOf(task.trial, prefix);
-    TRY(Conclude(bench, {.folder = task.folder, .trial = branch}, own));
+    TRY(JudgeAnswer(context, {.folder = task.folder, .trial = branch}, own));
     // A wrong branch runs again alone, and that run's outputs are the ones to keep.
     own.result.clear_outputs();
     own.result.clear_profile();

@@ -4,8 +4,8 @@
 
 namespace opgrid {
 
-/// Conclude, for a pack. Gives its result one for each branch, unless the toolchain's answer holds
-/// something that cannot be laid to a branch.
-Expected<> ConcludeBranches(const Bench& bench, const Task& task, Answer& answer);
+/// JudgeAnswer, for a pack. Gives its result one for each branch, unless the toolchain's answer
+/// holds something that cannot be laid to a branch.
+Expected<> JudgeBranches(const JudgeContext& context, const Task& task, Answer& answer);
 
 }  // namespace opgrid

@@ -36,19 +36,19 @@ Expected<> MoveTensors(v1::Value& value, const DataLoader& move) {
 }
 
 /// Files are copied, not linked, because some tools rewrite what they are given.
-Expected<Task> LayOut(const Bench& bench, const v1::Trial& trial, const fs::path& folder) {
+Expected<Task> LayOut(const JudgeContext& context, const v1::Trial& trial, const fs::path& folder) {
   Task task{.folder = folder, .model = "model.onnx", .trial = trial};
   for (const v1::ExternalFile& file : trial.external_files()) {
     if (!StaysInside(file.location())) return Invalid("'{}' leaves its folder", file.location());
-    TRY(bench.blobs.CopyTo(file.digest(), folder / file.location()));
+    TRY(context.blobs.CopyTo(file.digest(), folder / file.location()));
   }
   const auto unused_name = [&](std::string name) {
     while (fs::exists(folder / name)) name.insert(0, "_");
     return name;
   };
   task.model = unused_name(task.model);
-  TRY(bench.blobs.CopyTo(trial.model(), folder / task.model));
-  if (!bench.toolchain.HasAdapter()) return task;
+  TRY(context.blobs.CopyTo(trial.model(), folder / task.model));
+  if (!context.toolchain.HasAdapter()) return task;
 
   int files = 0;
   task.inputs.append_range(trial.inputs());
@@ -56,23 +56,23 @@ Expected<Task> LayOut(const Bench& bench, const v1::Trial& trial, const fs::path
     TRY(MoveTensors(*input.mutable_value(),
                     [&](const std::string& digest) -> Expected<std::string> {
                       std::string name = unused_name(std::format("input_{}.bin", files++));
-                      TRY(bench.blobs.CopyTo(digest, folder / name));
+                      TRY(context.blobs.CopyTo(digest, folder / name));
                       return name;
                     }));
   }
   return task;
 }
 
-Expected<> CheckOutputs(const Bench& bench, const Task& task, Answer& answer) {
+Expected<> CheckOutputs(const JudgeContext& context, const Task& task, Answer& answer) {
   // The glue's float input must not excuse an operator that has only integers.
   v1::Trial trial = task.trial;
   google::protobuf::erase_if(*trial.mutable_inputs(), [&](const v1::NamedValue& input) {
     return std::ranges::contains(trial.glue(), input.name());
   });
-  Comparison comparison = TRY(CompareOutputs(
-      trial, [&](const std::string& digest) { return bench.blobs.Read(digest); }, answer.outputs,
+  OutputComparison comparison = TRY(CompareOutputs(
+      trial, [&](const std::string& digest) { return context.blobs.Read(digest); }, answer.outputs,
       [&](const std::string& file) { return ReadFile(task.folder / file); },
-      bench.toolchain.Abilities().precision()));
+      context.toolchain.Abilities().precision()));
   Difference& difference = comparison.difference;
   if (difference.verdict == v1::VERDICT_MISMATCH && !answer.doubt.empty()) {
     difference.verdict = v1::VERDICT_INCONCLUSIVE;
@@ -88,7 +88,7 @@ Expected<> CheckOutputs(const Bench& bench, const Task& task, Answer& answer) {
   }
   for (v1::NamedValue& output : comparison.wrong) {
     TRY(MoveTensors(*output.mutable_value(), [&](const std::string& file) {
-      return bench.blobs.PutFile(task.folder / file);
+      return context.blobs.PutFile(task.folder / file);
     }));
     *result.add_outputs() = std::move(output);
   }
@@ -113,45 +113,45 @@ bool FailedForRoom(const Answer& answer) {
          (answer.result.message().contains(kSign) || answer.log.contains(kSign));
 }
 
-Expected<v1::Result> Try(const Bench& bench, Runner& runner, const v1::Trial& trial,
+Expected<v1::Result> Try(const JudgeContext& context, Runner& runner, const v1::Trial& trial,
                          const std::stop_token& stop) {
-  const ScratchFolder folder = TRY(ScratchFolder::CreateIn(bench.scratch));
-  const Task task = TRY(LayOut(bench, trial, folder.path()));
+  const ScratchFolder folder = TRY(ScratchFolder::CreateIn(context.scratch));
+  const Task task = TRY(LayOut(context, trial, folder.path()));
   Answer answer = TRY(runner.Run(task, stop));
-  if (bench.toolchain.HasAdapter() && FailedForRoom(answer)) {
+  if (context.toolchain.HasAdapter() && FailedForRoom(answer)) {
     return Full("the tool found no space left on its disk");
   }
-  TRY(trial.branches().empty() ? Conclude(bench, task, answer)
-                               : ConcludeBranches(bench, task, answer));
+  TRY(trial.branches().empty() ? JudgeAnswer(context, task, answer)
+                               : JudgeBranches(context, task, answer));
   v1::Result& result = answer.result;
 
   // The folder's name is random, and would make equal causes look different.
   result.set_message(absl::StrReplaceAll(result.message(), {{folder.path().native() + "/", ""}}));
-  if (!answer.log.empty()) result.set_log(TRY(bench.blobs.Put(answer.log)));
+  if (!answer.log.empty()) result.set_log(TRY(context.blobs.Put(answer.log)));
   return std::move(result);
 }
 
 }  // namespace
 
-std::unique_ptr<Runner> MakeRunner(const Bench& bench) {
-  return bench.lab == nullptr ? MakeRunner(bench.toolchain, bench.scratch)
-                              : bench.lab->MakeRunner(bench);
+std::unique_ptr<Runner> MakeRunner(const JudgeContext& context) {
+  return context.boards == nullptr ? MakeRunner(context.toolchain, context.scratch)
+                                   : context.boards->MakeRunner(context);
 }
 
-Expected<> Conclude(const Bench& bench, const Task& task, Answer& answer) {
-  if (std::exchange(answer.is_concluded, true)) return {};
+Expected<> JudgeAnswer(const JudgeContext& context, const Task& task, Answer& answer) {
+  if (std::exchange(answer.is_judged, true)) return {};
   v1::Result& result = answer.result;
   if (result.verdict() == v1::VERDICT_PASS && result.evidence() != v1::EVIDENCE_COMPILED) {
-    TRY(CheckOutputs(bench, task, answer));
+    TRY(CheckOutputs(context, task, answer));
   }
   CheckPlacement(task.trial, result);
   return {};
 }
 
-v1::Result Judge(const Bench& bench, Runner& runner, const v1::Trial& trial,
+v1::Result Judge(const JudgeContext& context, Runner& runner, const v1::Trial& trial,
                  const std::stop_token& stop) {
   const auto start = std::chrono::steady_clock::now();
-  Expected<v1::Result> result = Try(bench, runner, trial, stop);
+  Expected<v1::Result> result = Try(context, runner, trial, stop);
   if (!result) {
     v1::Result error = MakeResult(v1::VERDICT_ERROR, result.error().message);
     error.set_transient(result.error().kind == Error::Kind::kUnavailable ||

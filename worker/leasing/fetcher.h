@@ -6,7 +6,7 @@
 
 #include "shared/blobs/blob_store.h"
 #include "shared/rpc/connection.h"
-#include "worker/judging/examiner.h"
+#include "worker/judging/batch_judge.h"
 
 namespace opgrid {
 

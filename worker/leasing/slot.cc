@@ -14,7 +14,7 @@
 namespace opgrid {
 namespace {
 
-using Clock = Station::Clock;
+using Clock = ToolchainHealth::Clock;
 using namespace std::chrono_literals;
 
 // Long enough to make round trips negligible, short enough that no slot sits on the last jobs.
@@ -68,10 +68,10 @@ class Slot {
     request.set_worker(state_.worker);
     request.set_pool(state_.pool);
     request.mutable_wait()->set_seconds(5);
-    const size_t count = state_.stations.size();
+    const size_t count = state_.toolchains.size();
     for (size_t choice = first_choice_; choice < first_choice_ + count; ++choice) {
-      Station& station = state_.stations[choice % count];
-      const v1::Offer offer = station.Offer();
+      ToolchainHealth& health = state_.toolchains[choice % count];
+      const v1::Offer offer = health.Offer();
       // A toolchain that is about to be ready should not have to sit out a long wait.
       if (offer.state_case() == v1::Offer::STATE_NOT_SET) {
         request.mutable_wait()->set_seconds(0);
@@ -86,16 +86,17 @@ class Slot {
     return request;
   }
 
-  Station& SwitchTo(const v1::Demand& demand, Clock::time_point now) {
-    const auto station = std::ranges::find(state_.stations, demand.toolchain(),
-                                           [](Station& each) { return each.Offer().toolchain(); });
+  ToolchainHealth& SwitchTo(const v1::Demand& demand, Clock::time_point now) {
+    const auto health =
+        std::ranges::find(state_.toolchains, demand.toolchain(),
+                          [](ToolchainHealth& each) { return each.Offer().toolchain(); });
     if (std::exchange(fingerprint_, demand.fingerprint()) != demand.fingerprint()) {
-      examiner_ = station->TakeExaminer();
+      judge_ = health->TakeJudge();
       arrived_ = now;
       batch_size_ = 1;
     }
-    first_choice_ = station - state_.stations.begin() + (now - arrived_ > kLongestStay ? 1 : 0);
-    return *station;
+    first_choice_ = health - state_.toolchains.begin() + (now - arrived_ > kLongestStay ? 1 : 0);
+    return *health;
   }
 
   void Work(const v1::LeaseResponse& lease, const v1::Demand& demand) {
@@ -105,25 +106,25 @@ class Slot {
       batch.push_back({job.trial(), state_.leases.Add(job.token()), drain_});
     }
     const bool is_arriving = demand.fingerprint() != fingerprint_;
-    Station& station = SwitchTo(demand, start);
-    if (is_arriving && examiner_->IsCold()) {
+    ToolchainHealth& health = SwitchTo(demand, start);
+    if (is_arriving && judge_->IsCold()) {
       // Another slot may well be done with these before this one's adapter has started.
       Deliver(lease, batch);
-      NoteFitness(station, examiner_->CheckControl(drain_), drain_);
+      NoteFitness(health, judge_->CheckControl(drain_), drain_);
       return;
     }
-    Examine(station, batch);
+    JudgeAll(health, batch);
     for (Assignment& assignment : batch) {
       if (!IsError(assignment) || VerifyBlobs(assignment.trial)) continue;
       // Damaged blobs have just left the cache, so this fetches them again.
       assignment.result.reset();
-      Examine(station, {&assignment, 1});
+      JudgeAll(health, {&assignment, 1});
     }
     for (Assignment& assignment : batch) {
       if (!IsError(assignment) && !IsTransient(assignment)) continue;
       if (!state_.blobs.CheckRoom()) assignment.result.reset();
     }
-    if (!station.Vouch(demand.fingerprint())) {
+    if (!health.Vouch(demand.fingerprint())) {
       for (Assignment& assignment : batch) assignment.result.reset();
       // Its adapter may have loaded either version.
       fingerprint_.clear();
@@ -138,14 +139,15 @@ class Slot {
     if (std::ranges::any_of(batch, is_own_failure)) SleepFor(kPauseAfterOwnFailure, drain_);
   }
 
-  void Examine(Station& station, std::span<Assignment> batch) {
+  void JudgeAll(ToolchainHealth& health, std::span<Assignment> batch) {
     const std::jthread fetcher = FetchAhead(state_.coordinator, state_.blobs, batch, drain_);
-    NoteFitness(station, examiner_->Examine(batch, halt_), halt_);
+    NoteFitness(health, judge_->JudgeBatch(batch, halt_), halt_);
   }
 
-  void NoteFitness(Station& station, const Expected<>& fit, const std::stop_token& stop) const {
+  void NoteFitness(ToolchainHealth& health, const Expected<>& fit,
+                   const std::stop_token& stop) const {
     if (fit || stop.stop_requested() || !state_.blobs.CheckRoom()) return;
-    station.MarkUnfit(fit.error().message, Clock::now());
+    health.MarkUnfit(fit.error().message, Clock::now());
   }
 
   /// Looks at every one of them.
@@ -213,7 +215,7 @@ class Slot {
 
   // About the toolchain of the last batch. A slot keeps only that one's adapter running.
   std::string fingerprint_;
-  std::unique_ptr<Examiner> examiner_;
+  std::unique_ptr<BatchJudge> judge_;
   Clock::time_point arrived_;
   int64_t batch_size_ = 1;
 };

@@ -8,7 +8,7 @@
 #include "shared/blobs/blob_store.h"
 #include "shared/rpc/connection.h"
 #include "worker/leasing/held_leases.h"
-#include "worker/leasing/station.h"
+#include "worker/leasing/toolchain_health.h"
 #include "worker/signal/signal.h"
 
 namespace opgrid {
@@ -33,8 +33,8 @@ struct WorkerState {
   Signal offers_changed;
   HeldLeases leases;
   /// Null unless a toolchain has a board.
-  std::unique_ptr<Lab> lab;
-  std::deque<Station> stations;
+  std::unique_ptr<BoardAccess> boards;
+  std::deque<ToolchainHealth> toolchains;
 };
 
 /// Leases batches of jobs and works through them, one case at a time, until drained. Slots with

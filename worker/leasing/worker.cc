@@ -35,9 +35,9 @@ v1::HeartbeatRequest MakeHeartbeat(WorkerState& state) {
   worker.set_id(state.worker);
   worker.set_host(ValidUtf8(machine.nodename));
   worker.set_pool(state.pool);
-  for (Station& station : state.stations) *worker.add_offers() = station.Offer();
-  if (state.lab) {
-    for (v1::Board& board : state.lab->Describe()) *worker.add_boards() = std::move(board);
+  for (ToolchainHealth& health : state.toolchains) *worker.add_offers() = health.Offer();
+  if (state.boards) {
+    for (v1::Board& board : state.boards->Describe()) *worker.add_boards() = std::move(board);
   }
   for (std::string& token : state.leases.Tokens()) request.add_tokens(std::move(token));
   return request;
@@ -53,16 +53,16 @@ Expected<> KeepBeating(WorkerState& state, const std::stop_token& stop) {
     if (!no_room.Note(state.blobs.CheckRoom())) request.mutable_worker()->clear_offers();
     const auto response = SendHeartbeat(state.coordinator, request, kHeartbeatTimeout);
     if (!response && response.error().kind == Error::Kind::kInvalid) TRY(response);
-    Station::Clock::time_point next = Station::Clock::now() + kReconnectInterval;
+    ToolchainHealth::Clock::time_point next = ToolchainHealth::Clock::now() + kReconnectInterval;
     if (complaint.Note(response)) {
       for (const std::string& token : response->lost_tokens()) state.leases.Drop(token);
       const std::chrono::milliseconds lease(
           google::protobuf::util::TimeUtil::DurationToMilliseconds(response->lease()));
-      next = Station::Clock::now() + lease / 4;
+      next = ToolchainHealth::Clock::now() + lease / 4;
     }
     while (!stop.stop_requested() && state.offers_changed.Seen() == seen &&
-           Station::Clock::now() < next) {
-      state.offers_changed.WaitPast(seen, stop, next - Station::Clock::now());
+           ToolchainHealth::Clock::now() < next) {
+      state.offers_changed.WaitPast(seen, stop, next - ToolchainHealth::Clock::now());
     }
   }
   v1::HeartbeatRequest farewell = MakeHeartbeat(state);
@@ -72,9 +72,9 @@ Expected<> KeepBeating(WorkerState& state, const std::stop_token& stop) {
   return {};
 }
 
-void KeepReviewing(Station& station, bool trust, const std::stop_token& stop) {
+void KeepReviewing(ToolchainHealth& health, bool trust, const std::stop_token& stop) {
   do {
-    station.Review(Station::Clock::now(), std::exchange(trust, false), stop);
+    health.Review(ToolchainHealth::Clock::now(), std::exchange(trust, false), stop);
   } while (SleepFor(kReviewInterval, stop));
 }
 
@@ -94,9 +94,9 @@ void RunSlots(WorkerState& state, const WorkerSettings& settings) {
   const std::stop_token drain = state.shutdown.drain.get_token();
   std::jthread timer;
   std::vector<std::jthread> threads;
-  threads.reserve(state.stations.size() + settings.jobs);
-  for (size_t index = 0; index < state.stations.size(); ++index) {
-    threads.emplace_back(KeepReviewing, std::ref(state.stations[index]),
+  threads.reserve(state.toolchains.size() + settings.jobs);
+  for (size_t index = 0; index < state.toolchains.size(); ++index) {
+    threads.emplace_back(KeepReviewing, std::ref(state.toolchains[index]),
                          index >= settings.toolchains.size(), drain);
   }
   for (size_t slot = 0; slot < settings.jobs; ++slot) {
@@ -124,14 +124,15 @@ Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop
                     .pool = settings.pool,
                     .coordinator = TRY(Connect(settings.server)),
                     .blobs = blobs.store};
-  if (settings.open_lab) state.lab = settings.open_lab([&] { state.offers_changed.Notify(); });
-  const auto add_station = [&](const Toolchain& toolchain) {
-    Lab* const lab = toolchain.RunsOnBoard() ? state.lab.get() : nullptr;
-    state.stations.emplace_back(Bench{toolchain, state.blobs, scratch.folder.path(), lab},
-                                state.offers_changed);
+  if (settings.open_boards)
+    state.boards = settings.open_boards([&] { state.offers_changed.Notify(); });
+  const auto add_toolchain = [&](const Toolchain& toolchain) {
+    BoardAccess* const boards = toolchain.RunsOnBoard() ? state.boards.get() : nullptr;
+    state.toolchains.emplace_back(
+        JudgeContext{toolchain, state.blobs, scratch.folder.path(), boards}, state.offers_changed);
   };
-  std::ranges::for_each(settings.toolchains, add_station);
-  if (settings.second_opinion) add_station(*settings.second_opinion);
+  std::ranges::for_each(settings.toolchains, add_toolchain);
+  if (settings.second_opinion) add_toolchain(*settings.second_opinion);
 
   Shutdown& shutdown = state.shutdown;
   const std::stop_callback on_stop(stop, [&] { shutdown.drain.request_stop(); });

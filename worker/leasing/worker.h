@@ -13,7 +13,7 @@
 #include "shared/base/error.h"
 #include "shared/rpc/endpoint.h"
 #include "shared/toolchains/toolchain.h"
-#include "worker/judging/lab.h"
+#include "worker/judging/board_access.h"
 
 namespace opgrid {
 
@@ -25,7 +25,7 @@ struct WorkerSettings {
   /// Offered too, but started only when a job calls for it.
   std::optional<Toolchain> second_opinion;
   /// For the toolchains with a board. The lab calls its argument when it has news of a board.
-  std::function<std::unique_ptr<Lab>(std::function<void()>)> open_lab;
+  std::function<std::unique_ptr<BoardAccess>(std::function<void()>)> open_boards;
   size_t jobs = 1;
   std::filesystem::path home;
   uint64_t cache_bytes = uint64_t{20} << 30;

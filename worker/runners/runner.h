@@ -35,7 +35,7 @@ struct Answer {
   /// The tool crashed in a process that served this task alone.
   bool is_contained = false;
   /// The outputs have been compared already, and the result says how that went.
-  bool is_concluded = false;
+  bool is_judged = false;
 };
 
 /// Puts tasks to one toolchain, one at a time.

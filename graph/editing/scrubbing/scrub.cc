@@ -120,8 +120,8 @@ class ConstantScrubber {
 
 }  // namespace
 
-Expected<Scrubbed> Scrub(Specimen specimen) {
-  Scrubbed scrubbed{std::move(specimen.model.proto)};
+Expected<Scrubbed> Scrub(LoadedTrial loaded) {
+  Scrubbed scrubbed{std::move(loaded.model.proto)};
   onnx::GraphProto& graph = *scrubbed.model.mutable_graph();
   SortNodes(graph);
   std::set<std::string> custom;
@@ -135,10 +135,10 @@ Expected<Scrubbed> Scrub(Specimen specimen) {
   Anonymise(scrubbed.model);
 
   const Configuration configuration(graph);
-  ConstantScrubber constants(configuration, specimen.model.data_files);
+  ConstantScrubber constants(configuration, loaded.model.data_files);
   TRY(constants.ScrubGraph(graph));
   std::vector<std::string> kept_inputs;
-  for (const auto& [info, value] : std::views::zip(FedInputs(graph), specimen.inputs)) {
+  for (const auto& [info, value] : std::views::zip(FedInputs(graph), loaded.inputs)) {
     const bool is_kept = configuration.HoldsInput(info->name(), value);
     if (is_kept) kept_inputs.push_back(info->name());
     const uint64_t seed = constants.replaced() + scrubbed.inputs.size() + 1;

@@ -19,6 +19,6 @@ struct Scrubbed {
 };
 
 /// Fails for a model whose weights are where they cannot be replaced.
-Expected<Scrubbed> Scrub(Specimen specimen);
+Expected<Scrubbed> Scrub(LoadedTrial loaded);
 
 }  // namespace opgrid

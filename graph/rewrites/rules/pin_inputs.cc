@@ -4,21 +4,21 @@
 // the model is right for its one value only. So the user must name it.
 
 #include "graph/rewrites/registry.h"
-#include "graph/rewrites/workpiece.h"
+#include "graph/rewrites/rewrite_state.h"
 
 namespace opgrid {
 
-Expected<> PinInputs(Workpiece& piece) {
-  for (const std::string& name : piece.pinned) {
-    const auto tested = piece.inputs.find(name);
-    if (tested == piece.inputs.end() || !tested->second.IsNumeric() || tested->second.optional) {
+Expected<> PinInputs(RewriteState& state) {
+  for (const std::string& name : state.pinned) {
+    const auto tested = state.inputs.find(name);
+    if (tested == state.inputs.end() || !tested->second.IsNumeric() || tested->second.optional) {
       return Invalid("'{}' is no input that holds numbers", name);
     }
-    piece.assumed.insert(*tested);
-    piece.narrowings.push_back(std::format("'{}' must be {}; any other value gives wrong outputs",
-                                           name, DescribeElements(tested->second)));
+    state.assumed.insert(*tested);
+    state.restrictions.push_back(std::format("'{}' must be {}; any other value gives wrong outputs",
+                                             name, DescribeElements(tested->second)));
   }
-  if (piece.assumed.empty()) return Invalid("no input is pinned");
+  if (state.assumed.empty()) return Invalid("no input is pinned");
   return {};
 }
 

@@ -10,15 +10,15 @@
 #include "graph/core/attributes.h"
 #include "graph/core/validity.h"
 #include "graph/rewrites/registry.h"
-#include "graph/rewrites/workpiece.h"
+#include "graph/rewrites/rewrite_state.h"
 #include "shared/models/traversal.h"
 
 namespace opgrid {
 
-Expected<> UpsampleToResize(Workpiece& piece) {
+Expected<> UpsampleToResize(RewriteState& state) {
   constexpr int kOpset = 11;
-  if (piece.model.dialect.opsets[""] >= 10) return Invalid("its opset has no Upsample");
-  onnx::ModelProto& model = piece.model.proto;
+  if (state.model.dialect.opsets[""] >= 10) return Invalid("its opset has no Upsample");
+  onnx::ModelProto& model = state.model.proto;
   try {
     model = onnx::version_conversion::ConvertVersion(model, kOpset);
   } catch (const std::exception& error) {
@@ -33,7 +33,7 @@ Expected<> UpsampleToResize(Workpiece& piece) {
       *site.node->add_attribute() = onnx::MakeAttribute(name, std::string(mode));
     }
   }
-  piece.model.dialect = ReadDialect(model);
+  state.model.dialect = ReadDialect(model);
   return {};
 }
 

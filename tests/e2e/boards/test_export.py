@@ -131,10 +131,10 @@ def carried(opgrid, finished):
 
 
 def result_of(export, op):
-    for parcel in (export / "cases").iterdir():
-        model = (parcel / "model.onnx").read_bytes()
+    for payload in (export / "cases").iterdir():
+        model = (payload / "model.onnx").read_bytes()
         if [each for each in ("Relu", "Tanh") if each.encode() in model] == [op]:
-            return export / "results" / parcel.name
+            return export / "results" / payload.name
     raise AssertionError(f"{op} was not exported")
 
 

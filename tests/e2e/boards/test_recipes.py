@@ -1,4 +1,4 @@
-"""The built-in recipes' parcels. Vendors' compilers are real here, and their runtimes are not."""
+"""The built-in recipes' payloads. Vendors' compilers are real here, and their runtimes are not."""
 
 import subprocess
 
@@ -51,7 +51,7 @@ def install(folder, name, script):
 
 
 def export_conv(opgrid, toolchain):
-    """Returns the parcel of the whole model, and its input."""
+    """Returns the payload of the whole model, and its input."""
     graph = (
         "(float[1, 3, 4, 6] x) => (float[1, 2, 4, 6] y) { y = Conv<kernel_shape = [1, 1]>(x, w) }"
     )
@@ -66,26 +66,26 @@ def export_conv(opgrid, toolchain):
     return next((opgrid.folder / "out" / "cases").iterdir()), x
 
 
-def run_step(parcel, path, **variables):
+def run_step(payload, path, **variables):
     subprocess.run(
-        ["sh", "-e", "opgrid/run"], cwd=parcel, env={"PATH": path, **variables}, check=True
+        ["sh", "-e", "opgrid/run"], cwd=payload, env={"PATH": path, **variables}, check=True
     )
-    return np.fromfile(parcel / "output_0.bin", np.float32)
+    return np.fromfile(payload / "output_0.bin", np.float32)
 
 
 @pytest.mark.all_vendors
 def test_rknn_sends_its_compiled_model_and_feeds_it_nhwc(opgrid):
-    parcel, x = export_conv(opgrid, "rknn-board@2.3.2:rk3588")
+    payload, x = export_conv(opgrid, "rknn-board@2.3.2:rk3588")
     (opgrid.folder / "rknnlite").mkdir()
     (opgrid.folder / "rknnlite" / "api.py").write_text(RKNN_LITE)
-    fed = run_step(parcel, busybox_path(opgrid.folder), PYTHONPATH=str(opgrid.folder))
+    fed = run_step(payload, busybox_path(opgrid.folder), PYTHONPATH=str(opgrid.folder))
     assert np.array_equal(fed, x.transpose(0, 2, 3, 1).ravel())
 
 
 @pytest.mark.all_vendors
 def test_horizon_sends_its_compiled_model_and_collects_the_dump(opgrid):
-    parcel, x = export_conv(opgrid, "horizon-board@1.24.3:bayes-e")
-    fed = run_step(parcel, install(opgrid.folder, "hrt_model_exec", HRT_MODEL_EXEC))
+    payload, x = export_conv(opgrid, "horizon-board@1.24.3:bayes-e")
+    fed = run_step(payload, install(opgrid.folder, "hrt_model_exec", HRT_MODEL_EXEC))
     assert np.array_equal(fed, x.ravel())
 
 

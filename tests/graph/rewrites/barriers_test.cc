@@ -28,7 +28,7 @@ TEST(Barriers, Decline) {
 }
 
 TEST(Barriers, GoWhereverTheSameOperatorsMeet) {
-  Workpiece piece{
+  RewriteState piece{
       LoadSketch({13, "float[2] x", {}, "a = Abs(x) b = Exp(a) c = Exp(b) d = Abs(c) y = Exp(d)"})};
   v1::RewriteStep step;
   step.set_rewrite("break-fusion");

@@ -126,7 +126,7 @@ inline Sample WithNansAndInfinities(Sample sample) {
 
 struct Rewriting {
   LoadedModel before;
-  Workpiece after;
+  RewriteState after;
   Expected<v1::AppliedStep> applied;
 
   std::vector<std::string> Ops() {

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the parcel in the working directory, and leaves what came of it in opgrid/result. The
+# Runs the payload in the working directory, and leaves what came of it in opgrid/result. The
 # receipt is written last. A status other than 0 means that the case was not judged.
 #
 # With the argument "down" it runs nothing, and records that the case took the device down.

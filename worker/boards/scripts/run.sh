@@ -15,7 +15,7 @@ count_lines() {
   if [ -f "$1" ]; then wc -l <"$1"; else echo 0; fi
 }
 
-# attempt PARCEL DESTINATION [down] works on a copy, so that no case meets what another left.
+# attempt PAYLOAD DESTINATION [down] works on a copy, so that no case meets what another left.
 attempt() {
   rm -rf work/case "$2"
   cp -R "$1" work/case && chmod -R u+rwx work/case || return 1
@@ -101,9 +101,9 @@ keep_result control || quit 3 "The results cannot be written."
 set -- cases/*/
 number=0
 missing=0
-for parcel; do
-  [ -d "$parcel" ] || continue
-  name=$(basename "$parcel")
+for payload; do
+  [ -d "$payload" ] || continue
+  name=$(basename "$payload")
   number=$((number + 1))
   [ ! -f "results/$name/receipt" ] || continue
   echo "case $number of $#: $name"

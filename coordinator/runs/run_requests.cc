@@ -1,0 +1,128 @@
+#include "coordinator/runs/run_requests.h"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <set>
+
+#include "coordinator/runs/baselines.h"
+#include "coordinator/runs/dependent_runs.h"
+#include "coordinator/runs/matrix.h"
+#include "coordinator/runs/supply.h"
+#include "report/analysis/suite_name.h"
+#include "shared/base/text.h"
+#include "shared/results/blob_references.h"
+#include "shared/results/verdict.h"
+#include "shared/toolchain_id/toolchain_id.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kRunIdDigits = 12;
+
+Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
+  if (submission.models().empty() != submission.has_errand()) {
+    return Invalid("{}", submission.has_errand()
+                             ? "a submission with `errand` takes the models of that run"
+                             : "the submission has no model");
+  }
+  if (submission.toolchains().empty()) return Invalid("the submission has no toolchain");
+  if (!submission.suite().empty()) TRY(CheckSuiteName(submission.suite()));
+  std::set<std::string_view> toolchains;
+  for (const std::string& toolchain : submission.toolchains()) {
+    TRY(ToolchainId::Parse(toolchain));
+    if (!toolchains.insert(toolchain).second) return Invalid("{} is listed twice", toolchain);
+  }
+  std::set<std::string_view> names;
+  for (const v1::ModelSource& model : submission.models()) {
+    if (!names.insert(model.name()).second) return Invalid("two models are named {}", model.name());
+    for (const v1::ExternalFile& file : model.external_files()) {
+      if (StaysInside(file.location())) continue;
+      return Invalid("{}: the data path '{}' leaves the model's folder", model.name(),
+                     file.location());
+    }
+  }
+  Digests digests;
+  AddBlobs(submission, digests);
+  for (const std::string& digest : digests) {
+    if (!blobs.Touch(digest)) return Invalid("blob '{:.64}' was not uploaded", digest);
+  }
+  return {};
+}
+
+Expected<> CheckRoomFor(const std::string& run, Farm& farm) {
+  const auto unfinished = TRY(farm.runs.List(RunStore::Which::kUnfinished));
+  // A repeated request makes no new run.
+  if (unfinished.size() < farm.settings.max_unfinished_runs ||
+      std::ranges::contains(unfinished, run)) {
+    return {};
+  }
+  return Full("it is at its limit of {}; wait, or cancel one",
+              Count(farm.settings.max_unfinished_runs, "unfinished run"));
+}
+
+}  // namespace
+
+Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
+                                const std::string& request_id) {
+  TRY(Check(submission, farm.blobs));
+  if (submission.has_errand()) TRY(PlanOfParent(farm, submission.errand()));
+  v1::Run run;
+  run.set_id(request_id.empty() ? RandomHex(kRunIdDigits)
+                                : DigestOf(request_id).substr(0, kRunIdDigits));
+  TRY(CheckRoomFor(run.id(), farm));
+  run.set_suite(submission.suite());
+  run.set_baseline(TRY(ResolveBaseline(farm, submission)));
+  for (const v1::ModelSource& model : submission.models()) run.add_models(model.name());
+  for (const std::string& toolchain : submission.toolchains()) {
+    run.add_toolchains()->set_toolchain(toolchain);
+  }
+  const std::string stored = TRY(farm.blobs.PutMessage(submission));
+  Digests blobs = {stored};
+  AddBlobs(submission, blobs);
+  if (farm.settings.sync) TRY(farm.blobs.Sync(blobs));
+  TRY(farm.runs.Create(run, stored));
+  spdlog::info("run {} submitted: {} on {}", run.id(), Count(run.models_size(), "model"),
+               Join(submission.toolchains()));
+  return run.id();
+}
+
+Expected<StoredRun> FindRun(Farm& farm, const std::string& name) {
+  if (name != "last") return farm.runs.Load(name);
+  const std::vector<std::string> newest = TRY(farm.runs.List(RunStore::Which::kAll, 1));
+  if (newest.empty()) return NotFound("there are no runs yet");
+  return farm.runs.Load(newest.front());
+}
+
+Expected<v1::Run> DescribeRun(Farm& farm, const StoredRun& stored) {
+  v1::Run run = stored.run;
+  if (IsFinal(run.state())) return run;
+  const auto submission = TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission));
+  const std::vector<v1::Offer> offers = TRY(farm.workers.Offers(submission.pool()));
+  for (v1::ToolchainProgress& progress : *run.mutable_toolchains()) {
+    const Supply supply = FindSupply(offers, progress.toolchain(), progress.fingerprint());
+    progress.set_unserved(supply.ready == nullptr && !supply.coming && supply.fault.empty());
+  }
+  return run;
+}
+
+Expected<v1::Report> ReportRun(Farm& farm, const StoredRun& stored) {
+  if (!stored.report.empty()) {
+    auto report = TRY(farm.blobs.ReadMessage<v1::Report>(stored.report));
+    *report.mutable_run() = stored.run;
+    return report;
+  }
+  v1::Plan plan;
+  if (!stored.plan.empty()) plan = TRY(farm.blobs.ReadMessage<v1::Plan>(stored.plan));
+  Replay replay = TRY(Replay::Load(farm.runs, stored));
+  // A run that ended just now has taken its results along into its report.
+  if (const StoredRun now = TRY(farm.runs.Load(stored.run.id())); !now.report.empty()) {
+    return ReportRun(farm, now);
+  }
+  Derivations derivations(farm.blobs, stored.run.id());
+  auto submission = TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission));
+  submission.set_no_reduce(true);
+  return BuildMatrix(stored.run, ContextFor(submission, plan, replay, derivations, farm.blobs));
+}
+
+}  // namespace opgrid
