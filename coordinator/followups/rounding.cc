@@ -16,14 +16,11 @@ Expected<Standing> ExcuseRounding(Cell& cell, const FollowUpContext& context) {
   request.set_trial(cell.trial);
   request.mutable_rounding()->set_precision(precision);
   *request.mutable_rounding()->mutable_outputs() = result.outputs();
-  const auto attempt = AskDerived(cell.toolchain, request, context);
-  if (!attempt) return Standing::kWaiting;
-  if (attempt->derived.has_obstacle()) return Standing::kDone;
-
-  const v1::Verdict verdict = attempt->result.verdict();
-  if (verdict == v1::VERDICT_ERROR) {
-    Overrule(result, verdict, attempt->result.message());
-  } else if (!IsFinding(verdict)) {
+  const std::optional<v1::Derived> derived = context.derivations.Ask(request);
+  if (!derived) return Standing::kWaiting;
+  if (derived->has_failure()) {
+    Overrule(result, v1::VERDICT_ERROR, derived->failure());
+  } else if (derived->has_judged() && !IsFinding(derived->judged().verdict())) {
     Overrule(result, v1::VERDICT_INCONCLUSIVE,
              std::format("rounding to {} explains the difference", WordFor(precision)));
   }

@@ -1,1 +1,1 @@
-opgrid_library(LINKS graph_rewrites graph_versions shared_results)
+opgrid_library(LINKS graph_rewrites graph_versions)

@@ -1,6 +1,5 @@
 // Measures, element by element, how far the reference's outputs move when its inputs, weights and
-// activations are rounded. The worker alone knows the tolerances, so what is left unexplained goes
-// back to it.
+// activations are rounded. The toolchain's outputs are then judged again, with that much allowed.
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +10,7 @@
 #include "graph/core/operators.h"
 #include "graph/deriving/derive.h"
 #include "graph/sharding/sensitivity.h"
+#include "shared/compare/outputs.h"
 #include "shared/models/value_blobs.h"
 #include "shared/models/value_proto.h"
 
@@ -221,7 +221,8 @@ Expected<v1::Derived> AllowForRounding(LoadedTrial loaded, const v1::Rounding& r
                 context.blobs));
   }
   v1::Derived derived;
-  derived.set_trial(TRY(context.blobs.PutMessage(trial)));
+  *derived.mutable_judged() = TRY(JudgeStoredOutputs(trial, {std::from_range, rounding.outputs()},
+                                                     rounding.precision(), context.blobs));
   return derived;
 }
 

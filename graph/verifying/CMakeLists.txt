@@ -1,1 +1,1 @@
-opgrid_library(LINKS graph_sharding)
+opgrid_library(LINKS graph_sharding shared_compare)

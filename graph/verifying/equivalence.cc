@@ -13,61 +13,6 @@ namespace {
 
 using enum Likeness::Kind;
 
-/// From here on a value more likely masks others than sets their scale.
-constexpr double kMaskMagnitude = 1e4;
-
-/// The largest magnitude that is no mask. If there is none, the smallest.
-double ScaleOf(const std::vector<double>& numbers) {
-  double largest = 0;
-  double smallest_mask = 0;
-  for (const double number : numbers) {
-    const double size = std::abs(number);
-    if (size < kMaskMagnitude) {
-      largest = std::max(largest, size);
-    } else if (std::isfinite(size) && (smallest_mask == 0 || size < smallest_mask)) {
-      smallest_mask = size;
-    }
-  }
-  return largest > 0 ? largest : std::min(smallest_mask, kMaskMagnitude);
-}
-
-/// `slack` is added to the usual tolerance.
-Likeness CompareNumbers(const Value& expected, const Value& actual, bool half, double slack) {
-  const std::vector<double> wanted = Numbers(expected);
-  const double relative = expected.IsFloat() ? (half ? 1e-2 : 1e-3) : 0;
-  const double absolute = slack + relative / 10 * ScaleOf(wanted);
-  Likeness likeness{kWithinRounding};
-  for (const auto [a, b] : std::views::zip(wanted, Numbers(actual))) {
-    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
-    const double error = std::abs(a - b);
-    if (!std::isfinite(error) || error > absolute + relative * std::abs(a)) {
-      return {kDifferent, std::format("holds {:.7g} in place of {:.7g}", b, a)};
-    }
-    likeness.largest_error = std::max(likeness.largest_error, error);
-  }
-  // Doubles hide a difference in the last bits of a 64-bit integer.
-  if (!expected.IsFloat() && likeness.largest_error == 0) return {kDifferent, "has other values"};
-  return likeness;
-}
-
-Likeness CompareValues(const Value& expected, const Value& actual, const Doubts& doubts,
-                       double slack) {
-  const auto form = [](const Value& value) {
-    return value.absent ? "absent" : DescribeType(value) + " " + DescribeShape(value);
-  };
-  if (form(expected) != form(actual)) {
-    return {kDifferent, std::format("is {} in place of {}", form(actual), form(expected))};
-  }
-  Likeness likeness;
-  for (const auto& [a, b] : std::views::zip(expected.elements, actual.elements)) {
-    likeness.Add(CompareValues(a, b, doubts, slack));
-  }
-  if (!expected.IsTensor() || expected.data.view == actual.data.view) return likeness;
-  if (!expected.IsNumeric()) return {kDifferent, "holds other strings"};
-  const bool half = expected.element().bits <= 16 || doubts.precision > v1::PRECISION_FLOAT32;
-  return CompareNumbers(expected, actual, half, slack);
-}
-
 bool TellsNothing(const Value& value) {
   if (!value.IsNumeric()) return false;
   if (!value.IsFloat()) return value.count() == 0;
@@ -95,13 +40,6 @@ double Evaluation::NoiseOf(size_t output) {
   return NoiseBetween(outputs_[output].value(), shaken_[output].value());
 }
 
-void Likeness::Add(const Likeness& other) {
-  largest_error = std::max(largest_error, other.largest_error);
-  if (other.kind <= kind) return;
-  kind = other.kind;
-  reason = other.reason;
-}
-
 Likeness CompareOutput(const std::string& name, const Datum& expected, const Datum& actual,
                        const std::function<double()>& noise) {
   const auto about = [&](Likeness::Kind kind, std::string_view fact) {
@@ -118,11 +56,15 @@ Likeness CompareOutput(const std::string& name, const Datum& expected, const Dat
     if (doubts->invented) return about(kUnknown, "depends on an operator without a reference");
     if (doubts->random) return about(kUnknown, "is random");
   }
-  Likeness likeness = CompareValues(expected.value(), actual.value(), expected.doubts, 0);
+  const auto compare = [&](double slack) {
+    return CompareValues(expected.value(), actual.value(), ToleranceOfEdit,
+                         expected.doubts.precision > v1::PRECISION_FLOAT32, slack);
+  };
+  Likeness likeness = compare(0);
   if (likeness.kind == kDifferent && expected.doubts.rounded) {
     const double slack = expected.doubts.step * 1.001 + noise();
     if (std::isinf(slack)) return about(kUnknown, "changes with the least rounding error");
-    likeness = CompareValues(expected.value(), actual.value(), expected.doubts, slack);
+    likeness = compare(slack);
   }
   if (likeness.kind == kDifferent) return about(kDifferent, likeness.reason);
   if (TellsNothing(expected.value())) return about(kUnknown, "holds no number on these inputs");

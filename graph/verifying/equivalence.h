@@ -10,6 +10,7 @@
 #include "graph/sharding/datum.h"
 #include "graph/sharding/inputs.h"
 #include "graph/sharding/walker.h"
+#include "graph/verifying/likeness.h"
 
 // Whether two models give the same values on the reference.
 namespace opgrid {
@@ -37,24 +38,6 @@ class Evaluation {
   Sample sample_;
   Data outputs_;
   Data shaken_;
-};
-
-struct Likeness {
-  /// From best to worst.
-  enum class Kind {
-    kIdentical,
-    kWithinRounding,
-    kUnknown,  ///< Some output could not be judged, and none that could be differs.
-    kDifferent,
-  };
-
-  Kind kind = Kind::kIdentical;
-  /// Why it is unknown, or what differs.
-  std::string reason;
-  double largest_error = 0;
-
-  /// Keeps the worse of the two.
-  void Add(const Likeness& other);
 };
 
 /// Compares one output of each model. `noise` is asked only if the usual tolerance is not enough.

@@ -4,29 +4,20 @@
 #include <cmath>
 #include <ranges>
 
-#include "graph/sharding/sensitivity.h"
+#include "graph/verifying/likeness.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_blobs.h"
 
 namespace opgrid {
+
 namespace {
 
-/// Both come from the reference, so only another kernel's order of summing may set them apart.
-bool Agree(const Value& expected, const Value& actual, double slack) {
-  if (expected.absent || actual.absent) return expected.absent == actual.absent;
-  if (!expected.IsTensor() || !actual.IsTensor()) {
-    return expected.kind == actual.kind &&
-           std::ranges::equal(expected.elements, actual.elements,
-                              [&](const Value& a, const Value& b) { return Agree(a, b, slack); });
-  }
-  if (expected.type != actual.type || expected.shape != actual.shape) return false;
-  if (expected.data.view == actual.data.view) return true;
-  if (!expected.IsNumeric()) return false;
-  const double relative = expected.element().bits > 16 ? 1e-5 : 2e-3;
-  const double allowed = slack + (expected.IsFloat() ? relative * LargestMagnitude(expected) : 0);
-  return std::ranges::equal(Numbers(expected), Numbers(actual), [&](double a, double b) {
-    return a == b || std::abs(a - b) <= allowed || (std::isnan(a) && std::isnan(b));
-  });
+/// A stored value does not say whether it is an optional, nor what an empty one would hold.
+Value AsStored(Value value) {
+  value.optional = false;
+  if (!value.IsTensor()) value.type = kFloat32;
+  for (Value& element : value.elements) element = AsStored(std::move(element));
+  return value;
 }
 
 }  // namespace
@@ -81,7 +72,10 @@ Expected<std::string> StoreVerified(Draft draft, const LoadedTrial& origin,
     if (actual.missing || actual.doubts.invented) return Invalid("the reference cannot run it");
     if (expected.shape_only()) continue;
     const Value value = TRY(LoadValue(expected.value(), context.blobs));
-    if (!Agree(value, actual.value(), expected.step() + expected.noise())) {
+    const Likeness likeness =
+        CompareValues(AsStored(value), AsStored(actual.value()), ToleranceOfDerivedTrial, false,
+                      expected.step() + expected.noise());
+    if (likeness.kind == Likeness::Kind::kDifferent) {
       return Invalid("it would give other outputs on the reference");
     }
   }

@@ -1,1 +1,1 @@
-opgrid_library(LINKS shared_results shared_tensors)
+opgrid_library(LINKS shared_blobs shared_results shared_tensors)

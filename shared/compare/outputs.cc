@@ -35,6 +35,7 @@ void Merge(Difference& total, Difference part) {
   v1::ErrorFigures& sum = *total.figures;
   sum.set_largest_error(std::max(sum.largest_error(), part.figures->largest_error()));
   sum.set_cosine_similarity(std::min(sum.cosine_similarity(), part.figures->cosine_similarity()));
+  sum.set_elements_not_finite(sum.elements_not_finite() + part.figures->elements_not_finite());
   sum.set_elements(sum.elements() + part.figures->elements());
   sum.set_elements_outside_tolerance(sum.elements_outside_tolerance() +
                                      part.figures->elements_outside_tolerance());
@@ -114,6 +115,25 @@ Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoad
     Merge(comparison.difference, std::move(difference));
   }
   return comparison;
+}
+
+v1::Result ToResult(const Difference& difference) {
+  v1::Result result = MakeResult(difference.verdict, difference.message);
+  result.set_stage(v1::STAGE_COMPARE);
+  if (difference.figures) *result.mutable_figures() = *difference.figures;
+  if (difference.profile && difference.verdict == v1::VERDICT_MISMATCH) {
+    *result.mutable_profile() = *difference.profile;
+  }
+  return result;
+}
+
+Expected<v1::Result> JudgeStoredOutputs(v1::Trial trial, const std::vector<v1::NamedValue>& outputs,
+                                        v1::Precision precision, const BlobStore& blobs) {
+  google::protobuf::erase_if(*trial.mutable_outputs(), [&](const v1::ExpectedOutput& expected) {
+    return !std::ranges::contains(outputs, expected.name(), &v1::NamedValue::name);
+  });
+  const DataLoader load = [&](const std::string& digest) { return blobs.Read(digest); };
+  return ToResult(TRY(CompareOutputs(trial, load, outputs, load, precision)).difference);
 }
 
 }  // namespace opgrid

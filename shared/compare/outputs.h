@@ -6,6 +6,7 @@
 
 #include "opgrid/v1/trial.pb.h"
 #include "shared/base/error.h"
+#include "shared/blobs/blob_store.h"
 #include "shared/compare/tensors.h"
 
 namespace opgrid {
@@ -24,5 +25,13 @@ struct OutputComparison {
 Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
                                           const std::vector<v1::NamedValue>& outputs,
                                           const DataLoader& load_actual, v1::Precision precision);
+
+/// The verdict, the message and the figures, as a result holds them.
+v1::Result ToResult(const Difference& difference);
+
+/// Judges outputs that a result has kept, so the toolchain need not run again. The trial may expect
+/// other values than it did then. Outputs that were not kept are passed over.
+Expected<v1::Result> JudgeStoredOutputs(v1::Trial trial, const std::vector<v1::NamedValue>& outputs,
+                                        v1::Precision precision, const BlobStore& blobs);
 
 }  // namespace opgrid

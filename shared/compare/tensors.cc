@@ -5,7 +5,6 @@
 #include <format>
 #include <ranges>
 
-#include "shared/compare/error_profile.h"
 #include "shared/tensors/layout.h"
 
 namespace opgrid {
@@ -55,6 +54,7 @@ class Tally {
     if (wrong_ == 0 && !is_off_overall) return difference;
 
     difference.verdict = v1::VERDICT_MISMATCH;
+    if (wrong_ > 0) difference.worst = Read(worst_);
     difference.message =
         wrong_ > 0 ? DescribeWorst()
                    : std::format("the error's norm is {:.3g} of the reference's", overall);
@@ -101,6 +101,7 @@ class Tally {
     }
     if (!reading->IsWrong()) return;
     if (std::abs(want) > allowance_.tolerance.largest_value) ++wrong_out_of_range_;
+    if (!std::isfinite(want) || !std::isfinite(got)) ++wrong_not_finite_;
     if (++wrong_ == 1 || error > worst_error_) {
       worst_error_ = error;
       worst_ = index;
@@ -186,6 +187,7 @@ class Tally {
     figures.set_cosine_similarity(static_cast<double>(norms > 0 ? products_ / norms : both_zero));
     figures.set_elements(expected_.Numbers());
     figures.set_elements_outside_tolerance(wrong_);
+    figures.set_elements_not_finite(wrong_not_finite_);
     return figures;
   }
 
@@ -197,6 +199,7 @@ class Tally {
 
   uint64_t wrong_ = 0;
   uint64_t wrong_out_of_range_ = 0;
+  uint64_t wrong_not_finite_ = 0;
   uint64_t worst_ = 0;
   Number worst_error_ = 0;
   Number largest_error_ = 0;

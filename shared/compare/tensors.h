@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "opgrid/v1/result.pb.h"
+#include "shared/compare/error_profile.h"
 #include "shared/compare/tolerance.h"
 #include "shared/tensors/tensor_view.h"
 
@@ -26,6 +27,8 @@ struct Difference {
   std::optional<v1::ErrorFigures> figures;
   /// Of a mismatch in numbers or in shape.
   std::optional<v1::ErrorProfile> profile;
+  /// The number that is most wrong, if any is.
+  std::optional<Reading> worst;
 };
 
 Difference CompareTensors(const TensorView& expected, const TensorView& actual,

@@ -28,7 +28,9 @@ Tolerance ForOneCase(v1::Precision precision) {
 }
 
 bool HasFloatInput(const v1::Trial& trial) {
-  return std::ranges::any_of(trial.inputs(), [](const v1::NamedValue& input) {
+  return std::ranges::any_of(trial.inputs(), [&](const v1::NamedValue& input) {
+    // The glue's float input must not excuse an operator that has only integers.
+    if (std::ranges::contains(trial.glue(), input.name())) return false;
     const ElementType* type = FindElementType(input.value().tensor().element_type());
     return type != nullptr && type->kind == ElementType::Kind::kFloat;
   });
@@ -70,6 +72,16 @@ Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& outp
   // In one operator, only a toolchain that rounds float inputs further can flip an integer.
   if (!trial.whole_model() && (toolchain <= own || !HasFloatInput(trial))) tolerance.flips = 0;
   return tolerance;
+}
+
+Tolerance ToleranceOfEdit(bool is_half) {
+  const double relative = is_half ? 1e-2 : 1e-3;
+  return {.relative = relative, .of_scale = relative / 10, .of_mask = relative};
+}
+
+Tolerance ToleranceOfDerivedTrial(bool is_half) {
+  const double share = is_half ? 2e-3 : 1e-5;
+  return {.of_scale = share, .of_mask = share};
 }
 
 Number AbsoluteTolerance(const Tolerance& tolerance, const TensorView& reference,

@@ -29,6 +29,14 @@ struct Tolerance {
 Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
                           v1::Precision toolchain);
 
+// These two are for outputs that both come from the reference. `is_half` says that some of the
+// arithmetic has 16 bits or fewer.
+
+/// An edit or a rewrite may compute in another way.
+Tolerance ToleranceOfEdit(bool is_half);
+/// A derived trial has the same operators, so only another order of summing may show.
+Tolerance ToleranceOfDerivedTrial(bool is_half);
+
 /// The magnitude from which a value is a mask, such as -1e9 among attention scores. Infinity for a
 /// tensor that has none.
 Number MaskThreshold(const TensorView& reference);

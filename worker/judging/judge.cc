@@ -64,14 +64,9 @@ Expected<Task> LayOut(const JudgeContext& context, const v1::Trial& trial, const
 }
 
 Expected<> CheckOutputs(const JudgeContext& context, const Task& task, Answer& answer) {
-  // The glue's float input must not excuse an operator that has only integers.
-  v1::Trial trial = task.trial;
-  google::protobuf::erase_if(*trial.mutable_inputs(), [&](const v1::NamedValue& input) {
-    return std::ranges::contains(trial.glue(), input.name());
-  });
   OutputComparison comparison = TRY(CompareOutputs(
-      trial, [&](const std::string& digest) { return context.blobs.Read(digest); }, answer.outputs,
-      [&](const std::string& file) { return ReadFile(task.folder / file); },
+      task.trial, [&](const std::string& digest) { return context.blobs.Read(digest); },
+      answer.outputs, [&](const std::string& file) { return ReadFile(task.folder / file); },
       context.toolchain.Abilities().precision()));
   Difference& difference = comparison.difference;
   if (difference.verdict == v1::VERDICT_MISMATCH && !answer.doubt.empty()) {
@@ -80,12 +75,7 @@ Expected<> CheckOutputs(const JudgeContext& context, const Task& task, Answer& a
     comparison.wrong.clear();
   }
   v1::Result& result = answer.result;
-  result.MergeFrom(MakeResult(difference.verdict, difference.message));
-  result.set_stage(v1::STAGE_COMPARE);
-  if (difference.figures) *result.mutable_figures() = *difference.figures;
-  if (difference.profile && difference.verdict == v1::VERDICT_MISMATCH) {
-    *result.mutable_profile() = *difference.profile;
-  }
+  result.MergeFrom(ToResult(difference));
   for (v1::NamedValue& output : comparison.wrong) {
     TRY(MoveTensors(*output.mutable_value(), [&](const std::string& file) {
       return context.blobs.PutFile(task.folder / file);
