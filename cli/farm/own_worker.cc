@@ -1,7 +1,5 @@
 #include "cli/farm/own_worker.h"
 
-#include <re2/re2.h>
-
 #include <cstdlib>
 
 #include "cli/farm/await_run.h"
@@ -9,6 +7,7 @@
 #include "cli/farm/supervisor.h"
 #include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
+#include "shared/base/user_news.h"
 #include "shared/terminal/terminal.h"
 
 namespace opgrid {
@@ -30,6 +29,7 @@ Command WorkerCommand(const OwnWorker& worker, const std::string& address) {
   Command command{.arguments = {ProgramPath("opgrid-worker"), "--server", address, "--pool",
                                 worker.pool, "--jobs", std::to_string(worker.jobs), "--drain", "0"},
                   .grace = std::chrono::seconds(10)};
+  command.environment[kUserNewsVariable] = "1";
   for (const std::string& toolchain : flags.toolchains) {
     command.arguments.push_back("--toolchain=" + toolchain);
   }
@@ -44,8 +44,7 @@ Command WorkerCommand(const OwnWorker& worker, const std::string& address) {
 
 /// A board that is being reset would otherwise look like a run that hangs.
 void RelayBoardNews(std::string_view line) {
-  static const RE2 news(R"( warning: (board .*))");
-  if (std::string text; RE2::PartialMatch(line, news, &text)) Say(text);
+  if (line.starts_with(kUserNewsPrefix)) Say(line.substr(kUserNewsPrefix.size()));
 }
 
 /// Returns whether the run ended by itself. The worker has reported all that it finished.

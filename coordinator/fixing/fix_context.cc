@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coordinator/followups/questions.h"
 #include "shared/base/text.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
@@ -37,19 +38,18 @@ bool HasLessOnCpu(const v1::Result& result, const v1::Result& than) {
          (Works(result.verdict()) && result.on_cpu_size() < than.on_cpu_size());
 }
 
-FixContext::FixContext(std::string toolchain, const v1::FixRequest& request,
-                       const FollowUpContext& context)
+FixContext::FixContext(std::string toolchain, const FollowUpContext& context)
     : toolchain_(std::move(toolchain)),
-      request_(request),
+      request_(context.submission.fix()),
       context_(context),
-      most_jobs_(request.budget() == 0 ? kDefaultFixJobs : request.budget()),
+      most_jobs_(request_.budget() == 0 ? kDefaultFixJobs : request_.budget()),
       budget_(most_jobs_) {}
 
 bool FixContext::IsGood(const v1::Result& result) const {
   return request_.no_fallback() ? result.verdict() == v1::VERDICT_PASS : Works(result.verdict());
 }
 
-Expected<Revision> FixContext::Open(const v1::Model& model) {
+Eventually<Revision> FixContext::Open(const v1::Model& model) {
   Revision revision;
   *revision.plan.add_models() = model;
   std::set<std::string> ids;
@@ -64,13 +64,13 @@ Expected<Revision> FixContext::Open(const v1::Model& model) {
   return revision;
 }
 
-Expected<Revised> FixContext::Revise(const std::string& trial,
-                                     const std::vector<v1::RewriteStep>& steps) {
+Eventually<Revised> FixContext::Revise(const std::string& trial,
+                                       const std::vector<v1::RewriteStep>& steps) {
   v1::Derivation request;
   request.set_trial(trial);
   request.mutable_rewriting()->mutable_steps()->Assign(steps.begin(), steps.end());
   *request.mutable_rewriting()->mutable_pinned() = request_.pinned();
-  const v1::Derived derived = TRY(AwaitDerived(request, context_));
+  const v1::Derived derived = TRY(DeriveOrFail(request, context_));
   if (!derived.has_trial()) return Revised(std::unexpect, derived.obstacle());
 
   auto rewritten = TRY(context_.blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
@@ -80,11 +80,11 @@ Expected<Revised> FixContext::Revise(const std::string& trial,
   return Revised(std::move(revision));
 }
 
-Expected<v1::Result> FixContext::Judge(const v1::Model& model, const std::string& trial) {
-  return Await({.toolchain = toolchain_, .whole_model = &model, .trial = trial}, context_.plan);
+Eventually<v1::Result> FixContext::Judge(const v1::Model& model, const std::string& trial) {
+  return Decide({.toolchain = toolchain_, .whole_model = &model, .trial = trial}, context_.plan);
 }
 
-Expected<v1::Result> FixContext::Await(Cell cell, const v1::Plan& plan) {
+Eventually<v1::Result> FixContext::Decide(Cell cell, const v1::Plan& plan) {
   if (counted_trials_.insert(cell.trial).second) {
     if (is_searching_ && budget_.spent() >= most_jobs_) {
       counted_trials_.erase(cell.trial);
@@ -93,25 +93,20 @@ Expected<v1::Result> FixContext::Await(Cell cell, const v1::Plan& plan) {
     }
     budget_.Charge(1);
   }
-  std::optional<v1::Result> result =
-      TRY(Conclude(std::move(cell), {plan, context_.replay, context_.derivations, context_.blobs}));
-  if (!result) return Outstanding();
-  if (result->verdict() == v1::VERDICT_ERROR) return Failed("{}", result->message());
-  return *std::move(result);
+  v1::Result result = TRY(DecideCell(std::move(cell), {context_.submission, plan, context_.answers,
+                                                       context_.blobs, context_.cell_follow_ups}));
+  if (result.verdict() == v1::VERDICT_ERROR) return Failed("{}", result.message());
+  return result;
 }
 
-Expected<std::vector<FailingCase>> FixContext::FindFailures(const Revision& revision) {
-  // All are asked for before any is waited for, so that they run side by side.
-  Expected<> all;
+Eventually<std::vector<FailingCase>> FixContext::FindFailures(const Revision& revision) {
+  Eventually<> all;
   for (const v1::Case& one : revision.plan.cases()) {
     if (case_results_.contains(one.id())) continue;
-    Expected<v1::Result> result =
-        Await({.toolchain = toolchain_, .single_case = &one, .trial = one.trial()}, revision.plan);
-    if (result) {
-      case_results_[one.id()] = *std::move(result);
-    } else if (all || IsOutstanding(result.error())) {
-      all = std::unexpected(result.error());
-    }
+    Eventually<v1::Result> result =
+        Decide({.toolchain = toolchain_, .single_case = &one, .trial = one.trial()}, revision.plan);
+    Gather(all, result);
+    if (result) case_results_[one.id()] = *std::move(result);
   }
   TRY(all);
 
@@ -137,17 +132,17 @@ Expected<std::vector<FailingCase>> FixContext::FindFailures(const Revision& revi
   return failures;
 }
 
-Expected<bool> FixContext::IsCured(const Revision& revision) {
+Eventually<bool> FixContext::IsCured(const Revision& revision) {
   return IsGood(revision.whole) && TRY(FindFailures(revision)).empty();
 }
 
-Expected<v1::Result> FixContext::FindCulprit(const Revision& revision) {
+Eventually<v1::Result> FixContext::FindCulprit(const Revision& revision) {
   const size_t left = most_jobs_ - std::min(most_jobs_, budget_.spent());
   Budget share(std::min(left, kJobsForACulprit));
   Cell cell{toolchain_, nullptr, &revision.model(), revision.model().trial(), revision.whole};
-  const Expected<> reduced = Reduce(cell, share, context_);
-  if (!reduced && IsOutstanding(reduced.error())) return Outstanding();
-  if (!reduced) cell.result.set_reduction_note(ValidUtf8(reduced.error().message));
+  const Eventually<> reduced = Reduce(cell, share, context_);
+  if (IsNotYet(reduced)) return NotYet();
+  if (!reduced) cell.result.set_reduction_note(ValidUtf8(reduced.error().failure->message));
   budget_.Charge(share.spent());
   is_out_of_budget_ = is_out_of_budget_ || (!reduced && share.spent() >= left);
   return std::move(cell.result);

@@ -39,38 +39,37 @@ struct FailingCase {
   std::vector<v1::Node> nodes;
 };
 
-/// Gets what one fix needs from opgrid-graph and from the toolchain, and counts the jobs. An error
-/// says that an answer is outstanding, that the budget is spent, or that our infrastructure failed.
+/// Gets what one fix needs from opgrid-graph and from the toolchain, and counts the jobs. A failure
+/// says that the budget is spent, or that our infrastructure failed.
 class FixContext {
  public:
-  FixContext(std::string toolchain, const v1::FixRequest& request, const FollowUpContext& context);
+  FixContext(std::string toolchain, const FollowUpContext& context);
 
   /// The model as submitted. Its jobs are the run's own, and do not count.
-  Expected<Revision> Open(const v1::Model& model);
+  Eventually<Revision> Open(const v1::Model& model);
   /// The steps' causes are left for the caller to fill in.
-  Expected<Revised> Revise(const std::string& trial, const std::vector<v1::RewriteStep>& steps);
+  Eventually<Revised> Revise(const std::string& trial, const std::vector<v1::RewriteStep>& steps);
   /// `model` says what the follow-ups need to know.
-  Expected<v1::Result> Judge(const v1::Model& model, const std::string& trial);
+  Eventually<v1::Result> Judge(const v1::Model& model, const std::string& trial);
   /// Its findings. If it works, only the cases that are wrong alone, and what runs on the CPU if
   /// that is not wanted.
-  Expected<std::vector<FailingCase>> FindFailures(const Revision& revision);
+  Eventually<std::vector<FailingCase>> FindFailures(const Revision& revision);
   /// The whole model's result, with a culprit or a note on why there is none.
-  Expected<v1::Result> FindCulprit(const Revision& revision);
+  Eventually<v1::Result> FindCulprit(const Revision& revision);
 
   /// Whether the result is what the user asked for.
   bool IsGood(const v1::Result& result) const;
   /// Good, and with no node that is wrong alone: the tested inputs may hide one, as behind a gate.
-  Expected<bool> IsCured(const Revision& revision);
+  Eventually<bool> IsCured(const Revision& revision);
   /// From here on, jobs are counted but never refused.
   void EndSearch() { is_searching_ = false; }
 
   bool is_out_of_budget() const { return is_out_of_budget_; }
   size_t jobs() const { return budget_.spent(); }
   const v1::FixRequest& request() const { return request_; }
-  const FollowUpContext& context() const { return context_; }
 
  private:
-  Expected<v1::Result> Await(Cell cell, const v1::Plan& plan);
+  Eventually<v1::Result> Decide(Cell cell, const v1::Plan& plan);
 
   const std::string toolchain_;
   const v1::FixRequest& request_;

@@ -39,7 +39,7 @@ v1::RewriteStep MakeStep(const RewriteEntry& rewrite) {
 
 }  // namespace
 
-Expected<> FixSearch::Run() {
+Eventually<> FixSearch::Run() {
   while (!TRY(context_.IsCured(current_))) {
     std::optional<Revision> next = TRY(Advance());
     if (!next) break;
@@ -96,7 +96,7 @@ FixSearch::Next FixSearch::CureWith(const RewriteEntry& rewrite, const Revision&
 }
 
 /// Decides whether a rewrite helped, after curing what it brought in.
-Expected<Revised> FixSearch::Settle(const Revision& from, Revision next, int depth) {
+Eventually<Revised> FixSearch::Settle(const Revision& from, Revision next, int depth) {
   const std::vector<FailingCase> before = TRY(context_.FindFailures(from));
   if (context_.IsGood(from.whole)) {
     if (!context_.IsGood(next.whole))
@@ -154,9 +154,9 @@ FixSearch::Next FixSearch::CureCulprit() {
   return std::nullopt;
 }
 
-Expected<std::vector<int>> FixSearch::TryOnCulprit(const RewriteEntry& rewrite,
-                                                   const v1::Culprit& culprit) {
-  const auto cures = [&](const std::vector<int>& chosen) -> Expected<bool> {
+Eventually<std::vector<int>> FixSearch::TryOnCulprit(const RewriteEntry& rewrite,
+                                                     const v1::Culprit& culprit) {
+  const auto cures = [&](const std::vector<int>& chosen) -> Eventually<bool> {
     v1::RewriteStep step = MakeStep(rewrite);
     for (const int index : chosen) step.add_paths(std::to_string(index));
     const Revised revised = TRY(context_.Revise(culprit.trial(), {step}));
@@ -195,8 +195,8 @@ FixSearch::Next FixSearch::RewriteAll(RewriteScope scope) {
   return std::nullopt;
 }
 
-Expected<Revised> FixSearch::Extend(const Revision& from, const v1::RewriteStep& step,
-                                    const v1::Result& cause) {
+Eventually<Revised> FixSearch::Extend(const Revision& from, const v1::RewriteStep& step,
+                                      const v1::Result& cause) {
   Revised next = TRY(context_.Revise(from.model().trial(), {step}));
   if (next) {
     next->steps.back().cause = cause;
@@ -209,7 +209,7 @@ bool FixSearch::IsAllowed(const RewriteEntry& rewrite) const {
   return !std::ranges::contains(context_.request().without(), rewrite.name);
 }
 
-Expected<std::vector<v1::Remainder>> FixSearch::ListRemainders(const Revision& revision) {
+Eventually<std::vector<v1::Remainder>> FixSearch::ListRemainders(const Revision& revision) {
   std::vector<v1::Remainder> remainders;
   const auto add = [&](const std::string& id, const v1::Result& result) -> v1::Remainder& {
     v1::Remainder& remainder = remainders.emplace_back();

@@ -18,28 +18,29 @@ class FixSearch {
 
   /// Goes on until the model is good or nothing helps. After an error, `current` is as far as it
   /// got.
-  Expected<> Run();
+  Eventually<> Run();
 
   const Revision& current() const { return current_; }
   /// What is still wrong with a revision, and what was tried on it.
-  Expected<std::vector<v1::Remainder>> ListRemainders(const Revision& revision);
+  Eventually<std::vector<v1::Remainder>> ListRemainders(const Revision& revision);
 
  private:
-  using Next = Expected<std::optional<Revision>>;
+  using Next = Eventually<std::optional<Revision>>;
 
   Next Advance();
   /// `depth` is above 0 for the failures that another rewrite brought in.
   Next CureAny(const Revision& from, std::vector<FailingCase> failures, int depth);
   Next CureWith(const RewriteEntry& rewrite, const Revision& from,
                 const std::vector<FailingCase>& group, int depth);
-  Expected<Revised> Settle(const Revision& from, Revision next, int depth);
+  Eventually<Revised> Settle(const Revision& from, Revision next, int depth);
   Next CureCulprit();
   /// The fewest of the culprit's nodes whose rewriting cures it. None if that does not.
-  Expected<std::vector<int>> TryOnCulprit(const RewriteEntry& rewrite, const v1::Culprit& culprit);
+  Eventually<std::vector<int>> TryOnCulprit(const RewriteEntry& rewrite,
+                                            const v1::Culprit& culprit);
   Next RewriteAll(RewriteScope scope);
 
-  Expected<Revised> Extend(const Revision& from, const v1::RewriteStep& step,
-                           const v1::Result& cause);
+  Eventually<Revised> Extend(const Revision& from, const v1::RewriteStep& step,
+                             const v1::Result& cause);
   bool IsAllowed(const RewriteEntry& rewrite) const;
 
   FixContext& context_;

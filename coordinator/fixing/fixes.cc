@@ -1,4 +1,5 @@
-// Runs the search in cure.cc, verifies what it ends with, and decides what that may be called.
+// Runs the search in fix_search.cc, verifies what it ends with, and decides what that may be
+// called.
 
 #include "coordinator/fixing/fixes.h"
 
@@ -6,6 +7,8 @@
 
 #include "coordinator/fixing/fix_search.h"
 #include "coordinator/fixing/trimming.h"
+#include "coordinator/followups/questions.h"
+#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -30,26 +33,24 @@ v1::Change DescribeStep(const KeptStep& kept) {
 
 class Fixer {
  public:
-  Fixer(const v1::Submission& submission, const v1::Model& model, const std::string& toolchain,
-        const FollowUpContext& context)
-      : submission_(submission), model_(model), context_(toolchain, submission.fix(), context) {
+  Fixer(const v1::Model& model, const std::string& toolchain, const FollowUpContext& run)
+      : run_(run), model_(model), context_(toolchain, run) {
     fix_.set_model(model.name());
     fix_.set_toolchain(toolchain);
   }
 
-  /// Nothing while an answer is outstanding.
-  std::optional<v1::Fix> Run() && {
-    if (const Expected<> outcome = Attempt(); !outcome) {
-      if (IsOutstanding(outcome.error())) return std::nullopt;
+  Eventually<v1::Fix> Run() && {
+    if (const Eventually<> outcome = Search(); !outcome) {
+      if (IsNotYet(outcome)) return NotYet();
       fix_.clear_rewritten();
-      End(v1::FIX_STATE_INCOMPLETE, outcome.error().message);
+      End(v1::FIX_STATE_INCOMPLETE, outcome.error().failure->message);
     }
     fix_.set_jobs(context_.jobs());
     return std::move(fix_);
   }
 
  private:
-  Expected<> Attempt() {
+  Eventually<> Search() {
     Revision first = TRY(context_.Open(model_));
     *fix_.mutable_before() = first.whole;
     if (TRY(context_.IsCured(first))) {
@@ -63,9 +64,8 @@ class Fixer {
     if (first.whole.refused_for() == v1::REFUSED_FOR_VERSION) TRY(ChangeVersion(first));
 
     FixSearch search(context_, first);
-    const Expected<> searched = search.Run();
-    if (!searched && (IsOutstanding(searched.error()) || !context_.is_out_of_budget()))
-      TRY(searched);
+    const Eventually<> searched = search.Run();
+    if (IsNotYet(searched) || !context_.is_out_of_budget()) TRY(searched);
     context_.EndSearch();
     const Revision last = TRY(DropNeedlessSteps(context_, first, search.current()));
     for (const KeptStep& kept : last.steps) *fix_.add_changes() = DescribeStep(kept);
@@ -84,10 +84,10 @@ class Fixer {
   }
 
   /// A toolchain that refuses the opset or the IR version says nothing about the operators.
-  Expected<> ChangeVersion(Revision& revision) {
-    const v1::Abilities abilities = context_.context().replay.AbilitiesOf(fix_.toolchain());
+  Eventually<> ChangeVersion(Revision& revision) {
+    const v1::Abilities abilities = run_.answers.AbilitiesOf(fix_.toolchain());
     const v1::Derived derived =
-        TRY(AwaitDerived(RequestConversion(model_.trial(), abilities), context_.context()));
+        TRY(DeriveOrFail(RequestConversion(model_.trial(), abilities), run_));
     Revised converted(std::unexpect, derived.obstacle() + derived.missing_operator());
     if (derived.has_trial()) converted = TRY(context_.Revise(derived.trial(), {}));
     if (!converted) {
@@ -103,9 +103,8 @@ class Fixer {
     return {};
   }
 
-  Expected<> Offer(const Revision& revision) {
-    const auto trial =
-        TRY(context_.context().blobs.ReadMessage<v1::Trial>(revision.model().trial()));
+  Eventually<> Offer(const Revision& revision) {
+    const auto trial = TRY(run_.blobs.ReadMessage<v1::Trial>(revision.model().trial()));
     fix_.mutable_rewritten()->set_digest(trial.model());
     *fix_.mutable_rewritten()->mutable_external_files() = trial.external_files();
     return {};
@@ -113,31 +112,30 @@ class Fixer {
 
   /// Holds the rewritten model to the outputs of the original, on each seed: on the reference and,
   /// if it works, on the toolchain.
-  Expected<> Verify(const Revision& last) {
-    std::vector<Expected<v1::Derived>> answers;
+  Eventually<> Verify(const Revision& last) {
+    std::vector<Eventually<v1::Derived>> answers;
     for (uint32_t seed = 0; seed < kSeeds; ++seed) {
       v1::Derivation request;
       request.set_trial(model_.trial());
       request.mutable_reseeding()->set_rewritten(last.model().trial());
       request.mutable_reseeding()->set_seed(seed);
-      *request.mutable_reseeding()->mutable_options() = submission_.input_options();
-      answers.push_back(AwaitDerived(request, context_.context()));
+      *request.mutable_reseeding()->mutable_options() = run_.submission.input_options();
+      answers.push_back(DeriveOrFail(request, run_));
     }
     std::string doubt;
-    std::vector<Expected<v1::Result>> results;
-    for (const Expected<v1::Derived>& answer : answers) {
+    std::vector<Eventually<v1::Result>> results;
+    for (const Eventually<v1::Derived>& answer : answers) {
       const v1::Derived derived = TRY(answer);
       if (!derived.has_trial()) {
         return Failed("the rewritten model failed its verification: {}", derived.obstacle());
       }
-      const auto found =
-          TRY(context_.context().blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
+      const auto found = TRY(run_.blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
       if (doubt.empty()) doubt = found.doubt();
       if (Works(last.whole.verdict()))
         results.push_back(context_.Judge(last.model(), derived.trial()));
     }
     if (results.empty()) results.emplace_back(last.whole);
-    for (const Expected<v1::Result>& result : results) *fix_.add_after() = TRY(result);
+    for (const Eventually<v1::Result>& result : results) *fix_.add_after() = TRY(result);
 
     for (int seed = 0; seed < fix_.after_size() && fix_.state() == v1::FIX_STATE_FIXED; ++seed) {
       if (context_.IsGood(fix_.after(seed))) continue;
@@ -167,7 +165,7 @@ class Fixer {
     fix_.set_reason(ValidUtf8(reason));
   }
 
-  const v1::Submission& submission_;
+  const FollowUpContext& run_;
   const v1::Model& model_;
   FixContext context_;
   v1::Fix fix_;
@@ -175,17 +173,16 @@ class Fixer {
 
 }  // namespace
 
-std::vector<v1::Fix> BuildFixes(const v1::Submission& submission, const std::string& toolchain,
-                                const FollowUpContext& context) {
-  std::vector<v1::Fix> fixes;
-  if (!submission.has_fix()) return fixes;
+Eventually<> FixModels(ColumnDraft& draft, const FollowUpContext& context) {
+  if (!context.submission.has_fix()) return {};
+  Eventually<> all;
   for (const v1::Model& model : context.plan.models()) {
     if (model.trial().empty()) continue;
-    if (auto fix = Fixer(submission, model, toolchain, context).Run()) {
-      fixes.push_back(*std::move(fix));
-    }
+    const Eventually<v1::Fix> fix = Fixer(model, draft.column.toolchain(), context).Run();
+    if (fix) draft.fixes.push_back(*fix);
+    Gather(all, fix);
   }
-  return fixes;
+  return all;
 }
 
 }  // namespace opgrid

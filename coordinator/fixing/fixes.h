@@ -8,9 +8,7 @@
 
 namespace opgrid {
 
-/// One fix for each model of a submission that asks for them, as far as the results
-/// so far conclude it. As with the matrix, the context is left holding what the others wait for.
-std::vector<v1::Fix> BuildFixes(const v1::Submission& submission, const std::string& toolchain,
-                                const FollowUpContext& context);
+/// A follow-up. Gives one fix for each model, if the submission asks for them.
+Eventually<> FixModels(ColumnDraft& draft, const FollowUpContext& context);
 
 }  // namespace opgrid

@@ -7,8 +7,8 @@
 
 namespace opgrid {
 
-Expected<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, Revision last) {
-  const auto is_no_worse = [&](const Revision& shorter) -> Expected<bool> {
+Eventually<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, Revision last) {
+  const auto is_no_worse = [&](const Revision& shorter) -> Eventually<bool> {
     if (fix.IsGood(last.whole)) {
       if (!fix.IsGood(shorter.whole)) return false;
     } else if (Works(last.whole.verdict())) {

@@ -5,6 +5,6 @@
 namespace opgrid {
 
 /// Takes out each step that the last revision can do without. `first` has none.
-Expected<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, Revision last);
+Eventually<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, Revision last);
 
 }  // namespace opgrid

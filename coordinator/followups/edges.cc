@@ -1,10 +1,12 @@
-// Turns each variable of a failing case as far as it goes. Where that passes, bisects back to the
+// Changes each variable of a failing case as far as it goes. Where that passes, bisects back to the
 // case.
 
 #include <algorithm>
 #include <vector>
 
+#include "coordinator/followups/questions.h"
 #include "coordinator/followups/searches.h"
+#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
@@ -44,44 +46,36 @@ class EdgeFinder {
   EdgeFinder(Cell cell, Budget& budget, const FollowUpContext& context)
       : cell_(std::move(cell)), budget_(budget), context_(context) {}
 
-  Expected<> Run(v1::EdgeSearch& search) {
+  Eventually<> Run(v1::EdgeSearch& search) {
     const v1::Variants farthest = TRY(Ask(0, 0));
-    for (const v1::Variant& variant : farthest.variants()) Note(Open(variant));
-    while (!is_waiting_ && outcome_ && std::ranges::any_of(brackets_, &Bracket::IsOpen)) {
+    // One variable's wait or failure does not hold up the others of its round.
+    Eventually<> outcome;
+    for (const v1::Variant& variant : farthest.variants()) Gather(outcome, Open(variant));
+    while (outcome && std::ranges::any_of(brackets_, &Bracket::IsOpen)) {
       for (Bracket& bracket : brackets_) {
-        if (bracket.IsOpen()) Note(Halve(bracket));
+        if (bracket.IsOpen()) Gather(outcome, Halve(bracket));
       }
     }
     for (const Bracket& bracket : brackets_) *search.add_edges() = EdgeOf(bracket);
     search.set_tried(tried_);
-    return is_waiting_ ? Outstanding() : outcome_;
+    return outcome;
   }
 
  private:
-  /// One variable's wait or failure does not hold up the others of its round.
-  void Note(Expected<> outcome) {
-    if (outcome) return;
-    if (IsOutstanding(outcome.error())) {
-      is_waiting_ = true;
-    } else if (outcome_) {
-      outcome_ = std::move(outcome);
-    }
-  }
-
-  Expected<v1::Variants> Ask(uint32_t variable, uint64_t step) const {
+  Eventually<v1::Variants> Ask(uint32_t variable, uint64_t step) const {
     v1::Derivation request;
     request.set_trial(cell_.trial);
     request.mutable_variation()->set_dial(variable);
     request.mutable_variation()->set_step(step);
     request.mutable_variation()->set_about_values(!cell_.result.outputs().empty());
-    const v1::Derived derived = TRY(AwaitDerived(request, context_));
+    const v1::Derived derived = TRY(DeriveOrFail(request, context_));
     if (derived.has_obstacle()) return Failed("{}", derived.obstacle());
     return derived.variants();
   }
 
-  Expected<v1::Result> Try(const v1::Variant& variant) {
+  Eventually<v1::Result> Try(const v1::Variant& variant) {
     v1::Result result =
-        TRY(AwaitResult(cell_, variant.trial(), {ConvertVersion, WrapInContext}, context_));
+        TRY(RunOrFail(cell_, variant.trial(), {ConvertVersion, WrapInContext}, context_));
     ++tried_;
     return result;
   }
@@ -89,7 +83,7 @@ class EdgeFinder {
   /// A case that needed another form has variants that do too.
   size_t JobsPerVariant() const { return cell_.result.has_as_written() ? 2 : 1; }
 
-  Expected<> Open(const v1::Variant& variant) {
+  Eventually<> Open(const v1::Variant& variant) {
     TRY(budget_.Spend(JobsPerVariant()));
     const v1::Result result = TRY(Try(variant));
     if (Works(result.verdict()))
@@ -97,7 +91,7 @@ class EdgeFinder {
     return {};
   }
 
-  Expected<> Halve(Bracket& bracket) {
+  Eventually<> Halve(Bracket& bracket) {
     TRY(budget_.Spend(JobsPerVariant()));
     const uint64_t middle = (bracket.given_up + bracket.works.step()) / 2;
     const v1::Variants found = TRY(Ask(bracket.works.dial(), middle));
@@ -117,13 +111,11 @@ class EdgeFinder {
   const FollowUpContext& context_;
   std::vector<Bracket> brackets_;
   uint32_t tried_ = 0;
-  bool is_waiting_ = false;
-  Expected<> outcome_;
 };
 
 }  // namespace
 
-Expected<> FindEdges(Cell& cell, Budget& budget, const FollowUpContext& context) {
+Eventually<> FindEdges(Cell& cell, Budget& budget, const FollowUpContext& context) {
   if (cell.result.verdict() == v1::VERDICT_TIMEOUT) {
     return Failed("each variant could take the whole time limit");
   }

@@ -3,7 +3,8 @@
 
 #include <array>
 
-#include "coordinator/followups/follow_up.h"
+#include "coordinator/followups/questions.h"
+#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -41,33 +42,30 @@ std::optional<v1::Derivation> RequestNeighbourhood(const v1::Plan& plan, const s
 
 }  // namespace
 
-Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context) {
+Eventually<> TryAmongNeighbours(Cell& cell, const FollowUpContext& context) {
   if (cell.single_case == nullptr || !IsRefusalOrCrash(cell.result) ||
-      !context.replay.AbilitiesOf(cell.toolchain).context_sensitive()) {
-    return Standing::kDone;
+      !context.answers.AbilitiesOf(cell.toolchain).context_sensitive()) {
+    return {};
   }
   std::optional<v1::Derivation> request =
       RequestNeighbourhood(context.plan, cell.single_case->id());
-  if (!request) return Standing::kDone;
+  if (!request) return {};
   // The widest neighbourhood is the model itself, and it is run anyway.
-  const auto whole = context.replay.Ask(cell.toolchain, request->trial());
-  if (!whole) return Standing::kWaiting;
-  if (GotThrough(*whole)) {
+  if (GotThrough(TRY(context.answers.Run(cell.toolchain, request->trial())))) {
     Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "it fails alone, but works in the whole model");
-    return Standing::kDone;
+    return {};
   }
   for (const uint32_t reach : kReaches) {
     request->mutable_neighbourhood()->set_reach(reach);
-    const auto attempt = AskDerived(cell.toolchain, *request, context);
-    if (!attempt) return Standing::kWaiting;
-    if (attempt->derived.has_obstacle()) break;
+    const Attempt attempt = TRY(TryDerived(cell.toolchain, *request, context));
+    if (attempt.derived.has_obstacle()) break;
 
     Cell among = cell;
     among.packer = nullptr;
-    among.trial = attempt->derived.trial();
-    among.result = attempt->result;
-    for (const FollowUp follow_up : {ConvertVersion, WrapInContext, ExcuseRounding}) {
-      if (TRY(follow_up(among, context)) == Standing::kWaiting) return Standing::kWaiting;
+    among.trial = attempt.derived.trial();
+    among.result = attempt.result;
+    for (const FollowUp<Cell> follow_up : {ConvertVersion, WrapInContext, ExcuseRounding}) {
+      TRY(follow_up(among, context));
     }
     if (among.result.verdict() == v1::VERDICT_ERROR) {
       Overrule(cell.result, v1::VERDICT_ERROR, among.result.message());
@@ -79,7 +77,7 @@ Expected<Standing> TryAmongNeighbours(Cell& cell, const FollowUpContext& context
       break;
     }
   }
-  return Standing::kDone;
+  return {};
 }
 
 }  // namespace opgrid

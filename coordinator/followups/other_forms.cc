@@ -1,7 +1,8 @@
 // A toolchain that turns a case away for its version, or for having nothing to accelerate, has said
 // nothing about the operator. Another form of the case then gives the verdict.
 
-#include "coordinator/followups/follow_up.h"
+#include "coordinator/followups/questions.h"
+#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -42,21 +43,18 @@ v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& 
   return request;
 }
 
-Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
+Eventually<> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) {
-    return Standing::kDone;
+    return {};
   }
   const v1::Derivation request =
-      RequestConversion(cell.trial, context.replay.AbilitiesOf(cell.toolchain));
-  auto attempt = AskOtherForm(cell, request, context);
-  if (!attempt) return Standing::kWaiting;
+      RequestConversion(cell.trial, context.answers.AbilitiesOf(cell.toolchain));
+  Attempt attempt = TRY(TryOtherForm(cell, request, context));
 
-  const v1::Derived& derived = attempt->derived;
+  const v1::Derived& derived = attempt.derived;
   if (!derived.has_trial() && cell.result.packed()) {
     // The refusal is about to be the verdict, so it must be the case's own.
-    std::optional<v1::Result> alone = context.replay.Ask(cell.toolchain, cell.trial);
-    if (!alone) return Standing::kWaiting;
-    cell.result = *std::move(alone);
+    cell.result = TRY(context.answers.Run(cell.toolchain, cell.trial));
     return ConvertVersion(cell, context);
   }
   if (derived.has_missing_operator()) {
@@ -65,50 +63,49 @@ Expected<Standing> ConvertVersion(Cell& cell, const FollowUpContext& context) {
     Overrule(cell.result, v1::VERDICT_INCONCLUSIVE,
              "its version was refused, and opgrid cannot convert it: " + derived.obstacle());
   } else {
-    Adopt(cell, derived.trial(), std::move(attempt->result), v1::VIA_CONVERTED);
+    Adopt(cell, derived.trial(), std::move(attempt.result), v1::VIA_CONVERTED);
     if (IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) {
       Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "the recipe's versions were refused too");
     }
   }
-  return Standing::kDone;
+  return {};
 }
 
-Expected<Standing> WrapInContext(Cell& cell, const FollowUpContext& context) {
+Eventually<> WrapInContext(Cell& cell, const FollowUpContext& context) {
   if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_CONTEXT)) {
-    return Standing::kDone;
+    return {};
   }
-  std::string hindrance;
+  std::string obstacle;
   // Only the first shows where the operator is placed in a real model.
   for (const v1::Wrapping wrapping : {v1::WRAPPING_BETWEEN, v1::WRAPPING_BESIDE}) {
     v1::Derivation request;
     request.set_trial(cell.trial);
     request.set_wrapping(wrapping);
-    auto attempt = AskOtherForm(cell, request, context);
-    if (!attempt) return Standing::kWaiting;
-    v1::Result& result = attempt->result;
-    if (attempt->derived.has_obstacle()) {
-      hindrance = "it cannot be wrapped: " + attempt->derived.obstacle();
+    Attempt attempt = TRY(TryOtherForm(cell, request, context));
+    v1::Result& result = attempt.result;
+    if (attempt.derived.has_obstacle()) {
+      obstacle = "it cannot be wrapped: " + attempt.derived.obstacle();
       continue;
     }
     if (result.refused_for() != v1::REFUSED_FOR_UNSPECIFIED) {
-      hindrance = "its wrapped form was turned away too";
+      obstacle = "its wrapped form was turned away too";
       continue;
     }
     if (MayBeTheGlue(result)) {
-      const auto glue = context.replay.Ask(cell.toolchain, attempt->derived.glue_trial());
-      if (!glue) return Standing::kWaiting;
-      if (glue->verdict() == v1::VERDICT_ERROR) {
-        result = *glue;
-      } else if (!ClearsTheGlue(*glue, result)) {
-        hindrance = std::format("the wrapping alone is {}", WordFor(glue->verdict()));
+      const v1::Result glue =
+          TRY(context.answers.Run(cell.toolchain, attempt.derived.glue_trial()));
+      if (glue.verdict() == v1::VERDICT_ERROR) {
+        result = glue;
+      } else if (!ClearsTheGlue(glue, result)) {
+        obstacle = std::format("the wrapping alone is {}", WordFor(glue.verdict()));
         continue;
       }
     }
-    Adopt(cell, attempt->derived.trial(), std::move(result), v1::VIA_WRAPPED);
-    return Standing::kDone;
+    Adopt(cell, attempt.derived.trial(), std::move(result), v1::VIA_WRAPPED);
+    return {};
   }
-  Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "it needs context, and " + hindrance);
-  return Standing::kDone;
+  Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, "it needs context, and " + obstacle);
+  return {};
 }
 
 }  // namespace opgrid

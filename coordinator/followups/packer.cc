@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "coordinator/followups/questions.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
 
@@ -74,7 +75,7 @@ std::vector<std::set<std::string>> SplitPack(const v1::Pack& pack, std::string_v
 Packer::Packer(std::string toolchain, const FollowUpContext& context)
     : toolchain_(std::move(toolchain)),
       context_(context),
-      abilities_(context.replay.AbilitiesOf(toolchain_)) {
+      abilities_(context.answers.AbilitiesOf(toolchain_)) {
   for (const auto& [index, model] : std::views::enumerate(context.plan.models())) {
     for (const v1::Node& node : model.nodes()) {
       for (const std::string& id : CaseIdsOf(node)) model_of_.try_emplace(id, index);
@@ -82,18 +83,18 @@ Packer::Packer(std::string toolchain, const FollowUpContext& context)
   }
 }
 
-std::optional<v1::Result> Packer::Ask(const v1::Case& about, const std::string& trial,
-                                      bool is_wrapped) {
-  const auto fate = fates_.find(trial);
-  if (fate == fates_.end()) {
+Eventually<v1::Result> Packer::Run(const v1::Case& about, const std::string& trial,
+                                   bool is_wrapped) {
+  const auto state = states_.find(trial);
+  if (state == states_.end()) {
     new_by_model_[model_of_[about.id()]].insert(trial);
     if (is_wrapped) wrapped_.insert(trial);
     ++gathered_;
-    return context_.replay.Unanswered();
+    return NotYet();
   }
-  if (!fate->second.is_settled) return context_.replay.Unanswered();
-  const std::optional<v1::Result>& packed = fate->second.packed;
-  return packed ? packed : context_.replay.Ask(toolchain_, trial);
+  if (!state->second.is_settled) return NotYet();
+  const std::optional<v1::Result>& packed = state->second.packed;
+  return packed ? *packed : context_.answers.Run(toolchain_, trial);
 }
 
 void Packer::Dispatch() {
@@ -110,22 +111,22 @@ void Packer::Dispatch() {
 }
 
 void Packer::Pack(const Trials& trials) {
-  std::optional<v1::Derived> derived = v1::Derived();
+  Eventually<v1::Derived> derived = v1::Derived();
   if (trials.size() >= kSmallestPack) {
     v1::Derivation request;
     v1::Packing& packing = *request.mutable_packing();
     packing.mutable_trials()->Assign(trials.begin(), trials.end());
     packing.set_pack_size(abilities_.pack_size());
     *packing.mutable_never_packed() = abilities_.never_packed();
-    derived = context_.derivations.Ask(request);
+    derived = context_.answers.Derive(request);
   }
-  for (const std::string& trial : trials) fates_[trial] = {.is_settled = derived.has_value()};
+  for (const std::string& trial : trials) states_[trial] = {.is_settled = derived.has_value()};
   if (!derived) return;
   for (const v1::Pack& pack : derived->packs().packs()) {
-    if (const auto result = context_.replay.Ask(toolchain_, pack.trial())) {
+    if (const auto result = context_.answers.Run(toolchain_, pack.trial())) {
       Unpack(pack, *result);
     } else {
-      for (const v1::PackMember& member : pack.members()) fates_[member.trial()] = {};
+      for (const v1::PackMember& member : pack.members()) states_[member.trial()] = {};
     }
   }
 }
@@ -137,7 +138,7 @@ void Packer::Unpack(const v1::Pack& pack, const v1::Result& result) {
   if (result.verdict() == v1::VERDICT_UNSUPPORTED &&
       result.refused_for() != v1::REFUSED_FOR_UNSPECIFIED) {
     for (const v1::PackMember& member : pack.members()) {
-      Believe(member.trial(), result, result, pack.members_size());
+      Assign(member.trial(), result, result, pack.members_size());
     }
     return;
   }
@@ -152,20 +153,49 @@ void Packer::Unpack(const v1::Pack& pack, const v1::Result& result) {
         !wrapped_.contains(member.trial())) {
       may_need_context.insert(member.trial());
     } else if (Works(branch.verdict())) {
-      Believe(member.trial(), branch, result, pack.members_size());
+      Assign(member.trial(), branch, result, pack.members_size());
     }
   }
   if (std::ssize(may_need_context) < pack.members_size()) Pack(may_need_context);
 }
 
-void Packer::Believe(const std::string& member, const v1::Result& share, const v1::Result& result,
-                     int members) {
-  v1::Result& packed = fates_[member].packed.emplace(share);
+void Packer::Assign(const std::string& member, const v1::Result& share, const v1::Result& result,
+                    int members) {
+  v1::Result& packed = states_[member].packed.emplace(share);
   packed.set_via(v1::VIA_PACKED);
   packed.set_packed(true);
   packed.set_log(result.log());
   packed.set_cached(result.cached());
   packed.set_seconds(result.seconds() / members);
+}
+
+bool UsesPacks(const std::string& toolchain, const FollowUpContext& context) {
+  return !context.submission.no_pack() && context.answers.AbilitiesOf(toolchain).pack_size() > 1;
+}
+
+Eventually<> RunCulpritsAlone(ColumnDraft& draft, const FollowUpContext& context) {
+  v1::Column& column = draft.column;
+  if (!UsesPacks(column.toolchain(), context)) return {};
+  std::set<std::string> accused;
+  for (const v1::Model& model : context.plan.models()) {
+    const auto result = column.models().find(model.name());
+    if (result == column.models().end()) continue;
+    for (const v1::Node& node : model.nodes()) {
+      if (std::ranges::contains(result->second.culprit().paths(), node.path())) {
+        accused.insert(node.case_id());
+      }
+    }
+  }
+  auto& cells = *column.mutable_cases();
+  Eventually<> all;
+  for (const v1::Case& one : context.plan.cases()) {
+    if (!accused.contains(one.id()) || !Works(cells.at(one.id()).verdict())) continue;
+    const Eventually<v1::Result> alone = DecideCell(
+        {.toolchain = column.toolchain(), .single_case = &one, .trial = one.trial()}, context);
+    if (alone) cells.at(one.id()) = *alone;
+    Gather(all, alone);
+  }
+  return all;
 }
 
 }  // namespace opgrid

@@ -11,16 +11,16 @@
 
 namespace opgrid {
 
-/// Answers one column's questions about cases from packs, where a pack can be believed. A pack can
+/// Answers one column's questions about cases from packs, where a pack's result counts. A pack can
 /// show that a case works or needs another form, but never that it fails. docs/packing.md has more.
 class Packer {
  public:
   Packer(std::string toolchain, const FollowUpContext& context);
 
-  /// Nothing while a job is outstanding, or while the trial waits for company.
-  std::optional<v1::Result> Ask(const v1::Case& about, const std::string& trial, bool is_wrapped);
+  /// Not yet while a job is outstanding, or while the trial waits for others to be packed with.
+  Eventually<v1::Result> Run(const v1::Case& about, const std::string& trial, bool is_wrapped);
 
-  /// How often Ask has met a new trial since the last Dispatch.
+  /// How often Run has met a new trial since the last Dispatch.
   size_t gathered() const { return gathered_; }
 
   /// Packs the new trials. For the packs to be the same in every replay, call it only when no cell
@@ -30,7 +30,7 @@ class Packer {
  private:
   using Trials = std::set<std::string>;
 
-  struct Fate {
+  struct State {
     bool is_settled = false;
     /// Unset if it has to run alone.
     std::optional<v1::Result> packed;
@@ -39,8 +39,8 @@ class Packer {
   void Pack(const Trials& trials);
   void Unpack(const v1::Pack& pack, const v1::Result& result);
   /// `share` becomes the member's result, with what it has from its pack's `result`.
-  void Believe(const std::string& member, const v1::Result& share, const v1::Result& result,
-               int members);
+  void Assign(const std::string& member, const v1::Result& share, const v1::Result& result,
+              int members);
 
   const std::string toolchain_;
   const FollowUpContext& context_;
@@ -50,7 +50,13 @@ class Packer {
   std::map<int, Trials> new_by_model_;
   size_t gathered_ = 0;
   Trials wrapped_;
-  std::unordered_map<std::string, Fate> fates_;
+  std::unordered_map<std::string, State> states_;
 };
+
+/// Whether this run gives the toolchain its cases in packs.
+bool UsesPacks(const std::string& toolchain, const FollowUpContext& context);
+
+/// A follow-up. A culprit is evidence against its nodes, so their cases run again without a pack.
+Eventually<> RunCulpritsAlone(ColumnDraft& draft, const FollowUpContext& context);
 
 }  // namespace opgrid

@@ -1,14 +1,14 @@
 // Runs the candidates of the search in shrinking.cc, and decides what its end is worth.
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <map>
 #include <ranges>
 
 #include "coordinator/followups/hints.h"
+#include "coordinator/followups/questions.h"
 #include "coordinator/followups/searches.h"
 #include "coordinator/followups/shrinking.h"
+#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/base/units.h"
 #include "shared/results/symptom.h"
 
@@ -25,10 +25,8 @@ constexpr size_t kTimeoutJobs = 8;
 
 /// The size of a fault that can come by degrees. 0 for any other.
 double Extent(const v1::Result& result, v1::Verdict fault) {
-  // The figures leave out what is not finite.
-  static const RE2 not_finite(R"(\b(nan|inf)\b)");
   if (fault == v1::VERDICT_TIMEOUT) return result.seconds();
-  return RE2::PartialMatch(result.message(), not_finite) ? 0 : result.figures().largest_error();
+  return result.figures().elements_not_finite() > 0 ? 0 : result.figures().largest_error();
 }
 
 class Reduction {
@@ -36,8 +34,8 @@ class Reduction {
   Reduction(Cell cell, const v1::Outline& outline, Budget& budget, const FollowUpContext& context)
       : cell_(std::move(cell)), outline_(outline), budget_(budget), context_(context) {}
 
-  Expected<> Run(v1::Result& finding) {
-    const Expected<std::optional<Candidate>> minimal =
+  Eventually<> Run(v1::Result& finding) {
+    const Eventually<std::optional<Candidate>> minimal =
         Shrink(outline_, FindHints(outline_, cell_.result, context_.blobs),
                [this](std::span<const Candidate> candidates) { return FirstFailing(candidates); });
     if (!minimal) {
@@ -53,7 +51,7 @@ class Reduction {
     v1::Culprit culprit = Describe(**minimal);
     // The second reference may run these few nodes though it could not run them all.
     if (cell_.result.second_opinion() == v1::SECOND_OPINION_UNCONFIRMED &&
-        TRY(AwaitResult(cell_, culprit.trial(), {SeekSecondOpinion}, context_)).second_opinion() ==
+        TRY(RunOrFail(cell_, culprit.trial(), {SeekSecondOpinion}, context_)).second_opinion() ==
             v1::SECOND_OPINION_DISPUTED) {
       return Failed("the references disagree about the part that it comes down to");
     }
@@ -92,12 +90,12 @@ class Reduction {
     return request;
   }
 
-  Expected<std::optional<size_t>> FirstFailing(std::span<const Candidate> candidates) {
+  Eventually<std::optional<size_t>> FirstFailing(std::span<const Candidate> candidates) {
     const size_t at_once = cell_.result.verdict() == v1::VERDICT_UNSUPPORTED ? kRefusalsAtOnce : 1;
     for (size_t first = 0; first < candidates.size(); first += at_once) {
       const auto wave = candidates.subspan(first, std::min(at_once, candidates.size() - first));
-      if (const Expected<> tried = TryAll(wave); !tried) {
-        if (IsOutstanding(tried.error())) DeriveAhead(candidates.subspan(first));
+      if (const Eventually<> tried = TryAll(wave); !tried) {
+        if (IsNotYet(tried)) DeriveAhead(candidates.subspan(first));
         return std::unexpected(tried.error());
       }
       for (size_t index = 0; index < wave.size(); ++index) {
@@ -115,32 +113,29 @@ class Reduction {
     uint64_t bytes = 0;
     for (const Candidate& candidate : candidates) {
       bytes += BytesOf(candidate);
-      if (bytes > kBytesAhead || !context_.derivations.HasMissing()) return;
-      std::ignore = context_.derivations.Ask(RequestFor(candidate));
+      if (bytes > kBytesAhead || !context_.answers.WillDerive()) return;
+      std::ignore = context_.answers.Derive(RequestFor(candidate));
     }
   }
 
-  Expected<> TryAll(std::span<const Candidate> wave) {
-    Expected<> outcome;
-    for (const Candidate& candidate : wave) {
-      const Expected<> tried = Try(candidate);
-      if (!tried && (outcome || IsOutstanding(tried.error()))) outcome = tried;
-    }
+  Eventually<> TryAll(std::span<const Candidate> wave) {
+    Eventually<> outcome;
+    for (const Candidate& candidate : wave) Gather(outcome, Try(candidate));
     return outcome;
   }
 
-  Expected<> Try(const Candidate& candidate) {
+  Eventually<> Try(const Candidate& candidate) {
     if (attempts_.contains(candidate)) return {};
     TRY(budget_.Spend(1));
     bytes_ += BytesOf(candidate);
     if (bytes_ > kMostBytes) return Failed("its budget of {} ran out", FormatSize(kMostBytes));
-    Attempt attempt{TRY(AwaitDerived(RequestFor(candidate), context_))};
+    Attempt attempt{TRY(DeriveOrFail(RequestFor(candidate), context_))};
     if (attempt.derived.has_trial()) {
-      attempt.result = TRY(AwaitResult(cell_, attempt.derived.trial(), {}, context_));
+      attempt.result = TRY(RunOrFail(cell_, attempt.derived.trial(), {}, context_));
       if (attempt.result.verdict() == v1::VERDICT_TIMEOUT) budget_.Charge(kTimeoutJobs);
     }
     if (FailAlike(attempt.result, cell_.result)) {
-      attempt.result = TRY(AwaitResult(cell_, attempt.derived.trial(), {ExcuseRounding}, context_));
+      attempt.result = TRY(RunOrFail(cell_, attempt.derived.trial(), {ExcuseRounding}, context_));
     }
     attempts_.emplace(candidate, std::move(attempt));
     return {};
@@ -148,7 +143,7 @@ class Reduction {
 
   /// Where error or time adds up node by node, the shortest chain that crosses the line is minimal
   /// too, but no culprit. It shows in that the chain less its first node comes close.
-  Expected<> CheckAbrupt(const Candidate& minimal) const {
+  Eventually<> CheckAbrupt(const Candidate& minimal) const {
     Candidate shorter = minimal;
     const auto first =
         std::ranges::find_if(shorter.nodes, [&](uint32_t each) { return !At(each).constant(); });
@@ -187,11 +182,11 @@ class Reduction {
 
 }  // namespace
 
-Expected<> Reduce(Cell& cell, Budget& budget, const FollowUpContext& context) {
+Eventually<> Reduce(Cell& cell, Budget& budget, const FollowUpContext& context) {
   v1::Derivation request;
   request.set_trial(cell.trial);
   request.mutable_survey();
-  const v1::Derived derived = TRY(AwaitDerived(request, context));
+  const v1::Derived derived = TRY(DeriveOrFail(request, context));
   if (derived.has_obstacle()) return Failed("{}", derived.obstacle());
   return Reduction(cell, derived.outline(), budget, context).Run(cell.result);
 }

@@ -16,9 +16,10 @@ namespace {
 
 /// docs/reduction.md states the budgets.
 struct Search {
-  Expected<> (*run)(Cell&, Budget&, const FollowUpContext&);
+  Eventually<> (*run)(Cell&, Budget&, const FollowUpContext&);
   void (*note)(v1::Result&, const std::string&);
-  /// For one finding. A column has as many for all its findings, and one more for two cells.
+  /// Jobs for one finding. All findings of a toolchain share this many, plus half the number of
+  /// cells.
   size_t most_jobs;
   /// With less, starting is not worth it.
   size_t least_jobs;
@@ -39,7 +40,7 @@ struct Finding {
 };
 
 /// Why variants of the finding would say nothing. Empty for most.
-std::string FindHindrance(const v1::Result& result) {
+std::string WhyNotSearch(const v1::Result& result) {
   if (result.flaky()) return "it does not fail every time";
   if (result.transient()) return "the machine may be the cause";
   if (result.refused_for() == v1::REFUSED_FOR_VERSION) return "it was refused for its version";
@@ -49,38 +50,41 @@ std::string FindHindrance(const v1::Result& result) {
 
 /// As many searches as the jobs allow for run side by side, and the next get what they leave. So
 /// who gets what depends on the results alone.
-void RunInWaves(const Search& search, std::vector<Finding> findings, size_t cells,
-                const FollowUpContext& context) {
+Eventually<> RunInWaves(const Search& search, std::vector<Finding> findings,
+                        const v1::Column& column, const FollowUpContext& context) {
   std::erase_if(findings, [&](const Finding& finding) {
-    const std::string hindrance = FindHindrance(*finding.result);
-    if (!hindrance.empty()) search.note(*finding.result, hindrance);
-    return !hindrance.empty();
+    const std::string reason = WhyNotSearch(*finding.result);
+    if (!reason.empty()) search.note(*finding.result, reason);
+    return !reason.empty();
   });
-  size_t jobs = search.most_jobs + (cells / 2);
+  size_t jobs = search.most_jobs + ((column.cases().size() + column.models().size()) / 2);
   std::span<Finding> queue = findings;
   std::string why_not = "the run's budget of jobs went to other findings; submit fewer models";
-  while (!queue.empty() && jobs >= search.least_jobs) {
+  bool is_waiting = false;
+  context.answers.LookAhead(true);
+  while (!is_waiting && !queue.empty() && jobs >= search.least_jobs) {
     const size_t share = std::min(jobs, search.most_jobs);
     const std::span<Finding> wave = queue.first(std::min(queue.size(), jobs / share));
     queue = queue.subspan(wave.size());
-    bool is_waiting = false;
     for (auto& [cell, result] : wave) {
       Budget budget(share);
-      const Expected<> outcome = search.run(cell, budget, context);
+      const Eventually<> outcome = search.run(cell, budget, context);
       jobs -= std::min(share, budget.spent());
-      if (!outcome && IsOutstanding(outcome.error())) {
-        const std::optional<v1::Result> given_up = context.replay.Unanswered();
-        why_not = given_up ? given_up->message() : "the search is still going";
+      if (IsNotYet(outcome)) {
+        why_not = context.answers.WhyGivenUp();
+        if (why_not.empty()) why_not = "the search is still going";
         search.note(cell.result, why_not);
         is_waiting = true;
       } else if (!outcome) {
-        search.note(cell.result, ValidUtf8(outcome.error().message));
+        search.note(cell.result, ValidUtf8(outcome.error().failure->message));
       }
       *result = std::move(cell.result);
     }
-    if (is_waiting) break;
   }
+  context.answers.LookAhead(false);
   for (const Finding& finding : queue) search.note(*finding.result, why_not);
+  if (is_waiting) return NotYet();
+  return {};
 }
 
 /// Empty if there is none.
@@ -129,10 +133,15 @@ std::vector<Finding> FailingCases(v1::Column& column, const v1::Plan& plan) {
 
 }  // namespace
 
-void NarrowFindings(v1::Column& column, const FollowUpContext& context) {
-  const size_t cells = column.cases().size() + column.models().size();
-  RunInWaves(kReduction, UnexplainedModels(column, context.plan), cells, context);
-  RunInWaves(kEdgeSearch, FailingCases(column, context.plan), cells, context);
+Eventually<> ReduceModels(ColumnDraft& draft, const FollowUpContext& context) {
+  if (context.submission.no_reduce()) return {};
+  return RunInWaves(kReduction, UnexplainedModels(draft.column, context.plan), draft.column,
+                    context);
+}
+
+Eventually<> SearchForEdges(ColumnDraft& draft, const FollowUpContext& context) {
+  if (context.submission.no_reduce()) return {};
+  return RunInWaves(kEdgeSearch, FailingCases(draft.column, context.plan), draft.column, context);
 }
 
 }  // namespace opgrid

@@ -1,19 +1,20 @@
 #pragma once
 
+#include "coordinator/followups/budget.h"
 #include "coordinator/followups/follow_up.h"
-#include "coordinator/followups/search.h"
-#include "opgrid/v1/run.pb.h"
-#include "shared/base/error.h"
 
-// The follow-ups that explain findings and never change a verdict. See docs/reduction.md.
 namespace opgrid {
 
-/// Adds culprits and edges of support to a column whose every cell is concluded, as far as the
-/// results so far allow. Whatever goes wrong becomes a note on the finding.
-void NarrowFindings(v1::Column& column, const FollowUpContext& context);
+// The follow-ups that explain findings and never change a verdict. Whatever goes wrong in them
+// becomes a note on the finding. See docs/reduction.md.
 
-/// Each writes what it has found to `cell.result`. The error says why it did not finish.
-Expected<> Reduce(Cell& cell, Budget& budget, const FollowUpContext& context);
-Expected<> FindEdges(Cell& cell, Budget& budget, const FollowUpContext& context);
+/// Gives a culprit to each whole model's finding that no case explains.
+Eventually<> ReduceModels(ColumnDraft& draft, const FollowUpContext& context);
+/// Gives edges of support to the cases' findings.
+Eventually<> SearchForEdges(ColumnDraft& draft, const FollowUpContext& context);
+
+/// The search for one finding, which writes what it has found so far to `cell.result`.
+Eventually<> Reduce(Cell& cell, Budget& budget, const FollowUpContext& context);
+Eventually<> FindEdges(Cell& cell, Budget& budget, const FollowUpContext& context);
 
 }  // namespace opgrid

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "coordinator/followups/follow_up.h"
+#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
@@ -19,16 +19,10 @@ v1::Trial ExpectingToolchain(v1::Trial trial, const v1::Result& result, v1::Prec
   return trial;
 }
 
-/// Nothing while a job is outstanding.
-Expected<std::optional<v1::SecondOpinion>> AskReference(const Cell& cell,
-                                                        const FollowUpContext& context) {
-  const auto ask = [&](const v1::Trial& trial) -> Expected<std::optional<v1::Result>> {
-    std::optional<v1::Result> result = context.replay.Ask(std::string(kSecondOpinionToolchain),
-                                                          TRY(context.blobs.PutMessage(trial)));
-    // In a cancelled run, an opinion that has not come is not one that the reference lacks.
-    const std::optional<v1::Result> cancelled = context.replay.Unanswered();
-    if (result && cancelled && result->message() == cancelled->message()) result.reset();
-    return result;
+Eventually<v1::SecondOpinion> AskReference(const Cell& cell, const FollowUpContext& context) {
+  const auto judge = [&](const v1::Trial& trial) -> Eventually<v1::Verdict> {
+    const std::string digest = TRY(context.blobs.PutMessage(trial));
+    return TRY(context.answers.Run(std::string(kSecondOpinionToolchain), digest)).verdict();
   };
   auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
   trial.set_second_opinion(true);
@@ -37,24 +31,22 @@ Expected<std::optional<v1::SecondOpinion>> AskReference(const Cell& cell,
     return !std::ranges::contains(cell.result.outputs(), output.name(), &v1::NamedValue::name);
   });
 
-  const std::optional<v1::Result> on_expected = TRY(ask(trial));
-  if (!on_expected) return std::nullopt;
-  if (on_expected->verdict() == v1::VERDICT_PASS) return v1::SECOND_OPINION_CONFIRMED;
-  if (on_expected->verdict() != v1::VERDICT_MISMATCH) return v1::SECOND_OPINION_UNCONFIRMED;
+  const v1::Verdict on_expected = TRY(judge(trial));
+  if (on_expected == v1::VERDICT_PASS) return v1::SECOND_OPINION_CONFIRMED;
+  if (on_expected != v1::VERDICT_MISMATCH) return v1::SECOND_OPINION_UNCONFIRMED;
 
-  const v1::Precision precision = context.replay.AbilitiesOf(cell.toolchain).precision();
-  const auto on_toolchain = TRY(ask(ExpectingToolchain(trial, cell.result, precision)));
-  if (!on_toolchain) return std::nullopt;
-  if (on_toolchain->verdict() == v1::VERDICT_PASS) return v1::SECOND_OPINION_DISPUTED;
-  return on_toolchain->verdict() == v1::VERDICT_MISMATCH ? v1::SECOND_OPINION_CONFIRMED
-                                                         : v1::SECOND_OPINION_UNCONFIRMED;
+  const v1::Precision precision = context.answers.AbilitiesOf(cell.toolchain).precision();
+  const v1::Verdict on_toolchain = TRY(judge(ExpectingToolchain(trial, cell.result, precision)));
+  if (on_toolchain == v1::VERDICT_PASS) return v1::SECOND_OPINION_DISPUTED;
+  return on_toolchain == v1::VERDICT_MISMATCH ? v1::SECOND_OPINION_CONFIRMED
+                                              : v1::SECOND_OPINION_UNCONFIRMED;
 }
 
 }  // namespace
 
-Expected<Standing> SeekSecondOpinion(Cell& cell, const FollowUpContext& context) {
+Eventually<> SeekSecondOpinion(Cell& cell, const FollowUpContext& context) {
   v1::Result& result = cell.result;
-  if (result.verdict() != v1::VERDICT_MISMATCH) return Standing::kDone;
+  if (result.verdict() != v1::VERDICT_MISMATCH) return {};
 
   const std::string& known_fault = cell.single_case != nullptr
                                        ? cell.single_case->second_opinion_fault()
@@ -63,18 +55,16 @@ Expected<Standing> SeekSecondOpinion(Cell& cell, const FollowUpContext& context)
   if (result.outputs().empty() || !known_fault.empty()) {
     result.set_second_opinion(result.outputs().empty() ? v1::SECOND_OPINION_UNCONFIRMED
                                                        : v1::SECOND_OPINION_SETTLED);
-    return Standing::kDone;
+    return {};
   }
 
-  const std::optional<v1::SecondOpinion> opinion = TRY(AskReference(cell, context));
-  if (!opinion) return Standing::kWaiting;
-  result.set_second_opinion(*opinion);
-  if (opinion == v1::SECOND_OPINION_DISPUTED) {
+  result.set_second_opinion(TRY(AskReference(cell, context)));
+  if (result.second_opinion() == v1::SECOND_OPINION_DISPUTED) {
     result.set_verdict(v1::VERDICT_INCONCLUSIVE);
     result.set_message("the references disagree, and onnx.reference sides with the toolchain: " +
                        result.message());
   }
-  return Standing::kDone;
+  return {};
 }
 
 }  // namespace opgrid

@@ -45,7 +45,7 @@ class Shrinker {
     }
   }
 
-  Expected<std::optional<Candidate>> Run(const Hints& hints) {
+  Eventually<std::optional<Candidate>> Run(const Hints& hints) {
     Positions all;
     for (uint32_t position = 0; position < readers_.size(); ++position) {
       if (!IsAttached(position)) all.push_back(position);
@@ -133,15 +133,15 @@ class Shrinker {
   }
 
   /// Moves on to the first candidate that fails.
-  Expected<std::optional<size_t>> Adopt(const std::vector<Candidate>& candidates) {
+  Eventually<std::optional<size_t>> Adopt(const std::vector<Candidate>& candidates) {
     const std::optional<size_t> found = TRY(probe_(candidates));
     if (found) failing_ = candidates[*found];
     return found;
   }
 
   /// Tries `kept` with that many of `rest`, for each length in turn.
-  Expected<std::optional<size_t>> Grow(const Positions& kept, const Positions& rest,
-                                       const Lengths& lengths) {
+  Eventually<std::optional<size_t>> Grow(const Positions& kept, const Positions& rest,
+                                         const Lengths& lengths) {
     std::vector<Candidate> candidates;
     for (const size_t length : lengths) {
       Positions nodes = kept;
@@ -152,7 +152,7 @@ class Shrinker {
   }
 
   /// A tool stops at the node that it names, so only earlier ones can matter.
-  Expected<> TryAround(uint32_t named, const Positions& all) {
+  Eventually<> TryAround(uint32_t named, const Positions& all) {
     const Positions nearest =
         NearestFirst({all.begin(), std::ranges::lower_bound(all, named)}, {named});
     TRY(Grow({named}, nearest, Doubling(std::min(nearest.size(), kMostAroundAHint) + 1)));
@@ -161,7 +161,7 @@ class Shrinker {
 
   /// Most faults lie in a few nodes that run one soon after another. Gives how many of the failing
   /// window's first nodes were seen to pass.
-  Expected<size_t> TryWindows(Positions nodes) {
+  Eventually<size_t> TryWindows(Positions nodes) {
     size_t passing = 0;
     while (nodes.size() > (failing_ ? kMostInARow : 2)) {
       const size_t stretches = std::min(kStretches, nodes.size());
@@ -181,13 +181,13 @@ class Shrinker {
   }
 
   /// The last node of the shortest failing prefix is needed. Its neighbours are tried next.
-  Expected<> Bisect(size_t passing) {
+  Eventually<> Bisect(size_t passing) {
     Positions kept;
     Positions rest = failing_->nodes;
     std::erase_if(rest, [this](uint32_t each) { return IsAttached(each); });
     // Besides `kept`, it takes from `least` nodes of `rest` to all of them, which is known to fail.
     size_t least = passing + 1;
-    const auto narrow = [&](const Lengths& lengths) -> Expected<> {
+    const auto narrow = [&](const Lengths& lengths) -> Eventually<> {
       const size_t passed = TRY(Grow(kept, rest, lengths)).value_or(lengths.size());
       if (passed > 0) least = lengths[passed - 1] + 1;
       if (passed < lengths.size()) rest.resize(lengths[passed]);
@@ -209,7 +209,7 @@ class Shrinker {
   }
 
   /// Fixes the shapes, folds all that can be, or makes initializers of Constant nodes.
-  Expected<> Simplify() {
+  Eventually<> Simplify() {
     const auto without = [this](const auto& goes) {
       Candidate fewer = *failing_;
       std::erase_if(fewer.nodes, [&](uint32_t each) { return goes(At(each)); });
@@ -253,7 +253,7 @@ class Shrinker {
   }
 
   /// One pass, from the last node to the first.
-  Expected<> RemoveSingly() {
+  Eventually<> RemoveSingly() {
     for (Positions untried = failing_->nodes; !untried.empty();) {
       std::vector<Candidate> candidates;
       Positions removed;
@@ -280,8 +280,8 @@ class Shrinker {
 
 }  // namespace
 
-Expected<std::optional<Candidate>> Shrink(const v1::Outline& outline, const Hints& hints,
-                                          const Prober& probe) {
+Eventually<std::optional<Candidate>> Shrink(const v1::Outline& outline, const Hints& hints,
+                                            const Prober& probe) {
   if (outline.nodes().empty()) return std::nullopt;
   return Shrinker(outline, probe).Run(hints);
 }

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "coordinator/replay/eventually.h"
 #include "opgrid/v1/narrowing.pb.h"
-#include "shared/base/error.h"
 
 // The search for a minimal failing set of nodes. It knows only the wiring, and asks about the rest.
 namespace opgrid {
@@ -23,8 +23,8 @@ struct Candidate {
   auto operator<=>(const Candidate&) const = default;
 };
 
-/// The index of the first candidate that fails as the model does. An error ends the search.
-using Prober = std::function<Expected<std::optional<size_t>>(std::span<const Candidate>)>;
+/// The index of the first candidate that fails as the model does. No answer ends the search.
+using Prober = std::function<Eventually<std::optional<size_t>>(std::span<const Candidate>)>;
 
 struct Hints {
   /// Nodes that the tool named.
@@ -35,7 +35,7 @@ struct Hints {
 
 /// Gives a candidate that fails, though it would not without any one of its nodes, nor with fixed
 /// shapes if it is dynamic. Nothing if not even all nodes together fail.
-Expected<std::optional<Candidate>> Shrink(const v1::Outline& outline, const Hints& hints,
-                                          const Prober& probe);
+Eventually<std::optional<Candidate>> Shrink(const v1::Outline& outline, const Hints& hints,
+                                            const Prober& probe);
 
 }  // namespace opgrid

@@ -43,15 +43,15 @@ std::optional<v1::Derived> ReadAnswer(const fs::path& file, const BlobStore& blo
 
 }  // namespace
 
-std::optional<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
+Eventually<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
   for (const bool for_this_run : {true, false}) {
     const fs::path file = FileOf(request, for_this_run);
     // Garbage collection keeps what has been used.
     utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
-    if (auto answer = ReadAnswer(file, blobs_)) return answer;
+    if (auto answer = ReadAnswer(file, blobs_)) return *std::move(answer);
   }
   wanted_.emplace(request.SerializeAsString(), request);
-  return std::nullopt;
+  return NotYet();
 }
 
 Expected<> Derivations::Fulfil(const std::stop_token& stop) {

@@ -7,20 +7,21 @@
 #include <string>
 #include <vector>
 
+#include "coordinator/replay/eventually.h"
 #include "opgrid/v1/derivation.pb.h"
 #include "shared/base/error.h"
 #include "shared/blobs/blob_store.h"
 
 namespace opgrid {
 
-/// The trials derived so far. As with a Replay, asking for one that is missing only notes the wish,
-/// so a matrix can be built at any time without starting work. Answers are kept beside the blobs,
-/// under a digest of the request and of the program that answered.
+/// The trials derived so far. As with a Replay, asking for one that is missing only notes the
+/// request, so a matrix can be built at any time without starting work. Answers are kept beside the
+/// blobs, under a digest of the request and of the program that answered.
 class Derivations {
  public:
   Derivations(const BlobStore& blobs, std::string run) : blobs_(blobs), run_(std::move(run)) {}
 
-  std::optional<v1::Derived> Ask(const v1::Derivation& request);
+  Eventually<v1::Derived> Ask(const v1::Derivation& request);
 
   bool HasMissing() const { return !wanted_.empty(); }
 

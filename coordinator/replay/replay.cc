@@ -6,11 +6,10 @@
 
 namespace opgrid {
 
-Expected<Replay> Replay::Load(RunStore& runs, const StoredRun& run) {
-  Replay replay(runs, run);
-  for (const auto& [toolchain, column] : run.columns) replay.ResultsOf(toolchain);
-  TRY(replay.TakeWanted());
-  return replay;
+Expected<> Replay::LoadAll() {
+  for (const auto& [toolchain, column] : columns_) ResultsOf(toolchain);
+  if (failure_) return std::unexpected(*failure_);
+  return {};
 }
 
 const Results& Replay::ResultsOf(const std::string& toolchain) {
@@ -29,21 +28,22 @@ Expected<Replay::Wanted> Replay::TakeWanted() {
   return std::exchange(wanted_, {});
 }
 
-std::optional<v1::Result> Replay::Ask(const std::string& toolchain, const std::string& trial) {
+Eventually<v1::Result> Replay::Run(const std::string& toolchain, const std::string& trial) {
   const Results& results = ResultsOf(toolchain);
   if (const auto found = results.find(trial); found != results.end()) return found->second;
 
   const ColumnState& column = columns_[toolchain];
   if (column.IsAbandoned()) return MakeResult(v1::VERDICT_ERROR, column.progress.abandoned());
-  if (!given_up_.empty()) return Unanswered();
+  if (!given_up_.empty()) return NotYet();
   wanted_[toolchain].push_back(trial);
-  if (!looks_ahead_ || !column.pinned) return std::nullopt;
-  return runs_.PeekCache(column.progress.fingerprint(), trial).value_or(std::nullopt);
+  if (!looks_ahead_ || !column.pinned) return NotYet();
+  auto cached = runs_.PeekCache(column.progress.fingerprint(), trial).value_or(std::nullopt);
+  if (!cached) return NotYet();
+  return *std::move(cached);
 }
 
-std::optional<v1::Result> Replay::Unanswered() const {
-  if (given_up_.empty()) return std::nullopt;
-  return MakeResult(v1::VERDICT_ERROR, given_up_);
+Eventually<v1::Derived> Replay::Derive(const v1::Derivation& request) {
+  return derivations_.Ask(request);
 }
 
 v1::Abilities Replay::AbilitiesOf(const std::string& toolchain) const {

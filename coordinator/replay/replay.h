@@ -5,58 +5,60 @@
 #include <string>
 #include <vector>
 
+#include "coordinator/replay/answers.h"
+#include "coordinator/replay/derivations.h"
 #include "coordinator/store/run_store.h"
 #include "opgrid/v1/result.pb.h"
 #include "shared/base/error.h"
 
 namespace opgrid {
 
-/// The results of a run so far. Asking for one that is missing is how a job comes to be queued, so
-/// the matrix is a pure function of results, and a restarted coordinator only has to ask again.
-class Replay {
+/// The answers of a run so far. Asking for a result that is missing is how a job comes to be
+/// queued, so the matrix is a pure function of results, and a restarted coordinator only has to ask
+/// again.
+class Replay : public Answers {
  public:
   /// Trials by toolchain, in the order asked.
   using Wanted = std::map<std::string, std::vector<std::string>>;
 
-  /// Reads every column at once.
-  static Expected<Replay> Load(RunStore& runs, const StoredRun& run);
-
   /// Reads a column when it is first asked about.
-  Replay(RunStore& runs, const StoredRun& run)
-      : runs_(runs), run_(run.run.id()), columns_(run.columns) {}
+  Replay(RunStore& runs, const StoredRun& run, Derivations& derivations)
+      : runs_(runs), derivations_(derivations), run_(run.run.id()), columns_(run.columns) {}
 
-  /// Nothing while the job is outstanding. An error once its toolchain is abandoned.
-  std::optional<v1::Result> Ask(const std::string& toolchain, const std::string& trial);
+  /// Reads every column at once.
+  Expected<> LoadAll();
 
-  /// What stands in for a result that is missing: nothing, or an error after GiveUp.
-  std::optional<v1::Result> Unanswered() const;
+  /// The result is an error once its toolchain is abandoned.
+  Eventually<v1::Result> Run(const std::string& toolchain, const std::string& trial) override;
+  Eventually<v1::Derived> Derive(const v1::Derivation& request) override;
+  v1::Abilities AbilitiesOf(const std::string& toolchain) const override;
+  std::string WhyGivenUp() const override { return given_up_; }
+  bool WillDerive() const override { return derivations_.HasMissing(); }
+  void LookAhead(bool is_on) override { looks_ahead_ = is_on && may_look_ahead_; }
 
-  /// Those of the offer that the column is pinned to.
-  v1::Abilities AbilitiesOf(const std::string& toolchain) const;
-
-  /// From here on, every missing result is an error with this reason.
+  /// From here on, no job is wanted.
   void GiveUp(std::string reason) { given_up_ = std::move(reason); }
-
-  /// While this is on, a missing result that the cache holds is given at once, so that a search
-  /// through known results takes one replay and not one for each step. It is still wanted.
-  void LookAhead(bool is_on) { looks_ahead_ = is_on; }
+  /// Only for a replay whose wanted jobs get queued: a result from the cache is still wanted.
+  void AllowLookingAhead() { may_look_ahead_ = true; }
 
   /// Frees a column's memory.
   void Forget(const std::string& toolchain) { results_.erase(toolchain); }
 
-  /// What Ask has had no answer for since the last call. If a column could not be read this fails,
-  /// and Ask's answers were void.
+  /// What Run has had no answer for since the last call. If a column could not be read this fails,
+  /// and Run's answers were void.
   Expected<Wanted> TakeWanted();
 
  private:
   const Results& ResultsOf(const std::string& toolchain);
 
   RunStore& runs_;
+  Derivations& derivations_;
   std::string run_;
   std::map<std::string, ColumnState> columns_;
   std::map<std::string, Results> results_;
   Wanted wanted_;
   std::string given_up_;
+  bool may_look_ahead_ = false;
   bool looks_ahead_ = false;
   std::optional<Error> failure_;
 };

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "coordinator/fixing/fixes.h"
+#include "coordinator/replay/replay.h"
 #include "coordinator/runs/baselines.h"
 #include "coordinator/runs/dependent_runs.h"
 #include "coordinator/runs/head_start.h"
@@ -120,13 +120,12 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
                                 Derivations& derivations) {
   const FairSemaphore::Permit permit(farm_.replays, {});
   const auto plan = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
-  Replay replay(farm_.runs, stored);
-  FollowUpContext context = ContextFor(*submission_, plan, replay, derivations, farm_.blobs);
-  context.look_ahead = !submission_->no_cache();
+  Replay replay(farm_.runs, stored, derivations);
+  if (!submission_->no_cache()) replay.AllowLookingAhead();
+  const FollowUpContext context = ContextFor(*submission_, plan, replay, farm_.blobs);
   for (const std::string& column : toolchains) {
     awaited_.erase(column);
     TRY(BuildColumn(column, context));
-    BuildFixes(*submission_, column, context);
     replay.Forget(column);
     Awaited awaited;
     for (const auto& [toolchain, trials] : TRY(replay.TakeWanted())) {
@@ -148,19 +147,16 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   report.mutable_run()->set_state(stored.cancelled ? v1::RUN_STATE_CANCELLED
                                                    : v1::RUN_STATE_FINISHED);
   *report.mutable_plan() = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
-  Replay replay(farm_.runs, stored);
-  if (stored.cancelled) replay.GiveUp("the run was cancelled");
   Derivations derivations(farm_.blobs, id_);
-  const FollowUpContext context =
-      ContextFor(*submission_, report.plan(), replay, derivations, farm_.blobs);
-
+  Replay replay(farm_.runs, stored, derivations);
+  if (stored.cancelled) replay.GiveUp("the run was cancelled");
+  const FollowUpContext context = ContextFor(*submission_, report.plan(), replay, farm_.blobs);
   ReportWriter writer(farm_.blobs);
   for (const std::string& toolchain : submission_->toolchains()) {
     if (!NeedsWholeReport(*submission_)) TRY(writer.SetAside(report));
-    *report.add_columns() = TRY(BuildColumn(toolchain, context));
-    for (v1::Fix& fix : BuildFixes(*submission_, toolchain, context)) {
-      *report.add_fixes() = std::move(fix);
-    }
+    ColumnDraft draft = TRY(BuildColumn(toolchain, context));
+    *report.add_columns() = std::move(draft.column);
+    report.mutable_fixes()->Add(draft.fixes.begin(), draft.fixes.end());
     replay.Forget(toolchain);
     if (!TRY(replay.TakeWanted()).empty() || (derivations.HasMissing() && !stored.cancelled)) {
       awaited_.clear();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "coordinator/replay/replay.h"
 #include "coordinator/runs/baselines.h"
 #include "coordinator/runs/dependent_runs.h"
 #include "coordinator/runs/matrix.h"
@@ -114,15 +115,24 @@ Expected<v1::Report> ReportRun(Farm& farm, const StoredRun& stored) {
   }
   v1::Plan plan;
   if (!stored.plan.empty()) plan = TRY(farm.blobs.ReadMessage<v1::Plan>(stored.plan));
-  Replay replay = TRY(Replay::Load(farm.runs, stored));
+  Derivations derivations(farm.blobs, stored.run.id());
+  Replay replay(farm.runs, stored, derivations);
+  TRY(replay.LoadAll());
   // A run that ended just now has taken its results along into its report.
   if (const StoredRun now = TRY(farm.runs.Load(stored.run.id())); !now.report.empty()) {
     return ReportRun(farm, now);
   }
-  Derivations derivations(farm.blobs, stored.run.id());
   auto submission = TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission));
   submission.set_no_reduce(true);
-  return BuildMatrix(stored.run, ContextFor(submission, plan, replay, derivations, farm.blobs));
+  submission.clear_fix();
+  const FollowUpContext context = ContextFor(submission, plan, replay, farm.blobs);
+  v1::Report report;
+  *report.mutable_run() = stored.run;
+  *report.mutable_plan() = plan;
+  for (const v1::ToolchainProgress& progress : stored.run.toolchains()) {
+    *report.add_columns() = TRY(BuildColumn(progress.toolchain(), context)).column;
+  }
+  return report;
 }
 
 }  // namespace opgrid

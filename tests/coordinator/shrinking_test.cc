@@ -8,7 +8,6 @@
 
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
-#include "tests/support/expected.h"
 
 namespace opgrid {
 namespace {
@@ -44,7 +43,7 @@ Shrunk ShrinkWith(const v1::Outline& outline, const Hints& hints,
     }
     return std::optional<size_t>();
   };
-  std::optional<Candidate> culprit = Must(Shrink(outline, hints, probe));
+  std::optional<Candidate> culprit = Shrink(outline, hints, probe).value();
   return {std::move(culprit), asked.size()};
 }
 

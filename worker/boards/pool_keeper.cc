@@ -3,8 +3,11 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <cstdlib>
 
 #include "shared/base/text.h"
+#include "shared/base/user_news.h"
 #include "shared/results/verdict.h"
 #include "worker/boards/pool.h"
 
@@ -107,8 +110,13 @@ void BoardPool::Enter(Member& member, v1::BoardState state, const std::string& r
   for (const std::string& toolchain : member.settings.toolchains) ChooseSoftware(toolchain);
   changed_.Notify();
   if (!is_news) return;
-  spdlog::warn("board {} is {}", member.settings.name,
-               reason.empty() ? "back" : std::format("{}: {}", WordFor(state), Printable(reason)));
+  const std::string news = std::format(
+      "board {} is {}", member.settings.name,
+      reason.empty() ? "back" : std::format("{}: {}", WordFor(state), Printable(reason)));
+  spdlog::warn("{}", news);
+  if (std::getenv(kUserNewsVariable) != nullptr) {
+    std::fputs(std::format("{}{}\n", kUserNewsPrefix, news).c_str(), stderr);
+  }
   on_news_();
 }
 

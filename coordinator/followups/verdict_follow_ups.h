@@ -1,0 +1,19 @@
+#pragma once
+
+#include "coordinator/followups/follow_up.h"
+
+namespace opgrid {
+
+// The follow-ups that may change a cell's verdict. docs/follow-ups.md describes each.
+
+Eventually<> ExcuseInvalidModel(Cell& cell, const FollowUpContext& context);
+Eventually<> ConvertVersion(Cell& cell, const FollowUpContext& context);
+Eventually<> WrapInContext(Cell& cell, const FollowUpContext& context);
+Eventually<> TryAmongNeighbours(Cell& cell, const FollowUpContext& context);
+Eventually<> ExcuseRounding(Cell& cell, const FollowUpContext& context);
+Eventually<> SeekSecondOpinion(Cell& cell, const FollowUpContext& context);
+
+/// For the trial in versions that the toolchain takes.
+v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& abilities);
+
+}  // namespace opgrid

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+
+#include "coordinator/fixing/fixes.h"
+#include "coordinator/followups/packer.h"
+#include "coordinator/followups/searches.h"
+#include "coordinator/followups/verdict_follow_ups.h"
+
+namespace opgrid {
+
+// Every follow-up. A new one needs a line here, and nothing else outside its own file and header.
+
+/// Each cell goes through these when its first result arrives. One that waits holds up the rest.
+inline constexpr auto kCellFollowUps = std::to_array<FollowUp<Cell>>({
+    ExcuseInvalidModel,
+    ConvertVersion,
+    WrapInContext,
+    TryAmongNeighbours,
+    ExcuseRounding,
+    SeekSecondOpinion,
+});
+
+/// Each column goes through these when all its cells have a verdict, since budgets are shared among
+/// all findings. One that waits does not hold up the rest.
+inline constexpr auto kColumnFollowUps = std::to_array<FollowUp<ColumnDraft>>({
+    ReduceModels,
+    SearchForEdges,
+    RunCulpritsAlone,
+    FixModels,
+});
+
+}  // namespace opgrid
