@@ -5,7 +5,6 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
-#include <google/protobuf/wire_format_lite.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -21,7 +20,19 @@ namespace opgrid {
 namespace {
 
 namespace protobuf = google::protobuf;
-using Wire = protobuf::internal::WireFormatLite;
+
+// From protobuf's encoding guide: a tag is the field's number, then three bits for its wire type.
+constexpr int kWireTypeBits = 3;
+enum WireType : uint32_t { kVarint = 0, kFixed64 = 1, kLengthDelimited = 2, kFixed32 = 5 };
+
+/// Returns false for any other wire type. No record has a group.
+bool SkipNumber(protobuf::io::CodedInputStream& input, uint32_t wire_type) {
+  if (wire_type == kFixed64 || wire_type == kFixed32) {
+    return input.Skip(wire_type == kFixed64 ? sizeof(uint64_t) : sizeof(uint32_t));
+  }
+  uint64_t ignored = 0;
+  return wire_type == kVarint && input.ReadVarint64(&ignored);
+}
 
 constexpr size_t kDigestLength = 64;
 
@@ -113,13 +124,14 @@ void Marker::NoteField(std::string_view text, const protobuf::FieldDescriptor* f
 /// Returns false if the input is no such message.
 bool Marker::Walk(protobuf::io::CodedInputStream& input, Type type) {
   while (const uint32_t tag = input.ReadTag()) {
-    if (Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED) {
-      if (!Wire::SkipField(&input, tag)) return false;
+    if (const uint32_t wire_type = tag % (1U << kWireTypeBits); wire_type != kLengthDelimited) {
+      if (!SkipNumber(input, wire_type)) return false;
       continue;
     }
     int length = 0;
     if (!input.ReadVarintSizeAsInt(&length)) return false;
-    const protobuf::FieldDescriptor* field = type->FindFieldByNumber(Wire::GetTagFieldNumber(tag));
+    const protobuf::FieldDescriptor* field =
+        type->FindFieldByNumber(static_cast<int>(tag >> kWireTypeBits));
     if (field != nullptr && field->message_type() != nullptr) {
       const auto [outer_limit, depth_left] = input.IncrementRecursionDepthAndPushLimit(length);
       if (depth_left < 0 || !Walk(input, field->message_type()) ||
