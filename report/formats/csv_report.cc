@@ -4,6 +4,7 @@
 #include <format>
 #include <map>
 #include <ranges>
+#include <set>
 #include <string_view>
 #include <utility>
 
@@ -50,12 +51,38 @@ constexpr auto kCsvColumns = std::to_array<std::string_view>({"run",
                                                               "nodes"});
 
 /// Fields by their columns' names, ready to be written.
-using CsvRecord = std::map<std::string_view, std::string>;
+using CsvRecord = std::map<std::string, std::string>;
 
-void AppendRecord(std::string& csv, CsvRecord record) {
-  const auto field = [&](std::string_view column) { return std::move(record[column]); };
-  csv += Join(std::views::transform(kCsvColumns, field), ",") + "\r\n";
-}
+std::string ColumnOfMeasure(std::string_view name) { return std::format("measures.{}", name); }
+
+/// The fixed columns, then one for each measure that some cell has.
+class CsvWriter {
+ public:
+  explicit CsvWriter(const v1::Report& report) : columns_(kCsvColumns.begin(), kCsvColumns.end()) {
+    std::set<std::string> measures;
+    for (const v1::Column& column : report.columns()) {
+      for (const auto* cells : {&column.cases(), &column.models()}) {
+        for (const auto& [subject, result] : *cells) {
+          for (const auto& [name, number] : result.measures()) measures.insert(name);
+        }
+      }
+    }
+    columns_.append_range(std::views::transform(measures, ColumnOfMeasure));
+    // Without the byte order mark, Excel does not read UTF-8.
+    text_ = std::format("\uFEFF{}\r\n", Join(std::views::transform(columns_, CsvField), ","));
+  }
+
+  void Append(CsvRecord record) {
+    const auto field = [&](const std::string& column) { return std::move(record[column]); };
+    text_ += Join(std::views::transform(columns_, field), ",") + "\r\n";
+  }
+
+  std::string Finish() && { return std::move(text_); }
+
+ private:
+  std::vector<std::string> columns_;
+  std::string text_;
+};
 
 void SetResult(CsvRecord& record, const v1::Result& result) {
   record["stage"] = WordFor(result.stage());
@@ -73,6 +100,9 @@ void SetResult(CsvRecord& record, const v1::Result& result) {
   record["edge"] =
       CsvField(Join(std::views::transform(result.edge_search().edges(), &v1::Edge::summary), "; "));
   record["message"] = CsvField(result.message());
+  for (const auto& [name, number] : result.measures()) {
+    record[ColumnOfMeasure(name)] = std::format("{}", number);
+  }
 }
 
 /// By toolchain, then by case id or model name: how many models fixing its cause would unblock.
@@ -90,7 +120,7 @@ Unblocked CountUnblocked(const Grid& grid) {
   return counts;
 }
 
-void AppendRow(std::string& csv, CsvRecord common, const Grid::Row& row, const Grid& grid,
+void AppendRow(CsvWriter& csv, CsvRecord common, const Grid::Row& row, const Grid& grid,
                const Unblocked& unblocked) {
   const Subject& subject = row.subject;
   common["kind"] = subject.is_model ? "model" : "case";
@@ -117,7 +147,7 @@ void AppendRow(std::string& csv, CsvRecord common, const Grid::Row& row, const G
       if (const auto& counts = unblocked.at(column); counts.contains(subject.key)) {
         record["unblocks"] = std::to_string(counts.at(subject.key));
       }
-      AppendRecord(csv, std::move(record));
+      csv.Append(std::move(record));
     }
   }
 }
@@ -125,20 +155,19 @@ void AppendRow(std::string& csv, CsvRecord common, const Grid::Row& row, const G
 }  // namespace
 
 std::string RenderCsv(const Grid& grid) {
-  // Without the byte order mark, Excel does not read UTF-8.
-  std::string csv = std::format("\uFEFF{}\r\n", Join(kCsvColumns, ","));
+  CsvWriter csv(grid.report);
   const CsvRecord run = {{"run", CsvField(grid.report.run().id())},
                          {"status", HeadlineOf(grid).status}};
   for (const std::string& gap : ListGaps(grid.report)) {
     CsvRecord record = {{"kind", "gap"}, {"verdict", "error"}, {"message", CsvField(gap)}};
     record.insert(run.begin(), run.end());
-    AppendRecord(csv, std::move(record));
+    csv.Append(std::move(record));
   }
   const Unblocked unblocked = CountUnblocked(grid);
   for (const Grid::Row& row : grid.rows) {
     if (!row.IsUnusable()) AppendRow(csv, run, row, grid, unblocked);
   }
-  return csv;
+  return std::move(csv).Finish();
 }
 
 }  // namespace opgrid

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <ranges>
 #include <string>
 #include <utility>
@@ -93,6 +94,9 @@ Json ResultJson(const v1::Result& result, const ResultEditor& edit) {
   if (result.transient()) json["transient"] = true;
   SetUnlessEmpty(json, "board", result.board());
   if (result.has_figures()) json["figures"] = FiguresJson(result.figures());
+  for (const auto& [name, number] : std::map(result.measures().begin(), result.measures().end())) {
+    json["measures"][name] = NumberJson(number);
+  }
   if (result.has_profile()) json["profile"] = ProfileJson(result.profile());
   for (const v1::NodeOnCpu& node : result.on_cpu()) {
     json["on_cpu"].push_back({{"node", node.node()}, {"op", node.op()}, {"reason", node.reason()}});

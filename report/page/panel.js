@@ -181,6 +181,7 @@ function renderPanel({ subject, column }) {
     section("Reproduce", hasFault && renderCommand(report.repro_command, subject, column)),
     renderError(result),
     renderPlacement(result),
+    renderMeasures(result),
     renderAside("The simulator disagrees", result.simulator, subject, column),
     renderAside("As written", result.as_written, subject, column),
     renderHistory(subject, column),

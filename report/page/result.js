@@ -90,6 +90,16 @@ const renderPlacement = ({ on_cpu: nodes }) =>
     ]),
   );
 
+const renderMeasures = ({ measures }) =>
+  measures &&
+  section(
+    "Measures",
+    foldedList(Object.entries(measures), 12, ([name, number]) => [
+      html("code", {}, name),
+      ` ${formatNumber(number, 4)}`,
+    ]),
+  );
+
 /** `log` is an index, or -1 for a log that the page does not hold. */
 function renderLog({ log }, subject, column) {
   if (log === undefined) return null;

@@ -97,3 +97,10 @@ def test_an_adapter_that_cannot_start_says_why(opgrid):
     tool = write_recipe(opgrid.folder, adapter=["sh", "-c", "echo 'libGL.so.1 is missing'; exit 1"])
     done = opgrid.submit(write_chain(opgrid.folder), "-t", tool, status=3)
     assert "libGL.so.1 is missing" in done.stderr
+
+
+def test_a_measure_with_an_odd_name_is_an_error_that_names_it(opgrid):
+    done = submit(opgrid, "if op == 'Tanh': extras = {'measures': {'=Time (ms)': 1}}", 3)
+
+    assert verdicts_by_op(done.report) == only("Tanh", "error")
+    assert "'=Time (ms)' needs a name of" in results_by_op(done.report)["Tanh"]["message"]

@@ -49,6 +49,8 @@ Expected<> JudgeBranches(const JudgeContext& context, const Task& task, Answer& 
     // A wrong branch runs again alone, and that run's outputs are the ones to keep.
     own.result.clear_outputs();
     own.result.clear_profile();
+    // They describe the whole pack.
+    own.result.clear_measures();
     RemovePrefix(prefix, own.result);
     *answer.result.add_branches() = std::move(own.result);
   }

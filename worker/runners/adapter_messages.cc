@@ -1,6 +1,7 @@
 #include "worker/runners/adapter_messages.h"
 
 #include <nlohmann/json.hpp>
+#include <re2/re2.h>
 
 #include "shared/base/files.h"
 #include "shared/results/verdict.h"
@@ -13,6 +14,7 @@ using Json = nlohmann::json;
 
 constexpr int kProtocol = 1;
 constexpr int kDeepestValue = 16;
+constexpr size_t kMostMeasures = 64;
 
 std::string ToLine(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -81,6 +83,23 @@ const Json& ListAt(const Json& json, const char* key) {
   return json.contains(key) ? json.at(key) : empty;
 }
 
+/// The names become columns of a spreadsheet, so they are plain.
+Expected<> ReadMeasures(const Json& measures, v1::Result& result) {
+  static const RE2 plain_name("[a-z][a-z0-9_]{0,63}");
+  if (!measures.is_object()) return Failed("'measures' is not an object");
+  if (measures.size() > kMostMeasures) return Failed("there are over {} measures", kMostMeasures);
+  for (const auto& [name, number] : measures.items()) {
+    if (!RE2::FullMatch(name, plain_name)) {
+      return Failed(
+          "the measure '{:.80}' needs a name of at most 64 lower-case letters, digits and _", name);
+    }
+    if (number.is_null()) continue;
+    if (!number.is_number()) return Failed("the measure '{}' is not a number", name);
+    (*result.mutable_measures())[name] = number.get<double>();
+  }
+  return {};
+}
+
 Expected<> ReadVerdict(const Json& json, Answer& answer) {
   v1::Result& result = answer.result;
   result.MergeFrom(
@@ -95,6 +114,7 @@ Expected<> ReadVerdict(const Json& json, Answer& answer) {
 
   answer.is_contained = json.value("contained", false);
   answer.doubt = json.value("doubt", "");
+  TRY(ReadMeasures(json.value("measures", Json::object()), result));
   for (const Json& output : ListAt(json, "outputs")) {
     v1::NamedValue& named = answer.outputs.emplace_back();
     named.set_name(output.at("name").get<std::string>());

@@ -13,7 +13,7 @@ from selenium.webdriver.support.select import Select
 from support.browser import start_browser
 from support.reports import Reports
 from support.staged import StagedRun, result
-from support.tools import wait_until
+from support.tools import wait_until, write_adapter, write_chain
 
 
 class Page:
@@ -227,3 +227,17 @@ def test_a_run_that_tested_nothing_says_why(page, opgrid):
     run.report.run.failure = "no model has the input <x>"
     page.open(Reports.of_staged(opgrid, run, status=2))
     assert page.one("#headline").text.splitlines()[::2] == ["Incomplete", run.report.run.failure]
+
+
+def test_a_measure_that_only_an_adapter_knows_reaches_every_format(page, opgrid):
+    twist = "if '+' in op: extras = {'measures': {'sram_bytes': 4096, 'gain_db': -1.5, 'x': None}}"
+    tool = write_adapter(opgrid.folder, twist)
+    reports = Reports(opgrid, "submit", write_chain(opgrid.folder), "-t", tool, status=0)
+
+    measures = reports.json["models"][0]["results"]["tool@1"]["measures"]
+    assert (measures["sram_bytes"], measures["gain_db"], "x" in measures) == (4096, -1.5, False)
+    by_kind = {record["kind"]: record for record in reports.csv}
+    assert by_kind["model"]["measures.gain_db"] == "-1.5"
+    assert by_kind["case"]["measures.gain_db"] == ""
+    page.open(reports, model="chain.onnx", toolchain="tool@1")
+    assert "sram_bytes 4096" in page.text("#panel")

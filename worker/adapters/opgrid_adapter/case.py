@@ -89,6 +89,8 @@ class Accepted:
     on_cpu: list[OnCpu] = field(default_factory=list)
     #: Why wrong outputs might be the binding's doing. Right ones still pass.
     doubt: str = ""
+    #: Named numbers for the reports, such as `estimated_us`. None or NaN means unknown.
+    measures: dict[str, float | None] = field(default_factory=dict)
 
 
 def _types_by_name(values: list[dict[str, Any]]) -> dict[str, str | None]:

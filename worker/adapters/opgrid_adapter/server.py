@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import faulthandler
 import json
+import math
 import os
 import sys
 import traceback
@@ -80,6 +81,11 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
             {"name": name, **write_value(value, case.folder / f"opgrid_output_{index}")}
             for index, (name, value) in enumerate(accepted.outputs.items())
         ]
+        measures = {
+            name: float(number)
+            for name, number in accepted.measures.items()
+            if number is not None and math.isfinite(number)
+        }
     except VerdictError as error:
         if error.__cause__:
             traceback.print_exc()
@@ -94,6 +100,7 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
         "outputs": outputs,
         "on_cpu": [asdict(node) for node in accepted.on_cpu],
         "doubt": accepted.doubt,
+        "measures": measures,
     }
 
 
