@@ -4,4 +4,6 @@ opgrid_test(coordinator
 opgrid_test(access
   SOURCES access_test.cc retention_test.cc
   LINKS coordinator_access coordinator_retention)
-opgrid_test(followups SOURCES shrinking_test.cc LINKS coordinator_followups)
+opgrid_test(followups
+  SOURCES fix_search_test.cc packer_test.cc shrinking_test.cc
+  LINKS coordinator_fixing)

@@ -1,1 +1,1 @@
-opgrid_test(board_pool SOURCES board_pool_test.cc LINKS worker_boards)
+opgrid_test(worker SOURCES batch_judge_test.cc board_pool_test.cc LINKS worker_boards)
