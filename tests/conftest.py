@@ -1,16 +1,28 @@
 import pytest
 
+from support.dependencies import missing
 from support.docker import ensure_base
 from support.farm import Farm
 from support.program import TEST_MODELS, Opgrid
 
 
+def public_folder(name, proof):
+    folder = TEST_MODELS / name
+    if not (folder / proof).exists():
+        missing(f"$OPGRID_TEST_MODELS/{name}/{proof} (looked for in {TEST_MODELS})")
+    return folder
+
+
 @pytest.fixture(scope="session")
-def reference_models():
-    if not (TEST_MODELS / "faults" / "expected.json").exists():
-        # Nothing can install them, so CI may lack them too.
-        pytest.skip(f"the folder of test models ({TEST_MODELS}) is missing")
-    return TEST_MODELS
+def public_models():
+    """The folder of public models. Its SOURCES.tsv lists them."""
+    return public_folder("models", "SOURCES.tsv")
+
+
+@pytest.fixture(scope="session")
+def npu_inputs():
+    """The folder with a trained detector, photos and other real inputs."""
+    return public_folder("npu", "yolov5n.onnx")
 
 
 @pytest.fixture(scope="session")

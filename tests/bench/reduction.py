@@ -15,7 +15,7 @@ import onnx
 from measuring import python_of
 from onnx import helper, numpy_helper
 
-from support.program import PROGRAM, TEST_MODELS
+from support.program import FAULT_MODELS, PROGRAM, TEST_MODELS
 
 RUNTIME, OPENCV = "onnxruntime@1.26.0", "opencv@4.13.0"
 # All of the OpenCV faults are in its importer. A shell turns a signal into words to match.
@@ -57,7 +57,7 @@ def bury_pad_and_pool(path, blocks=40):
 def list_faults(folder, scratch):
     models = folder / "models"
     return {
-        "pad-maxpool": Fault(folder / "faults" / "ort-pad-maxpool-fusion-wrong.onnx", RUNTIME),
+        "pad-maxpool": Fault(FAULT_MODELS / "ort-pad-maxpool-fusion-wrong.onnx", RUNTIME),
         "buried": Fault(bury_pad_and_pool(scratch / "buried.onnx"), RUNTIME),
         "magika": Fault(models / "magika.onnx", OPENCV, "status 139", ("bytes", "1,2048")),
         "yunet_dyn": Fault(

@@ -12,7 +12,7 @@ import numpy as np
 import onnx
 
 from support.cases import model_from
-from support.program import ROOT, Opgrid
+from support.program import AWKWARD_MODELS, FAULT_MODELS, ROOT, Opgrid
 
 OPENCV = ("opencv@4.6.0", "opencv@4.10.0", "opencv@4.13.0")
 RUNTIMES = ("onnxruntime@1.15.1", "onnxruntime@1.26.0")
@@ -44,8 +44,8 @@ def whole_verdict(report, name, toolchain):
     return find_model(report, name)["results"][toolchain]["verdict"]
 
 
-def test_known_faults_get_their_verdicts_and_no_neighbour_is_blamed(opgrid, reference_models):
-    folder = reference_models / "faults"
+def test_known_faults_get_their_verdicts_and_no_neighbour_is_blamed(opgrid):
+    folder = FAULT_MODELS
     report = opgrid.submit(folder, *flags(*OPENCV, *RUNTIMES), "--no-reduce", status=1).report
 
     for name, fault in json.loads((folder / "expected.json").read_text()).items():
@@ -59,10 +59,10 @@ def test_known_faults_get_their_verdicts_and_no_neighbour_is_blamed(opgrid, refe
             assert failures(report, name, toolchain).keys() == set(fault["culprit"])
 
 
-def test_the_main_job_and_its_repeat(opgrid, reference_models):
+def test_the_main_job_and_its_repeat(opgrid, public_models):
     old, new = "opencv@4.6.0", "opencv@4.13.0"
     names = ("gtcrn.onnx", "ultraface.onnx", "fastestdet.onnx", "magika.onnx")
-    arguments = (*(reference_models / "models" / name for name in names), *flags(old, new))
+    arguments = (*(public_models / name for name in names), *flags(old, new))
     report = opgrid.submit(*arguments, status=1).report
 
     assert len(verdicts_of(report, "gtcrn.onnx", old)) == 155
@@ -83,15 +83,15 @@ def test_the_main_job_and_its_repeat(opgrid, reference_models):
             assert after["results"][toolchain] == {**result, "cached": not result["flaky"]}
 
 
-def test_the_runtime_raises_no_false_alarm_on_its_own_outputs(opgrid, reference_models):
-    done = opgrid.submit(reference_models / "awkward", "-t", "onnxruntime@1.26.0", status=3)
+def test_the_runtime_raises_no_false_alarm_on_its_own_outputs(opgrid):
+    done = opgrid.submit(AWKWARD_MODELS, "-t", "onnxruntime@1.26.0", status=3)
     for entry in done.report["cases"] + done.report["models"]:
         for result in entry["results"].values():
             assert result["verdict"] not in {"mismatch", "crash", "timeout", "error"}, entry
 
 
-def test_the_walk_ends_where_the_runtime_does_on_every_public_model(opgrid, reference_models):
-    report = opgrid.submit(reference_models / "models", "-t", "onnxruntime@1.26.0").report
+def test_the_walk_ends_where_the_runtime_does_on_every_public_model(opgrid, public_models):
+    report = opgrid.submit(public_models, "-t", "onnxruntime@1.26.0").report
     for entry in report["cases"] + report["models"]:
         result = entry["results"]["onnxruntime@1.26.0"]
         # Its optimiser does fail on silero's outer If nodes once their shapes are fixed.

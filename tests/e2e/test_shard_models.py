@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 from support.cases import Sharded, agree
-from support.program import Opgrid
+from support.program import AWKWARD_MODELS, FAULT_MODELS, Opgrid
 
 # Where opgrid's count of cases differs from that in SOURCES.tsv.
 OUR_COUNTS = {
@@ -21,8 +21,8 @@ OUR_COUNTS = {
 }
 
 
-def sources(reference_models):
-    with open(reference_models / "models" / "SOURCES.tsv") as table:
+def sources(public_models):
+    with open(public_models / "SOURCES.tsv") as table:
         return list(csv.DictReader(table, delimiter="\t"))
 
 
@@ -32,20 +32,20 @@ def count_nodes(graph):
 
 
 @pytest.fixture(scope="module")
-def public(reference_models, tmp_path_factory):
-    return Sharded(Opgrid(tmp_path_factory.mktemp("public")), reference_models / "models")
+def public(public_models, tmp_path_factory):
+    return Sharded(Opgrid(tmp_path_factory.mktemp("public")), public_models)
 
 
 @pytest.fixture(scope="module")
-def awkward(reference_models, tmp_path_factory):
+def awkward(tmp_path_factory):
     opgrid = Opgrid(tmp_path_factory.mktemp("awkward"))
-    return Sharded(opgrid, reference_models / "awkward", status=3)
+    return Sharded(opgrid, AWKWARD_MODELS, status=3)
 
 
-def test_every_node_of_a_public_model_is_accounted_for(public, reference_models):
-    for source in sources(reference_models):
+def test_every_node_of_a_public_model_is_accounted_for(public, public_models):
+    for source in sources(public_models):
         model = public.model(source["file"])
-        graph = onnx.load(reference_models / "models" / source["file"]).graph
+        graph = onnx.load(public_models / source["file"]).graph
         assert len({node["path"] for node in model["nodes"]}) == count_nodes(graph)
         assert "defect" not in model
         for node in model["nodes"]:
@@ -60,18 +60,16 @@ def test_every_public_case_is_valid_and_reproduces_its_outputs(public):
         assert case.reproduces(), case.entry
 
 
-def test_counts_match_the_independent_script(opgrid, public, reference_models):
-    for source in sources(reference_models):
+def test_counts_match_the_independent_script(opgrid, public, public_models):
+    for source in sources(public_models):
         name, options = source["file"], source["typical_options"].split()
-        sharded = (
-            Sharded(opgrid, reference_models / "models" / name, *options) if options else public
-        )
+        sharded = Sharded(opgrid, public_models / name, *options) if options else public
         expected = OUR_COUNTS.get(name, int(source["distinct_configurations"]))
         assert sharded.ops(name).total() == expected, name
 
 
-def test_awkward_models_give_the_expected_cases(awkward, reference_models):
-    expectations = json.loads((reference_models / "awkward" / "expected.json").read_text())
+def test_awkward_models_give_the_expected_cases(awkward):
+    expectations = json.loads((AWKWARD_MODELS / "expected.json").read_text())
     for name, expected in expectations.items():
         if "error_names" in expected:
             assert expected["error_names"] in awkward.model(name)["unusable"]
@@ -113,17 +111,17 @@ def test_opset_6_add_broadcasts_along_its_axis(awkward):
     assert agree(case.outputs[0], case.inputs["input_0"] + bias[:, np.newaxis, np.newaxis])
 
 
-def test_a_plan_depends_only_on_each_model(opgrid, awkward, reference_models):
+def test_a_plan_depends_only_on_each_model(opgrid, awkward):
     for name in ["random-ops.onnx", "loop-nested-capture.onnx"]:
         copy = opgrid.folder / "another name.onnx"
-        copy.write_bytes((reference_models / "awkward" / name).read_bytes())
+        copy.write_bytes((AWKWARD_MODELS / name).read_bytes())
         for case_id, case in Sharded(opgrid, copy).entries.items():
             if awkward.entries[case_id]["uses"][0]["model"] == name:
                 assert case["data"] == awkward.entries[case_id]["data"]
 
 
-def test_the_walk_survives_a_crash_of_the_reference(opgrid, reference_models):
-    sharded = Sharded(opgrid, reference_models / "faults" / "ort-split-unnamed-outputs-crash.onnx")
+def test_the_walk_survives_a_crash_of_the_reference(opgrid):
+    sharded = Sharded(opgrid, FAULT_MODELS / "ort-split-unnamed-outputs-crash.onnx")
     split = sharded.case("Split")
     assert list(split.model.graph.node[0].output) == ["", "output_0", ""]
     assert "SIGSEGV" in split.entry["no_reference"]

@@ -8,6 +8,7 @@ import pytest
 from onnx.reference import ReferenceEvaluator
 
 from support.cases import Sharded, agree, floats, model_from, side_by_side
+from support.program import FAULT_MODELS
 
 IMAGE = (2, 3, 6, 7)
 
@@ -83,8 +84,8 @@ def test_pools_follow_the_specification_where_a_reference_does_not(opgrid, opset
     assert corrected > 0
 
 
-def test_a_corrected_value_flows_on(opgrid, reference_models):
-    sharded = Sharded(opgrid, reference_models / "faults" / "ort-averagepool-ceil-mode-wrong.onnx")
+def test_a_corrected_value_flows_on(opgrid):
+    sharded = Sharded(opgrid, FAULT_MODELS / "ort-averagepool-ceil-mode-wrong.onnx")
     pool = sharded.case("AveragePool")
     assert not pool.reproduces()
     assert second_opinion_agrees(pool)

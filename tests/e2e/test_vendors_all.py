@@ -21,9 +21,9 @@ TOOLCHAINS = [
 ]
 
 
-def submit(opgrid, reference_models, toolchain, *names):
+def submit(opgrid, public_models, toolchain, *names):
     """Returns each case's operator and verdict, and the whole models' results."""
-    models = [reference_models / "models" / f"{name}.onnx" for name in names]
+    models = [public_models / f"{name}.onnx" for name in names]
     report = opgrid.submit(*models, "-t", toolchain, "--no-reduce").report
     cases = [(case["op"], case["results"][toolchain]["verdict"]) for case in report["cases"]]
     return cases, [model["results"][toolchain] for model in report["models"]]
@@ -31,8 +31,8 @@ def submit(opgrid, reference_models, toolchain, *names):
 
 @pytest.mark.all_vendors
 @pytest.mark.parametrize("toolchain", TOOLCHAINS)
-def test_gives_a_full_matrix(opgrid, reference_models, toolchain):
-    cases, (dtln, fastestdet) = submit(opgrid, reference_models, toolchain, "dtln1", "fastestdet")
+def test_gives_a_full_matrix(opgrid, public_models, toolchain):
+    cases, (dtln, fastestdet) = submit(opgrid, public_models, toolchain, "dtln1", "fastestdet")
     counts = Counter(verdict for _, verdict in cases)
     print(toolchain, dict(counts))
 
@@ -51,8 +51,8 @@ def test_gives_a_full_matrix(opgrid, reference_models, toolchain):
 
 
 @pytest.mark.all_vendors
-def test_rknn_runs_a_streaming_model_partly_on_the_cpu(opgrid, reference_models):
-    cases, (whole,) = submit(opgrid, reference_models, "rknn@2.3.2:rk3588", "gtcrn")
+def test_rknn_runs_a_streaming_model_partly_on_the_cpu(opgrid, public_models):
+    cases, (whole,) = submit(opgrid, public_models, "rknn@2.3.2:rk3588", "gtcrn")
     assert Counter(verdict for _, verdict in cases) == {"pass": 133, "fallback": 22}
     assert whole["verdict"] == "fallback"
 

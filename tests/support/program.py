@@ -9,7 +9,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("OPGRID_BUILD", ROOT / ".build"))
 PROGRAM = BUILD / "bin" / "opgrid"
-# The folder with models/, awkward/ and faults/, which is kept outside the repository.
+AWKWARD_MODELS = ROOT / "tests/models/awkward"
+FAULT_MODELS = ROOT / "tests/models/faults"
+REPORT_MODELS = ROOT / "tests/models/reports"
+# Holds models/ and npu/. Other people own those files, so they are not in the repository.
 TEST_MODELS = Path(os.environ.get("OPGRID_TEST_MODELS", ROOT.parent / "shared"))
 
 

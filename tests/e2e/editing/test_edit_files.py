@@ -9,6 +9,7 @@ import pytest
 
 from support.cases import floats, model_from, run_on_runtime
 from support.editing import as_file, assert_gives, chain, edit, write
+from support.program import AWKWARD_MODELS
 
 LAYER = "(float[1, 64] x) => (float[1, 64] y) { [layer] y = MatMul(x, w) }"
 
@@ -85,8 +86,8 @@ def test_a_defect_that_was_there_is_reported_and_can_be_mended(opgrid):
 
 
 @pytest.mark.parametrize("command", ["inspect", "edit", "merge"])
-def test_the_awkward_models(opgrid, reference_models, command):
-    folder = reference_models / "awkward"
+def test_the_awkward_models(opgrid, command):
+    folder = AWKWARD_MODELS
     invalid = {"merged-three-input-add", "duplicate-node-names", "unsorted-appended-nodes"}
     unverifiable = {"custom-op-mid-graph", "custom-op-with-declared-shape", "random-ops"}
     unverifiable.add("no-detections-on-random-input")

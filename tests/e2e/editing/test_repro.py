@@ -14,7 +14,7 @@ from onnx import numpy_helper
 
 from support.cases import Folder, floats, model_from
 from support.editing import as_file, ops
-from support.program import ROOT, installed_python
+from support.program import FAULT_MODELS, ROOT, installed_python
 from support.tools import ONLY_TANH, write_adapter, write_chain, write_command
 
 SECRET = """(float[secret_batch, 4] secret_in) => (float[secret_batch, 2, 2] secret_out) {
@@ -118,8 +118,8 @@ def test_a_converted_case_is_sent_in_the_form_that_failed(opgrid):
         assert "crash: it was killed by SIGABRT" in run_script(folder, 1)
 
 
-def test_a_models_culprit_fails_on_the_real_runtime(opgrid, reference_models):
-    model = reference_models / "faults" / "ort-pad-maxpool-fusion-wrong.onnx"
+def test_a_models_culprit_fails_on_the_real_runtime(opgrid):
+    model = FAULT_MODELS / "ort-pad-maxpool-fusion-wrong.onnx"
     toolchain = "onnxruntime@1.26.0"
     run = opgrid.submit(model, "-t", toolchain, status=1).report["run"]
     for options in ((), ("--scrub",)):

@@ -6,12 +6,13 @@ import pytest
 from support.cases import agree, floats, model_from, run_on_runtime
 from support.fixing import assert_same, fix, ops_of, rewrites_of
 from support.npu import save_model
+from support.program import FAULT_MODELS
 
 OPENCV = "opencv@4.13.0"
 
 
-def test_pad_and_maxpool_on_onnx_runtime(opgrid, reference_models):
-    model = reference_models / "faults" / "ort-pad-maxpool-fusion-wrong.onnx"
+def test_pad_and_maxpool_on_onnx_runtime(opgrid):
+    model = FAULT_MODELS / "ort-pad-maxpool-fusion-wrong.onnx"
     done = fix(opgrid, model, "onnxruntime@1.26.0", status=0)
     assert done.report["before"]["verdict"] == "mismatch"
     assert ops_of(done.output) == ["Sigmoid", "Neg", "Pad", "Neg", "Neg", "MaxPool", "Tanh"]
@@ -20,21 +21,25 @@ def test_pad_and_maxpool_on_onnx_runtime(opgrid, reference_models):
     assert agree(optimised, run_on_runtime(model, inputs))
 
 
-@pytest.mark.parametrize(
-    ("name", "shapes", "rewrites"),
-    [
-        ("models/yunet_dyn", {"input": (1, 3, 160, 192)}, ["freeze-shapes"]),
-        ("models/ppocr_rec", {"x": (1, 3, 32, 100)}, ["freeze-shapes"]),
-        ("faults/cv-softmax-opset11-wrong", {}, ["softmax-on-last-axis"]),
-    ],
-)
-def test_on_opencv(opgrid, reference_models, name, shapes, rewrites):
-    model = reference_models / f"{name}.onnx"
+def assert_fixed_on_opencv(opgrid, model, rewrites, **shapes):
     flags = [f"--shape={key}={','.join(map(str, shape))}" for key, shape in shapes.items()]
     done = fix(opgrid, model, OPENCV, *flags, status=0)
     assert (done.report["state"], rewrites_of(done)) == ("fixed", rewrites)
     assert [result["evidence"] for result in done.report["after"]] == ["executed"] * 3
     assert_same(model, done.output, **shapes)
+
+
+def test_an_old_softmax_on_opencv(opgrid):
+    model = FAULT_MODELS / "cv-softmax-opset11-wrong.onnx"
+    assert_fixed_on_opencv(opgrid, model, ["softmax-on-last-axis"])
+
+
+@pytest.mark.parametrize(
+    ("name", "shapes"),
+    [("yunet_dyn", {"input": (1, 3, 160, 192)}), ("ppocr_rec", {"x": (1, 3, 32, 100)})],
+)
+def test_open_shapes_on_opencv(opgrid, public_models, name, shapes):
+    assert_fixed_on_opencv(opgrid, public_models / f"{name}.onnx", ["freeze-shapes"], **shapes)
 
 
 @pytest.mark.all_vendors
@@ -47,8 +52,8 @@ def test_on_opencv(opgrid, reference_models, name, shapes, rewrites):
         ("silero_vad", "--shape input=1,576 --shape state=2,1,128 --value sr=16000 --pin sr"),
     ],
 )
-def test_harder_models_on_opencv(opgrid, reference_models, name, flags):
-    model = reference_models / "models" / f"{name}.onnx"
+def test_harder_models_on_opencv(opgrid, public_models, name, flags):
+    model = public_models / f"{name}.onnx"
     assert fix(opgrid, model, OPENCV, *flags.split(), status=0).report["state"] == "fixed"
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from support.cases import floats, model_from
 from support.npu import save_model, write_npu
+from support.program import FAULT_MODELS
 from support.tools import wait_until, write_chain, write_command
 
 # True if a node of the first kind feeds one of the second.
@@ -176,15 +177,15 @@ def test_an_interrupt_loses_no_verdict(opgrid):
     assert (result["verdict"], result["reduction_note"]) == ("unsupported", "the run was cancelled")
 
 
-def test_onnx_runtime_fuses_pad_and_maxpool_wrongly(opgrid, reference_models):
-    model = reference_models / "faults" / "ort-pad-maxpool-fusion-wrong.onnx"
+def test_onnx_runtime_fuses_pad_and_maxpool_wrongly(opgrid):
+    model = FAULT_MODELS / "ort-pad-maxpool-fusion-wrong.onnx"
     done = opgrid.submit(model, "-t", "onnxruntime@1.26.0", status=1)
     assert whole(done, "onnxruntime@1.26.0")["culprit"]["ops"] == ["Pad", "MaxPool"]
 
 
-def test_real_models_on_opencv(opgrid, reference_models):
+def test_real_models_on_opencv(opgrid, public_models):
     names = ("magika", "ppocr_rec", "silero_vad", "yunet_dyn")
-    models = [reference_models / "models" / f"{name}.onnx" for name in names]
+    models = [public_models / f"{name}.onnx" for name in names]
     shapes = ("--shape", "x=1,3,32,100", "--shape", "height=64", "--shape", "width=64")
     report = opgrid.submit(*models, *shapes, "-t", "opencv@4.13.0", status=1).report
     magika, ppocr, silero, yunet = (each["results"]["opencv@4.13.0"] for each in report["models"])

@@ -8,7 +8,7 @@ import shlex
 import pytest
 
 from support.nights import subjects
-from support.program import ROOT
+from support.program import FAULT_MODELS, ROOT
 
 DEPTHWISE = "cv-depthwise-conv-width1-wrong.onnx"
 FIXED = {
@@ -17,8 +17,8 @@ FIXED = {
 }
 
 
-def public_models(folder):
-    """A suite's entries for them, with the input options that each needs."""
+def suite_entries(folder):
+    """For the public models, with the input options that each needs."""
     entries = [str(folder / "*.onnx")]
     with (folder / "SOURCES.tsv").open() as sources:
         for row in csv.DictReader(sources, delimiter="\t"):
@@ -30,10 +30,10 @@ def public_models(folder):
 
 
 @pytest.mark.parametrize("scope", ["faults", pytest.param("all", marks=pytest.mark.all_models)])
-def test_a_suite_tells_what_each_version_broke_and_fixed(opgrid, reference_models, scope):
-    models = [str(reference_models / "faults")]
+def test_a_suite_tells_what_each_version_broke_and_fixed(opgrid, request, scope):
+    models = [str(FAULT_MODELS)]
     if scope == "all":
-        models += public_models(reference_models / "models")
+        models += suite_entries(request.getfixturevalue("public_models"))
 
     def night(versions, *flags, status):
         toolchains = f"{{name: opencv, version: {versions}}}"
