@@ -84,10 +84,35 @@ def test_the_main_job_and_its_repeat(opgrid, public_models):
 
 
 def test_the_runtime_raises_no_false_alarm_on_its_own_outputs(opgrid):
-    done = opgrid.submit(AWKWARD_MODELS, "-t", "onnxruntime@1.26.0", status=3)
-    for entry in done.report["cases"] + done.report["models"]:
-        for result in entry["results"].values():
-            assert result["verdict"] not in {"mismatch", "crash", "timeout", "error"}, entry
+    runtime = "onnxruntime@1.26.0"
+    report = opgrid.submit(AWKWARD_MODELS, "-t", runtime, status=3).report
+    assert len(report["models"]) == len(list(AWKWARD_MODELS.glob("*.onnx")))
+    assert len(report["cases"]) > 100
+
+    not_passed = {}
+    for entry in report["cases"] + report["models"]:
+        result = entry["results"].get(runtime, {"verdict": None})
+        assert result["verdict"] not in {"mismatch", "crash", "timeout", "error"}, entry
+        if result["verdict"] == "pass":
+            assert result["evidence"] == "executed", entry
+        else:
+            where = (entry["uses"][0]["model"], entry["op"]) if "op" in entry else entry["name"]
+            not_passed[where] = result["verdict"]
+    assert not_passed == {
+        # The runtime has no kernel for a vendor's own operator, or for these at opset 6.
+        ("custom-op-mid-graph.onnx", "WarpPlugin"): "unsupported",
+        "custom-op-mid-graph.onnx": "unsupported",
+        "custom-op-with-declared-shape.onnx": "unsupported",
+        ("opset6-legacy-broadcast.onnx", "Add"): "unsupported",
+        ("opset6-legacy-broadcast.onnx", "BatchNormalization"): "unsupported",
+        "opset6-legacy-broadcast.onnx": "unsupported",
+        # Its shape inference cannot read a Reshape's target from a data file.
+        "external-data-all-tensors.onnx": "unsupported",
+        # These files are invalid.
+        "duplicate-node-names.onnx": "inconclusive",
+        "merged-three-input-add.onnx": "inconclusive",
+        "external-data-file-missing.onnx": None,
+    }
 
 
 def test_the_walk_ends_where_the_runtime_does_on_every_public_model(opgrid, public_models):
