@@ -9,5 +9,7 @@ dependencies:
   - clang-tools=22.1
   - mypy=2.3
   - numpy=2
+  - oxlint=1.2
   - ruff=0.16
+  - selene=0.29
   - shellcheck=0.11
