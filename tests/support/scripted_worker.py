@@ -1,4 +1,4 @@
-"""A worker on the real protocol that runs nothing: it refuses any model that holds a Tanh."""
+"""A worker on the real protocol that runs nothing: it refuses any model with one operator."""
 
 from support.tools import wait_until
 
@@ -8,10 +8,11 @@ REFUSAL = "Tanh is not supported"
 
 
 class ScriptedWorker:
-    def __init__(self, api, pool="", name="scripted"):
+    def __init__(self, api, pool="", name="scripted", refused="Tanh"):
         self.api = api
         self.pool = pool
         self.name = name
+        self.refused = refused
 
     def beat(self, **fields):
         offer = {"toolchain": TOOLCHAIN, "fingerprint": FINGERPRINT}
@@ -27,9 +28,10 @@ class ScriptedWorker:
 
     def complete(self, job):
         result = {"verdict": "VERDICT_PASS", "evidence": "EVIDENCE_COMPILED"}
-        if b"Tanh" in self.api.download(job.trial.model):
-            log = self.api.upload(f"reading the model\n{REFUSAL}\n".encode())
-            result = {"verdict": "VERDICT_UNSUPPORTED", "message": REFUSAL, "log": log}
+        if self.refused.encode() in self.api.download(job.trial.model):
+            refusal = REFUSAL.replace("Tanh", self.refused)
+            log = self.api.upload(f"reading the model\n{refusal}\n".encode())
+            result = {"verdict": "VERDICT_UNSUPPORTED", "message": refusal, "log": log}
         self.api.call("Complete", outcomes=[{"token": job.token, "result": result}])
 
     def finish(self, run):

@@ -3,11 +3,10 @@
 import json
 import shutil
 import subprocess
-import tarfile
-from pathlib import Path
 
 import pytest
 
+from compatibility.releases import unpack
 from support.farm import Farm
 from support.program import BUILD
 from support.redis_client import Redis
@@ -15,15 +14,12 @@ from support.rpc import Api
 from support.scripted_worker import REFUSAL, ScriptedWorker
 from support.tools import only, verdicts_by_op
 
-HERE = Path(__file__).parent
-
 
 @pytest.fixture
-def stored_farm(tmp_path):
-    """What make_fixture.py left, with Redis running on it."""
+def stored_farm(tmp_path, release):
+    """The release's shared farm, with Redis running on it."""
     farm = Farm(tmp_path / "farm")
-    with tarfile.open(HERE / "format-1.tar.xz") as archive:
-        archive.extractall(farm.folder, filter="data")
+    unpack(release / "farm.tar.xz", farm.folder)
     farm.blobs = farm.folder / "coordinator/home/blobs"
     farm.start_redis()
     yield farm
@@ -37,7 +33,7 @@ def snapshot(folder):
     }
 
 
-def test_format_1_opens_whole(opgrid, stored_farm):
+def test_a_farm_with_unfinished_runs_opens_whole(opgrid, stored_farm):
     stored_farm.start_coordinator(
         "--lease", "1s", "--keep-runs", "forever", "--keep-results", "forever"
     )
