@@ -11,7 +11,6 @@
 #include "shared/blobs/stored_files.h"
 #include "shared/flags/retention_flags.h"
 #include "tests/support/expected.h"
-#include "worker/leasing/blob_cache.h"
 
 namespace opgrid {
 namespace {
@@ -105,18 +104,6 @@ TEST_F(StoredBlobs, ABlobThatIsUsedAfterItWasListedStays) {
     return {};
   }));
   EXPECT_TRUE(blobs.Has(digest));
-}
-
-TEST_F(StoredBlobs, ACacheLosesTheLeastRecentlyUsedFirst) {
-  const std::string oldest = Put("aaaa", 9h);
-  const std::string older = Put("bbbb", 5h);
-  const std::string in_use = Put("cccc");
-  Must(TrimBlobCache(folder.path(), 8, std::chrono::system_clock::now(), {}));
-  EXPECT_FALSE(blobs.Has(oldest));
-  EXPECT_TRUE(blobs.Has(older));
-  Must(TrimBlobCache(folder.path(), 1, std::chrono::system_clock::now(), {}));
-  EXPECT_FALSE(blobs.Has(older));
-  EXPECT_TRUE(blobs.Has(in_use));
 }
 
 }  // namespace

@@ -1,1 +1,3 @@
-opgrid_test(worker SOURCES batch_judge_test.cc board_pool_test.cc LINKS worker_boards)
+opgrid_test(worker
+  SOURCES batch_judge_test.cc blob_cache_test.cc board_pool_test.cc
+  LINKS worker_boards worker_leasing)
