@@ -91,6 +91,8 @@ class Accepted:
     doubt: str = ""
     #: Named numbers for the reports, such as `estimated_us`. None or NaN means unknown.
     measures: dict[str, float | None] = field(default_factory=dict)
+    #: What the user should know although the tool went on, a plain line each.
+    warnings: list[str] = field(default_factory=list)
 
 
 def _types_by_name(values: list[dict[str, Any]]) -> dict[str, str | None]:

@@ -101,6 +101,7 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
         "on_cpu": [asdict(node) for node in accepted.on_cpu],
         "doubt": accepted.doubt,
         "measures": measures,
+        "warnings": [_valid_text(line) for line in accepted.warnings],
     }
 
 
