@@ -1,4 +1,7 @@
-"""Whom the vendors' adapters blame for a failure, with a stand-in in the tool's process."""
+"""Whom the vendors' adapters blame for a failure, with a stand-in in the tool's process.
+
+What the stand-ins raise and print is not recorded: these are the words of Python and C++.
+"""
 
 import os
 import signal
