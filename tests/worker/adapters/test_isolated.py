@@ -1,5 +1,7 @@
 import ctypes
+import faulthandler
 import os
+import resource
 import signal
 
 import pytest
@@ -24,6 +26,16 @@ class Tool:
     def die(self):
         ctypes.CDLL(None).puts(b"last words")
         os.kill(os.getpid(), signal.SIGTERM)
+
+    def abort(self, words):
+        os.write(2, words.encode())
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    def fail_assertion(self):
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        faulthandler.disable()
+        fail = getattr(ctypes.CDLL(None), "__assert_fail")
+        fail(b"rank == 4", b"/build/src/conv.cc", 12, b"Lower")
 
     def leave(self):
         os._exit(3)
@@ -51,6 +63,34 @@ def test_native_output_before_a_signal_reaches_both_the_adapter_and_the_log(capf
         tool.call("die")
     assert tool.log == "last words\n"
     assert "last words" in capfd.readouterr().out
+
+
+def test_a_death_quotes_the_assertion_that_failed():
+    with Isolated(Tool) as tool, pytest.raises(ToolDiedError) as death:
+        tool.call("fail_assertion")
+    end, cause = str(death.value).splitlines()
+    assert end == "the tool died of SIGABRT"
+    assert cause.endswith(": conv.cc:12: Lower: Assertion `rank == 4' failed.")
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("nncase/terminate", "'std::runtime_error' what(): Graph Resolve Filed"),
+        ("nncase/assertion", "Process terminated. Assertion Failed"),
+    ],
+)
+def test_and_the_last_words_of_other_runtimes(recorded, name, cause):
+    with Isolated(Tool) as tool, pytest.raises(ToolDiedError) as death:
+        tool.call("abort", recorded(name))
+    assert cause in str(death.value).splitlines()[1]
+
+
+def test_but_no_other_line(recorded):
+    survived = recorded("nncase/assertion") + "a later step\n" * 200
+    with Isolated(Tool) as tool, pytest.raises(ToolDiedError) as death:
+        tool.call("abort", survived)
+    assert str(death.value) == "the tool died of SIGTERM"
 
 
 def test_an_exit_is_a_death_too():

@@ -15,6 +15,16 @@ from .verdicts import CrashError, VerdictError
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LINE_BUFFERED = 1
+# How C, C++, glog and .NET explain an abort.
+_CAUSE = re.compile(
+    r"^(?:.*Assertion .* failed.*|.*Check failed: .*|Process terminated\..*"
+    r"|terminate called .*(?:\n +what\(\): .*)?)",
+    re.M,
+)
+# Enough for .NET's stack, which follows the cause.
+_LAST_LINES = 100
+# Where the tool was built, which says nothing to its user.
+_FOLDERS = re.compile(r"(?<![\w.])/(?:[\w.+-]+/)+(?=[\w.+-]+:\d)")
 
 
 class ToolError(Exception):
@@ -78,7 +88,8 @@ class Isolated:
         try:
             result, error, trace = self._calls.recv()
         except (EOFError, ConnectionResetError):
-            raise ToolDiedError(_describe_end(self._reap())) from None
+            end = _describe_end(self._reap())
+            raise ToolDiedError("\n".join([end, *_cause_of_death(self.log)])) from None
         if isinstance(error, ToolError):
             error.trace = trace
         if error:
@@ -107,6 +118,12 @@ def _describe_end(status: int) -> str:
         # That is the kernel out of memory, which the worker must see to tell it from a fault.
         os.kill(os.getpid(), cause)
     return f"the tool died of {cause.name}"
+
+
+def _cause_of_death(log: str) -> list[str]:
+    # A tool may also print an assertion that it survives, so only the end of its log counts.
+    end = "\n".join(log.partition("Fatal Python error")[0].splitlines()[-_LAST_LINES:])
+    return [" ".join(_FOLDERS.sub("", cause).split()) for cause in _CAUSE.findall(end)[-1:]]
 
 
 def _serve(create: Callable[[], object], calls: Connection, output: int) -> NoReturn:
