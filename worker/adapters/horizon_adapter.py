@@ -6,18 +6,23 @@ import importlib
 import json
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from onnx_file import OnnxFile
+import numpy as np
+
+from onnx_file import OnnxFile, read_nodes
 from opgrid_adapter import (
     Accepted,
     Case,
+    CrashError,
     InconclusiveError,
     Isolated,
     Settings,
     ToolDiedError,
     ToolError,
+    UnsupportedError,
     serve,
 )
 from vendor_logs import horizon as horizon_log
@@ -25,6 +30,7 @@ from vendor_logs import python
 from vendor_logs.placement import nodes_on_cpu
 
 _CALIBRATION_TYPES = {"float32", "int8", "int16", "int32", "uint8"}
+_LOG_FILES = "hb_mapper_makertbin*.log"
 # The configuration separates inputs with semicolons, and drops quotes and outer spaces.
 _UNSPELLABLE = re.compile(r"""[;'"]|^\s|\s$|^None$""")
 
@@ -36,6 +42,7 @@ class Mapper:
         from horizon_tc_ui.hb_mapper import main
 
         _lead_to_checker(Path(configuration).parent / "opgrid_bin")
+        _teach_to_read_npy()
         main(["makertbin", "--model-type", "onnx", "-c", configuration], standalone_mode=False)
 
     def simulate(self, model: str, inputs: dict[str, Any], outputs: list[str]) -> Any:
@@ -63,28 +70,51 @@ class HorizonAdapter:
             raise InconclusiveError("hb_mapper cannot be configured for a model without inputs")
         if any(_UNSPELLABLE.search(name) for name in inputs):
             raise InconclusiveError("hb_mapper's configuration cannot spell an input's name")
-        calibrated = all(v.dtype.name in _CALIBRATION_TYPES and v.ndim for v in inputs.values())
+        for name, value in inputs.items():
+            if value.size == 0:
+                raise InconclusiveError(f"hb_mapper takes no empty input, such as '{name}'")
+        scalars = [name for name, value in inputs.items() if value.ndim == 0]
+        if not scalars:
+            return self._convert(case, case.model, inputs, calibrate=True)
+
+        widened = {name: np.atleast_1d(value) for name, value in inputs.items()}
+        copy = case.folder / "without_scalars.onnx"
+        copy.write_bytes(OnnxFile(case).without_scalar_inputs())
+        try:
+            accepted = self._convert(case, copy, widened, calibrate=True)
+        except (CrashError, InconclusiveError, UnsupportedError) as failure:
+            if isinstance(failure, UnsupportedError) and failure.refused_for:
+                raise
+            # The new shape may be the cause, so the model as written decides.
+            print(f"with the shape [1] for each scalar input: {failure}")
+            return self._convert(case, case.model, inputs, calibrate=False)
+        note = f"hb_mapper calibrates no scalar input, so '{scalars[0]}' was given the shape [1]"
+        return replace(accepted, doubt=accepted.doubt or note, warnings=[note])
+
+    def _convert(self, case: Case, file: Path, inputs: dict[str, Any], calibrate: bool) -> Accepted:
         model = OnnxFile(case)
+        for earlier in case.folder.glob(_LOG_FILES):
+            earlier.unlink()
         configuration = case.folder / "mapper.yaml"
-        configuration.write_text(json.dumps(self._configure(case, model, calibrated)))
+        configuration.write_text(json.dumps(self._configure(file, model, inputs, calibrate)))
 
         with Isolated(Mapper) as mapper:
             with case.stage("compile"), python.setup_faults(mapper):
                 try:
                     mapper.call("makertbin", str(configuration))
                 except ToolError:
-                    raise _failure(case, mapper.log, calibrated) from None
-            rows = horizon_log.layers(mapper.log)
+                    raise _failure(case, mapper.log, calibrate) from None
+            quantised = case.folder / "built" / "model_quantized_model.onnx"
+            rows = horizon_log.layers(mapper.log, read_nodes(quantised))
             if not rows or not (case.folder / "built" / "model.bin").exists():
                 raise RuntimeError("hb_mapper succeeded without a node table or a .bin")
             on_cpu = nodes_on_cpu(rows, model.nodes)
-            if not calibrated:
+            if not calibrate:
                 return Accepted("compiled", on_cpu=on_cpu, doubt="it is calibrated on random data")
             doubt = _doubt_on_board(case, model) if self._for_board else ""
-            quantised = str(case.folder / "built" / "model_quantized_model.onnx")
             try:
                 with case.stage("run"):
-                    outputs = _simulate(mapper, quantised, inputs, list(case.output_types))
+                    outputs = _simulate(mapper, str(quantised), inputs, list(case.output_types))
             except InconclusiveError as failure:
                 if not self._for_board:
                     raise
@@ -92,8 +122,10 @@ class HorizonAdapter:
                 return Accepted("compiled", on_cpu=on_cpu, doubt=doubt)
         return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu, doubt)
 
-    def _configure(self, case: Case, model: OnnxFile, calibrated: bool) -> dict[str, Any]:
-        values = case.tensors.values()
+    def _configure(
+        self, file: Path, model: OnnxFile, given: dict[str, Any], calibrate: bool
+    ) -> dict[str, Any]:
+        values = given.values()
         for_all = {
             "input_type_train": "featuremap",
             "input_type_rt": "featuremap",
@@ -102,14 +134,14 @@ class HorizonAdapter:
             "norm_type": "no_preprocess",
         }
         inputs = {key: ";".join([setting] * len(values)) for key, setting in for_all.items()}
-        inputs["input_name"] = ";".join(case.tensors)
+        inputs["input_name"] = ";".join(given)
         if model.has_open_shapes:
             if any(value.ndim == 0 for value in values):
                 raise InconclusiveError("hb_mapper's input_shape cannot spell a scalar")
             inputs["input_shape"] = ";".join("x".join(map(str, value.shape)) for value in values)
         return {
             "model_parameters": {
-                "onnx_model": str(case.model),
+                "onnx_model": str(file),
                 "march": self._march,
                 "working_dir": "built",
                 "output_model_file_prefix": "model",
@@ -117,7 +149,7 @@ class HorizonAdapter:
             "input_parameters": inputs,
             # With "skip" it calibrates on random data, so its numbers mean nothing.
             "calibration_parameters": (
-                _write_calibration(case) if calibrated else {"calibration_type": "skip"}
+                _write_calibration(list(values)) if calibrate else {"calibration_type": "skip"}
             ),
             "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
         }
@@ -128,7 +160,7 @@ def _lead_to_checker(folder: Path) -> None:
     from hbdk.config import HbdkConfig
 
     libraries = os.open(HbdkConfig.x86_sim_lib_prefix, os.O_RDONLY)
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     (folder / "hbdk-config").write_text(
         "#!/bin/sh\n"
         f'[ "$*" = --x86-sim-link-dir ] && exec echo /proc/{os.getpid()}/fd/{libraries}\n'
@@ -136,6 +168,19 @@ def _lead_to_checker(folder: Path) -> None:
     )
     (folder / "hbdk-config").chmod(0o755)
     os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
+
+
+def _teach_to_read_npy() -> None:
+    """Its loader reads five types, but the quantiser behind it insists on the input's own."""
+    from horizon_tc_ui.data import data_loader_factory as loaders
+
+    read_raw = loaders.get_raw_image_dir_loader
+
+    def read(transformers: Any, folder: str, *arguments: Any, **options: Any) -> Any:
+        samples = [np.load(file) for file in sorted(Path(folder).glob("*.npy"))]
+        return samples or read_raw(transformers, folder, *arguments, **options)
+
+    loaders.get_raw_image_dir_loader = read
 
 
 def _doubt_on_board(case: Case, model: OnnxFile) -> str:
@@ -156,20 +201,27 @@ def _simulate(mapper: Isolated, *arguments: Any) -> Any:
         raise InconclusiveError(f"it compiled, but the simulator failed: {error}") from None
 
 
-def _write_calibration(case: Case) -> dict[str, str]:
-    folders = [Path(f"calibration_{index}") for index in range(len(case.tensors))]
-    for folder, value in zip(folders, case.tensors.values()):
+def _write_calibration(samples: list[Any]) -> dict[str, str]:
+    folders = [Path(f"calibration_{index}") for index in range(len(samples))]
+    types = []
+    for folder, value in zip(folders, samples):
         folder.mkdir()
-        value.tofile(folder / "sample.bin")
+        if value.dtype.name in _CALIBRATION_TYPES:
+            value.tofile(folder / "sample.bin")
+            types.append(value.dtype.name)
+        else:
+            np.save(folder / "sample.npy", value)
+            # The file has its own type, but the configuration must name one of the five.
+            types.append("uint8")
     return {
         "calibration_type": "max",
         "cal_data_dir": ";".join(map(str, folders)),
-        "cal_data_type": ";".join(value.dtype.name for value in case.tensors.values()),
+        "cal_data_type": ";".join(types),
     }
 
 
 def _failure(case: Case, log: str, calibrated: bool) -> Exception:
-    files = sorted(case.folder.glob("hb_mapper_makertbin*.log"))
+    files = sorted(case.folder.glob(_LOG_FILES))
     verdict = horizon_log.failure(log, "".join(f.read_text(errors="replace") for f in files))
     if "yaml file parse failed" in log:
         return InconclusiveError(f"hb_mapper refused the adapter's configuration: {verdict}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,7 @@ class OnnxFile:
 
     @property
     def nodes(self) -> list[Node]:
-        graph = self._model.graph
-        return [Node(n.name, n.op_type, tuple(n.input), tuple(n.output)) for n in graph.node]
+        return _nodes(self._model)
 
     def reads(self, tensor: str) -> bool:
         return _reads(self._model.graph, tensor)
@@ -43,6 +43,29 @@ class OnnxFile:
             model = onnx.shape_inference.infer_shapes(model, data_prop=True)
         return bytes(model.SerializeToString())
 
+    def without_scalar_inputs(self) -> bytes:
+        """The model in one piece, with the shape [1] for each scalar input."""
+        model = onnx.load_from_string(self.with_fixed_shapes())
+        for tensor, shape in self._inputs(model):
+            if not shape:
+                tensor.shape.dim.add(dim_value=1)
+        # Other tensors may gain an axis too.
+        del model.graph.value_info[:]
+        for output in model.graph.output:
+            output.type.tensor_type.ClearField("shape")
+        return bytes(onnx.shape_inference.infer_shapes(model, data_prop=True).SerializeToString())
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Of the tensors whose shape follows from the shapes of the case's inputs."""
+        model = onnx.load_from_string(self.with_fixed_shapes())
+        graph = onnx.shape_inference.infer_shapes(model, data_prop=True).graph
+        shapes = {tensor.name: tuple(tensor.dims) for tensor in graph.initializer}
+        for value in (*graph.input, *graph.value_info, *graph.output):
+            tensor = value.type.tensor_type
+            if tensor.HasField("shape") and all(d.HasField("dim_value") for d in tensor.shape.dim):
+                shapes[value.name] = tuple(dim.dim_value for dim in tensor.shape.dim)
+        return shapes
+
     def _inputs(self, model: Any) -> list[tuple[Any, tuple[int, ...]]]:
         given = self._case.inputs
         return [
@@ -50,6 +73,15 @@ class OnnxFile:
             for value in model.graph.input
             if isinstance(given.get(value.name), np.ndarray)
         ]
+
+
+def read_nodes(file: Path) -> list[Node]:
+    """Of a model that a tool wrote."""
+    return _nodes(onnx.load(str(file), load_external_data=False))
+
+
+def _nodes(model: Any) -> list[Node]:
+    return [Node(n.name, n.op_type, tuple(n.input), tuple(n.output)) for n in model.graph.node]
 
 
 def _reads(graph: Any, tensor: str) -> bool:

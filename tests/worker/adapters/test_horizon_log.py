@@ -1,86 +1,79 @@
-"""The lines are hb_mapper 1.24.3's own, unless marked."""
-
 import pytest
 
 from opgrid_adapter import SetupError
 from vendor_logs import horizon
-from vendor_logs.placement import Row
-
-BUILD = """\
-2026-12-25 14:36:16,673 WARNING BPU does not support int64 featuremap indices, node name:op_1
-2026-12-25 14:36:19,239 INFO The main quantized node information:
-=====================================================================================
-Node        ON   Subgraph  Type              Cosine Similarity  Threshold  DataType
--------------------------------------------------------------------------------------
-first conv  BPU  id(0)     HzSQuantizedConv  0.999992           1.95291    int8
-op          CPU  --        ScatterND         0.999952           --         float
-op_1        CPU  --        Gather            0.999762           1.65796    float
-2026-12-25 14:36:19,240 INFO The quantized model output:
-Output      Cosine Similarity  L1 Distance  L2 Distance  Chebyshev Distance
-y           0.999968           0.032550     0.003320     0.106431
-"""
+from vendor_logs.placement import Node, Row
 
 
-def failed(message):
-    return (
-        "2026-12-25 14:31:39,024 INFO Start to compile the model with march bayes-e.\n"
-        "2026-12-25 14:31:39,024 ERROR *** ERROR-OCCUR-DURING {horizon_nn.build_onnx} ***, "
-        f"error message: {message}\n"
-    )
-
-
-def test_reads_the_node_table_with_reasons():
-    assert horizon.layers(BUILD) == [
-        Row("first conv", "HzSQuantizedConv", False),
-        Row("op", "ScatterND", True),
-        Row(
-            "op_1", "Gather", True, "BPU does not support int64 featuremap indices, node name:op_1"
-        ),
+def test_reads_the_node_table_with_reasons(recorded):
+    reason = "BPU does not support int64 featuremap indices, node name:/0/Gather"
+    assert horizon.layers(recorded("horizon/gather"), []) == [
+        Row("/0/Gather", "Gather", True, reason),
+        Row("/1/MatMul_reshape_input", "Reshape", False),
+        Row("/1/MatMul", "HzSQuantizedConv", False),
+        Row("/1/MatMul_reshape_output", "Reshape", True),
     ]
 
 
+def test_names_that_were_shortened_to_the_same_end_are_told_apart(recorded):
+    end = "a/very/long/path/that/an/exporter/would/write/for/its/node"
+    ops = ["HzSQuantizedConv", "Softmax", "HzSQuantizedConv"] * 2
+    nodes = [Node(f"/layer.{index}/{end}", op) for index, op in enumerate(ops)]
+    rows = horizon.layers(recorded("horizon/long_names"), nodes)
+    assert [row.name for row in rows] == [node.name for node in nodes]
+    assert [row.name for row in rows if row.on_cpu] == [f"/layer.1/{end}", f"/layer.4/{end}"]
+
+
 @pytest.mark.parametrize(
-    ("message", "refused_for"),
+    ("name", "start", "refused_for"),
     [
-        ("The opset version of the model is 13, the maximum supported version is 11.", "version"),
-        ("The ir version of the model is 10, which is greater than the maximum", "version"),
-        ("There is no node can execute on BPU in this model, please make sure", "context"),
-        ("HorizonRT not support these cpu operators: Hardmax", None),
-        # Older releases, in the wording of the vendor's FAQ. 1.24.3 accepts these four operators.
-        ("No quantifiable nodes were found, and the model is not supported", "context"),
-        ("HorizonRT not support these cpu operators: Where Gather Expand ScatterND", None),
+        ("opset", "The opset version of the model is 13, the maximum", "version"),
+        ("ir", "The ir version of the model is 10, which is greater", "version"),
+        ("nothing_for_the_bpu", "There is no node can execute on BPU in this model", "context"),
+        ("hardmax", "HorizonRT not support these cpu operators: Hardmax", None),
     ],
 )
-def test_tells_a_refusal_of_the_operator_from_one_of_its_surroundings(message, refused_for):
-    verdict = horizon.failure(failed(message), f"ValueError: {message}")
+def test_tells_a_refusal_of_the_operator_from_one_of_its_surroundings(
+    recorded, name, start, refused_for
+):
+    verdict = horizon.failure(recorded(f"horizon/{name}"), "")
     assert (verdict.verdict, verdict.refused_for) == ("unsupported", refused_for)
-    assert str(verdict) == message
+    assert str(verdict).startswith(start)
+
+
+def test_older_releases_have_other_words_for_nothing_to_accelerate():
+    # Not recorded: this is the wording of the vendor's FAQ, which 1.24.3 does not use.
+    log = "2026-12-25 14:31:39,024 ERROR No quantifiable nodes were found\n"
+    assert horizon.failure(log, "").refused_for == "context"
+
+
+def test_the_log_file_shows_what_was_really_raised(recorded):
+    log = recorded("horizon/scalar")
+    verdict = horizon.failure(log, recorded("horizon/scalar.file"))
+    assert (verdict.verdict, str(verdict)) == ("crash", "IndexError: list index out of range")
+    # Not recorded: this line is Python's, for a broken installation.
+    assert horizon.failure(log, "ModuleNotFoundError: No module named 'pydot'").verdict == "error"
 
 
 @pytest.mark.parametrize(
-    ("exception", "expected"),
-    [("KeyError: 14", "crash"), ("ModuleNotFoundError: No module named 'pydot'", "error")],
+    ("name", "cause"),
+    [("power", "Assertion `boundary_float.size() == 8` failed."), ("lone_max", "_M_range_check")],
 )
-def test_the_log_file_shows_what_was_really_raised(exception, expected):
-    verdict = horizon.failure(failed("14"), f"Traceback:\n{exception}\n\nValueError: 14")
-    assert (verdict.verdict, str(verdict)) == (expected, exception)
+def test_a_failed_check_inside_the_compiler_is_a_crash(recorded, name, cause):
+    verdict = horizon.failure(recorded(f"horizon/{name}"), "")
+    assert verdict.verdict == "crash"
+    assert cause in str(verdict)
 
 
-def test_a_failed_assertion_is_a_crash():
-    message = (
-        "There is a Pass Error occured:\nError Node Info(name:node_0; kind:Pow).\n"
-        "Error Pass(quantize_lut).\nError message:lut_quantize_util.cc:608: get_lut2layer_params: "
-        "Assertion `boundary_float.size() == 8` failed."
-    )
-    verdict = horizon.failure(failed(message), f"ValueError: {message}")
-    assert (verdict.verdict, str(verdict)) == ("crash", message)
+def test_a_limit_on_the_models_inputs_says_nothing_of_its_operators(recorded):
+    for name in ("unused_input", "shape_only"):
+        assert horizon.failure(recorded(f"horizon/{name}"), "").verdict == "inconclusive"
+    verdict = horizon.failure(recorded("horizon/bool_input"), recorded("horizon/bool_input.file"))
+    assert verdict.verdict == "inconclusive"
 
 
-def test_nothing_counts_that_it_says_without_its_checker():
-    warning = (
-        "Warning: /hbdk/lib64/libhbdk-frontend-shared.so: cannot open shared object file: "
-        "No such file or directory, use rule checker instead.\n"
-    )
+def test_nothing_counts_that_it_says_without_its_checker(recorded):
+    warning = recorded("horizon/no_checker")
     with pytest.raises(SetupError, match="libhbdk-frontend-shared"):
-        horizon.layers(warning + BUILD)
-    assert horizon.failure(warning + failed("HorizonRT not support"), "").verdict == "error"
+        horizon.layers(warning + recorded("horizon/gather"), [])
+    assert horizon.failure(warning + recorded("horizon/hardmax"), "").verdict == "error"

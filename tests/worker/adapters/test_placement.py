@@ -62,10 +62,6 @@ def test_names_that_resemble_each_other_are_kept_apart():
     assert placed("node_1 Sin NPU, node_12_2 Cos CPU", *nodes) == ["node_12"]
 
 
-def test_a_shortened_name_is_restored():
-    assert placed("...lock/Sin Sin CPU", Node("/long/block/Sin", "Sin")) == ["/long/block/Sin"]
-
-
 def test_a_layer_of_unknown_origin_keeps_its_own_name():
     assert placed("node_0 Conv NPU, variable_7 Pad CPU", alone("Conv")) == ["variable_7"]
 

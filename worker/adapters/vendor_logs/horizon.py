@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from typing import Sequence
 
-from opgrid_adapter import CrashError, SetupError, UnsupportedError
+from opgrid_adapter import CrashError, InconclusiveError, SetupError, UnsupportedError
 from opgrid_adapter.verdicts import VerdictError
 
 from . import python
-from .placement import Row
+from .placement import Node, Row
 
 _HEADER = re.compile(r"^Node +ON +Subgraph +Type\b", re.M)
 _ROW = re.compile(r"^(.*?) +(BPU|CPU) +(?:id\(\d+\)|--) +(\w+)", re.M)
@@ -18,12 +19,15 @@ _VERSION = re.compile(r"(opset|ir) version of the model is|only model with opset
 _CONTEXT = re.compile(r"No quantifiable nodes|no node can execute on BPU")
 _INTERNAL = re.compile(
     r"There is an error in pass|There is a Pass Error|Assertion `.*` failed\."
-    r"|hbdk-cc compile hbir model failed"
+    r"|hbdk-cc compile hbir model failed|_M_range_check"
 )
+_DROPPED_INPUT = re.compile(r"while hybrid model file has \d+ inputs|Invalid Feed Input Name")
+_INPUT_TYPE = re.compile(r"in make_input_type\n.*\nKeyError: ")
 _NO_CHECKER = re.compile(r"\S+: cannot open shared object file.*use rule checker instead")
 
 
-def layers(log: str) -> list[Row]:
+def layers(log: str, quantised: Sequence[Node]) -> list[Row]:
+    """The node table. `quantised` are the nodes of the quantised model, which the table lists."""
     # It goes on without its compiler's checker, and then puts more on the CPU than it need.
     if found := _NO_CHECKER.search(log):
         raise SetupError(found[0])
@@ -31,10 +35,25 @@ def layers(log: str) -> list[Row]:
     if not headers:
         return []
     warnings = _entries(log, "WARNING")
-    return [
-        Row(name, op, place == "CPU", _mention(name, warnings) if place == "CPU" else "")
-        for name, place, op in _ROW.findall(log, headers[-1].end())
-    ]
+    unlisted = list(quantised)
+    rows = []
+    for printed, place, op in _ROW.findall(log, headers[-1].end()):
+        name = _take_full_name(printed, op, unlisted)
+        on_cpu = place == "CPU"
+        rows.append(Row(name, op, on_cpu, _mention(name, warnings) if on_cpu else ""))
+    return rows
+
+
+def _take_full_name(printed: str, op: str, unlisted: list[Node]) -> str:
+    """The table keeps only the end of a long name, which repeated blocks share. Order decides."""
+    if not printed.startswith("..."):
+        return printed
+    fitting = [node for node in unlisted if node.name.endswith(printed[3:])]
+    if not fitting:
+        return printed
+    node = next((node for node in fitting if node.op == op), fitting[0])
+    unlisted.remove(node)
+    return node.name
 
 
 def failure(log: str, log_file: str) -> VerdictError:
@@ -50,6 +69,10 @@ def failure(log: str, log_file: str) -> VerdictError:
         return UnsupportedError(message, "version")
     if _CONTEXT.search(message):
         return UnsupportedError(message, "context")
+    if _DROPPED_INPUT.search(message):
+        return InconclusiveError(f"hb_mapper fails when no value of an input is used: {message}")
+    if _INPUT_TYPE.search(log_file):
+        return InconclusiveError("it compiled, but a .bin takes no input of such a type as bool")
     slip = python.slip(log_file)
     if slip:
         return CrashError(slip)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Sequence
 
 from opgrid_adapter import OnCpu
@@ -34,14 +34,14 @@ class Row:
 
 def nodes_on_cpu(rows: Sequence[Row], nodes: Sequence[Node]) -> list[OnCpu]:
     owners = _Owners(nodes)
-    owned = [(owners.restore(row), owners.of(row)) for row in rows]
+    owned = [(row, owners.of(row)) for row in rows]
     accelerated = {id(owner) for row, owner in owned if not row.on_cpu and _is_work(row, owner)}
-    busy = {_branch_of(row) for row, _ in owned if not row.on_cpu}
+    busy = {branch_of(row.name) for row, _ in owned if not row.on_cpu}
     found: dict[object, OnCpu] = {}
     for row, owner in owned:
         if not row.on_cpu:
             continue
-        branch = _branch_of(row)
+        branch = branch_of(row.name)
         all_on_cpu = branch not in busy if branch else not busy
         if row.op in _GLUE and not all_on_cpu and not _is_fallback(row, owner, accelerated):
             continue
@@ -55,9 +55,15 @@ def nodes_on_cpu(rows: Sequence[Row], nodes: Sequence[Node]) -> list[OnCpu]:
     return list(found.values())
 
 
-def _branch_of(row: Row) -> str:
-    """In a pack, each branch is placed as if it were the whole model."""
-    prefix = re.search(r"branch\d+_(?=(node|input|output|constant|value|glue|wrapped)_)", row.name)
+def node_names(rows: Sequence[Row], nodes: Sequence[Node]) -> list[str]:
+    """The name of the model's node behind each row, or else the row's own."""
+    owners = _Owners(nodes)
+    return [(owners.of(row) or row).name or row.name for row in rows]
+
+
+def branch_of(text: str) -> str:
+    """In a pack, each branch is treated as if it were the whole model."""
+    prefix = re.search(r"branch\d+_(?=(node|input|output|constant|value|glue|wrapped)_)", text)
     return prefix[0] if prefix else ""
 
 
@@ -97,17 +103,10 @@ class _Owners:
         self._by_name.pop("", None)
 
     def of(self, layer: Row) -> Node | None:
-        row = self.restore(layer).name
+        row = layer.name
         starts = [0, *(match.end() for match in re.finditer("_", row))]
         ends = [*(match.start() for match in re.finditer("[-_#]", row)), len(row)]
         known = [row[a:b] for a in starts for b in ends if row[a:b] in self._by_name]
         # An affix can look like a short name, as the "2" of Sigmoid_op_2 does.
         best = max(known, key=lambda name: (row.startswith(name), len(name)), default=None)
         return self._by_name[best] if best else None
-
-    def restore(self, row: Row) -> Row:
-        """Undoes the shortening of a long name."""
-        if not row.name.startswith("..."):
-            return row
-        end = row.name[3:]
-        return replace(row, name=next((name for name in self._by_name if name.endswith(end)), end))
