@@ -57,15 +57,18 @@ def test_rknn_places_refuses_and_simulates(opgrid, toolchain):
         ),
         save(opgrid, "sine", "(float[1, 3, 4, 6] x) => (float[1, 3, 4, 6] y) { y = Sin(x) }"),
         save(opgrid, "search", "(float[1, 8] x) => (int64[2, n] y) { y = NonZero(x) }"),
+        # The build finishes and the simulator is right, but no board could run it.
+        save(opgrid, "sign", "(float[1, 3, 4, 6] x) => (float[1, 3, 4, 6] y) { y = Sign(x) }"),
     )
     assert verdicts(results) == {
         **dict.fromkeys(["split.onnx", "Split", "Conv", "flat.onnx", "Add"], "pass"),
         **dict.fromkeys(["sine.onnx", "Sin"], "fallback"),
-        **dict.fromkeys(["search.onnx", "NonZero"], "unsupported"),
+        **dict.fromkeys(["search.onnx", "NonZero", "sign.onnx", "Sign"], "unsupported"),
     }
     assert results["Conv"]["evidence"] == "simulated"
     assert [entry["node"] for entry in results["sine.onnx"]["on_cpu"]] == ["/0/Sin"]
     assert "need to be constant" in results["NonZero"]["message"]
+    assert "No lowering found for: /0/Sign" in results["sign.onnx"]["message"]
 
 
 def test_horizon_places_refuses_and_simulates(opgrid):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections import Counter
+from dataclasses import replace
 from importlib import metadata
 from typing import Any
 
@@ -22,11 +24,14 @@ from opgrid_adapter import (
     UnsupportedError,
     serve,
 )
-from vendor_logs import python
+from vendor_logs import python, rknn_boards
 from vendor_logs import rknn as rknn_log
-from vendor_logs.placement import nodes_on_cpu
+from vendor_logs.placement import branch_of, nodes_on_cpu
 
 _SIMULATED_TYPES = {"bool", "float32", "int8", "int16", "int32", "int64", "uint8"}
+_MOST_WARNINGS = 10
+# One overflow spreads to every tensor after it, which would crowd out other warnings.
+_MOST_OVERFLOWS = 3
 
 
 class RknnAdapter:
@@ -48,23 +53,44 @@ class RknnAdapter:
             raise rknn_log.failure(str(error)) from None
 
     def run(self, case: Case) -> Accepted:
+        model = OnnxFile(case)
+        # The toolkit drops unused inputs, and refuses to hear of them afterwards.
+        inputs = {name: value for name, value in case.tensors.items() if model.reads(name)}
+        for name, value in inputs.items():
+            if value.size == 0:
+                raise InconclusiveError(f"RKNN takes no empty input, such as '{name}'")
+        notes = [
+            f"RKNN takes no scalar input, so '{name}' was given the shape [1]"
+            for name, value in inputs.items()
+            if value.ndim == 0
+        ]
         try:
-            return self._convert(case, self._quantise)
+            accepted = self._convert_any_way(case, model, inputs)
+        except (CrashError, UnsupportedError) as failure:
+            if notes and rknn_log.is_invalid_graph(str(failure)):
+                raise InconclusiveError(f"{notes[0]}, and then: {failure}") from None
+            if isinstance(failure, CrashError) and _has_8_bits_at_both_ends(case):
+                limit = "RKNN takes 8-bit tensors only between QuantizeLinear and DequantizeLinear"
+                raise InconclusiveError(f"{limit}: {failure}") from None
+            raise
+        if not notes:
+            return accepted
+        return replace(accepted, doubt=notes[0], warnings=_few([*notes, *accepted.warnings]))
+
+    def _convert_any_way(self, case: Case, model: OnnxFile, inputs: dict[str, Any]) -> Accepted:
+        try:
+            return self._convert(case, model, inputs, self._quantise)
         except UnsupportedError as refusal:
             if not rknn_log.is_already_quantised(str(refusal)):
                 raise
-        return self._convert(case, quantise=False)
+        return self._convert(case, model, inputs, quantise=False)
 
-    def _convert(self, case: Case, quantise: bool) -> Accepted:
-        model = OnnxFile(case)
-        # The toolkit drops unused inputs, and refuses to hear of them afterwards.
-        inputs = {
-            name: _as_the_toolkit_takes(value)
-            for name, value in case.tensors.items()
-            if model.reads(name)
-        }
+    def _convert(
+        self, case: Case, model: OnnxFile, given: dict[str, Any], quantise: bool
+    ) -> Accepted:
+        inputs = {name: _as_the_toolkit_takes(value) for name, value in given.items()}
         sizes = {}
-        if model.has_open_shapes:
+        if model.has_open_shapes or not all(value.ndim for value in given.values()):
             shapes = [list(value.shape) for value in inputs.values()]
             sizes = {"inputs": list(inputs), "input_size_list": shapes}
         dataset = _write_dataset(list(inputs.values())) if quantise else None
@@ -87,14 +113,16 @@ class RknnAdapter:
             kept_inputs, kept_outputs = rknn_log.boundary(build_log)
             if not kept_outputs:
                 raise RuntimeError("the build printed no layer table")
-            on_cpu = nodes_on_cpu(rknn_log.layers(build_log), model.nodes)
+            layers = rknn_log.layers(build_log)
+            on_cpu = nodes_on_cpu(layers, model.nodes)
+            warnings = _few(rknn_boards.warnings(layers, model.nodes, self._target))
             # Folding may have left more inputs unused. The rest go by position.
             feed = [value for name, value in inputs.items() if name in kept_inputs]
             if self._for_board:
                 _write_feed(feed)
-            if not all(value.dtype.name in _SIMULATED_TYPES and value.ndim for value in feed):
+            if not all(value.dtype.name in _SIMULATED_TYPES for value in feed):
                 doubt = "RKNN's binding is not made for such inputs"
-                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt)
+                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt, warnings=warnings)
             try:
                 with case.stage("run"):
                     _call(rknn, "init_runtime")
@@ -103,8 +131,27 @@ class RknnAdapter:
                 if not self._for_board:
                     raise
                 print(f"the simulator failed: {failure}")
-                return Accepted("compiled", on_cpu=on_cpu)
-        return Accepted("simulated", _by_name(list(case.output_types), outputs), on_cpu)
+                return Accepted("compiled", on_cpu=on_cpu, warnings=warnings)
+            warnings = _few([*_few(rknn_log.overflows(rknn.log), _MOST_OVERFLOWS), *warnings])
+        named = _by_name(list(case.output_types), outputs)
+        return Accepted("simulated", named, on_cpu, warnings=warnings)
+
+
+def _has_8_bits_at_both_ends(case: Case) -> bool:
+    """As a piece from the middle of a quantised model has."""
+    ends = case.input_types.values(), case.output_types.values()
+    return all("int8" in types or "uint8" in types for types in ends)
+
+
+def _few(warnings: list[str], most: int = _MOST_WARNINGS) -> list[str]:
+    """The first of each branch, so that no case of a pack loses its warnings to another."""
+    counts: Counter[str] = Counter()
+    kept = []
+    for line in dict.fromkeys(warnings):
+        counts[branch_of(line)] += 1
+        if counts[branch_of(line)] <= most:
+            kept.append(line)
+    return kept
 
 
 def _write_feed(feed: list[Any]) -> None:
@@ -125,13 +172,12 @@ def _by_name(names: list[str], outputs: list[Any]) -> dict[str, Any]:
 
 
 def _as_the_toolkit_takes(value: Any) -> Any:
-    """It turns a model's float16 and float64 into float32."""
+    """It turns a model's float16 and float64 into float32, and fails on a scalar input."""
+    value = np.atleast_1d(value)
     return value.astype(np.float32) if value.dtype.kind == "f" else value
 
 
 def _write_dataset(samples: list[Any]) -> str:
-    if not all(value.ndim for value in samples):
-        raise InconclusiveError("the toolkit reads no scalar as calibration data")
     files = [f"calibration_{index}.npy" for index in range(len(samples))]
     for file, value in zip(files, samples):
         np.save(file, value)

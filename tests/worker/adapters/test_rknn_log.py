@@ -1,102 +1,149 @@
-"""The lines are rknn-toolkit2 2.3.2's and 2.5.0's own, with narrower columns, unless marked."""
-
 import pytest
 
-from vendor_logs import rknn
-from vendor_logs.placement import Row
+import rknn_adapter
+from vendor_logs import rknn, rknn_boards
+from vendor_logs.placement import Node, Row, nodes_on_cpu
 
 
-def native(text, level="D"):
-    return "".join(f"{level} RKNN: [14:27:58.069] {line} \n" for line in text.strip().splitlines())
-
-
-TOO_LARGE = (
-    "Transpose will fallback to CPU, because input shape has exceeded the max limit, "
-    "height(8) * width(1936) = 15488, required product no larger than 8192!"
-)
-BUILD = (
-    native(TOO_LARGE, "W")
-    + native("Unkown op target: 0", "E")
-    + native(r"""
-        Network Layer Information Table
-ID OpType         DataType Target InputShape          OutputShape Cycles   RW(KB) FullName
-0  InputOperator  FLOAT16  CPU    \                   (1,3,4,4)   0/0/0    0      InputOperator:x:0
-1  Conv           FLOAT16  NPU    (1,3,4,4),(3,3,1,1) (1,3,4,4)   17/32/32 0
-2  Sin            FLOAT16  CPU    (1,3,4,4)           (1,3,4,4)   0/0/0    0      Sin:/b/Sin 2
-3  Transpose      FLOAT16  CPU    (1,3,4,4)           (1,4,4,3)   0/0/0    0      Transpose:t
-4  LSTM           FLOAT16  NPU    (1,1,257),...       (1,128),... 0/0/0    269    LSTM:op
-5  OutputOperator FLOAT16  CPU    (1,3,4,4)           \           0/0/0    0      OutputOperator:y
-        Feature Tensor Information Table
-3  LSTM           x0       NPU    UNDEFINED (1,1,257) (1,1,257) | 0x00000000 0x00000210
-""")
-)
-
-
-def raised(last_frame, exception):
-    return (
-        "Traceback (most recent call last):\n"
-        '  File "rknn/api/rknn_base.py", line 1555, in rknn.api.rknn_base.RKNNBase.load_onnx\n'
-        f'  File "rknn/api/x.py", line 95, in rknn.api.{last_frame}\n{exception}\n'
+def test_reads_the_layer_table_with_reasons(recorded):
+    log = recorded("rknn/large_transpose")
+    too_large = (
+        "Transpose will fallback to CPU, because input shape has exceeded the max limit, "
+        "height(8) * width(1936) = 15488, required product no larger than 8192!"
     )
-
-
-def test_reads_the_layer_table_with_reasons():
-    assert rknn.layers(BUILD) == [
+    assert rknn.layers(log) == [
         Row("/b/Sin 2", "Sin", True),
-        Row("t", "Transpose", True, TOO_LARGE),
-        Row("op", "LSTM", False),
+        Row("/1/Transpose", "Transpose", True, too_large),
+        Row("/2/Conv", "Conv", False),
     ]
-    assert rknn.boundary(BUILD) == ({"x:0"}, {"y"})
-    assert rknn.complaints(BUILD) == []
+    assert rknn.boundary(log) == ({"x"}, {"y", "z"})
+    assert rknn.complaints(log) == []
+
+
+def test_renamed_layers_are_listed_as_the_models_nodes(recorded):
+    log = recorded("rknn/embeddings")
+    on_cpu = [
+        ("/Unsqueeze_1", "Unsqueeze"),
+        ("/Cast", "Cast"),
+        ("/embeddings/word_embeddings/Gather", "Gather"),
+        ("/embeddings/token_type_embeddings/Gather", "Gather"),
+    ]
+    others = [("/Unsqueeze", "Unsqueeze"), ("/Sub", "Sub"), ("/Mul", "Mul")]
+    found = nodes_on_cpu(rknn.layers(log), [Node(*node) for node in others + on_cpu])
+    assert [(entry.node, entry.op) for entry in found] == on_cpu
+    assert "E RKNN" in log
+    assert rknn.complaints(log) == []
+
+
+def test_a_build_that_finishes_may_still_have_given_up(recorded):
+    assert rknn.complaints(recorded("rknn/no_lowering")) == [
+        "No lowering found for: /0/Tan, node type = Tan, use CustomOperatorLower instead.",
+        "No lowering found for: /1/Sign, node type = Sign, use CustomOperatorLower instead.",
+    ]
+    (overflow,) = rknn.complaints(recorded("rknn/large_stride"))
+    assert overflow.startswith("REGTASK: The bit width of field value exceeds the limit")
+
+
+def test_a_custom_operator_is_a_complaint_with_or_without_a_prefix():
+    # Not recorded: this is from the strings of the compiler, which no model here made it print.
+    line = (
+        "Meet RKNN unsupport Operator: name = 'n', type = Op, it will be treated as a custom "
+        "operator. Please call rknn_register_custom_ops in the RKNN C API to register the operator."
+    )
+    assert rknn.complaints(f"{line}\n") == [line]
+    assert rknn.complaints(f"W RKNN: [06:40:44.479] {line}\n") == [line]
 
 
 @pytest.mark.parametrize(
-    ("level", "line"),
+    ("name", "start", "answer"),
     [
-        ("E", "REGTASK: The bit width of field value exceeds the limit, target: v2"),
-        ("E", "Not Support Dtype: 2. please check precision!"),
-        # From the strings of the compiler, which no model here made it print.
-        ("W", "No lowering found for: /Einsum, node type = Einsum"),
+        ("opset", "Unsupport onnx opset 20", {"verdict": "unsupported", "refused_for": "version"}),
+        ("non_zero", "The input 0 of NonZero('/0/NonZero') need", {"verdict": "unsupported"}),
+        ("constants", "All outputs ['y'] of model are constants", {"verdict": "inconclusive"}),
+        ("invalid_rank", "[ONNXRuntimeError] : 2 : INVALID_ARGUMENT", {"verdict": "unsupported"}),
+        ("scalar", "RuntimeError: Unable to handle object", {"verdict": "crash"}),
     ],
 )
-def test_a_build_that_finishes_may_still_have_given_up(level, line):
-    assert rknn.complaints(native(line, level) * 2 + BUILD) == [line]
+def test_only_what_the_toolkit_raises_on_purpose_is_a_refusal(recorded, name, start, answer):
+    verdict = rknn.failure(recorded(f"rknn/{name}.raised"))
+    assert verdict.answer() == answer
+    assert str(verdict).startswith(start)
+    assert rknn.is_invalid_graph(str(verdict)) == (name == "invalid_rank")
 
 
 @pytest.mark.parametrize(
-    ("message", "answer"),
+    ("name", "expected", "cause", "rule"),
     [
         (
-            "Unsupport onnx opset 20, need <= 19!",
-            {"verdict": "unsupported", "refused_for": "version"},
+            "attention",
+            "unsupported",
+            "inputs or 'outputs' must be set!",
+            "fuse_matmul_softmax_matmul_to_sdpa",
         ),
-        ("The input 0 of NonZero('op') need to be constant!", {"verdict": "unsupported"}),
-        ("All outputs ['y'] of model are constants", {"verdict": "inconclusive"}),
+        (
+            "pad_and_pool",
+            "crash",
+            "ValueError: assignment destination is read-only",
+            "fuse_pad_into_avgpool",
+        ),
     ],
 )
-def test_what_the_toolkit_raises_through_its_logger_is_meant(message, answer):
-    verdict = rknn.failure(raised("rknn_log.RKNNLog.e", f"ValueError: {message}"))
-    assert (verdict.answer(), str(verdict)) == (answer, message)
+def test_a_failed_fusion_comes_with_its_rule_and_the_advice(recorded, name, expected, cause, rule):
+    verdict = rknn.failure(recorded(f"rknn/{name}.raised"), recorded(f"rknn/{name}"))
+    assert verdict.verdict == expected
+    assert str(verdict).splitlines() == [
+        cause,
+        f"Rule: {rule}",
+        f"You can add disable_rules=['{rule}'] in rknn.config() "
+        "to temporarily disable the error rule!",
+    ]
 
 
-def test_any_other_exception_is_a_crash():
-    verdict = rknn.failure(raised("simulator.Simulator._get_inputs", "IndexError: out of range"))
-    assert (verdict.verdict, str(verdict)) == ("crash", "IndexError: out of range")
+def test_a_missing_package_is_not_held_against_the_toolkit(recorded):
+    # Not recorded: the last line is Python's, for a broken installation.
+    frames = recorded("rknn/scalar.raised").rpartition("RuntimeError")[0]
+    assert rknn.failure(f"{frames}ModuleNotFoundError: No module named 'scipy'").verdict == "error"
 
 
-def test_a_crash_in_a_fusion_comes_with_the_advice_of_the_toolkit():
-    advice = "You can add disable_rules=['fuse_pad_into_avgpool'] in rknn.config()"
-    exception = "ValueError: assignment destination is read-only"
-    verdict = rknn.failure(raised("rules.conv._p_fuse_pad_into_conv", exception), f"W {advice}\n")
-    assert (verdict.verdict, str(verdict)) == ("crash", f"{exception}\n{advice}")
+def test_an_abort_for_having_nothing_to_quantise_asks_for_context(recorded):
+    assert rknn.death(recorded("rknn/nothing_to_quantise"), "SIGABRT").refused_for == "context"
 
 
-def test_a_missing_package_is_not_held_against_the_toolkit():
-    report = raised("session.Session", "ModuleNotFoundError: No module named 'scipy'")
-    assert rknn.failure(report).verdict == "error"
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("uint8_abort", "Not Support Dtype: 2. please check precision!"),
+        ("int8_segfault", "in the pass OpEmit"),
+    ],
+)
+def test_a_death_comes_with_the_last_complaint_or_else_its_pass(recorded, name, reason):
+    verdict = rknn.death(recorded(f"rknn/{name}"), "a signal")
+    assert (verdict.verdict, str(verdict)) == ("crash", f"a signal\n{reason}")
 
 
-def test_an_abort_for_having_nothing_to_quantise_asks_for_context():
-    log = native("Can not find quantize information!, try to change request type to float16", "E")
-    assert rknn.death(log, "SIGABRT").refused_for == "context"
-    assert rknn.death(BUILD, "SIGABRT").verdict == "crash"
+def test_overflows_are_the_only_warnings_of_the_toolkit_to_pass_on(recorded):
+    assert rknn.overflows(recorded("rknn/overflow")) == [
+        f"The range [inf, inf] of 'second_{tensor}' is out of the float16!"
+        for tensor in ("length_out-rs_rsum", "length_out-rs", "floor_out_rs_expand")
+    ]
+
+
+def test_a_cpu_operator_that_boards_lack_is_a_warning_with_its_source(recorded):
+    rows = rknn.layers(recorded("rknn/mod"))
+    (warning,) = rknn_boards.warnings(rows, [Node("/0/Mod", "Mod")], "rk3588")
+    assert warning.startswith("'/0/Mod' needs Mod on the CPU")
+    assert warning.endswith("rknn-toolkit2/issues/485")
+    assert rknn_boards.warnings([Row("/0/Mod", "Mod", on_cpu=False)], [], "rk3588") == []
+
+
+@pytest.mark.parametrize(("chip", "count"), [("rv1106", 1), ("RV1103B", 1), ("rk3588", 0)])
+def test_the_small_chips_lack_more(recorded, chip, count):
+    assert len(rknn_boards.warnings(rknn.layers(recorded("rknn/small_chip")), [], chip)) == count
+
+
+def test_each_branch_of_a_pack_keeps_its_first_warnings():
+    first = [f"'branch1_node_{index}'" for index in range(12)]
+    assert rknn_adapter._few([*first, *first, "'branch2_node_0'"]) == [
+        *first[:10],
+        "'branch2_node_0'",
+    ]

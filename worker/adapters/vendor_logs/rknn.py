@@ -14,15 +14,21 @@ _NATIVE_LINE = re.compile(r"^([DIWE]) RKNN: \[[\d:.]+\] (.*?) *$", re.M)
 # The columns between Target and FullName vary by version, and FullName can be blank.
 _ROW = re.compile(r"\d+ +(\w+) +\w+ +(CPU|GPU|NPU|DSP)\b(?:.*? [A-Za-z]\w*:(.*)|.*)")
 _FALLBACK = re.compile(r"fall ?back (to )?CPU|turn to Target:CPU", re.I)
-_NOT_CONVERTED = re.compile(r"No lowering found|treated as a custom operator")
+# Unlike the compiler's other lines, the first has no level and no time. The second may lack them.
+_NOT_CONVERTED = re.compile(r"(?:No lowering found for|Meet RKNN unsupport Operator): .*\S")
 # Other error lines, such as "Unkown op target: 0", accompany models that are fine.
 _SERIOUS = re.compile(r"REGTASK|unsupport|not support|failed", re.I)
 _VERSION = re.compile(r"Unsupport onnx opset|Unsupported model IR version")
 _EXCEPTION = re.compile(r"^[\w.]*(?:Error|Exception|Fail|Implemented|Invalid\w+)\b:? ?(.*)", re.M)
 _INVALID = re.compile(r"\[ONNXRuntimeError\] : \d+ : (?!RUNTIME_EXCEPTION)")
-_BEYOND_THE_ADAPTER = re.compile(r"of model are constants|dataset.txt not match input num")
+_BEYOND_THE_ADAPTER = re.compile(
+    r"of model are constants|dataset.txt not match input num|Not support input data type"
+)
 _NOTHING_TO_QUANTISE = re.compile(r"Can not find quantize information.*")
+_RULE = re.compile(r"Show op fuse match nodes:\n(Rule: \w+)")
 _ADVICE = re.compile(r"You can add disable_rules=.*")
+_PASS = re.compile(r"(>{6} start|<{8} end): (\S+)")
+_OVERFLOW = re.compile(r"^W \w+: (The range .* is out of the \w+!)", re.M)
 _BOUNDARIES = ("InputOperator", "OutputOperator")
 
 
@@ -52,10 +58,14 @@ def complaints(log: str) -> list[str]:
     found = (
         text
         for level, text in _NATIVE_LINE.findall(log)
-        if _NOT_CONVERTED.search(text)
-        or (level == "E" and _SERIOUS.search(text) and not _FALLBACK.search(text))
+        if level == "E" and _SERIOUS.search(text) and not _FALLBACK.search(text)
     )
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*_NOT_CONVERTED.findall(log), *found]))
+
+
+def overflows(log: str) -> list[str]:
+    """The simulator's warnings, in the order of the graph: the first is nearest to the cause."""
+    return _OVERFLOW.findall(log)
 
 
 def failure(report: str, log: str = "") -> VerdictError:
@@ -72,10 +82,16 @@ def failure(report: str, log: str = "") -> VerdictError:
         return UnsupportedError(message, "version")
     if _BEYOND_THE_ADAPTER.search(message):
         return InconclusiveError(message)
+    fusion = [*_RULE.findall(log)[:1], *_ADVICE.findall(log)[:1]]
     # The toolkit refuses through its logger, and leaves checking the graph to ONNX Runtime.
     if report[: last.start()].rstrip().endswith("RKNNLog.e") or _INVALID.search(message):
-        return UnsupportedError(message)
-    return CrashError("\n".join([report[last.start() :].strip(), *_ADVICE.findall(log)[:1]]))
+        return UnsupportedError("\n".join([message, *fusion]))
+    return CrashError("\n".join([report[last.start() :].strip(), *fusion]))
+
+
+def is_invalid_graph(failure: str) -> bool:
+    """The toolkit runs the graph in ONNX Runtime, before and between its own passes."""
+    return "[ONNXRuntimeError]" in failure and "NOT_IMPLEMENTED" not in failure
 
 
 def is_already_quantised(refusal: str) -> bool:
@@ -87,7 +103,10 @@ def death(log: str, cause: str) -> VerdictError:
     refusal = _NOTHING_TO_QUANTISE.search(log)
     if refusal:
         return UnsupportedError(refusal[0], "context")
-    return CrashError("\n".join([cause, *complaints(log)]))
+    # Without a complaint, the pass that did not end is all that tells two crashes apart.
+    passes = _PASS.findall(log)[-1:]
+    unfinished = [f"in the pass {name}" for mark, name in passes if mark.endswith("start")]
+    return CrashError("\n".join([cause, *(complaints(log) or unfinished)]))
 
 
 def _table(log: str) -> list[tuple[str, str, str]]:
