@@ -68,3 +68,16 @@ def test_nncase_is_asked_for_its_placement_after_its_last_pass(opgrid):
     cases = opgrid.submit("model.onnx", "-t", toolchain, status=0).report["cases"]
     verdicts = {case["op"]: case["results"][toolchain]["verdict"] for case in cases}
     assert verdicts == {"Concat": "pass", "Sin": "fallback"}
+
+
+@pytest.mark.all_vendors
+def test_nncase_names_the_models_nodes_even_where_its_dump_fails(opgrid):
+    # With a dump, the compiler aborts on Erf. Without one, as its users run it, it does not.
+    graph = "(float[1, 4, 2, 3] x) => (float[1, 4, 2, 3] y) { t = Sin(x) y = Erf(t) }"
+    model = model_from(graph)
+    model.graph.node[0].name, model.graph.node[1].name = "wave", "bend"
+    onnx.save(model, opgrid.folder / "model.onnx")
+    toolchain = "nncase@2.11.0:k230"
+    (whole,) = opgrid.submit("model.onnx", "-t", toolchain, status=0).report["models"]
+    on_cpu = whole["results"][toolchain]["on_cpu"]
+    assert [(entry["node"], entry["op"]) for entry in on_cpu] == [("wave", "Sin"), ("bend", "Erf")]

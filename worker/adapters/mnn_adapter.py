@@ -21,6 +21,8 @@ from vendor_logs import mnn as mnn_log
 from vendor_logs import python
 
 _CONVERTED = "model.mnn"
+# On x86, MNN holds every quantised tensor as unsigned bytes, yet calls them int8.
+_INT8_SHIFT = 128
 
 
 class Converter:
@@ -74,10 +76,34 @@ class MnnAdapter:
         with Isolated(Runtime) as runtime:
             with case.stage("compile"):
                 names = _load(runtime, list(case.output_types))
+            # It does so for a random operator in a model that has no input.
+            if not set(names) <= set(case.input_types):
+                raise InconclusiveError("MNN's converter added an input that the model lacks")
             inputs = [_narrowed(case.tensors[name]) for name in names]
             with case.stage("run"):
                 outputs = _run(runtime, inputs)
-        return Accepted("executed", dict(zip(case.output_types, outputs)))
+        return _read_back(case, outputs)
+
+
+def _read_back(case: Case, outputs: list[Any]) -> Accepted:
+    """Undoes the form in which MNN keeps a quantised tensor, which its binding does not."""
+    values = dict(zip(case.output_types, outputs))
+    types = {*case.input_types.values(), *case.output_types.values()}
+    # Without inputs, an output may be weights that the converter has reordered for a Conv.
+    if case.input_types and types.isdisjoint({"int8", "uint8"}):
+        return Accepted("executed", values)
+    # MNN's environment has no package that reads ONNX.
+    model = case.model.read_bytes()
+    quantises = b"QuantizeLinear" in model
+    if not quantises and b"DequantizeLinear" not in model:
+        return Accepted("executed", values)
+    for name, value in values.items():
+        if quantises and value.dtype == np.int8:
+            unsigned = value.view(np.uint8)
+            signed = case.output_types[name] == "int8"
+            values[name] = unsigned.astype(np.int16) - _INT8_SHIFT if signed else unsigned
+    doubt = "MNN's binding passes a quantised tensor in MNN's inner form and order"
+    return Accepted("executed", values, doubt=doubt)
 
 
 def _narrowed(value: Any) -> Any:

@@ -72,6 +72,10 @@ class NcnnAdapter:
         self._pnnx = str(metadata.distribution("pnnx").locate_file("pnnx/pnnx"))
 
     def run(self, case: Case) -> Accepted:
+        for name, value in case.tensors.items():
+            # To ncnn, an empty Mat is one that is missing.
+            if value.size == 0:
+                raise InconclusiveError(f"ncnn takes no empty input, such as '{name}'")
         samples = _write_samples(case)
         with case.stage("import"):
             warnings = pnnx_log.warnings(self._convert(case, samples))
@@ -94,6 +98,10 @@ class NcnnAdapter:
         fault = python.setup_fault(log)
         if fault and done.returncode != 0:
             raise SetupError(fault)
+        tracing = pnnx_log.tracing_failure(log)
+        only_floats = all(value.dtype.kind == "f" for value in case.tensors.values())
+        if tracing and done.returncode != 0 and not only_floats:
+            raise InconclusiveError(f"pnnx cannot make up values for such an input: {tracing}")
         if done.returncode < 0:
             death = f"pnnx died of {signal.Signals(-done.returncode).name}"
             raise CrashError("\n".join([death, last_words]))

@@ -14,6 +14,7 @@ from onnx_file import OnnxFile
 from opgrid_adapter import (
     Accepted,
     Case,
+    CrashError,
     InconclusiveError,
     Isolated,
     Settings,
@@ -24,7 +25,8 @@ from opgrid_adapter import (
 )
 from vendor_logs import nncase as nncase_log
 from vendor_logs import python
-from vendor_logs.placement import Node, nodes_on_cpu
+from vendor_logs.nncase_nodes import named_rows
+from vendor_logs.placement import nodes_on_cpu
 
 
 class Compiler:
@@ -38,12 +40,12 @@ class Compiler:
     def has_target(self, target: str) -> bool:
         return bool(self._nncase.check_target(target))
 
-    def load(self, folder: Path, target: str, model: bytes) -> None:
+    def load(self, folder: Path, target: str, model: bytes, dump: bool) -> None:
         os.chdir(folder)
         options = self._nncase.CompileOptions()
         options.target = target
         # Only the dump shows what runs where.
-        options.dump_ir = True
+        options.dump_ir = dump
         options.dump_asm = False
         options.dump_dir = str(folder / "dump")
         self._compiler = self._nncase.Compiler(options)
@@ -90,29 +92,39 @@ class NncaseAdapter:
             raise RuntimeError(f"nncase has no plug-in for {self._target}")
 
     def run(self, case: Case) -> Accepted:
-        if not self._compiler.alive:
-            self._compiler = Isolated(Compiler)
+        try:
+            return self._run(case)
+        except CrashError as crash:
+            # It copes with some empty inputs, and fails an assertion on others.
+            if any(value.size == 0 for value in case.tensors.values()):
+                raise InconclusiveError(f"nncase failed on an empty input: {crash}") from None
+            raise
+
+    def _run(self, case: Case) -> Accepted:
         model = OnnxFile(case)
         inputs = list(case.tensors.values())
         if not inputs:
             raise InconclusiveError("nncase cannot calibrate a model without inputs")
-        _step(
-            self._compiler,
-            case,
-            "import",
-            "load",
-            case.folder,
-            self._target,
-            model.with_fixed_shapes(),
-        )
-        _step(self._compiler, case, "compile", "compile", inputs)
+        try:
+            self._compile(case, model, inputs, dump=True)
+        except (CrashError, UnsupportedError):
+            if not nncase_log.failed_for_its_dump(self._compiler.log):
+                raise
+            # A user asks for no dump. The passes that place the layers have written theirs.
+            self._compile(case, model, inputs, dump=False)
         outputs = _step(self._compiler, case, "run", "simulate", inputs)
 
         last = _last_listing(case.folder / "dump")
-        # Without names, a Reshape is taken for the model's own if the model has one.
-        operators = [Node(node.op, node.op) for node in model.nodes]
-        on_cpu = nodes_on_cpu(nncase_log.layers(last.read_text(errors="replace")), operators)
+        statements = nncase_log.statements(last.read_text(errors="replace"))
+        on_cpu = nodes_on_cpu(named_rows(statements, model.nodes, model.shapes()), model.nodes)
         return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
+
+    def _compile(self, case: Case, model: OnnxFile, inputs: list[Any], dump: bool) -> None:
+        if not self._compiler.alive:
+            self._compiler = Isolated(Compiler)
+        arguments = case.folder, self._target, model.with_fixed_shapes(), dump
+        _step(self._compiler, case, "import", "load", *arguments)
+        _step(self._compiler, case, "compile", "compile", inputs)
 
 
 def _step(compiler: Isolated, case: Case, stage: Any, method: str, *arguments: Any) -> Any:

@@ -47,7 +47,11 @@ class OpenCvAdapter:
             print(error)
             if self._goes_by_names and re.search('argument "(scales|zeropoints)"', str(error)):
                 raise InconclusiveError(_NAMES_MATTER) from None
-            raise UnsupportedError(_without_build_paths(str(error))) from None
+            message = _without_build_paths(str(error))
+            limit = None if self._keeps_types_and_ranks else _limit_at_the_inputs(case, message)
+            if limit:
+                raise InconclusiveError(f"{limit}: {message}") from None
+            raise UnsupportedError(message) from None
 
     def _run(self, case: Case) -> Accepted:
         with case.stage("import", cv2.error):
@@ -62,6 +66,21 @@ class OpenCvAdapter:
         if self._goes_by_names and is_quantised and b"quantized" not in case.model.read_bytes():
             return Accepted("executed", accepted.outputs, doubt=_NAMES_MATTER)
         return accepted
+
+
+def _limit_at_the_inputs(case: Case, refusal: str) -> str | None:
+    """What OpenCV 4 refuses only at a model's inputs, and takes from another node."""
+    if "!empty() in function 'forward'" in refusal or (
+        not case.input_types and "inputs.size() in function" in refusal
+    ):
+        return "OpenCV runs no model whose outputs are all constants"
+    if "inputs.size() == requiredOutputs" in refusal and len(case.input_types) > 1:
+        return "OpenCV takes no input that is unused, unless it is the last"
+    if "clamped.start < clamped.end" in refusal and any(
+        isinstance(value, np.ndarray) and value.ndim == 0 for value in case.inputs.values()
+    ):
+        return "OpenCV cannot reshape an input that is a scalar"
+    return None
 
 
 def _typed_feeds(case: Case) -> Feeds:

@@ -1,68 +1,103 @@
-"""The lines are those of pnnx 20261020, MNN 3.6.1 and nncase 2.11.0."""
-
 import pytest
 
 from vendor_logs import mnn, nncase, pnnx
-from vendor_logs.placement import Row
+from vendor_logs.nncase_nodes import named_rows
+from vendor_logs.placement import Node, Row, nodes_on_cpu
 
 
-def test_pnnx_only_mentions_an_operator_that_it_did_not_convert():
-    ignored = "ignore LSTM LSTM_0 param hidden_size=128"
-    assert pnnx.not_converted(f"todo LSTM\n{ignored}\nFLOPS = 0\n") == [ignored]
-    assert pnnx.not_converted("binaryop tensor0 with rank 6 is not supported yet!\n") == []
+def test_pnnx_only_mentions_an_operator_that_it_did_not_convert(recorded):
+    assert pnnx.not_converted(recorded("pnnx/hardmax")) == ["ignore Hardmax Hardmax_0 param axis=1"]
+    doubtful = recorded("pnnx/rank_6")
+    assert pnnx.not_converted(doubtful) == []
+    assert pnnx.warnings(doubtful)[0] == "binaryop tensor0 with rank 6 is not supported yet!"
 
 
-def test_the_script_of_pnnx_shows_how_to_pass_each_tensor():
-    script = """
-    in0 = torch.randint(10, (1, 3), dtype=torch.int)
-    in1 = torch.rand(3, 5, dtype=torch.float)
-            ex.input("in0", ncnn.Mat(in0.numpy(), batch_index=0).clone())
-            ex.input("in1", ncnn.Mat(in1.numpy(), batch_index=233).clone())
-            out.append(torch.from_numpy(out0.numpy(batch_index=1)))
-"""
-    assert pnnx.binding(script) == pnnx.Binding({0: "int", 1: "float"}, {0: 0, 1: 233}, {0: 1})
+def test_pnnx_says_when_its_own_inputs_did_not_suit_the_model(recorded):
+    assert "indices element out of data bounds" in pnnx.tracing_failure(recorded("pnnx/indices"))
+    assert "type 0 is not supported" in pnnx.tracing_failure(recorded("pnnx/bool_input"))
+    assert pnnx.tracing_failure(recorded("pnnx/hardmax")) is None
 
 
-def test_the_refusal_of_mnn_is_read_without_its_time():
-    log = (
-        "[14:47:35] :47: ONNX Model opset version: 11\n"
-        "[14:47:35] :220: These Op Not Support: ONNX::Hardmax \nConverted Failed!\n"
-    )
+def test_the_script_of_pnnx_shows_how_to_pass_each_tensor(recorded):
+    no_batch = {0: 233, 1: 233}
+    expected = pnnx.Binding({0: "int", 1: "float"}, no_batch, no_batch)
+    assert pnnx.binding(recorded("pnnx/script")) == expected
+
+
+def test_the_refusal_of_mnn_is_read_without_its_time(recorded):
+    log = recorded("mnn/hardmax")
     assert not mnn.converted(log)
     assert mnn.complaint(log) == "These Op Not Support: ONNX::Hardmax\nConverted Failed!"
-    assert mnn.converted("outputTensors: [ y, ]\nConverted Success!\n")
+    assert mnn.converted(recorded("mnn/converted"))
 
 
-def test_only_functions_in_the_listing_of_nncase_run_on_the_kpu():
-    listing = """\
-%main = fn(%x: f32[1,8,1,4]): // (f32[1,8,1,4]) -> f32[1,4,1,4]
-{
-  %func_0 = prim_wrapper(f32[1,8,1,4]): // (f32[1,8,1,4]) -> u8[1,8,1,4] {
-      I.LoadImm(rd: x1, value: 16)
-  }
-  %0 = %func_0(%x): // u8[1,8,1,4]
-  %1 = Hardmax(%0, const(i64 : -1)): // f32[1,8,1,4]
-  %2 = ReduceArg(ReduceArgOp.ArgMax, DestType: i64, %1, const(i64 : 1)): // i64[1,1,1,4]
-}"""
-    assert nncase.layers(listing) == [
-        Row("func_0", "func_0", False),
-        Row("Hardmax", "Hardmax", True),
-        Row("ArgMax", "ReduceArg", True),
+def test_only_functions_in_the_listing_of_nncase_run_on_the_kpu(recorded):
+    assert nncase.statements(recorded("nncase/gather")) == [
+        nncase.Statement(Row("Gather", "Gather", True), (1, 6, 8), (1, 6)),
+        nncase.Statement(Row("func_6", "func_6", False), (6, 8, 1, 1), (1, 6, 8)),
+        nncase.Statement(Row("func_7", "func_7", False), (6, 8, 1, 1), (6, 8, 1, 1)),
+        nncase.Statement(Row("Reshape", "Reshape", True), (1, 6, 8), (6, 8, 1, 1)),
     ]
 
 
-@pytest.mark.parametrize(
-    ("exception", "expected"),
-    [
-        ("System.NotSupportedException: Not Supported Onnx op: Det", "unsupported"),
-        ("System.AggregateException: One or more errors occurred. (No service for type)", "crash"),
-    ],
-)
-def test_nncase_aborts_whether_it_refuses_or_fails(exception, expected):
-    verdict = nncase.failure(f"Unhandled exception. {exception}\n   at Nncase.BaseImporter()\n")
-    assert (verdict.verdict, str(verdict)) == (expected, exception)
+def placed(listing, **nodes):
+    """Each keyword names a node, and gives its operator and the shape of its output."""
+    shapes = {f"{name} out": shape for name, (_, shape) in nodes.items()}
+    graph = [Node(name, op, (), (f"{name} out",)) for name, (op, _) in nodes.items()]
+    return nodes_on_cpu(named_rows(nncase.statements(listing), graph, shapes), graph)
 
 
+def test_the_operations_of_nncase_are_traced_to_the_models_nodes(recorded):
+    shape = (1, 4, 2, 3)
+    found = placed(
+        recorded("nncase/chain"),
+        conv=("Conv", shape),
+        first=("Sin", shape),
+        second=("Sin", shape),
+        small=("Sin", (1, 2)),
+        square=("Pow", shape),
+        greater=("Greater", shape),
+        flat=("Reshape", (1, 2, 6)),
+        best=("ArgMax", (1, 1, 2, 3)),
+    )
+    assert {entry.node: entry.op for entry in found if entry.node.islower()} == {
+        "first": "Sin",
+        "second": "Sin",
+        "square": "Pow",
+        "greater": "Greater",
+        "flat": "Reshape",
+        "best": "ArgMax",
+    }
+    assert not any("may be" in entry.reason for entry in found)
+
+
+def test_a_reshape_that_nncase_inserted_is_not_taken_for_the_models(recorded):
+    nodes = {"lookup": ("Gather", (1, 6, 8)), "flat": ("Reshape", (1, 48))}
+    assert [entry.node for entry in placed(recorded("nncase/gather"), **nodes)] == ["lookup"]
+
+
+def test_nodes_that_the_listing_cannot_tell_apart_are_all_named_as_possible(recorded):
+    twin = ("Gather", (1, 6, 8))
+    found = placed(recorded("nncase/gather"), a=twin, b=twin)
+    assert [entry.node for entry in found] == ["a", "b"]
+    assert "puts 1 of 2 such nodes there" in found[0].reason
+
+
+def test_nncase_aborts_whether_it_refuses_or_fails(recorded):
+    refusal = nncase.failure(recorded("nncase/det"))
+    assert refusal.verdict == "unsupported"
+    assert str(refusal) == "System.NotSupportedException: Not Supported Onnx op: Det"
+    crash = nncase.failure(recorded("nncase/dump_failure"))
+    assert crash.verdict == "crash"
+    assert "No service for type" in str(crash)
+
+
+def test_a_failure_that_only_the_dump_causes_is_recognised(recorded):
+    assert nncase.failed_for_its_dump(recorded("nncase/dump_failure"))
+    assert not nncase.failed_for_its_dump(recorded("nncase/det"))
+
+
+# Not recorded: these stand for forms that another version might use.
 @pytest.mark.parametrize(
     "body",
     [
@@ -73,10 +108,10 @@ def test_nncase_aborts_whether_it_refuses_or_fails(exception, expected):
 )
 def test_a_listing_of_nncase_that_is_not_understood_is_no_pass(body):
     with pytest.raises(ValueError, match="nncase's listing"):
-        nncase.layers(f"%main = fn(%x: f32[4]): // (f32[4]) -> f32[4]\n{{\n{body}\n}}\n")
+        nncase.statements(f"%main = fn(%x: f32[4]): // (f32[4]) -> f32[4]\n{{\n{body}\n}}\n")
 
 
-def test_only_a_whole_listing_of_nncase_shows_that_nothing_is_computed():
-    assert nncase.layers("%main = fn(%x: f32[4]): // (f32[4]) -> f32[4]\n{\n}\n") == []
+def test_only_a_whole_listing_of_nncase_shows_that_nothing_is_computed(recorded):
+    assert nncase.statements(recorded("nncase/nothing")) == []
     with pytest.raises(ValueError, match="unknown form"):
-        nncase.layers("")
+        nncase.statements("")

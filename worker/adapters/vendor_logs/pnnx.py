@@ -8,6 +8,7 @@ from dataclasses import dataclass
 # An operator that pnnx did not convert keeps its named parameters, which ncnn cannot store.
 _NOT_CONVERTED = re.compile(r"^ignore \S+ .* param .*", re.M)
 _WARNING = re.compile(r"^.*(?:unsupported|not supported).*", re.M | re.I)
+_TRACING = re.compile(r"^npy load failed .*|^ort (?:Run|CreateTensorAsOrtValue) failed .*", re.M)
 _TYPE = re.compile(r"^ +in(\d+) = torch\.rand.*dtype=torch\.(\w+)\)", re.M)
 _INPUT = re.compile(r'ex\.input\("in(\d+)", .*batch_index=(\d+)')
 _OUTPUT = re.compile(r"out(\d+)\.numpy\(batch_index=(\d+)\)")
@@ -29,6 +30,12 @@ def not_converted(log: str) -> list[str]:
 def warnings(log: str) -> list[str]:
     """Doubts that pnnx also voices about models that work."""
     return list(dict.fromkeys(_WARNING.findall(log)))
+
+
+def tracing_failure(log: str) -> str | None:
+    """pnnx first runs the model on random inputs, of the few types that it knows."""
+    found = _TRACING.search(log)
+    return found[0] if found else None
 
 
 def last_words(log: str) -> str:
