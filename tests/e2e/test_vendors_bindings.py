@@ -45,8 +45,8 @@ NO_INPUT = ["no_input", "random"]
 LIMITS = {
     "rknn@2.3.2:rk3588": (["int8_throughout", "empty_input", *NO_INPUT], []),
     "horizon@1.24.3:bayes-e": (
-        ["bool_input", "empty_input", "unused_input", *NO_INPUT],
-        QUANTISED,
+        ["empty_input", "unused_input", *NO_INPUT],
+        [*QUANTISED, "bool_input"],
     ),
     "opencv@4.13.0": (["empty_input", "unused_input", "no_input"], ["random"]),
     "onnxruntime@1.26.0": ([], []),
@@ -86,7 +86,7 @@ def save(opgrid, kind):
 def outcome(result):
     if result["verdict"] in ("pass", "fallback"):
         return "not compared" if result["evidence"] == "compiled" else "right"
-    return result["verdict"]
+    return "fails" if result["verdict"] in ("unsupported", "crash") else result["verdict"]
 
 
 @pytest.mark.parametrize(("toolchain", "kinds"), RUNS)
@@ -99,7 +99,7 @@ def test_a_model_is_right_unless_its_binding_or_its_tool_has_a_limit(opgrid, too
     }
 
     binding, tool = LIMITS[toolchain]
-    limits = {**dict.fromkeys(binding, "inconclusive"), **dict.fromkeys(tool, "unsupported")}
+    limits = {**dict.fromkeys(binding, "inconclusive"), **dict.fromkeys(tool, "fails")}
     assert {kind: outcome(results[kind]) for kind in kinds} == {
         kind: limits.get(kind, "right") for kind in kinds
     }, {kind: result.get("message") for kind, result in results.items()}

@@ -68,8 +68,12 @@ def test_a_failed_check_inside_the_compiler_is_a_crash(recorded, name, cause):
 def test_a_limit_on_the_models_inputs_says_nothing_of_its_operators(recorded):
     for name in ("unused_input", "shape_only"):
         assert horizon.failure(recorded(f"horizon/{name}"), "").verdict == "inconclusive"
+
+
+def test_a_crash_on_a_bool_input_says_so(recorded):
     verdict = horizon.failure(recorded("horizon/bool_input"), recorded("horizon/bool_input.file"))
-    assert verdict.verdict == "inconclusive"
+    assert verdict.verdict == "crash"
+    assert str(verdict) == "KeyError: 14\nin make_input_type, which knows no bool input"
 
 
 def test_nothing_counts_that_it_says_without_its_checker(recorded):

@@ -71,9 +71,9 @@ def failure(log: str, log_file: str) -> VerdictError:
         return UnsupportedError(message, "context")
     if _DROPPED_INPUT.search(message):
         return InconclusiveError(f"hb_mapper fails when no value of an input is used: {message}")
-    if _INPUT_TYPE.search(log_file):
-        return InconclusiveError("it compiled, but a .bin takes no input of such a type as bool")
     slip = python.slip(log_file)
+    if slip and _INPUT_TYPE.search(log_file):
+        return CrashError(f"{slip}\nin make_input_type, which knows no bool input")
     if slip:
         return CrashError(slip)
     return CrashError(message) if _INTERNAL.search(message) else UnsupportedError(message)
