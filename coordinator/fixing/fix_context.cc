@@ -14,15 +14,10 @@ namespace {
 constexpr size_t kDefaultFixJobs = 400;
 constexpr size_t kJobsForACulprit = 96;
 
-/// A tool may rename a node, or name none. Then its operator or its own case must tell.
+/// A tool may name no node. Then its own case must tell.
 bool RunsOnCpu(const v1::Node& node, const v1::Result& alone, const Revision& revision) {
   if (revision.whole.on_cpu().empty()) return alone.verdict() == v1::VERDICT_FALLBACK;
-  return std::ranges::any_of(revision.whole.on_cpu(), [&](const v1::NodeOnCpu& placed) {
-    if (!placed.node().empty() && placed.node() == node.name()) return true;
-    return placed.op() == node.op() &&
-           (placed.node().empty() ||
-            !std::ranges::contains(revision.model().nodes(), placed.node(), &v1::Node::name));
-  });
+  return IsOnCpu(node, revision.model(), revision.whole);
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ FixSearch::Next FixSearch::Advance() {
   const bool is_explained = std::ranges::any_of(
       failures, [&](const FailingCase& failing) { return FailAlike(failing.result, whole); });
   if (IsFinding(whole.verdict()) && !is_explained && !whole.flaky() && !whole.transient() &&
+      whole.due_to() != v1::DUE_TO_PRECISION &&
       whole.refused_for() == v1::REFUSED_FOR_UNSPECIFIED) {
     if (auto next = TRY(CureCulprit())) return next;
   }

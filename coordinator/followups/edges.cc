@@ -25,7 +25,7 @@ struct Bracket {
   bool IsOpen() const { return works.step() - given_up > 1; }
 };
 
-v1::Edge EdgeOf(const Bracket& bracket) {
+v1::Edge EdgeOf(const Bracket& bracket, bool is_about_fallback) {
   const v1::Variant& works = bracket.works;
   v1::Edge edge;
   edge.set_trait(works.trait());
@@ -33,9 +33,10 @@ v1::Edge EdgeOf(const Bracket& bracket) {
   edge.set_fails(works.original());
   edge.set_trial(works.trial());
   edge.set_fallback(bracket.is_fallback);
+  std::string_view place = is_about_fallback ? " on the accelerator" : "";
+  if (bracket.is_fallback) place = " on the CPU";
   edge.set_summary(std::format(
-      "{} {} works{}{}, {} does not{}", works.trait(), works.value(),
-      bracket.is_fallback ? " on the CPU" : "",
+      "{} {} works{}{}, {} does not{}", works.trait(), works.value(), place,
       works.along_with().empty() ? "" : std::format(" (with {} to match)", works.along_with()),
       works.original(), bracket.fails_too.empty() ? "" : ", nor does " + bracket.fails_too));
   return edge;
@@ -56,12 +57,19 @@ class EdgeFinder {
         if (bracket.IsOpen()) Gather(outcome, Halve(bracket));
       }
     }
-    for (const Bracket& bracket : brackets_) *search.add_edges() = EdgeOf(bracket);
+    for (const Bracket& bracket : brackets_)
+      *search.add_edges() = EdgeOf(bracket, IsAboutFallback());
     search.set_tried(tried_);
     return outcome;
   }
 
  private:
+  bool IsAboutFallback() const { return cell_.result.verdict() == v1::VERDICT_FALLBACK; }
+
+  bool IsBetter(const v1::Result& variant) const {
+    return IsAboutFallback() ? variant.verdict() == v1::VERDICT_PASS : Works(variant.verdict());
+  }
+
   Eventually<v1::Variants> Ask(uint32_t variable, uint64_t step) const {
     v1::Derivation request;
     request.set_trial(cell_.trial);
@@ -86,8 +94,7 @@ class EdgeFinder {
   Eventually<> Open(const v1::Variant& variant) {
     TRY(budget_.Spend(JobsPerVariant()));
     const v1::Result result = TRY(Try(variant));
-    if (Works(result.verdict()))
-      brackets_.push_back({variant, result.verdict() == v1::VERDICT_FALLBACK});
+    if (IsBetter(result)) brackets_.push_back({variant, result.verdict() == v1::VERDICT_FALLBACK});
     return {};
   }
 
@@ -96,13 +103,15 @@ class EdgeFinder {
     const uint64_t middle = (bracket.given_up + bracket.works.step()) / 2;
     const v1::Variants found = TRY(Ask(bracket.works.dial(), middle));
     const v1::Result result = found.variants().empty() ? v1::Result() : TRY(Try(found.variants(0)));
-    if (Works(result.verdict())) {
+    if (IsBetter(result)) {
       bracket.works = found.variants(0);
       bracket.is_fallback = result.verdict() == v1::VERDICT_FALLBACK;
       return {};
     }
     bracket.given_up = middle;
-    if (FailAlike(result, cell_.result)) bracket.fails_too = found.variants(0).value();
+    const bool is_alike = IsAboutFallback() ? result.verdict() == v1::VERDICT_FALLBACK
+                                            : FailAlike(result, cell_.result);
+    if (is_alike) bracket.fails_too = found.variants(0).value();
     return {};
   }
 

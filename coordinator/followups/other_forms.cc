@@ -71,6 +71,22 @@ Eventually<> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   return {};
 }
 
+Eventually<> TryModelConverted(Cell& cell, const FollowUpContext& context) {
+  if (cell.whole_model == nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) return {};
+  const v1::Derived derived = TRY(context.answers.Derive(
+      RequestConversion(cell.trial, context.answers.AbilitiesOf(cell.toolchain))));
+  if (!derived.has_trial()) {
+    cell.result.add_warnings("opgrid cannot convert it: " + derived.obstacle() +
+                             derived.missing_operator() + derived.failure());
+    return {};
+  }
+  Cell converted = cell;
+  converted.trial = derived.trial();
+  v1::Result& result = *cell.result.mutable_converted() = TRY(DecideCell(converted, context));
+  result.set_via(v1::VIA_CONVERTED);
+  return {};
+}
+
 Eventually<> WrapInContext(Cell& cell, const FollowUpContext& context) {
   if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_CONTEXT)) {
     return {};

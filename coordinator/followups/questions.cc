@@ -60,6 +60,11 @@ void Overrule(v1::Result& result, v1::Verdict verdict, std::string_view reason) 
   result.set_message(std::format("{}; {}", reason, result.message()));
 }
 
+void WarnIfUnanswered(v1::Result& result, const v1::Derived& derived, std::string_view question) {
+  if (!derived.is_unanswered()) return;
+  result.add_warnings(std::format("opgrid could not check {}: {}", question, derived.obstacle()));
+}
+
 Eventually<v1::Derived> DeriveOrFail(const v1::Derivation& request,
                                      const FollowUpContext& context) {
   v1::Derived derived = TRY(context.answers.Derive(request));

@@ -30,6 +30,9 @@ Eventually<Attempt> TryOtherForm(const Cell& cell, const v1::Derivation& request
 /// Changes the verdict, and puts the reason before the tool's own words.
 void Overrule(v1::Result& result, v1::Verdict verdict, std::string_view reason);
 
+/// If opgrid-graph died on the request, warns that the finding was not checked in this way.
+void WarnIfUnanswered(v1::Result& result, const v1::Derived& derived, std::string_view question);
+
 // A search cannot go on after a fault of ours, so these two fail for one.
 
 /// An obstacle is an answer.

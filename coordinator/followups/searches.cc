@@ -43,7 +43,8 @@ struct Finding {
 std::string WhyNotSearch(const v1::Result& result) {
   if (result.flaky()) return "it does not fail every time";
   if (result.transient()) return "the machine may be the cause";
-  if (result.refused_for() == v1::REFUSED_FOR_VERSION) return "it was refused for its version";
+  if (result.refused_for() == v1::REFUSED_FOR_VERSION)
+    return "it was refused for its version, which opgrid fix converts";
   if (result.refused_for() == v1::REFUSED_FOR_CONTEXT) return "it has nothing to accelerate";
   return "";
 }
@@ -107,7 +108,7 @@ std::vector<Finding> UnexplainedModels(v1::Column& column, const v1::Plan& plan)
   for (const v1::Model& model : plan.models()) {
     if (!column.models().contains(model.name())) continue;
     v1::Result& result = column.mutable_models()->at(model.name());
-    if (!IsFinding(result.verdict())) continue;
+    if (!IsFinding(result.verdict()) || result.due_to() == v1::DUE_TO_PRECISION) continue;
     result.set_same_as_case(FindLikeCase(model, result, column));
     if (!result.same_as_case().empty()) continue;
     findings.push_back({{column.toolchain(), nullptr, &model, model.trial(), result}, &result});
@@ -115,15 +116,22 @@ std::vector<Finding> UnexplainedModels(v1::Column& column, const v1::Plan& plan)
   return findings;
 }
 
-/// One case of each cause, then a second of each, and so on.
+/// One case of each cause, then a second of each, and so on. Then one fallback of each cause.
 std::vector<Finding> FailingCases(v1::Column& column, const v1::Plan& plan) {
   std::map<std::string, size_t> seen_by_cause;
   std::multimap<size_t, Finding> by_turn;
   for (const v1::Case& one : plan.cases()) {
     v1::Result& result = column.mutable_cases()->at(one.id());
-    if (!IsFinding(result.verdict())) continue;
-    by_turn.emplace(seen_by_cause[one.op() + Symptom(result)]++,
-                    Finding{{column.toolchain(), &one, nullptr, one.trial(), result}, &result});
+    const bool falls_back = result.verdict() == v1::VERDICT_FALLBACK && !result.only_alone();
+    // A smaller tensor has smaller sums, and that would be no edge.
+    if ((!IsFinding(result.verdict()) && !falls_back) || result.due_to() == v1::DUE_TO_PRECISION) {
+      continue;
+    }
+    const size_t turn = seen_by_cause[one.op() + Symptom(result)]++;
+    if (falls_back && turn > 0) continue;
+    const std::string& trial = result.has_twin() ? result.twin().trial() : one.trial();
+    by_turn.emplace(falls_back ? SIZE_MAX : turn,
+                    Finding{{column.toolchain(), &one, nullptr, trial, result}, &result});
   }
   std::vector<Finding> findings;
   findings.reserve(by_turn.size());

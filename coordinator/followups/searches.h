@@ -10,7 +10,7 @@ namespace opgrid {
 
 /// Gives a culprit to each whole model's finding that no case explains.
 Eventually<> ReduceModels(ColumnDraft& draft, const FollowUpContext& context);
-/// Gives edges of support to the cases' findings.
+/// Gives edges of support to the cases' findings and fallbacks.
 Eventually<> SearchForEdges(ColumnDraft& draft, const FollowUpContext& context);
 
 /// The search for one finding, which writes what it has found so far to `cell.result`.

@@ -19,10 +19,18 @@ v1::Trial ExpectingToolchain(v1::Trial trial, const v1::Result& result, v1::Prec
   return trial;
 }
 
+/// Whether the references agree with each other far better than the toolchain does with them.
+bool IsFarNearer(const v1::Result& reference, const v1::Result& toolchain) {
+  constexpr double kLeastRatio = 10;
+  if (!reference.has_figures() || reference.figures().elements_not_finite() > 0) return false;
+  return !toolchain.has_figures() || toolchain.figures().elements_not_finite() > 0 ||
+         toolchain.figures().largest_error() > kLeastRatio * reference.figures().largest_error();
+}
+
 Eventually<v1::SecondOpinion> AskReference(const Cell& cell, const FollowUpContext& context) {
-  const auto judge = [&](const v1::Trial& trial) -> Eventually<v1::Verdict> {
+  const auto judge = [&](const v1::Trial& trial) -> Eventually<v1::Result> {
     const std::string digest = TRY(context.blobs.PutMessage(trial));
-    return TRY(context.answers.Run(std::string(kSecondOpinionToolchain), digest)).verdict();
+    return context.answers.Run(std::string(kSecondOpinionToolchain), digest);
   };
   auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
   trial.set_second_opinion(true);
@@ -31,22 +39,27 @@ Eventually<v1::SecondOpinion> AskReference(const Cell& cell, const FollowUpConte
     return !std::ranges::contains(cell.result.outputs(), output.name(), &v1::NamedValue::name);
   });
 
-  const v1::Verdict on_expected = TRY(judge(trial));
-  if (on_expected == v1::VERDICT_PASS) return v1::SECOND_OPINION_CONFIRMED;
-  if (on_expected != v1::VERDICT_MISMATCH) return v1::SECOND_OPINION_UNCONFIRMED;
+  const v1::Result on_expected = TRY(judge(trial));
+  if (on_expected.verdict() == v1::VERDICT_PASS) return v1::SECOND_OPINION_CONFIRMED;
+  if (on_expected.verdict() != v1::VERDICT_MISMATCH) return v1::SECOND_OPINION_UNCONFIRMED;
 
   const v1::Precision precision = context.answers.AbilitiesOf(cell.toolchain).precision();
-  const v1::Verdict on_toolchain = TRY(judge(ExpectingToolchain(trial, cell.result, precision)));
+  const v1::Verdict on_toolchain =
+      TRY(judge(ExpectingToolchain(trial, cell.result, precision))).verdict();
   if (on_toolchain == v1::VERDICT_PASS) return v1::SECOND_OPINION_DISPUTED;
-  return on_toolchain == v1::VERDICT_MISMATCH ? v1::SECOND_OPINION_CONFIRMED
-                                              : v1::SECOND_OPINION_UNCONFIRMED;
+  if (on_toolchain != v1::VERDICT_MISMATCH) return v1::SECOND_OPINION_UNCONFIRMED;
+  // Three different answers confirm nothing.
+  return IsFarNearer(on_expected, cell.result) ? v1::SECOND_OPINION_CONFIRMED
+                                               : v1::SECOND_OPINION_DISPUTED;
 }
 
 }  // namespace
 
 Eventually<> SeekSecondOpinion(Cell& cell, const FollowUpContext& context) {
   v1::Result& result = cell.result;
-  if (result.verdict() != v1::VERDICT_MISMATCH) return {};
+  // A loss of precision does not depend on which reference is right.
+  if (result.verdict() != v1::VERDICT_MISMATCH || result.due_to() == v1::DUE_TO_PRECISION)
+    return {};
 
   const std::string& known_fault = cell.single_case != nullptr
                                        ? cell.single_case->second_opinion_fault()
@@ -61,8 +74,7 @@ Eventually<> SeekSecondOpinion(Cell& cell, const FollowUpContext& context) {
   result.set_second_opinion(TRY(AskReference(cell, context)));
   if (result.second_opinion() == v1::SECOND_OPINION_DISPUTED) {
     result.set_verdict(v1::VERDICT_INCONCLUSIVE);
-    result.set_message("the references disagree, and onnx.reference sides with the toolchain: " +
-                       result.message());
+    result.set_message("the references disagree, so neither settles it: " + result.message());
   }
   return {};
 }

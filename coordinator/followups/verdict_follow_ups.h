@@ -10,8 +10,12 @@ Eventually<> ExcuseInvalidModel(Cell& cell, const FollowUpContext& context);
 Eventually<> ConvertVersion(Cell& cell, const FollowUpContext& context);
 Eventually<> WrapInContext(Cell& cell, const FollowUpContext& context);
 Eventually<> TryAmongNeighbours(Cell& cell, const FollowUpContext& context);
-Eventually<> ExcuseRounding(Cell& cell, const FollowUpContext& context);
+Eventually<> TryModelConverted(Cell& cell, const FollowUpContext& context);
+Eventually<> JudgePrecision(Cell& cell, const FollowUpContext& context);
 Eventually<> SeekSecondOpinion(Cell& cell, const FollowUpContext& context);
+
+/// For any trial that asks who is to blame: a mismatch that rounding explains is inconclusive.
+Eventually<> ExcuseRounding(Cell& cell, const FollowUpContext& context);
 
 /// For the trial in versions that the toolchain takes.
 v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& abilities);

@@ -8,11 +8,12 @@
 
 namespace opgrid {
 
-void Coverage::Row::Set(size_t toolchain, v1::Verdict verdict) {
-  if (verdicts.size() <= toolchain) verdicts.resize(toolchain + 1);
+void Coverage::Row::Set(size_t toolchain, const v1::Result& result) {
+  if (cells.size() <= toolchain) cells.resize(toolchain + 1);
   // An error, as in a cancelled run, says nothing against what is known.
-  if (verdict == v1::VERDICT_ERROR && verdicts[toolchain] != v1::VERDICT_UNSPECIFIED) return;
-  verdicts[toolchain] = static_cast<uint8_t>(verdict);
+  if (result.verdict() == v1::VERDICT_ERROR && cells[toolchain].verdict != v1::VERDICT_UNSPECIFIED)
+    return;
+  cells[toolchain] = {static_cast<uint8_t>(result.verdict()), IsUnchecked(result)};
 }
 
 void Coverage::Add(const v1::Report& report) {
@@ -29,18 +30,21 @@ void Coverage::Add(const v1::Report& report) {
     const size_t toolchain =
         std::ranges::find(toolchains_, column.toolchain()) - toolchains_.begin();
     if (toolchain == toolchains_.size()) toolchains_.push_back(column.toolchain());
-    for (const auto& [id, result] : column.cases()) cases_[id].Set(toolchain, result.verdict());
-    for (const auto& [name, result] : column.models())
-      models_[name].Set(toolchain, result.verdict());
+    for (const auto& [id, result] : column.cases()) cases_[id].Set(toolchain, result);
+    for (const auto& [name, result] : column.models()) models_[name].Set(toolchain, result);
   }
 }
 
 void Coverage::Measure(MetricSet& metrics) const {
-  const auto tally = [this](const auto& rows, MetricSet::Metric& metric) {
+  const auto tally = [this](const auto& rows, MetricSet::Metric& metric,
+                            MetricSet::Metric& unchecked_metric) {
+    std::map<size_t, double> unchecked;
     std::map<std::tuple<size_t, std::string_view, uint8_t>, double> counts;
     for (const Row& row : std::views::values(rows)) {
-      for (size_t toolchain = 0; toolchain < row.verdicts.size(); ++toolchain) {
-        const uint8_t verdict = row.verdicts[toolchain];
+      for (size_t toolchain = 0; toolchain < row.cells.size(); ++toolchain) {
+        const uint8_t verdict = row.cells[toolchain].verdict;
+        if (verdict != v1::VERDICT_UNSPECIFIED)
+          unchecked[toolchain] += row.cells[toolchain].is_unchecked ? 1 : 0;
         if (verdict != v1::VERDICT_UNSPECIFIED) ++counts[{toolchain, row.op, verdict}];
       }
     }
@@ -52,9 +56,16 @@ void Coverage::Measure(MetricSet& metrics) const {
       if (!op.empty()) labels["operator"] = op;
       metric.Add(labels, count);
     }
+    for (const auto& [toolchain, count] : std::views::reverse(unchecked)) {
+      unchecked_metric.Add({{"toolchain", toolchains_[toolchain]}}, count);
+    }
   };
-  tally(cases_, metrics.Gauge("opgrid_coverage_cases", "Distinct cases, by latest verdict."));
-  tally(models_, metrics.Gauge("opgrid_coverage_models", "Whole models, by latest verdict."));
+  tally(cases_, metrics.Gauge("opgrid_coverage_cases", "Distinct cases, by latest verdict."),
+        metrics.Gauge("opgrid_coverage_unchecked_cases",
+                      "Accepted cases whose values were not compared."));
+  tally(models_, metrics.Gauge("opgrid_coverage_models", "Whole models, by latest verdict."),
+        metrics.Gauge("opgrid_coverage_unchecked_models",
+                      "Accepted models whose values were not compared."));
 }
 
 }  // namespace opgrid

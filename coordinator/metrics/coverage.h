@@ -18,12 +18,17 @@ class Coverage {
   void Measure(MetricSet& metrics) const;
 
  private:
+  struct Cell {
+    uint8_t verdict : 7;
+    bool is_unchecked : 1;
+  };
+
   struct Row {
     std::string op;
     /// By the toolchain's number. A byte each, as a farm may have millions of cells.
-    std::vector<uint8_t> verdicts;
+    std::vector<Cell> cells;
 
-    void Set(size_t toolchain, v1::Verdict verdict);
+    void Set(size_t toolchain, const v1::Result& result);
   };
 
   std::vector<std::string> toolchains_;

@@ -92,6 +92,7 @@ Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop
       return {};
     }
     loss.set_obstacle("opgrid-graph " + DescribeEnd(exit));
+    loss.set_is_unanswered(true);
   }
   TRY(Keep(requests[0], loss, true));
   requests.DeleteSubrange(0, 1);

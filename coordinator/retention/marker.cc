@@ -38,11 +38,15 @@ constexpr size_t kDigestLength = 64;
 
 /// Fields whose blobs refer to no others.
 bool HoldsPlainData(std::string_view field) {
-  static const std::set<std::string_view> fields = {
-      "opgrid.v1.Case.data",           "opgrid.v1.ExpectedOutput.undecided",
-      "opgrid.v1.ExternalFile.digest", "opgrid.v1.InputOption.onnx_message",
-      "opgrid.v1.ModelSource.digest",  "opgrid.v1.Result.log",
-      "opgrid.v1.Tensor.data",         "opgrid.v1.Trial.model"};
+  static const std::set<std::string_view> fields = {"opgrid.v1.Case.data",
+                                                    "opgrid.v1.ExpectedOutput.undecided",
+                                                    "opgrid.v1.ExternalFile.digest",
+                                                    "opgrid.v1.InputOption.onnx_message",
+                                                    "opgrid.v1.ModelSource.digest",
+                                                    "opgrid.v1.Result.log",
+                                                    "opgrid.v1.Tensor.data",
+                                                    "opgrid.v1.Trial.model",
+                                                    "opgrid.v1.ExpectedOutput.pieces"};
   return fields.contains(field);
 }
 
@@ -57,6 +61,7 @@ Marker::Type TypeHeldBy(std::string_view field) {
       {"opgrid.v1.Edge.trial", trial},
       {"opgrid.v1.Model.trial", trial},
       {"opgrid.v1.Pack.trial", trial},
+      {"opgrid.v1.Twin.trial", trial},
       {"opgrid.v1.Submission.baseline_report", v1::Report::descriptor()}};
   const auto found = types.find(field);
   return found == types.end() ? nullptr : found->second;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "coordinator/fixing/fixes.h"
+#include "coordinator/followups/model_and_cases.h"
 #include "coordinator/followups/packer.h"
 #include "coordinator/followups/searches.h"
 #include "coordinator/followups/verdict_follow_ups.h"
@@ -16,17 +17,20 @@ inline constexpr auto kCellFollowUps = std::to_array<FollowUp<Cell>>({
     ExcuseInvalidModel,
     ConvertVersion,
     WrapInContext,
+    TryModelConverted,
     TryAmongNeighbours,
-    ExcuseRounding,
+    JudgePrecision,
     SeekSecondOpinion,
 });
 
 /// Each column goes through these when all its cells have a verdict, since budgets are shared among
 /// all findings. One that waits does not hold up the rest.
 inline constexpr auto kColumnFollowUps = std::to_array<FollowUp<ColumnDraft>>({
+    LetModelsOutrankCases,
     ReduceModels,
-    SearchForEdges,
     RunCulpritsAlone,
+    BlameLoneCulprits,
+    SearchForEdges,
     FixModels,
 });
 

@@ -54,6 +54,24 @@ Expected<bool> DecideModels(v1::Column& column, const FollowUpContext& context) 
   return is_decided;
 }
 
+/// Returns whether every cell has its result. One that has none is left without a verdict.
+Expected<bool> DecideAll(std::vector<Cell>& cells, Packer* packer, const FollowUpContext& context) {
+  const auto gathered = [&] { return packer == nullptr ? 0 : packer->gathered(); };
+  std::vector<Cell*> open(std::from_range,
+                          std::views::transform(cells, [](Cell& cell) { return &cell; }));
+  while (true) {
+    for (Cell* cell : std::exchange(open, {})) {
+      const size_t gathered_before = gathered();
+      Eventually<v1::Result> result = DecideCell(*cell, context);
+      // In a cancelled run even such a cell has a result, but a pack may hold a better one.
+      if (!TRY(IsReady(result)) || gathered() > gathered_before) open.push_back(cell);
+      if (result) cell->result = *std::move(result);
+    }
+    if (open.empty() || gathered() < open.size()) return open.empty();
+    packer->Dispatch();
+  }
+}
+
 Expected<bool> DecideCases(v1::Column& column, const FollowUpContext& context) {
   std::optional<Packer> packer;
   std::set<std::string> known_failures;
@@ -61,23 +79,34 @@ Expected<bool> DecideCases(v1::Column& column, const FollowUpContext& context) {
     packer.emplace(column.toolchain(), context);
     known_failures = TRY(ListKnownFailures(column, context));
   }
-  const auto gathered = [&] { return packer ? packer->gathered() : 0; };
-  std::vector<const v1::Case*> open = LargestFirst(context.plan.cases());
-  while (true) {
-    for (const v1::Case* one : std::exchange(open, {})) {
-      const size_t gathered_before = gathered();
-      const Cell cell{.toolchain = column.toolchain(),
-                      .single_case = one,
-                      .trial = one->trial(),
-                      .packer = packer && !known_failures.contains(one->id()) ? &*packer : nullptr};
-      Eventually<v1::Result> result = DecideCell(cell, context);
-      // In a cancelled run even such a cell has a result, but a pack may hold a better one.
-      if (!TRY(IsReady(result)) || gathered() > gathered_before) open.push_back(one);
-      if (result) (*column.mutable_cases())[one->id()] = *std::move(result);
-    }
-    if (open.empty() || gathered() < open.size()) return open.empty();
-    packer->Dispatch();
+  // A case's extreme twin follows it.
+  std::vector<Cell> cells;
+  for (const v1::Case* one : LargestFirst(context.plan.cases())) {
+    cells.push_back({.toolchain = column.toolchain(),
+                     .single_case = one,
+                     .trial = one->trial(),
+                     .packer = packer && !known_failures.contains(one->id()) ? &*packer : nullptr});
+    if (!one->has_extreme_twin()) continue;
+    cells.push_back(cells.back());
+    cells.back().trial = one->extreme_twin().trial();
   }
+  const bool is_decided = TRY(DecideAll(cells, packer ? &*packer : nullptr, context));
+
+  const auto is_open = [](const Cell& cell) {
+    return cell.result.verdict() == v1::VERDICT_UNSPECIFIED;
+  };
+  const auto share_a_case = [](const Cell& a, const Cell& b) {
+    return a.single_case == b.single_case;
+  };
+  for (const auto twins : std::views::chunk_by(cells, share_a_case)) {
+    if (std::ranges::any_of(twins, is_open)) continue;
+    Cell& worst = *std::ranges::max_element(
+        twins, {}, [](const Cell& cell) { return Severity(cell.result.verdict()); });
+    const v1::Case& one = *worst.single_case;
+    if (worst.trial != one.trial()) *worst.result.mutable_twin() = one.extreme_twin();
+    (*column.mutable_cases())[one.id()] = std::move(worst.result);
+  }
+  return is_decided;
 }
 
 }  // namespace

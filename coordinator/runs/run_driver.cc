@@ -75,7 +75,9 @@ Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop
   const PlanSettings settings{
       .reuse = !submission_->no_cache(),
       // Whatever stands in its way is met again, and reported, once the plan is whole.
-      .on_growth = [&](const v1::Plan& beginning) { std::ignore = head_start.Queue(beginning); }};
+      .on_growth = [&](const v1::Plan& beginning) { std::ignore = head_start.Queue(beginning); },
+      .max_error = submission_->max_error(),
+      .models_only = submission_->models_only()};
   const Expected<v1::Plan> plan =
       BuildPlan({std::from_range, submission_->models()},
                 {std::from_range, submission_->input_options()}, farm_.blobs, stop, settings);

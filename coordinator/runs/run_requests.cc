@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "coordinator/replay/replay.h"
@@ -29,6 +30,9 @@ Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
   }
   if (submission.toolchains().empty()) return Invalid("the submission has no toolchain");
   if (!submission.suite().empty()) TRY(CheckSuiteName(submission.suite()));
+  if (!std::isfinite(submission.max_error()) || submission.max_error() < 0) {
+    return Invalid("max_error is {}; it must be above zero, or unset", submission.max_error());
+  }
   std::set<std::string_view> toolchains;
   for (const std::string& toolchain : submission.toolchains()) {
     TRY(ToolchainId::Parse(toolchain));
@@ -73,6 +77,9 @@ Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
                                 : DigestOf(request_id).substr(0, kRunIdDigits));
   TRY(CheckRoomFor(run.id(), farm));
   run.set_suite(submission.suite());
+  run.set_max_error(submission.max_error());
+  *run.mutable_fail_on() = submission.fail_on();
+  run.set_judging(kJudgingVersion);
   run.set_baseline(TRY(ResolveBaseline(farm, submission)));
   for (const v1::ModelSource& model : submission.models()) run.add_models(model.name());
   for (const std::string& toolchain : submission.toolchains()) {

@@ -104,6 +104,8 @@ Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Rese
   const BlobStore& blobs = context.blobs;
   v1::ShardJob job = JobFor(original.trial);
   job.set_seed(reseeding.seed());
+  job.set_max_error(original.trial.max_error());
+  job.set_models_only(true);
   *job.mutable_options() = reseeding.options();
   for (v1::InputOption& option : *job.mutable_options()) {
     if (reseeding.seed() == 0 || !(option.has_tensor() || option.has_onnx_message())) continue;

@@ -9,6 +9,8 @@
 #include "graph/changes/glue.h"
 #include "graph/core/operators.h"
 #include "graph/deriving/derive.h"
+#include "graph/deriving/precision_losses.h"
+#include "graph/deriving/rounding_grid.h"
 #include "graph/sharding/sensitivity.h"
 #include "shared/compare/outputs.h"
 #include "shared/models/value_blobs.h"
@@ -23,51 +25,10 @@ constexpr int kProbesOfAModel = 5;
 constexpr double kSafety = 2;
 /// An element that may be off by this share of itself would drown out the others in a norm.
 constexpr double kWild = 0.25;
-constexpr double kInt8Levels = 127;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-/// Where a precision puts the elements of one tensor.
-class Grid {
- public:
-  Grid(const Value& tensor, v1::Precision precision, bool by_channel)
-      : numbers_(Numbers(tensor)), span_(std::max<size_t>(1, numbers_.size())) {
-    if (precision != v1::PRECISION_INT8) {
-      const int32_t type = precision == v1::PRECISION_FLOAT16 ? kFloat16 : kBfloat16;
-      relative_ = type == kFloat16 ? 0x1p-11 : 0x1p-8;
-      nearest_ = Numbers(ConvertTensor(tensor, type));
-      return;
-    }
-    if (by_channel && !numbers_.empty()) span_ /= tensor.shape.front();
-    for (const auto channel : numbers_ | std::views::chunk(span_)) {
-      double largest = 0;
-      for (const double x : channel) {
-        largest = std::max(largest, std::isfinite(x) ? std::abs(x) : 0);
-      }
-      const double step = steps_.emplace_back(largest / kInt8Levels);
-      for (const double x : channel) nearest_.push_back(step > 0 ? std::round(x / step) * step : x);
-    }
-  }
-
-  double Nearest(size_t at) const { return nearest_[at]; }
-
-  /// The most by which rounding moves an element like this one.
-  double HalfStep(size_t at) const {
-    const double x = numbers_[at];
-    if (x == 0 || !std::isfinite(x)) return 0;
-    if (!steps_.empty()) return steps_[at / span_] / 2;
-    return x == nearest_[at] ? 0 : relative_ * std::abs(x);
-  }
-
- private:
-  std::vector<double> numbers_;
-  std::vector<double> nearest_;
-  size_t span_;
-  std::vector<double> steps_;
-  double relative_ = 0;
-};
-
 /// Probe 0 rounds to the nearest. The others come in pairs that move each element both ways.
-Value Round(const Value& tensor, const Grid& grid, int probe, size_t salt) {
+Value Round(const Value& tensor, const RoundingGrid& grid, int probe, size_t salt) {
   Dice dice((salt << 8) + (probe + 1) / 2);
   return MakeTensor(tensor.type, tensor.shape, [&](size_t at) -> Number {
     if (probe == 0) return grid.Nearest(at);
@@ -148,11 +109,7 @@ Expected<std::vector<Suspect>> FindSuspects(const v1::Trial& trial, const v1::Ro
 /// A model also rounds what its layers pass on. That differs from probe to probe as its inputs do.
 Data EvaluateRounded(const LoadedTrial& loaded, v1::Precision precision, Reference& reference) {
   if (!loaded.trial.whole_model()) return loaded.Evaluate(reference);
-  const auto round = [precision](const Operand& computed) {
-    const Value& exact = computed.value;
-    if (computed.constant || !exact.IsFloat() || exact.optional) return exact;
-    return Round(exact, Grid(exact, precision, false), 0, 0);
-  };
+  const auto round = std::bind_back(RoundActivation, precision);
   return Walker(loaded.model, reference).Disturbed(loaded.inputs, round).outputs;
 }
 
@@ -165,10 +122,10 @@ Expected<> Probe(LoadedTrial& loaded, v1::Precision precision, std::vector<Suspe
     size_t salt = 0;
     for (auto [exact, rounded] : std::views::zip(inputs, loaded.inputs)) {
       if (!exact.IsFloat() || exact.optional) continue;
-      rounded = Round(exact, Grid(exact, precision, false), probe, salt++);
+      rounded = Round(exact, RoundingGrid(exact, precision, false), probe, salt++);
     }
     for (const auto& [place, exact] : weights) {
-      const Grid grid(exact, precision, exact.shape.size() > 2);
+      const RoundingGrid grid(exact, precision, exact.shape.size() > 2);
       *place = ToProto(Round(exact, grid, probe, salt++), place->name());
     }
     const Data outputs = EvaluateRounded(loaded, precision, reference);
@@ -187,7 +144,7 @@ Expected<> Concede(const Suspect& suspect, v1::Precision precision, v1::Expected
   std::string undecided(expected.count(), '\0');
   if (!output.undecided().empty()) undecided = TRY(blobs.Read(output.undecided()));
   const double scale = LargestMagnitude(expected);
-  const Grid grid(expected, precision, false);
+  const RoundingGrid grid(expected, precision, false);
   const Value conceded = MakeTensor(expected.type, expected.shape, [&](size_t at) -> Number {
     const Number want = expected.At(at);
     const Number given = suspect.given.At(at);
@@ -215,14 +172,24 @@ Expected<v1::Derived> AllowForRounding(LoadedTrial loaded, const v1::Rounding& r
                                        const DeriveContext& context) {
   v1::Trial& trial = loaded.trial;
   std::vector<Suspect> suspects = TRY(FindSuspects(trial, rounding, context.blobs));
+  v1::Derived derived;
+  const auto judge = [&] {
+    return JudgeStoredOutputs(trial, {std::from_range, rounding.outputs()}, rounding.precision(),
+                              context.blobs);
+  };
+  if (rounding.find_losses()) {
+    *derived.mutable_judged() = TRY(judge());
+    const auto losses =
+        TRY(FindPrecisionLosses(loaded, rounding.precision(), derived.judged(), context));
+    derived.mutable_losses()->Assign(losses.begin(), losses.end());
+    if (!losses.empty() && losses[0].kind() == v1::PrecisionLoss::KIND_RANGE) return derived;
+  }
   TRY(Probe(loaded, rounding.precision(), suspects, context.reference));
   for (const Suspect& suspect : suspects) {
     TRY(Concede(suspect, rounding.precision(), *trial.mutable_outputs(suspect.index),
                 context.blobs));
   }
-  v1::Derived derived;
-  *derived.mutable_judged() = TRY(JudgeStoredOutputs(trial, {std::from_range, rounding.outputs()},
-                                                     rounding.precision(), context.blobs));
+  *derived.mutable_judged() = TRY(judge());
   return derived;
 }
 

@@ -21,11 +21,7 @@ bool NeedsSeed(const Fragment& fragment) {
          fragment.Opset() >= kOldestOpset;
 }
 
-void Seed(Fragment& fragment) {
-  onnx::NodeProto& node = fragment.nodes[0];
-  if (node.op_type() == "Dropout") return SetInt(node, "seed", 1);
-  SetAttribute(node, "seed", 1.0F);
-}
+void Seed(Fragment& fragment) { SetSeed(fragment, 1); }
 
 bool IsTooOld(const Fragment& fragment) {
   const onnx::NodeProto& node = fragment.nodes[0];
@@ -144,6 +140,12 @@ bool IsRandom(const Fragment& fragment) {
     return input->value.At(0) != 0;
   };
   return is_set(1, true) && is_set(2, false);
+}
+
+void SetSeed(Fragment& fragment, int seed) {
+  onnx::NodeProto& node = fragment.nodes[0];
+  if (node.op_type() == "Dropout") return SetInt(node, "seed", seed);
+  SetAttribute(node, "seed", static_cast<float>(seed));
 }
 
 std::optional<Fragment> FindEquivalent(const Fragment& fragment) {

@@ -39,6 +39,14 @@ bool PadsIgnoreDilation(const Fragment& fragment) {
          AnyWindow(fragment, [](const Window& each) { return each.Extent() > each.kernel; });
 }
 
+/// With a stride over the kernel, the formula for SAME gives a negative padding. ONNX Runtime then
+/// shifts the windows, and other runtimes take the padding as 0.
+bool PadsBelowZero(const Fragment& fragment) {
+  return IsOneOf(fragment, {"AveragePool", "Conv", "LpPool", "MaxPool"}) &&
+         Text(fragment, "auto_pad").starts_with("SAME") &&
+         AnyWindow(fragment, [](const Window& each) { return each.Overhang() < -1; });
+}
+
 void SpellOutPads(Fragment& fragment) {
   const std::vector<Window> windows = WindowsOf(fragment);
   onnx::NodeProto& node = fragment.nodes[0];
@@ -111,6 +119,7 @@ void MakeWeightUnsigned(Fragment& fragment) {
 
 constexpr auto kRuntimeFaults = std::to_array<RuntimeFault>({
     {PadsIgnoreDilation, SpellOutPads},
+    {PadsBelowZero, SpellOutPads},
     {MiscountsPadding, ScaleUnpaddedMean},
     {MaySaturate, MakeWeightUnsigned},
 });
@@ -183,6 +192,10 @@ bool AutoPadsDilated(const Fragment& fragment) {
 
 bool Overhangs(const Fragment& fragment) { return AnyWindow(fragment, &Window::Overhangs); }
 
+bool OverhangsByTwo(const Fragment& fragment) {
+  return AnyWindow(fragment, [](const Window& each) { return each.Overhang() > 1; });
+}
+
 bool IsNotAnImage(const Fragment& fragment) { return InputOf(fragment, 0).shape.size() != 4; }
 
 bool ScansOrOmitsCondition(const Fragment& fragment) {
@@ -249,6 +262,8 @@ constexpr auto kOpinionFaults = std::to_array<OpinionFault>({
     {" MaxPool ", MisplacesMaxPool, "onnx.reference misplaces MaxPool's padding or indices"},
     {" AveragePool LpPool ", AutoPadsDilated,
      "onnx.reference works out auto_pad without the dilations"},
+    {" AveragePool ", OverhangsByTwo,
+     "onnx.reference shifts the windows when the last reaches two or more past the edge"},
     {" LpPool ", Overhangs, "onnx.reference scales up an LpPool window that reaches past the edge"},
     {" GlobalMaxPool ", IsNotAnImage, "onnx.reference pools the wrong axes unless the rank is 4"},
     {" Gather ", GathersNothing, "onnx.reference drops the other axes when the indices are empty"},
@@ -278,6 +293,16 @@ std::string_view UnavoidableFault(const Fragment& fragment) {
   const bool shows_scores = node.output_size() > 3 && fragment.outputs.back() == node.output(3);
   if (causal && shows_scores && Int(fragment, "qk_matmul_output_mode") == 2) {
     return "ONNX Runtime gives other masked scores than the specification for causal Attention";
+  }
+  return {};
+}
+
+std::string_view UnsettledMeaning(const Fragment& fragment) {
+  if (PadsBelowZero(fragment)) {
+    return "its SAME padding is negative, and runtimes differ on what that means";
+  }
+  if (IsOneOf(fragment, {"LSTM"}) && FindAttribute(fragment.nodes[0], "clip") != nullptr) {
+    return "the reference does not clip an LSTM's cell state, though the specification does";
   }
   return {};
 }

@@ -20,6 +20,9 @@ std::span<const RuntimeFault> RuntimeFaults();
 /// How ONNX Runtime gets this node wrong, if no rewrite avoids that. Empty otherwise.
 std::string_view UnavoidableFault(const Fragment& fragment);
 
+/// Why correct toolchains may disagree about this node. Empty for nearly all.
+std::string_view UnsettledMeaning(const Fragment& fragment);
+
 /// How onnx.reference gets this node wrong. Empty if it is not known to.
 std::string_view SecondOpinionFault(const Fragment& fragment);
 

@@ -20,7 +20,9 @@ struct Window {
 
   int64_t Extent() const { return (kernel - 1) * dilation + 1; }
   /// In ceil mode, the last window may reach past the padding.
-  bool Overhangs() const { return (places - 1) * stride + Extent() > before + length + after; }
+  bool Overhangs() const { return Overhang() > 0; }
+  /// By how much. It is negative where the windows leave the last elements out.
+  int64_t Overhang() const { return (places - 1) * stride + Extent() - (before + length + after); }
   /// How many elements of the window at `place` lie in [from, to), where 0 is the input's first.
   int64_t Covers(int64_t place, int64_t from, int64_t to) const;
 };

@@ -2,10 +2,12 @@
 
 #include "shared/base/text.h"
 #include "shared/models/traversal.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 
-CaseRecorder::CaseRecorder(const onnx::GraphProto& graph, const BlobStore& blobs) : blobs_(blobs) {
+CaseRecorder::CaseRecorder(const onnx::GraphProto& graph, const BlobStore& blobs, bool with_twins)
+    : blobs_(blobs), with_twins_(with_twins) {
   List(graph, "");
 }
 
@@ -43,9 +45,22 @@ Expected<> CaseRecorder::AddCase(const CaseDraft& draft) {
   Expected<v1::Case> written = WriteCase(draft, blobs_);
   if (!written && written.error().kind != Error::Kind::kInvalid) failure_ = written.error();
   v1::Case added = TRY(std::move(written));
-  *outcome_.add_cases() = std::move(added);
-  ids_.insert(draft.id);
+  *(cases_[draft.id] = outcome_.add_cases()) = std::move(added);
   return {};
+}
+
+bool CaseRecorder::WantsTwin(const std::string& id, double magnitude) const {
+  return with_twins_ && !failure_ && IsExtremeTwin(*cases_.at(id), magnitude);
+}
+
+void CaseRecorder::AddTwin(const onnx::NodeProto& node, const CaseDraft& draft) {
+  const Expected<v1::Case> written = WriteCase(draft, blobs_);
+  if (!written && written.error().kind != Error::Kind::kInvalid) failure_ = written.error();
+  if (!written) return;
+  v1::Case& one = *cases_.at(draft.id);
+  one.mutable_extreme_twin()->set_node(NodeLabel(*entries_.at(&node)));
+  one.mutable_extreme_twin()->set_trial(written->trial());
+  one.set_twin_magnitude(draft.magnitude);
 }
 
 void CaseRecorder::Assign(const onnx::NodeProto& node, const std::string& id) {

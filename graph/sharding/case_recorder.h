@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "graph/sharding/case_writer.h"
 #include "opgrid/v1/graph_job.pb.h"
@@ -17,16 +16,21 @@ namespace opgrid {
 /// its first trip.
 class CaseRecorder {
  public:
-  CaseRecorder(const onnx::GraphProto& graph, const BlobStore& blobs);
+  CaseRecorder(const onnx::GraphProto& graph, const BlobStore& blobs, bool with_twins = false);
 
   bool IsSettled(const onnx::NodeProto& node) const;
-  bool HasCase(const std::string& id) const { return ids_.contains(id); }
+  bool HasCase(const std::string& id) const { return cases_.contains(id); }
   bool HasGroup(const onnx::NodeProto& centre) const;
 
   void Fold(const onnx::NodeProto& node);
   void Skip(const onnx::NodeProto& node, std::string_view reason);
   /// Fails if the case is past a limit.
   Expected<> AddCase(const CaseDraft& draft);
+  /// Whether a further node of a case, with data of this magnitude, should be tested too.
+  bool WantsTwin(const std::string& id, double magnitude) const;
+  /// It takes the place of any earlier twin.
+  void AddTwin(const onnx::NodeProto& node, const CaseDraft& draft);
+
   void Assign(const onnx::NodeProto& node, const std::string& id);
   void AssignGroup(const onnx::NodeProto& centre, const std::string& id);
 
@@ -43,7 +47,9 @@ class CaseRecorder {
   const BlobStore& blobs_;
   v1::ShardOutcome outcome_;
   std::unordered_map<const onnx::NodeProto*, v1::Node*> entries_;
-  std::unordered_set<std::string> ids_;
+  const bool with_twins_;
+  /// By id.
+  std::unordered_map<std::string, v1::Case*> cases_;
   std::optional<Error> failure_;
 };
 

@@ -84,6 +84,17 @@ Expected<onnx::ModelProto> BuildModel(Fragment fragment, const BlobStore& blobs,
   return model;
 }
 
+v1::OddInput FindOddInput(const v1::Trial& trial) {
+  v1::OddInput oddest = trial.inputs().empty() ? v1::ODD_INPUT_NONE : v1::ODD_INPUT_UNSPECIFIED;
+  for (const v1::NamedValue& input : trial.inputs()) {
+    if (!input.value().has_tensor()) continue;
+    const auto& shape = input.value().tensor().shape();
+    if (shape.empty()) oddest = std::max(oddest, v1::ODD_INPUT_SCALAR);
+    if (std::ranges::contains(shape, 0)) oddest = v1::ODD_INPUT_EMPTY;
+  }
+  return oddest;
+}
+
 std::string DataDigest(v1::Trial trial) {
   // Only what `opgrid shard` writes.
   trial.clear_precision();
@@ -166,6 +177,8 @@ Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
   written.set_op(ValidUtf8(centre.op_type()));
   written.set_trial(TRY(blobs.PutMessage(trial)));
   written.set_bytes(bytes);
+  written.set_magnitude(draft.magnitude);
+  written.set_odd_input(FindOddInput(trial));
   written.set_data(DataDigest(trial));
   written.set_weak(FindWeakness(fragment, judged));
   written.set_second_opinion_fault(draft.second_opinion_fault);

@@ -25,6 +25,8 @@ struct CaseDraft {
   size_t centre = 0;
   v1::Precision precision = v1::PRECISION_UNSPECIFIED;
   std::string second_opinion_fault;
+  /// As in v1::Case.
+  double magnitude = 0;
 };
 
 /// Stores the model and the values that the trial names. `finish` has the last word on the model.

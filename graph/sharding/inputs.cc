@@ -120,6 +120,11 @@ bool Inputs::Generates(ElementType::Kind kind) const {
 
 bool Inputs::GeneratesAny() const { return std::ranges::any_of(inputs_, &Input::IsGenerated); }
 
+std::vector<std::string> Inputs::GeneratedNames() const {
+  return {std::from_range,
+          inputs_ | std::views::filter(&Input::IsGenerated) | std::views::transform(&Input::name)};
+}
+
 Sizes Inputs::ShapeOf(const Input& input, const Guess& guess) const {
   Sizes shape;
   for (const Dimension& dimension : input.dimensions) {
@@ -220,12 +225,11 @@ Expected<std::vector<Value>> Inputs::Make(const Guess& guess) const {
 std::vector<std::string> Inputs::Notes(const Guess& guess) const {
   std::vector<std::string> described;
   for (const Input& input : inputs_) {
-    const bool open = std::ranges::any_of(input.dimensions, [](auto& each) { return !each.size; });
-    if (input.given || (input.fill && !open)) continue;
+    if (!input.IsGenerated()) continue;
     std::string text =
         std::format("{} {} {}", Shorten(input.name, 60), ElementTypeName(input.tensor.elem_type()),
                     FormatShape(ShapeOf(input, guess)));
-    if (!input.fill && input.tensor.elem_type() != kString) {
+    if (input.tensor.elem_type() != kString) {
       const auto [low, high] = IntervalOf(input, guess);
       text += low == high ? std::format(" = {}", low) : std::format(" from {} to {}", low, high);
     }

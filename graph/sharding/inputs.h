@@ -44,6 +44,7 @@ class Inputs {
   std::vector<std::pair<DimensionRole, std::vector<std::string>>> OpenDimensions() const;
   bool Generates(ElementType::Kind kind) const;
   bool GeneratesAny() const;
+  std::vector<std::string> GeneratedNames() const;
 
   /// In the graph's order. They depend on nothing but the graph, the options and the guess.
   Expected<std::vector<Value>> Make(const Guess& guess) const;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <limits>
 #include <numeric>
+#include <ranges>
 
 #include "graph/core/operators.h"
 #include "shared/models/traversal.h"
@@ -137,6 +138,17 @@ bool IsFarFromCancelling(const Fragment& fragment, const Value& output) {
     return LargestMagnitude(fragment.Input(node, slot)->value);
   };
   return LargestMagnitude(output) >= 0.2 * largest(0) * largest(1);
+}
+
+/// Winograd's method and the FFT add up terms that are far larger than the result, so the error of
+/// every element follows the largest one.
+double NoiseOfFastConvolution(const Fragment& fragment, const Value& output) {
+  constexpr double kShareOfLargest = 1e-3;
+  if (StandardOp(fragment.nodes[0]) != "Conv") return 0;
+  const Sizes& weights = fragment.Input(fragment.nodes[0], 1)->value.shape;
+  const bool has_window =
+      std::ranges::any_of(weights | std::views::drop(2), [](int64_t size) { return size > 1; });
+  return has_window ? kShareOfLargest * LargestMagnitude(output) : 0;
 }
 
 /// Operators that choose by comparing, in ways that only running them shows.
@@ -277,7 +289,9 @@ double NoiseBetween(const Value& plain, const Value& shaken) {
 
 std::vector<double> MeasureNoise(const Fragment& fragment, const std::string& id,
                                  const std::vector<Value>& outputs, Reference& reference) {
-  if (!Accumulates(fragment.nodes[0]) || IsFarFromCancelling(fragment, outputs[0])) return {};
+  if (!Accumulates(fragment.nodes[0])) return {};
+  const double least = NoiseOfFastConvolution(fragment, outputs[0]);
+  if (IsFarFromCancelling(fragment, outputs[0])) return {least};
   Fragment shaken = fragment;
   Dice dice(0);
   for (Operand& operand : shaken.operands) {
@@ -286,7 +300,7 @@ std::vector<double> MeasureNoise(const Fragment& fragment, const std::string& id
   const auto others = reference.Run(shaken, id);
   std::vector<double> noise;
   for (size_t index = 0; others && index < outputs.size(); ++index) {
-    noise.push_back(NoiseBetween(outputs[index], (*others)[index]));
+    noise.push_back(std::max(least, NoiseBetween(outputs[index], (*others)[index])));
   }
   return noise;
 }

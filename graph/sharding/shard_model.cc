@@ -7,56 +7,14 @@
 #include "graph/sharding/guess_search.h"
 #include "graph/sharding/inputs.h"
 #include "graph/sharding/walker.h"
+#include "graph/sharding/whole_trial.h"
 #include "shared/base/text.h"
-#include "shared/models/traversal.h"
-#include "shared/models/value_blobs.h"
 #include "shared/sources/option_targets.h"
 
 namespace opgrid {
 namespace {
 
 constexpr size_t kRemarksShown = 3;
-
-/// How far rounding errors, passed on through the whole model, move each output.
-std::vector<double> MeasureModelNoise(const Data& outputs, const std::vector<Value>& inputs,
-                                      Walker& walker) {
-  const auto is_judged = [](const Datum& output) {
-    const Doubts& doubts = output.doubts;
-    return !output.missing && doubts.rounded && !doubts.random && !doubts.invented &&
-           !doubts.fragile;
-  };
-  std::vector<double> noise(outputs.size());
-  if (std::ranges::none_of(outputs, is_judged)) return noise;
-  const Data shaken = walker.Shaken(inputs).outputs;
-  for (size_t at = 0; at < outputs.size(); ++at) {
-    if (!is_judged(outputs[at])) continue;
-    noise[at] = shaken[at].missing ? std::numeric_limits<double>::infinity()
-                                   : NoiseBetween(outputs[at].value(), shaken[at].value());
-  }
-  return noise;
-}
-
-Expected<std::string> WriteWholeTrial(const v1::ModelSource& source, const onnx::GraphProto& graph,
-                                      const std::vector<Value>& inputs, const WalkSummary& summary,
-                                      Walker& walker, const BlobStore& blobs) {
-  v1::Trial trial;
-  trial.set_model(source.digest());
-  *trial.mutable_external_files() = source.external_files();
-  trial.set_precision(summary.demands.precision);
-  trial.set_whole_model(true);
-  for (const onnx::ValueInfoProto* info : FedInputs(graph)) {
-    const Value& value = inputs[trial.inputs_size()];
-    v1::NamedValue& input = *trial.add_inputs();
-    input.set_name(ValidUtf8(info->name()));
-    *input.mutable_value() = TRY(StoreValue(value, blobs));
-  }
-  const std::vector<double> noise = MeasureModelNoise(summary.outputs, inputs, walker);
-  for (int at = 0; at < graph.output_size(); ++at) {
-    *trial.add_outputs() =
-        TRY(Expect(graph.output(at).name(), summary.outputs[at], noise[at], blobs));
-  }
-  return blobs.PutMessage(trial);
-}
 
 std::vector<std::string> WalkNotes(const WalkSummary& summary, const v1::ShardOutcome& outcome,
                                    const Inputs& inputs) {
@@ -84,28 +42,50 @@ std::vector<std::string> WalkNotes(const WalkSummary& summary, const v1::ShardOu
   return notes;
 }
 
+void DropCases(v1::ShardOutcome& outcome) {
+  outcome.clear_cases();
+  for (v1::Node& node : *outcome.mutable_model()->mutable_nodes()) {
+    node.clear_group_case_id();
+    if (node.has_case_id()) node.set_skipped("only whole models were asked for");
+  }
+}
+
 Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& model,
                                 const Inputs& inputs, const BlobStore& blobs,
                                 Reference& reference) {
   const onnx::GraphProto& graph = model.proto.graph();
   Walker walker(model, reference);
+  std::optional<CaseRecorder> recorder;
+  std::optional<PieceTracer> pieces;
+  const auto record = [&](const std::vector<Value>& values) {
+    const bool with_twins = !job.cases_only() && !job.models_only();
+    pieces.emplace(model, reference);
+    const auto trace = [&](const Step& step, Scope& scope) {
+      if (!job.cases_only()) pieces->Observe(step, scope);
+      return true;
+    };
+    return Walker(model, reference, trace)
+        .Record(values, recorder.emplace(graph, blobs, with_twins));
+  };
+
   // The first guess nearly always works, so it is recorded without a rehearsal.
   Guess guess = inputs.FirstGuess();
   guess.seed = job.seed();
   std::vector<Value> values = TRY(inputs.Make(guess));
-  std::optional<CaseRecorder> recorder(std::in_place, graph, blobs);
-  WalkSummary summary = walker.Record(values, *recorder);
+  WalkSummary summary = record(values);
   if (const std::optional<Guess> better = ImproveGuess(inputs, walker, guess, summary)) {
     guess = *better;
     values = TRY(inputs.Make(guess));
-    summary = walker.Record(values, recorder.emplace(graph, blobs));
+    summary = record(values);
   }
 
   v1::ShardOutcome outcome = TRY(std::move(*recorder).Finish(graph));
   v1::Model& described = *outcome.mutable_model();
+  for (const std::string& name : inputs.GeneratedNames()) described.add_generated_inputs(name);
   if (!job.cases_only()) {
-    described.set_trial(TRY(WriteWholeTrial(job.source(), graph, values, summary, walker, blobs)));
+    TRY(WriteWholeTrial(job, {graph, values, summary, *pieces}, walker, blobs, described));
   }
+  if (job.models_only()) DropCases(outcome);
   // A toolchain is no more to blame where the reference itself cannot get through.
   described.set_defect(Printable(model.defect.empty() ? summary.obstacle : model.defect));
   described.set_second_opinion_fault(summary.demands.second_opinion_fault);

@@ -86,6 +86,13 @@ WalkSummary Walker::Disturbed(const std::vector<Value>& inputs, Disturbance dist
   return Walk(inputs, nullptr, std::move(disturbance), false);
 }
 
+WalkSummary Walker::Reseeded(const std::vector<Value>& inputs, int seed) {
+  seed_ = seed;
+  WalkSummary summary = Rehearse(inputs);
+  seed_ = 0;
+  return summary;
+}
+
 WalkSummary Walker::Walk(const std::vector<Value>& inputs, CaseRecorder* recorder,
                          Disturbance disturbance, bool finds_ties) {
   recorder_ = recorder;
@@ -189,7 +196,11 @@ void Walker::Refuse(const Step& step, Scope& scope, std::string_view cause, bool
 }
 
 Expected<> Walker::Compute(Visit& visit) {
-  if (Subgraphs(*visit.step.node).empty() || !TRY(Interpret(visit))) {
+  if (seed_ != 0 && IsRandom(visit.fragment)) {
+    Fragment reseeded = visit.fragment;
+    SetSeed(reseeded, seed_ + static_cast<int>(visit.moment << 2));
+    Adopt(visit, TRY(reference_.Run(reseeded, FragmentId(reseeded))));
+  } else if (Subgraphs(*visit.step.node).empty() || !TRY(Interpret(visit))) {
     Adopt(visit, TRY(reference_.Run(visit.fragment, visit.id)));
   }
   return {};
@@ -220,7 +231,13 @@ Expected<bool> Walker::Interpret(Visit& visit) {
 
 void Walker::Adopt(Visit& visit, std::vector<Value> values) {
   Doubts doubts = InheritedDoubts(visit.step, visit.scope);
-  if (IsRandom(visit.fragment)) doubts.random = NewDoubt(visit.moment, "");
+  if (IsRandom(visit.fragment)) {
+    doubts.random = NewDoubt(visit.moment, "");
+    summary_.fewest_random = std::min(summary_.fewest_random, values[0].count());
+  }
+  if (const std::string_view unsettled = UnsettledMeaning(visit.fragment); !unsettled.empty()) {
+    doubts.fragile = NewDoubt(visit.moment, std::string(unsettled));
+  }
   for (Value& value : values) visit.outputs.push_back({{std::move(value)}, {}, doubts});
   visit.demands.precision = PrecisionOf(visit.fragment, visit.outputs);
   if (recorder_ != nullptr) visit.demands.second_opinion_fault = SecondOpinionFault(visit.fragment);

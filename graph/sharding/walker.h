@@ -30,6 +30,8 @@ struct WalkSummary {
   size_t refused = 0;
   /// Nodes that gave a NaN.
   size_t nans = 0;
+  /// The number of elements in the smallest output of a random operator.
+  size_t fewest_random = SIZE_MAX;
   /// Values whose recorded shape is not their real one.
   size_t stale = 0;
   /// The first node that the model cannot get past, and why.
@@ -57,6 +59,8 @@ class Walker {
   /// Disturbs every rounded float32 value slightly, as another toolchain would.
   WalkSummary Shaken(const std::vector<Value>& inputs);
   WalkSummary Disturbed(const std::vector<Value>& inputs, Disturbance disturbance);
+  /// Gives the random operators another seed, which is above 1.
+  WalkSummary Reseeded(const std::vector<Value>& inputs, int seed);
 
  private:
   /// One step in one scope.
@@ -101,6 +105,7 @@ class Walker {
   CaseRecorder* recorder_ = nullptr;
   Disturbance disturbance_;
   bool finds_ties_ = false;
+  int seed_ = 0;
   WalkSummary summary_;
   /// The sizes that the inputs give to named dimensions.
   std::unordered_map<std::string, int64_t> named_sizes_;

@@ -20,6 +20,21 @@ std::vector<Value> ValuesOf(const Data& data) {
   return values;
 }
 
+/// The largest among the floats that it is fed and that it gives.
+double MagnitudeOf(const Fragment& fragment, const Data& outputs) {
+  double largest = 0;
+  const auto add = [&](const Value& value) {
+    if (value.IsFloat()) largest = std::max(largest, LargestMagnitude(value));
+  };
+  for (const Operand& operand : fragment.operands) {
+    if (!operand.constant) add(operand.value);
+  }
+  for (const Datum& output : outputs) {
+    if (!output.missing) add(output.value());
+  }
+  return largest;
+}
+
 /// A graph output must have a type and a rank. The first input's are the likeliest.
 void CompleteType(onnx::TypeProto& type, const Fragment& fragment) {
   if (type.value_case() != onnx::TypeProto::VALUE_NOT_SET && !type.has_tensor_type()) return;
@@ -92,7 +107,10 @@ void Walker::AddNearness(const Visit& visit, Margin margin, Data& outputs) {
 
 void Walker::RecordCase(Visit& visit) {
   const onnx::NodeProto& node = *visit.step.node;
-  if (recorder_->HasCase(visit.id)) return recorder_->Assign(node, visit.id);
+  const double magnitude = MagnitudeOf(visit.fragment, visit.outputs);
+  const bool is_twin = recorder_->HasCase(visit.id);
+  if (is_twin) recorder_->Assign(node, visit.id);
+  if (is_twin && !recorder_->WantsTwin(visit.id, magnitude)) return;
 
   // A case is given its inputs, so only the doubts that arose inside the node apply.
   Data outputs = visit.outputs;
@@ -117,6 +135,8 @@ void Walker::RecordCase(Visit& visit) {
     draft.outputs.push_back(
         {outputs[at], visit.types.empty() ? onnx::TypeProto() : visit.types[at], noise[at]});
   }
+  draft.magnitude = magnitude;
+  if (is_twin) return recorder_->AddTwin(node, draft);
   const Expected<> added = recorder_->AddCase(draft);
   added ? recorder_->Assign(node, visit.id) : recorder_->Skip(node, added.error().message);
 }

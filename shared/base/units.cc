@@ -47,4 +47,23 @@ std::string FormatSize(uint64_t bytes) {
   return std::format("{:g} {}", std::round(number * 10) / 10, kUnits[unit]);
 }
 
+Expected<double> ParseShare(std::string_view text) {
+  static const RE2 pattern(R"([\s\pZ]*([\d.]+(?:[eE][-+]?\d+)?)[\s\pZ]*(%?)[\s\pZ]*)");
+  double number = 0;
+  std::string percent;
+  if (!RE2::FullMatch(text, pattern, &number, &percent) || number <= 0 || std::isinf(number)) {
+    return Invalid("'{}' is not a number above zero, such as 0.05 or 5%", text);
+  }
+  if (!percent.empty()) return number / 100;
+  if (number > 1) return Invalid("{0} would mean {1}%; write {0}% or {1}%", number, number * 100);
+  return number;
+}
+
+std::string FormatShare(double share) {
+  const double percent = share * 100;
+  if (percent < 0.001) return percent == 0 ? "0%" : "under 0.001%";
+  if (!(percent < 1e5)) return "over 100000%";
+  return percent < 10 ? std::format("{:.2g}%", percent) : std::format("{:.0f}%", percent);
+}
+
 }  // namespace opgrid

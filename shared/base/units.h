@@ -17,4 +17,9 @@ std::string FormatDuration(std::chrono::milliseconds duration);
 Expected<uint64_t> ParseSize(std::string_view text);
 std::string FormatSize(uint64_t bytes);
 
+/// "0.05", "5%" or "5 %". Always above zero.
+Expected<double> ParseShare(std::string_view text);
+/// "75%", "0.31%", or "under 0.001%".
+std::string FormatShare(double share);
+
 }  // namespace opgrid

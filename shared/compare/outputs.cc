@@ -23,7 +23,14 @@ Expected<TensorView> View(const v1::Tensor& tensor, std::string_view data) {
 }
 
 void Merge(Difference& total, Difference part) {
-  if (Severity(part.verdict) > Severity(total.verdict)) {
+  // Of two mismatches, one that no other data would avoid says more.
+  const auto rank = [](const Difference& each) {
+    return std::pair(Severity(each.verdict), each.wrong_part && each.wrong_part->damage() != 0);
+  };
+  total.checked = std::min(total.checked, part.checked);
+  total.error = std::max(total.error, part.error);
+  if (rank(part) > rank(total)) {
+    total.wrong_part = std::move(part.wrong_part);
     total.verdict = part.verdict;
     total.message = std::move(part.message);
     total.profile = std::move(part.profile);
@@ -41,6 +48,17 @@ void Merge(Difference& total, Difference part) {
                                      part.figures->elements_outside_tolerance());
 }
 
+/// No tie explains that.
+bool IsMostlyNotFinite(const Difference& difference) {
+  return difference.wrong_part && difference.wrong_part->damage() == v1::DAMAGE_NOT_FINITE &&
+         (!difference.figures ||
+          2 * difference.figures->elements_not_finite() > difference.figures->elements());
+}
+
+bool IsEmptyTensor(const v1::ExpectedOutput& output) {
+  return std::ranges::contains(output.value().tensor().shape(), 0);
+}
+
 struct ValueComparer {
   Expected<Difference> Compare(const v1::Tensor& expected, const v1::Tensor& actual) const {
     const std::string expected_data = TRY(load_expected(expected.data()));
@@ -49,6 +67,7 @@ struct ValueComparer {
     Allowance fitted = allowance;
     // A mask is for the output's own elements, which a second opinion may have reshaped.
     if (fitted.undecided.size() != expected_view.elements) fitted.undecided = {};
+    if (fitted.pieces.numbers.size() != expected_view.elements) fitted.pieces.numbers = {};
     return CompareTensors(expected_view, TRY(View(actual, actual_data)), fitted);
   }
 
@@ -92,27 +111,38 @@ Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoad
     if (actual == outputs.end()) return Failed("the adapter left out output '{}'", expected.name());
 
     Difference difference{v1::VERDICT_INCONCLUSIVE, "it was computed, but has no reference"};
+    difference.checked = v1::CHECKED_NOTHING;
     if (expected.has_value()) {
       const std::string undecided =
           expected.undecided().empty() ? "" : TRY(load_expected(expected.undecided()));
-      const ValueComparer comparer{
-          load_expected,
-          load_actual,
-          {ChooseTolerance(trial, expected, precision), expected.shape_only(),
-           expected.step() + expected.noise(), undecided}};
+      const std::string pieces =
+          expected.pieces().empty() ? "" : TRY(load_expected(expected.pieces()));
+      const ValueComparer comparer{load_expected,
+                                   load_actual,
+                                   {ChooseTolerance(trial, expected, precision),
+                                    expected.shape_only(),
+                                    expected.step() + expected.noise(),
+                                    undecided,
+                                    {pieces, {std::from_range, expected.probabilities()}}}};
       difference = TRY(comparer.Compare(expected.value(), actual->value()));
     }
-    if (difference.verdict == v1::VERDICT_MISMATCH && !expected.fragile().empty()) {
+    if (difference.verdict == v1::VERDICT_MISMATCH && !expected.fragile().empty() &&
+        !IsMostlyNotFinite(difference)) {
       difference.verdict = v1::VERDICT_INCONCLUSIVE;
       difference.message = std::format("{}; {}", expected.fragile(), difference.message);
       difference.profile.reset();
+      difference.wrong_part.reset();
     }
     if (difference.profile) difference.profile->set_output(expected.name());
+    if (difference.wrong_part) difference.wrong_part->set_output(expected.name());
     if (difference.verdict == v1::VERDICT_MISMATCH) comparison.wrong.push_back(*actual);
     if (trial.whole_model() || trial.outputs_size() > 1) {
       difference.message = std::format("output '{}': {}", expected.name(), difference.message);
     }
     Merge(comparison.difference, std::move(difference));
+  }
+  if (std::ranges::all_of(trial.outputs(), IsEmptyTensor)) {
+    comparison.difference.checked = std::min(comparison.difference.checked, v1::CHECKED_SHAPE);
   }
   return comparison;
 }
@@ -124,6 +154,11 @@ v1::Result ToResult(const Difference& difference) {
   if (difference.profile && difference.verdict == v1::VERDICT_MISMATCH) {
     *result.mutable_profile() = *difference.profile;
   }
+  if (difference.wrong_part && difference.verdict == v1::VERDICT_MISMATCH) {
+    *result.mutable_wrong_part() = *difference.wrong_part;
+  }
+  result.set_checked(difference.checked);
+  if (difference.error) (*result.mutable_measures())[kErrorMeasure] = *difference.error;
   return result;
 }
 

@@ -5,6 +5,7 @@
 #include <format>
 #include <ranges>
 
+#include "shared/compare/model_output.h"
 #include "shared/tensors/layout.h"
 
 namespace opgrid {
@@ -47,10 +48,29 @@ class Tally {
   }
 
   Difference Summarise() const {
+    if (!allowance_.tolerance.parts || expected_.type.kind == Kind::kComplex) return ByElement();
+    if (!expected_.IsDiscrete()) {
+      return JudgeByParts(expected_, actual_, allowance_, mask_from_, ByElement());
+    }
+    // A model whose classes are nearly all right works, though rounding has flipped a few.
+    const double share = static_cast<double>(wrong_) / static_cast<double>(expected_.elements);
+    const bool works = share <= allowance_.tolerance.flips && wrong_not_finite_ == 0;
+    Difference difference = works ? Difference{.figures = Figures()} : ByElement();
+    difference.error = share;
+    return difference;
+  }
+
+ private:
+  Difference ByElement() const {
     Difference difference{.figures = Figures()};
     const Number overall = std::sqrt(error_squares_ / expected_squares_);
-    const bool is_off_overall = !expected_.IsDiscrete() && overall > allowance_.tolerance.overall &&
-                                largest_error_ > allowance_.tolerance.floor + allowance_.slack;
+    const Tolerance& tolerance = allowance_.tolerance;
+    // Complex values are not divided into parts.
+    const bool is_one_part = tolerance.parts && expected_.type.kind == Kind::kComplex;
+    const bool is_off_overall =
+        !expected_.IsDiscrete() &&
+        overall > (is_one_part ? tolerance.parts->error : tolerance.overall) &&
+        largest_error_ > allowance_.tolerance.floor + allowance_.slack;
     if (wrong_ == 0 && !is_off_overall) return difference;
 
     difference.verdict = v1::VERDICT_MISMATCH;
@@ -71,7 +91,6 @@ class Tally {
     return difference;
   }
 
- private:
   /// Nothing for an element that is not judged.
   std::optional<Reading> Read(uint64_t index) const {
     const uint64_t element = index / expected_.NumbersPerElement();
@@ -81,11 +100,19 @@ class Tally {
     // OpenCV and others write true as 255.
     if (expected_.type.kind == Kind::kBool && actual_.IsDiscrete()) got = got != 0 ? 1 : 0;
 
+    if (StaysAMask(want, got)) return Reading{element, want, got, 0, 0};
     if (std::isfinite(want) && std::isfinite(got)) {
       return Reading{element, want, got, std::abs(got - want), Allowed(want)};
     }
     const bool matches = want == got || (std::isnan(want) && std::isnan(got));
     return Reading{element, want, got, matches ? 0 : kInfinity, 0};
+  }
+
+  /// In a whole model, the lowest value that the precision has hides others just as well.
+  bool StaysAMask(Number want, Number got) const {
+    const Tolerance& tolerance = allowance_.tolerance;
+    return tolerance.parts && -want >= std::max<Number>(mask_from_, tolerance.largest_value) &&
+           -got >= tolerance.largest_value * (1 - tolerance.of_mask);
   }
 
   void Add(uint64_t index) {
@@ -161,7 +188,9 @@ class Tally {
     return allowance_.slack + absolute_ + tolerance.relative * std::abs(want);
   }
 
+  /// Only for a case, which asks who is to blame. A whole model is ruined all the same.
   std::string_view Excuse() const {
+    if (allowance_.tolerance.parts) return "";
     if (wrong_ > 0 && wrong_ == wrong_out_of_range_)
       return "the values exceed the precision's range";
     const double flips = allowance_.tolerance.flips * static_cast<double>(expected_.elements);
@@ -209,22 +238,41 @@ class Tally {
   Number products_ = 0;
 };
 
+bool IsFinite(const TensorView& tensor) {
+  return tensor.type.kind != Kind::kFloat ||
+         std::ranges::all_of(std::views::iota(uint64_t{0}, tensor.elements),
+                             [&](uint64_t at) { return std::isfinite(tensor.At(at)); });
+}
+
+Difference ByShape(v1::Verdict verdict, std::string message = "") {
+  return {.verdict = verdict, .message = std::move(message), .checked = v1::CHECKED_SHAPE};
+}
+
 }  // namespace
 
 Difference CompareTensors(const TensorView& expected, const TensorView& actual,
                           const Allowance& allowance) {
+  if (allowance.shape_only && IsFinite(expected) && !IsFinite(actual)) {
+    Difference difference =
+        ByShape(v1::VERDICT_MISMATCH,
+                "it holds NaN or an infinity, and the reference's random values do not");
+    difference.wrong_part.emplace().set_damage(v1::DAMAGE_NOT_FINITE);
+    difference.wrong_part->set_error(INFINITY);
+    return difference;
+  }
   if (!ShapesAgree(expected, actual)) {
-    return {.verdict = v1::VERDICT_MISMATCH,
-            .message = std::format("its shape is {}, not {}", FormatShape(actual.shape),
-                                   FormatShape(expected.shape)),
-            .profile = ProfileOfShapes(expected, actual)};
+    Difference difference = ByShape(
+        v1::VERDICT_MISMATCH, std::format("its shape is {}, not {}", FormatShape(actual.shape),
+                                          FormatShape(expected.shape)));
+    difference.profile = ProfileOfShapes(expected, actual);
+    return difference;
   }
   if (expected.elements == 0) return {};
   if (!KindsAgree(expected, actual, allowance.shape_only)) {
-    return {v1::VERDICT_MISMATCH,
-            std::format("its type is {}, not {}", actual.type.name, expected.type.name)};
+    return ByShape(v1::VERDICT_MISMATCH,
+                   std::format("its type is {}, not {}", actual.type.name, expected.type.name));
   }
-  if (allowance.shape_only) return {};
+  if (allowance.shape_only) return ByShape(v1::VERDICT_PASS);
   if (expected.type.kind != Kind::kString) return Tally(expected, actual, allowance).Summarise();
   if (expected.data == actual.data) return {};
   return {v1::VERDICT_MISMATCH, "its strings are wrong"};

@@ -6,6 +6,7 @@
 
 #include "opgrid/v1/result.pb.h"
 #include "shared/compare/error_profile.h"
+#include "shared/compare/parts.h"
 #include "shared/compare/tolerance.h"
 #include "shared/tensors/tensor_view.h"
 
@@ -18,6 +19,7 @@ struct Allowance {
   /// The quantisation step and the noise together.
   double slack = 0;
   std::string_view undecided;
+  Pieces pieces;
 };
 
 struct Difference {
@@ -29,6 +31,10 @@ struct Difference {
   std::optional<v1::ErrorProfile> profile;
   /// The number that is most wrong, if any is.
   std::optional<Reading> worst;
+  v1::Checked checked = v1::CHECKED_VALUES;
+  /// These two are for a whole model. `error` is that of its worst part.
+  std::optional<double> error;
+  std::optional<v1::WrongPart> wrong_part;
 };
 
 Difference CompareTensors(const TensorView& expected, const TensorView& actual,

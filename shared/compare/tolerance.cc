@@ -7,8 +7,6 @@
 namespace opgrid {
 namespace {
 
-constexpr double kLargestFloat16 = 65504;
-
 Tolerance ForOneCase(v1::Precision precision) {
   switch (precision) {
     case v1::PRECISION_FLOAT16:
@@ -48,14 +46,42 @@ Number LargestBelow(const TensorView& tensor, Number limit) {
   });
 }
 
-Tolerance ToleranceFor(v1::Precision precision, bool whole_model) {
+PartLimits LimitsOfParts(v1::Precision precision) {
+  switch (precision) {
+    case v1::PRECISION_FLOAT16:
+      return {.error = 0.05, .pattern = 0.02, .region = 0.15, .spread = 2, .spike = 0.25};
+    case v1::PRECISION_BFLOAT16:
+    case v1::PRECISION_INT8:
+      return {.error = 0.3,
+              .pattern = 0.15,
+              .region = 0.6,
+              .spread = 16,
+              .spike = 0.6,
+              .probability = 0.25,
+              .least_probability_norm = 0.25};
+    default:
+      return {.error = 0.01, .pattern = 0.002, .region = 0.01, .spread = 1, .spike = 0.01};
+  }
+}
+
+Tolerance ToleranceFor(v1::Precision precision, const v1::Trial& trial) {
   Tolerance tolerance = ForOneCase(precision);
   tolerance.of_mask = std::max(tolerance.relative, tolerance.of_scale);
-  if (!whole_model || precision <= v1::PRECISION_FLOAT32) return tolerance;
-  // After many coarse layers single elements stray far, so only the whole is judged.
-  tolerance.of_scale = Tolerance::kAny;
-  tolerance.overall = precision == v1::PRECISION_FLOAT16 ? 0.05 : 0.35;
-  tolerance.flips = 1;
+  if (!trial.whole_model()) return tolerance;
+
+  PartLimits& limits = tolerance.parts.emplace(LimitsOfParts(precision));
+  // Noise shows nothing in a detector, so there small probabilities are all that can be judged.
+  if (trial.generated_inputs()) limits.least_probability_norm = 0;
+  if (const double bound = trial.max_error(); bound > 0) {
+    limits.error = tolerance.flips = bound;
+    for (double* local : {&limits.pattern, &limits.region, &limits.spike}) {
+      *local = std::max(*local, bound);
+    }
+  } else if (precision <= v1::PRECISION_FLOAT32) {
+    return tolerance;
+  }
+  // After many coarse layers single elements stray far, so only parts are judged.
+  tolerance.of_scale = tolerance.overall = Tolerance::kAny;
   return tolerance;
 }
 
@@ -68,7 +94,7 @@ Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& outp
   if (own == v1::PRECISION_INT8 && !trial.whole_model() && output.step() > 0) {
     own = v1::PRECISION_FLOAT32;
   }
-  Tolerance tolerance = ToleranceFor(std::max(own, toolchain), trial.whole_model());
+  Tolerance tolerance = ToleranceFor(std::max(own, toolchain), trial);
   // In one operator, only a toolchain that rounds float inputs further can flip an integer.
   if (!trial.whole_model() && (toolchain <= own || !HasFloatInput(trial))) tolerance.flips = 0;
   return tolerance;

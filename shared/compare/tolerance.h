@@ -1,13 +1,35 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 
 #include "opgrid/v1/trial.pb.h"
 #include "shared/tensors/tensor_view.h"
 
 namespace opgrid {
 
-/// docs/verdicts.md states these figures and their reasons.
+inline constexpr double kLargestFloat16 = 65504;
+
+// docs/judging.md states these figures and their reasons.
+
+/// Each error here is the norm of the difference over the norm of the reference.
+struct PartLimits {
+  /// For a whole part.
+  double error = 0;
+  /// An error with a pattern, such as a wrong gain, is damage from here on.
+  double pattern = 0;
+  /// For a channel or a region that stands out from the rest.
+  double region = 0;
+  /// How many values must share a region's error. Noise on a few large values is no damage.
+  double spread = 1;
+  /// For one value, as a share of the largest in its part.
+  double spike = 0;
+  /// A probability that is off by less changes no decision. 0 where precision allows more care.
+  double probability = 0;
+  /// The least norm of a part that holds probabilities, so that a photo may show nothing.
+  double least_probability_norm = 0;
+};
+
 struct Tolerance {
   static constexpr double kAny = std::numeric_limits<double>::infinity();
 
@@ -24,8 +46,11 @@ struct Tolerance {
   double largest_value = kAny;
   /// The share of integer or boolean elements that rounding alone could plausibly flip.
   double flips = 0;
+  /// Set for a whole model, whose outputs are judged part by part.
+  std::optional<PartLimits> parts;
 };
 
+/// `toolchain` is the precision that the toolchain computes in.
 Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& output,
                           v1::Precision toolchain);
 

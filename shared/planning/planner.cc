@@ -63,6 +63,17 @@ Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob 
   return outcome;
 }
 
+/// Another model's nodes of the same case are twins too. `node` is the first of them.
+void OfferTwins(v1::Case& planned, const v1::Case& other, const v1::Node& node) {
+  const double magnitude = std::max(other.magnitude(), other.twin_magnitude());
+  if (!IsExtremeTwin(planned, magnitude)) return;
+  v1::Twin& twin = *planned.mutable_extreme_twin() = other.extreme_twin();
+  planned.set_twin_magnitude(magnitude);
+  if (other.has_extreme_twin()) return;
+  twin.set_node(NodeLabel(node));
+  twin.set_trial(other.trial());
+}
+
 /// Takes the models' outcomes in any order, and adds them to the plan in theirs.
 class PlanBuilder {
  public:
@@ -95,9 +106,13 @@ class PlanBuilder {
     for (const v1::Node& node : model.nodes()) {
       for (const std::string& id : CaseIdsOf(node)) {
         if (!by_id.contains(id)) continue;
-        const auto [bytes, is_new] = bytes_by_id_.try_emplace(id, by_id[id]->bytes());
-        if (is_new) *plan_.add_cases() = std::move(*by_id[id]);
-        model.set_bytes(model.bytes() + bytes->second);
+        v1::Case*& planned = planned_[id];
+        if (planned == nullptr) {
+          *(planned = plan_.add_cases()) = *by_id[id];
+        } else {
+          OfferTwins(*planned, *by_id[id], node);
+        }
+        model.set_bytes(model.bytes() + planned->bytes());
       }
     }
   }
@@ -108,7 +123,8 @@ class PlanBuilder {
   const PlanSettings& settings_;
   v1::Plan plan_;
   v1::OptionTargets targets_;
-  std::unordered_map<std::string, uint64_t> bytes_by_id_;
+  /// By id.
+  std::unordered_map<std::string, v1::Case*> planned_;
 };
 
 }  // namespace
@@ -126,6 +142,8 @@ Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
   v1::ShardJob common;
   common.mutable_options()->Assign(options.begin(), options.end());
   common.set_cases_only(settings.cases_only);
+  common.set_max_error(settings.max_error);
+  common.set_models_only(settings.models_only);
   PlanBuilder builder(sorted.size(), settings);
   std::atomic<size_t> next = 0;
   const auto work = [&] {

@@ -29,7 +29,10 @@ Expected<v1::ShardOutcome> ReadVerified(const std::filesystem::path& entry,
     return Failed("it is damaged");
   }
   Digests trials = {outcome.model().trial()};
-  for (const v1::Case& each : outcome.cases()) trials.insert(each.trial());
+  for (const v1::Case& each : outcome.cases()) {
+    trials.insert(each.trial());
+    if (each.has_extreme_twin()) trials.insert(each.extreme_twin().trial());
+  }
   Digests parts;
   // Garbage collection spares what has just been touched.
   for (const std::string& trial : trials) {

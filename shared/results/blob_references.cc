@@ -23,6 +23,7 @@ void AddBlobs(const v1::Trial& trial, Digests& digests) {
   for (const v1::ExpectedOutput& output : trial.outputs()) {
     AddBlobs(output.value(), digests);
     if (!output.undecided().empty()) digests.insert(output.undecided());
+    if (!output.pieces().empty()) digests.insert(output.pieces());
   }
 }
 

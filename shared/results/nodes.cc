@@ -1,5 +1,7 @@
 #include "shared/results/nodes.h"
 
+#include <algorithm>
+
 namespace opgrid {
 
 std::vector<std::reference_wrapper<const std::string>> CaseIdsOf(const v1::Node& node) {
@@ -19,6 +21,27 @@ std::map<std::string, std::vector<std::string>> SkippedNodes(const v1::Model& mo
     if (node.has_skipped()) by_reason[node.skipped()].push_back(NodeLabel(node));
   }
   return by_reason;
+}
+
+bool IsOnCpu(const v1::Node& node, const v1::Model& model, const v1::Result& whole) {
+  return std::ranges::any_of(whole.on_cpu(), [&](const v1::NodeOnCpu& placed) {
+    if (!placed.node().empty() && placed.node() == node.name()) return true;
+    return placed.op() == node.op() &&
+           (placed.node().empty() ||
+            !std::ranges::contains(model.nodes(), placed.node(), &v1::Node::name));
+  });
+}
+
+bool IsExtremeTwin(const v1::Case& one, double magnitude) {
+  constexpr double kLeastRatio = 4;
+  // Each new twin is stored, so it must be clearly larger than the last.
+  constexpr double kLeastGrowth = 1.25;
+  return magnitude > kLeastRatio * one.magnitude() &&
+         magnitude > kLeastGrowth * one.twin_magnitude();
+}
+
+const std::string& DataOf(const v1::Model& model) {
+  return model.data().empty() ? model.trial() : model.data();
 }
 
 }  // namespace opgrid

@@ -52,4 +52,8 @@ bool FailAlike(const v1::Result& a, const v1::Result& b) {
   return first == second || Covers(first, second) || Covers(second, first);
 }
 
+bool IsUnlikeRounding(v1::Damage damage) {
+  return damage == v1::DAMAGE_GAIN || damage == v1::DAMAGE_SHIFTED || damage == v1::DAMAGE_SWAPPED;
+}
+
 }  // namespace opgrid

@@ -20,4 +20,7 @@ std::string Symptom(const v1::Result& result);
 /// may have any.
 bool FailAlike(const v1::Result& a, const v1::Result& b);
 
+/// Damage that rounding errors do not add up to, however large they are.
+bool IsUnlikeRounding(v1::Damage damage);
+
 }  // namespace opgrid

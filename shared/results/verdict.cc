@@ -24,6 +24,27 @@ bool Works(v1::Verdict verdict) {
 
 bool IsJudged(v1::Verdict verdict) { return Works(verdict) || IsFinding(verdict); }
 
+bool IsShownToWork(const v1::Result& result) {
+  return Works(result.verdict()) && CheckedOf(result) == v1::CHECKED_VALUES;
+}
+
+bool IsUnchecked(const v1::Result& result) {
+  return Works(result.verdict()) && !IsShownToWork(result);
+}
+
+v1::Checked CheckedOf(const v1::Result& result) {
+  if (result.checked() != v1::CHECKED_UNSPECIFIED) return result.checked();
+  if (result.has_figures()) return v1::CHECKED_VALUES;
+  const bool was_compared =
+      result.stage() == v1::STAGE_COMPARE && result.verdict() != v1::VERDICT_INCONCLUSIVE;
+  return was_compared ? v1::CHECKED_SHAPE : v1::CHECKED_NOTHING;
+}
+
+std::optional<double> RelativeErrorOf(const v1::Result& result) {
+  const auto found = result.measures().find(kErrorMeasure);
+  return found == result.measures().end() ? std::nullopt : std::optional(found->second);
+}
+
 int Severity(v1::Verdict verdict) {
   // A silently wrong answer is worse than any loud failure.
   constexpr std::array kOrder = {

@@ -20,6 +20,21 @@ bool Works(v1::Verdict verdict);
 /// It works, or it is a finding.
 bool IsJudged(v1::Verdict verdict);
 
+/// It works, and its values were compared.
+bool IsShownToWork(const v1::Result& result);
+
+/// It was accepted, but its values were not compared.
+bool IsUnchecked(const v1::Result& result);
+/// Also for a result from before the field, and for one that never reached the comparison.
+v1::Checked CheckedOf(const v1::Result& result);
+
+/// The measure that holds the relative error of a whole model's worst part.
+inline constexpr const char* kErrorMeasure = "error";
+std::optional<double> RelativeErrorOf(const v1::Result& result);
+
+/// See v1::Run. Raise it when a change of the rules can give the same outputs another verdict.
+inline constexpr uint32_t kJudgingVersion = 1;
+
 /// Higher is worse.
 int Severity(v1::Verdict verdict);
 

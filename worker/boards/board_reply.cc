@@ -169,6 +169,7 @@ Expected<Answer> AnswerOfBoard(const JudgeContext& context, const Task& task,
   result.set_evidence(v1::EVIDENCE_ON_BOARD);
   result.set_board(reply.device);
   *result.mutable_on_cpu() = compilation.result().on_cpu();
+  *result.mutable_warnings() = compilation.result().warnings();
   *result.mutable_measures() = compilation.result().measures();
 
   // A rule's `fallback` says nothing of the numbers, so they are compared first.

@@ -19,6 +19,7 @@ v1::Trial BranchOf(v1::Trial pack, const std::string& prefix) {
 void RemovePrefix(const std::string& prefix, v1::Result& result) {
   const auto remove = [&](std::string* text) { absl::StrReplaceAll({{prefix, ""}}, text); };
   remove(result.mutable_message());
+  for (std::string& warning : *result.mutable_warnings()) remove(&warning);
   for (v1::NodeOnCpu& node : *result.mutable_on_cpu()) {
     remove(node.mutable_node());
     remove(node.mutable_reason());
@@ -43,6 +44,9 @@ Expected<> JudgeBranches(const JudgeContext& context, const Task& task, Answer& 
     Answer own{.result = whole, .outputs = answer.outputs};
     google::protobuf::erase_if(*own.result.mutable_on_cpu(), [&](const v1::NodeOnCpu& node) {
       return !node.node().contains(prefix);
+    });
+    google::protobuf::erase_if(*own.result.mutable_warnings(), [&](std::string_view warning) {
+      return !warning.contains(prefix);
     });
     const v1::Trial branch = BranchOf(task.trial, prefix);
     TRY(JudgeAnswer(context, {.folder = task.folder, .trial = branch}, own));

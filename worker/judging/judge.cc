@@ -94,7 +94,7 @@ void CheckPlacement(const v1::Trial& trial, v1::Result& result) {
   for (const v1::NodeOnCpu& node : result.on_cpu()) {
     reasons.insert(std::format("{}: {}", node.op(), node.reason()));
   }
-  result.MergeFrom(MakeResult(v1::VERDICT_FALLBACK, Join(reasons, "\n")));
+  result.MergeFrom(MakeResult(v1::VERDICT_FALLBACK, Join(reasons, "; ")));
 }
 
 bool FailedForRoom(const Answer& answer) {

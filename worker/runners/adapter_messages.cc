@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/tensors/element_type.h"
 
@@ -15,6 +16,8 @@ using Json = nlohmann::json;
 constexpr int kProtocol = 1;
 constexpr int kDeepestValue = 16;
 constexpr size_t kMostMeasures = 64;
+constexpr size_t kMostWarnings = 20;
+constexpr size_t kLongestWarning = 500;
 
 std::string ToLine(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -115,6 +118,10 @@ Expected<> ReadVerdict(const Json& json, Answer& answer) {
   answer.is_contained = json.value("contained", false);
   answer.doubt = json.value("doubt", "");
   TRY(ReadMeasures(json.value("measures", Json::object()), result));
+  for (const Json& warning : ListAt(json, "warnings")) {
+    if (std::cmp_equal(result.warnings_size(), kMostWarnings)) break;
+    result.add_warnings(Shorten(Printable(warning.get<std::string>()), kLongestWarning));
+  }
   for (const Json& output : ListAt(json, "outputs")) {
     v1::NamedValue& named = answer.outputs.emplace_back();
     named.set_name(output.at("name").get<std::string>());

@@ -1,0 +1,138 @@
+// A case asks whether the toolchain is right, so rounding that explains a difference clears it. A
+// whole model asks whether it works, and then it does not matter who is to blame.
+
+#include <format>
+
+#include "coordinator/followups/questions.h"
+#include "coordinator/followups/verdict_follow_ups.h"
+#include "shared/results/symptom.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+using Loss = v1::PrecisionLoss;
+
+/// An empty answer if the result is not one that rounding could explain.
+Eventually<v1::Derived> AskAboutRounding(Cell& cell, bool find_losses,
+                                         const FollowUpContext& context) {
+  v1::Result& result = cell.result;
+  const v1::Precision precision = context.answers.AbilitiesOf(cell.toolchain).precision();
+  if (result.verdict() != v1::VERDICT_MISMATCH || result.outputs().empty() || result.flaky() ||
+      precision <= v1::PRECISION_FLOAT32) {
+    return v1::Derived();
+  }
+  v1::Derivation request;
+  request.set_trial(cell.trial);
+  request.mutable_rounding()->set_precision(precision);
+  request.mutable_rounding()->set_find_losses(find_losses);
+  *request.mutable_rounding()->mutable_outputs() = result.outputs();
+  v1::Derived derived = TRY(context.answers.Derive(request));
+  if (derived.has_failure()) Overrule(result, v1::VERDICT_ERROR, derived.failure());
+  WarnIfUnanswered(result, derived, "whether rounding explains it");
+  return derived;
+}
+
+bool IsExplained(const v1::Derived& derived) {
+  return derived.has_judged() && !IsFinding(derived.judged().verdict());
+}
+
+std::string SayItIsRounding(const Cell& cell, const FollowUpContext& context) {
+  return std::format("rounding to {} explains the difference",
+                     WordFor(context.answers.AbilitiesOf(cell.toolchain).precision()));
+}
+
+void BlamePrecision(v1::Result& result, const Loss& loss) {
+  const v1::OutlineNode& node = loss.node();
+  result.set_due_to(v1::DUE_TO_PRECISION);
+  Overrule(result, v1::VERDICT_MISMATCH,
+           std::format("{} '{}' {}", node.op(),
+                       node.name().empty() ? "node " + node.path() : node.name(), loss.cause()));
+}
+
+v1::Culprit& NameCulprit(v1::Result& result, const Loss& loss) {
+  v1::Culprit& culprit = *result.mutable_culprit();
+  culprit.add_ops(loss.node().op());
+  culprit.add_nodes(loss.node().name());
+  culprit.add_paths(loss.node().path());
+  culprit.set_minimal(true);
+  return culprit;
+}
+
+/// Whether the loss is the cause. The node runs alone too, on the model's real tensors.
+Eventually<bool> TryLoss(Cell& cell, const Loss& loss, const FollowUpContext& context) {
+  v1::Derivation request;
+  request.set_trial(cell.trial);
+  request.mutable_excerpt()->add_nodes(loss.position());
+  request.mutable_excerpt()->set_about_values(true);
+  const Attempt alone = TRY(TryDerived(cell.toolchain, request, context));
+  const bool fails_alone = alone.result.verdict() == v1::VERDICT_MISMATCH;
+  if (loss.kind() != Loss::KIND_RANGE && !fails_alone) return false;
+
+  BlamePrecision(cell.result, loss);
+  v1::Culprit& culprit = NameCulprit(cell.result, loss);
+  if (fails_alone) {
+    culprit.set_trial(alone.derived.trial());
+    *culprit.mutable_result() = alone.result;
+    culprit.mutable_result()->clear_cached();
+  }
+  return true;
+}
+
+Eventually<> JudgeCase(Cell& cell, const FollowUpContext& context) {
+  const v1::Derived derived = TRY(AskAboutRounding(cell, true, context));
+  const auto inside = std::ranges::find(derived.losses(), Loss::KIND_INSIDE, &Loss::kind);
+  if (IsExplained(derived)) {
+    Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, SayItIsRounding(cell, context));
+  } else if (inside != derived.losses().end()) {
+    BlamePrecision(cell.result, *inside);
+  }
+  return {};
+}
+
+Eventually<> JudgeWholeModel(Cell& cell, const FollowUpContext& context) {
+  const v1::Derived derived = TRY(AskAboutRounding(cell, true, context));
+  const Loss* greatest = nullptr;
+  for (const Loss& loss : derived.losses()) {
+    if (loss.kind() == Loss::KIND_ROUNDING) {
+      greatest = &loss;
+    } else if (TRY(TryLoss(cell, loss, context))) {
+      return {};
+    }
+  }
+  v1::Result& result = cell.result;
+  const v1::Damage damage = result.wrong_part().damage();
+  if (!IsExplained(derived) || IsUnlikeRounding(damage)) return {};
+
+  const auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
+  const bool is_on_any_data =
+      damage == v1::DAMAGE_SQUEEZED || damage == v1::DAMAGE_DEAD || damage == v1::DAMAGE_NOT_FINITE;
+  if (trial.generated_inputs() && trial.max_error() == 0 && !is_on_any_data) {
+    Overrule(result, v1::VERDICT_INCONCLUSIVE,
+             SayItIsRounding(cell, context) +
+                 ", but the inputs are only noise; give real samples with --input NAME=FILE");
+    return {};
+  }
+  if (greatest != nullptr) {
+    BlamePrecision(result, *greatest);
+    NameCulprit(result, *greatest);
+  }
+  result.set_due_to(v1::DUE_TO_PRECISION);
+  Overrule(result, v1::VERDICT_MISMATCH, SayItIsRounding(cell, context));
+  return {};
+}
+
+}  // namespace
+
+Eventually<> ExcuseRounding(Cell& cell, const FollowUpContext& context) {
+  if (IsExplained(TRY(AskAboutRounding(cell, false, context)))) {
+    Overrule(cell.result, v1::VERDICT_INCONCLUSIVE, SayItIsRounding(cell, context));
+  }
+  return {};
+}
+
+Eventually<> JudgePrecision(Cell& cell, const FollowUpContext& context) {
+  return cell.whole_model != nullptr ? JudgeWholeModel(cell, context) : JudgeCase(cell, context);
+}
+
+}  // namespace opgrid
