@@ -8,7 +8,7 @@
 #include "cli/commands/subject.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
-#include "report/summary/search_remarks.h"
+#include "report/summary/remarks.h"
 #include "report/summary/versions.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
@@ -24,11 +24,11 @@ void PrintLines(std::string_view text) {
   }
 }
 
-Expected<> PrintResult(const std::string& title, const v1::Result& result,
+Expected<> PrintResult(const std::string& title, const v1::Result& result, bool is_model,
                        const Connection& coordinator, const std::stop_token& stop) {
-  Print(std::format("\n== {}: {}\n", title, WordFor(result.verdict())));
+  Print(std::format("\n== {}: {}\n", title, MarkedVerdict(result)));
   PrintLines(result.message());
-  for (const auto& [label, text] : DescribeSearches(result, true)) {
+  for (const auto& [label, text] : ListRemarks(result, is_model, true)) {
     PrintLines(std::format("{}: {}", label, text));
   }
   if (result.has_simulator()) {
@@ -39,8 +39,42 @@ Expected<> PrintResult(const std::string& title, const v1::Result& result,
     Print("-- log\n");
     PrintLines(TRY(DownloadBytes(coordinator, result.log(), stop)));
   }
+  if (result.has_converted())
+    TRY(PrintResult(title + ", converted", result.converted(), is_model, coordinator, stop));
   if (!result.has_as_written()) return {};
-  return PrintResult(title + ", as written", result.as_written(), coordinator, stop);
+  return PrintResult(title + ", as written", result.as_written(), is_model, coordinator, stop);
+}
+
+Expected<> PrintCells(const v1::Report& report, const Subject& subject,
+                      const std::string& toolchain, const Connection& coordinator,
+                      const std::stop_token& stop) {
+  PrintLines(RenderHistory(report, subject));
+  for (const v1::Column& column : report.columns()) {
+    const v1::Result* found = ResultOf(column, subject);
+    if (found == nullptr || (!toolchain.empty() && toolchain != column.toolchain())) continue;
+    v1::Result result = *found;
+    result.set_message(WithOwnName(result.message(), report.plan(), subject.key));
+    TRY(PrintResult(column.toolchain(), result, subject.is_model, coordinator, stop));
+  }
+  return {};
+}
+
+/// What became of the model comes first, as that is what a user of `fix` asks about.
+Expected<> PrintFixes(const v1::Report& report, const std::string& model,
+                      const Connection& coordinator, const std::stop_token& stop) {
+  for (const v1::Fix& fix : report.fixes()) {
+    if (fix.model() != model || fix.changes().empty() || fix.after().empty()) continue;
+    const v1::Result& worst = *std::ranges::max_element(
+        fix.after(), {}, [](const v1::Result& each) { return Severity(each.verdict()); });
+    TRY(PrintResult(fix.toolchain() + ", with the changes of fix", worst, true, coordinator, stop));
+  }
+  return {};
+}
+
+bool PassesEverywhere(const v1::Case& one, const v1::Report& report) {
+  return std::ranges::all_of(report.columns(), [&](const v1::Column& column) {
+    return VerdictOf(column, Subject::Of(one)) == v1::VERDICT_PASS;
+  });
 }
 
 }  // namespace
@@ -54,21 +88,21 @@ Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop)
                     Join(toolchains));
   }
 
-  const v1::Case* const one = TRY(FindCase(report.plan(), options.subject));
-  const std::string& key = one == nullptr ? options.subject : one->id();
-  PrintLines(one == nullptr ? key : std::format("{}, case {}", one->op(), key));
-  if (one != nullptr) {
-    for (const v1::Trait& trait : one->traits()) {
-      PrintLines(std::format("  {}: {}", trait.name(), trait.value()));
-    }
+  std::vector<const v1::Case*> cases = TRY(FindCases(report.plan(), options.subject));
+  if (cases.empty()) {
+    PrintLines(options.subject);
+    TRY(PrintFixes(report, options.subject, farm.coordinator, stop));
+    TRY(PrintCells(report, {.key = options.subject, .is_model = true}, options.toolchain,
+                   farm.coordinator, stop));
   }
-  PrintLines(RenderHistory(report, {.key = key, .is_model = one == nullptr}));
-  for (const v1::Column& column : report.columns()) {
-    const auto& cells = one == nullptr ? column.models() : column.cases();
-    const bool is_wanted = options.toolchain.empty() || options.toolchain == column.toolchain();
-    if (is_wanted && cells.contains(key)) {
-      TRY(PrintResult(column.toolchain(), cells.at(key), farm.coordinator, stop));
-    }
+  const auto passes = [&](const v1::Case* one) { return PassesEverywhere(*one, report); };
+  if (!std::ranges::all_of(cases, passes)) std::erase_if(cases, passes);
+  for (const v1::Case* one : cases) {
+    if (one != cases.front()) Print("\n");
+    PrintLines(std::format("{}, case {}", one->op(), one->id()));
+    for (const v1::Trait& trait : one->traits())
+      PrintLines(std::format("  {}: {}", trait.name(), trait.value()));
+    TRY(PrintCells(report, Subject::Of(*one), options.toolchain, farm.coordinator, stop));
   }
   return ExitStatus::kClean;
 }

@@ -11,7 +11,7 @@ namespace opgrid {
 
 struct LogOptions {
   std::string run;
-  /// The start of a case's id, or a model's name.
+  /// As FindCases takes it.
   std::string subject;
   /// Empty is every toolchain of the run.
   std::string toolchain;

@@ -1,19 +1,47 @@
 #include "cli/commands/subject.h"
 
 #include <algorithm>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "shared/base/lists.h"
+#include "shared/results/nodes.h"
 
 namespace opgrid {
 
-Expected<const v1::Case*> FindCase(const v1::Plan& plan, const std::string& subject) {
-  if (std::ranges::contains(plan.models(), subject, &v1::Model::name)) return nullptr;
-  const v1::Case* found = nullptr;
-  for (const v1::Case& one : plan.cases()) {
-    if (!one.id().starts_with(subject)) continue;
-    if (found != nullptr) return Invalid("several cases begin with '{}'", subject);
-    found = &one;
+Expected<std::vector<const v1::Case*>> FindCases(const v1::Plan& plan, const std::string& subject) {
+  std::vector<const v1::Case*> found;
+  if (std::ranges::contains(plan.models(), subject, &v1::Model::name)) return found;
+  const auto find = [&](const auto& matches) {
+    for (const v1::Case& one : std::views::filter(plan.cases(), matches)) found.push_back(&one);
+    return !found.empty();
+  };
+  std::set<std::string> of_nodes;
+  for (const v1::Model& model : plan.models()) {
+    for (const v1::Node& node : model.nodes()) {
+      if (node.name() == subject) of_nodes.insert_range(CaseIdsOf(node));
+    }
   }
-  if (found == nullptr) return NotFound("the run has no case or model '{}'", subject);
-  return found;
+  // A node may be called "12" or "add", as an id may begin.
+  if (find([&](const v1::Case& one) { return one.id().starts_with(subject); }) && found.size() == 1)
+    return found;
+  const bool begins_several = !std::exchange(found, {}).empty();
+  if (find([&](const v1::Case& one) { return of_nodes.contains(one.id()); }) ||
+      find([&](const v1::Case& one) { return one.op() == subject; })) {
+    return found;
+  }
+  if (begins_several) return Invalid("several cases begin with '{}'", subject);
+  return NotFound("the run has no case or model '{}', and no tested node or operator of that name",
+                  subject);
+}
+
+Expected<const v1::Case*> FindCase(const v1::Plan& plan, const std::string& subject) {
+  const std::vector<const v1::Case*> cases = TRY(FindCases(plan, subject));
+  if (cases.size() <= 1) return cases.empty() ? nullptr : cases.front();
+  constexpr size_t kMostIds = 5;
+  return Invalid("'{}' has several cases; name one: {}", subject,
+                 JoinFirst(std::views::transform(cases, &v1::Case::id), kMostIds));
 }
 
 }  // namespace opgrid

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "opgrid/v1/plan.pb.h"
 #include "shared/base/error.h"
 
 namespace opgrid {
 
-/// `subject` is the start of a case's id, or a model's name. Null for a model.
+/// `subject` is a model's name, the start of a case's id, a node's name or an operator: the first
+/// of these that the plan has. There are no cases for a model.
+Expected<std::vector<const v1::Case*>> FindCases(const v1::Plan& plan, const std::string& subject);
+
+/// As FindCases, where there must not be several. Null for a model.
 Expected<const v1::Case*> FindCase(const v1::Plan& plan, const std::string& subject);
 
 }  // namespace opgrid

@@ -57,6 +57,18 @@ Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::strin
   return ids;
 }
 
+CommandHints HintsOf(const Order& order) {
+  CommandHints hints = {.models = order.models.arguments};
+  for (const std::string& argument :
+       std::views::filter(order.toolchains.toolchains, NamesRecipeFile)) {
+    if (const auto toolchain = ResolveToolchain(argument))
+      hints.toolchains[toolchain->id().Text()] = argument;
+  }
+  if (const double bound = order.submission.max_error(); bound > 0)
+    hints.flags = {"--max-error", std::format("{:g}%", 100 * bound)};
+  return hints;
+}
+
 /// A run that is detached has no report yet.
 Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path& scratch,
                                    const std::stop_token& stop) {
@@ -75,7 +87,7 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
   }
   v1::Report report = TRY(FetchReport(coordinator, run, order));
-  return SubmittedRun{std::move(report), std::move(farm)};
+  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order)};
 }
 
 }  // namespace
@@ -98,7 +110,7 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
   const std::string run = TRY(Send(coordinator, order, ids, worker.pool, stop));
   TRY(WorkOn(coordinator, run, worker, stop));
   v1::Report report = TRY(FetchReport(coordinator, run, order));
-  return SubmittedRun{std::move(report), std::move(farm)};
+  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order)};
 }
 
 Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const fs::path& scratch,
@@ -111,7 +123,7 @@ Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token&
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
   const SubmittedRun run = TRY(RunToReport(options, scratch.path(), stop));
   if (options.detach) return ExitStatus::kClean;
-  return DeliverReport(run.report, options.output, run.farm, stop);
+  return DeliverReport(run.report, options.output, run.farm, stop, run.hints);
 }
 
 }  // namespace opgrid

@@ -8,6 +8,8 @@
 
 #include "cli/farm/farm_link.h"
 #include "cli/output/deliver.h"
+#include "cli/suite/judging.h"
+#include "report/formats/next_command.h"
 #include "shared/base/error.h"
 #include "shared/base/exit_status.h"
 #include "shared/rpc/endpoint.h"
@@ -30,6 +32,7 @@ struct SubmitOptions {
   bool no_cache = false;
   bool no_reduce = false;
   bool no_pack = false;
+  JudgingOptions judging;
   std::optional<v1::FixRequest> fix;
   OutputOptions output;
 };
@@ -38,6 +41,7 @@ struct SubmittedRun {
   v1::Report report;
   /// Keeps the local farm up, for the blobs that the report names.
   FarmLink farm;
+  CommandHints hints;
 };
 
 /// Runs the models on this machine. A stop cancels the run, which still gives a report.

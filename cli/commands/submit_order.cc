@@ -52,6 +52,13 @@ Expected<> CheckSomeAreUsable(const std::vector<v1::ModelSource>& models) {
   return Invalid("{}", Join(causes, "\n"));
 }
 
+void AddJudging(JudgingOptions flags, const JudgingOptions& suite, v1::Submission& submission) {
+  submission.set_max_error(flags.max_error > 0 ? flags.max_error : suite.max_error);
+  submission.set_models_only(flags.models_only || suite.models_only);
+  flags.fail_on.insert_range(suite.fail_on);
+  for (const v1::FailOn kind : flags.fail_on) submission.add_fail_on(kind);
+}
+
 bool NamesReportFile(const std::string& baseline) {
   std::error_code error;
   return baseline != "last" &&
@@ -95,6 +102,7 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   submission.set_no_reduce(options.no_reduce);
   submission.set_no_pack(options.no_pack);
   if (options.fix) *submission.mutable_fix() = *options.fix;
+  AddJudging(options.judging, suite.judging, submission);
   submission.set_suite(suite.name);
   if (!options.baseline.empty()) TRY(AddBaseline(options.baseline, scratch, order));
   return order;

@@ -27,7 +27,11 @@ void PrintControls(v1::Report& report) {
   const auto add = [&](const std::string& name, const std::string& id, const auto& results) {
     const auto found = results.find(id);
     if (found == results.end()) return;
-    const v1::Result& result = (*controls.mutable_cases())[id] = found->second;
+    // A control that is refused alone is a fault of the recipe, whatever its model does.
+    const bool is_excused = found->second.only_alone() && found->second.has_as_written() &&
+                            !Works(found->second.verdict());
+    const v1::Result& result = (*controls.mutable_cases())[id] =
+        is_excused ? found->second.as_written() : found->second;
     const std::string via = result.via() > v1::VIA_ALONE ? ", " + WordFor(result.via()) : "";
     table.AddRow({{name},
                   {id},

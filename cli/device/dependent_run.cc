@@ -5,6 +5,7 @@
 #include "cli/farm/run_client.h"
 #include "shared/base/digest.h"
 #include "shared/base/text.h"
+#include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -33,7 +34,7 @@ Expected<v1::Report> RunDependent(const Connection& coordinator, const v1::Erran
 std::string DigestOfTrials(const v1::Plan& plan) {
   std::set<std::string> trials;
   for (const v1::Case& one : plan.cases()) trials.insert(one.trial());
-  for (const v1::Model& model : plan.models()) trials.insert(model.trial());
+  for (const v1::Model& model : plan.models()) trials.insert(DataOf(model));
   return DigestOf(Join(trials));
 }
 

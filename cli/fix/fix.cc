@@ -98,7 +98,8 @@ ExitStatus StatusOfFix(const v1::Fix& fix) {
 Expected<ExitStatus> FixModel(const FixOptions& options, const std::stop_token& stop) {
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
   const std::vector<fs::path> inputs = TRY(CheckFixOptions(options, scratch.path()));
-  const auto [report, farm] = TRY(RunToReport(WithFixRequest(options), scratch.path(), stop));
+  const auto [report, farm, hints] =
+      TRY(RunToReport(WithFixRequest(options), scratch.path(), stop));
   if (report.fixes().empty()) {
     for (const std::string& gap : ListGaps(report)) Say(gap);
     if (StatusOf(report) == ExitStatus::kBadInput) return ExitStatus::kBadInput;

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "cli/fix/fix_report.h"
+#include "report/analysis/cells.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -45,7 +46,9 @@ class FixSummary {
 
  private:
   static std::string Describe(const v1::Result& result) {
-    std::string verdict = WordFor(result.verdict());
+    std::string verdict = MarkedVerdict(result);
+    if (result.due_to() != v1::DUE_TO_UNSPECIFIED)
+      verdict += ", due to " + WordFor(result.due_to());
     if (result.message().empty()) return verdict;
     return std::format("{}: {}", verdict, Shorten(result.message(), kLongestFixMessage));
   }
@@ -112,7 +115,13 @@ class FixSummary {
     if (last.verdict() == v1::VERDICT_FALLBACK && fix_.remaining().empty()) {
       Line("note: ", "some of it runs on the CPU; --no-fallback tries to change that");
     }
+    for (const std::string& warning : last.warnings()) Line("warning: ", warning);
     if (fix_.out_of_budget()) Line("note: ", "the search ran out of jobs; raise --budget");
+  }
+
+  bool IsLastUnchecked() const {
+    return fix_.after().empty() ? IsUnchecked(fix_.before())
+                                : std::ranges::any_of(fix_.after(), IsUnchecked);
   }
 
   std::string DescribeVerification() const {
@@ -121,7 +130,10 @@ class FixSummary {
     });
     const std::string same = std::format("It gives the original's outputs on {}, on the reference",
                                          Count(fix_.after_size(), "input seed"));
-    if (!only_compiled) return std::format("{} and on {}.", same, fix_.toolchain());
+    if (!IsLastUnchecked()) return std::format("{} and on {}.", same, fix_.toolchain());
+    if (!only_compiled)
+      return std::format("{}. On {}, only shapes were compared, so its numbers are unchecked.",
+                         same, fix_.toolchain());
     return std::format("{}. {} only compiled it, so its numbers are unchecked.", same,
                        fix_.toolchain());
   }
@@ -131,13 +143,16 @@ class FixSummary {
     const auto end_with = [&](std::string_view word, Tone tone, std::string_view rest) {
       text_ += std::format("{} {}\n", terminal_.Paint(word, tone), Printable(rest));
     };
+    const Tone success = IsLastUnchecked() ? Tone::kDoubtful : Tone::kGood;
     if (fix_.state() == v1::FIX_STATE_NOT_NEEDED) {
-      end_with("Nothing to fix.", Tone::kGood, std::format("Wrote {}, unchanged.", written));
+      end_with(
+          IsLastUnchecked() ? "It is accepted, but its numbers are unchecked." : "Nothing to fix.",
+          success, std::format("Wrote {}, unchanged.", written));
     } else if (fix_.state() == v1::FIX_STATE_FIXED) {
       Line("", DescribeVerification());
       const bool is_restricted = std::ranges::any_of(
           fix_.changes(), [](const v1::Change& change) { return !change.narrowings().empty(); });
-      end_with(is_restricted ? "Fixed, within the limits above." : "Fixed.", Tone::kGood,
+      end_with(is_restricted ? "Fixed, within the limits above." : "Fixed.", success,
                std::format("Wrote {}.", written));
     } else {
       std::string file = "Nothing was written.";

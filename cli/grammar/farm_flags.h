@@ -4,10 +4,25 @@
 
 #include "cli/commands/submit.h"
 #include "cli/grammar/common_flags.h"
+#include "shared/base/units.h"
 #include "shared/flags/toolchain_flags.h"
 #include "shared/program/program.h"
 
 namespace opgrid {
+
+/// A flag whose text `parse` reads. Its error becomes the command line's.
+CLI::Option* AddParsed(CLI::App& command, const std::string& flag, const std::string& description,
+                       auto parse, auto store) {
+  const auto read = [=](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      auto parsed = parse(text);
+      if (!parsed) throw CLI::ValidationError(flag, parsed.error().message);
+      store(*std::move(parsed));
+    }
+  };
+  return command.add_option_function<std::vector<std::string>>(flag, read, description)
+      ->allow_extra_args(false);
+}
 
 /// What runs where, for every command that submits. Returns --server.
 inline CLI::Option* AddFarmFlags(CLI::App& command, SubmitOptions& options) {
@@ -20,6 +35,9 @@ inline CLI::Option* AddFarmFlags(CLI::App& command, SubmitOptions& options) {
       ->check(CLI::Range(1, kMostJobs));
   command.add_flag("--no-cache", options.no_cache, "Reuse no earlier result");
   command.add_flag("--no-pack", options.no_pack, "Give each case a compile of its own");
+  AddParsed(command, "--max-error", "The largest error of any part of a whole model's outputs",
+            ParseShare, [&options](double share) { options.judging.max_error = share; })
+      ->type_name("5%");
   return server;
 }
 

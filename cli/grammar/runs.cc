@@ -18,7 +18,8 @@ void AddRunCommands(Grammar& grammar) {
   auto [log, log_options] = grammar.Add("log", "Print a case's configuration and the tools' output",
                                         "log last model.onnx", Log);
   AddRun(log, log_options.run, log_options.server);
-  log.add_option("CASE", log_options.subject, "The start of a case's id, or a model's name")
+  log.add_option("CASE", log_options.subject,
+                 "The start of a case's id, or the name of a model, node or operator")
       ->type_name("")
       ->required();
   log.add_option("-t,--toolchain", log_options.toolchain, "Only this one")->type_name("ID");

@@ -28,6 +28,14 @@ void AddSubmit(Grammar& grammar) {
   command.add_flag(
       "--no-reduce", options.no_reduce,
       "Do not look for the culprit in a failing model, or for variants of a case that pass");
+  JudgingOptions& judging = options.judging;
+  AddParsed(command, "--fail-on",
+            "Also fail for whole models that are fallback, inconclusive or unchecked", ParseFailOn,
+            [&judging](std::set<v1::FailOn> kinds) { judging.fail_on.merge(kinds); })
+      ->type_name("KIND,...");
+  AddParsed(command, "--only", "Run the whole models, and no cases", ParseOnly,
+            [&judging](bool models_only) { judging.models_only = models_only; })
+      ->type_name("models");
   CLI::Option* detach =
       command.add_flag("--detach", options.detach, "Print the run's id, and do not wait");
   detach->needs(server);

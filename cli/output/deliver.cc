@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <format>
 #include <map>
 #include <span>
 #include <string>
@@ -9,6 +10,7 @@
 #include "report/analysis/outcome.h"
 #include "report/summary/summary.h"
 #include "shared/base/files.h"
+#include "shared/base/text.h"
 #include "shared/rpc/blob_client.h"
 #include "shared/terminal/terminal.h"
 
@@ -43,21 +45,24 @@ Expected<> CheckOutputs(const OutputOptions& options,
 }
 
 Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions& options,
-                                   const FarmLink& farm, const std::stop_token& stop) {
+                                   const FarmLink& farm, const std::stop_token& stop,
+                                   CommandHints hints) {
+  hints.server = farm.local == nullptr ? farm.coordinator.address : "";
   const ExitStatus status = StatusOf(report);
   const bool has_matrix = status != ExitStatus::kBadInput && !report.plan().models().empty();
   if (has_matrix && !UsesStandardOutput(options.files)) {
-    Print(RenderSummary(report, Terminal::Of(STDOUT_FILENO), options.everything));
+    Print(RenderSummary(report, Terminal::Of(STDOUT_FILENO), options.everything, hints));
   }
   for (const std::string& gap : ListGaps(report)) Say(gap);
+  if (const size_t count = CountFailedOn(report); count > 0)
+    Say(std::format("--fail-on rejects {}", Count(count, "whole-model result")));
 
   const auto fetch_logs = [&](std::span<const std::string> digests) {
     auto logs = FetchLogs(farm.coordinator, digests, stop);
     if (!logs) Say("the HTML report lacks logs: " + logs.error().message);
     return logs;
   };
-  const std::string server = farm.local == nullptr ? farm.coordinator.address : "";
-  TRY(WriteReportFiles(options.files, report, {server, fetch_logs}));
+  TRY(WriteReportFiles(options.files, report, {hints.server, fetch_logs}));
   return status;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/farm/farm_link.h"
 #include "cli/output/report_files.h"
 #include "opgrid/v1/run.pb.h"
+#include "report/formats/next_command.h"
 #include "shared/base/error.h"
 #include "shared/base/exit_status.h"
 
@@ -26,6 +27,7 @@ Expected<> CheckOutputs(const OutputOptions& options,
 /// Prints the summary and the gaps, writes the files, and gives the report's status. A stop only
 /// keeps logs from being fetched.
 Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions& options,
-                                   const FarmLink& farm, const std::stop_token& stop);
+                                   const FarmLink& farm, const std::stop_token& stop,
+                                   CommandHints hints = {});
 
 }  // namespace opgrid

@@ -96,8 +96,12 @@ Expected<Driver> FindDriver(const Toolchain& toolchain) {
   // The comparison reads values as an adapter does, whatever language this one is in.
   if (toolchain.HasAdapter()) TRY(files.AddModule("opgrid_adapter", AdapterFolder()));
   driver.files = std::move(files).Finish();
-  if (toolchain.HasAdapter())
-    driver.files["repro_compare.py"] = DataFolder() / "repro/repro_compare.py";
+  if (!toolchain.HasAdapter()) return driver;
+  driver.files["repro_compare.py"] = DataFolder() / "repro/repro_compare.py";
+  for (const auto& [inner, file] : driver.files) {
+    const fs::path script = file.parent_path() / "short" / file.filename();
+    if (std::error_code error; fs::is_regular_file(script, error)) driver.short_script = script;
+  }
   return driver;
 }
 

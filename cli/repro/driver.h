@@ -17,6 +17,9 @@ struct Driver {
   std::map<std::string, std::string> environment;
   /// Variables that may hold a secret, and were left out.
   std::vector<std::string> withheld;
+  /// A few lines that call only the vendor's API. It is in `short/` beside the adapter, if
+  /// anywhere.
+  std::filesystem::path short_script;
   /// By their path in driver/: the worker's own adapter or script, and what that imports.
   std::map<std::filesystem::path, std::filesystem::path> files;
 };

@@ -63,6 +63,7 @@ Expected<> FillFolder(const ReproTrial& shown, const Toolchain& toolchain, bool 
   TRY(write_text("repro.json",
                  TRY(ScriptSettings(trial, result, toolchain, driver, blobs, folder))));
   for (const auto& [inner, file] : driver.files) TRY(CopyScript(file, folder / "driver" / inner));
+  if (!driver.short_script.empty()) TRY(CopyScript(driver.short_script, folder / "short.py"));
   return CopyScript(DataFolder() / "repro/repro.py", folder / "repro.py");
 }
 

@@ -73,6 +73,10 @@ std::string ScriptSection(const v1::Result& result, const Driver& driver) {
     text += "The fault was seen on a board: run `model.onnx` there on the inputs.\n\n";
   }
   if (driver.command.empty()) return text;
+  if (!driver.short_script.empty()) {
+    text +=
+        "`short.py` shows it in a few calls of the toolchain's own API:\n\n    python short.py\n\n";
+  }
   text += std::format(
       "With a Python (3.8 or later) that has the toolchain:\n\n    python repro.py\n\n"
       "It exits with 1 while the fault is there, 0 once it is gone, and 2 if it cannot tell. It\n"

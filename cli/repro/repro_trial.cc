@@ -12,7 +12,7 @@ namespace {
 
 ReproTrial ReproTrialOfCase(const v1::Case& one, const v1::Result& result) {
   ReproTrial shown{.description = "one " + one.op(),
-                   .trial = one.trial(),
+                   .trial = result.has_twin() ? result.twin().trial() : one.trial(),
                    .result = result,
                    .is_case = true,
                    .traits = {std::from_range, one.traits()}};

@@ -82,14 +82,15 @@ class RawFolder {
     const Number mask_from = MaskThreshold(view);
     const double flips = std::ceil(tolerance.flips * static_cast<double>(view.elements));
     if (view.IsDiscrete()) tolerance = {};
-    described.update({{"absolute", Bound(AbsoluteTolerance(tolerance, view, mask_from))},
-                      {"relative", tolerance.relative},
-                      {"slack", output.step() + output.noise()},
-                      {"mask_from", Bound(mask_from)},
-                      {"of_mask", tolerance.of_mask},
-                      {"overall", Bound(tolerance.overall)},
-                      {"floor", tolerance.floor},
-                      {"flips", view.IsDiscrete() ? flips : 0}});
+    described.update(
+        {{"absolute", Bound(AbsoluteTolerance(tolerance, view, mask_from))},
+         {"relative", tolerance.relative},
+         {"slack", output.step() + output.noise()},
+         {"mask_from", Bound(mask_from)},
+         {"of_mask", tolerance.of_mask},
+         {"overall", Bound(tolerance.parts ? tolerance.parts->error : tolerance.overall)},
+         {"floor", tolerance.floor},
+         {"flips", view.IsDiscrete() ? flips : 0}});
     if (output.undecided().empty() || !output.value().has_tensor()) return described;
     described["undecided"] = std::format("raw/{}_undecided.bin", stem);
     TRY(blobs_.CopyTo(output.undecided(), folder_ / described["undecided"].get<std::string>()));
@@ -142,6 +143,12 @@ Expected<std::string> ScriptSettings(const v1::Trial& trial, const v1::Result& r
   for (const Rule& rule : recipe.rules) {
     settings["rules"].push_back(
         {{"match", rule.match->pattern()}, {"verdict", WordFor(rule.verdict)}});
+  }
+  if (const v1::WrongPart& wrong = result.wrong_part(); result.has_wrong_part()) {
+    settings["wrong_part"] = {{"output", wrong.output()},
+                              {"begin", std::vector<int64_t>(std::from_range, wrong.begin())},
+                              {"end", std::vector<int64_t>(std::from_range, wrong.end())},
+                              {"error", Bound(wrong.error())}};
   }
   if (toolchain.HasAdapter()) TRY(AddAdapterSettings(trial, toolchain, {blobs, folder}, settings));
   return settings.dump(1, ' ', false, Settings::error_handler_t::replace) + "\n";

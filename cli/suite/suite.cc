@@ -10,6 +10,7 @@
 
 #include "report/analysis/suite_name.h"
 #include "shared/base/text.h"
+#include "shared/base/units.h"
 #include "shared/base/user_file.h"
 #include "shared/toolchain_id/toolchain_id.h"
 #include "shared/toolchains/catalog.h"
@@ -188,8 +189,20 @@ Expected<Suite> LoadSuite(const fs::path& file) {
     for (const YamlValue& item : TRY(OneOrMore(list))) TRY(ReadToolchain(item, suite));
     return {};
   };
+  const auto read_fail_on = [&](const YamlValue& list) -> Expected<> {
+    for (const YamlValue& item : TRY(OneOrMore(list)))
+      suite.judging.fail_on.merge(TRY(item.As(ParseFailOn)));
+    return {};
+  };
   TRY(root.ReadEntries(
-      {{"name", read_name}, {"models", read_models}, {"toolchains", read_toolchains}}));
+      {{"name", read_name},
+       {"models", read_models},
+       {"toolchains", read_toolchains},
+       {"max_error",
+        Into(suite.judging.max_error, [](const YamlValue& value) { return value.As(ParseShare); })},
+       {"fail_on", read_fail_on},
+       {"only", Into(suite.judging.models_only,
+                     [](const YamlValue& value) { return value.As(ParseOnly); })}}));
   TRY(WithContext(name_place, CheckSuiteName(suite.name)));
   if (suite.entries.empty()) return root.Mistake("the suite lists no 'models'");
   return suite;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/suite/judging.h"
 #include "shared/base/error.h"
 #include "shared/sources/input_flags.h"
 #include "shared/sources/model_search.h"
@@ -41,6 +42,7 @@ struct Suite {
   std::filesystem::path folder;
   std::vector<Entry> entries;
   std::vector<Toolchain> toolchains;
+  JudgingOptions judging;
 };
 
 Expected<Suite> LoadSuite(const std::filesystem::path& file);

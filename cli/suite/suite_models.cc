@@ -1,9 +1,14 @@
 #include "cli/suite/suite_models.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <format>
+#include <ranges>
+#include <set>
 #include <utility>
 
+#include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/sources/option_targets.h"
 
@@ -20,7 +25,7 @@ using ParsedOptions = std::vector<ParsedOption>;
 /// A model file, and what the entries that match it ask for.
 struct ModelSettings {
   v1::ModelSource source;
-  const v1::OptionTargets* targets = nullptr;
+  const Sources::Origin* origin = nullptr;
   ParsedOptions options;
   /// By name.
   std::map<std::string, ParsedOptions> variants;
@@ -31,7 +36,7 @@ bool IsTyped(const v1::InputOption& option) { return option.has_shape() || optio
 /// Adds those of `options` that the model has an input for.
 Expected<> Offer(const ParsedOptions& options, const ModelSettings& model, ParsedOptions& taken) {
   for (const ParsedOption& next : options) {
-    if (!AppliesTo(next.option, *model.targets)) continue;
+    if (!AppliesTo(next.option, model.origin->targets)) continue;
     const auto rival = std::ranges::find_if(
         taken, [&](const ParsedOption& other) { return SetTheSame(other.option, next.option); });
     if (rival == taken.end()) {
@@ -44,13 +49,21 @@ Expected<> Offer(const ParsedOptions& options, const ModelSettings& model, Parse
   return {};
 }
 
+/// Short for a file below the current folder.
+std::string FromHere(const std::filesystem::path& file) {
+  std::error_code error;
+  const std::filesystem::path inner = std::filesystem::relative(file, error);
+  return StaysInside(inner) ? inner : file;
+}
+
 class Expansion {
  public:
-  Expansion(const Suite& suite, std::filesystem::path scratch, Sources sources)
-      : suite_(suite), scratch_(std::move(scratch)), outcome_{std::move(sources)} {
+  Expansion(const Suite& suite, const InputFlags& flags, std::filesystem::path scratch,
+            Sources sources)
+      : suite_(suite), flags_(flags), scratch_(std::move(scratch)), outcome_{std::move(sources)} {
     for (v1::ModelSource& source : std::exchange(outcome_.sources.models, {})) {
       const Sources::Origin& origin = outcome_.sources.origins.at(source.name());
-      settings_[origin.file] = {std::move(source), &origin.targets};
+      settings_[origin.file] = {std::move(source), &origin};
     }
   }
 
@@ -97,7 +110,7 @@ class Expansion {
     v1::OptionTargets targets;
     bool all_usable = true;
     for (const FoundModel& found : entry.models) {
-      targets.MergeFrom(*settings_.at(found.file).targets);
+      targets.MergeFrom(settings_.at(found.file).origin->targets);
       all_usable = all_usable && settings_.at(found.file).source.unusable().empty();
     }
     ParsedOptions parsed;
@@ -130,9 +143,38 @@ class Expansion {
       outcome_.places[std::format("{}: --{} {}: ", Printable(name), NameOf(written->typed.kind),
                                   option.name())] = written->place;
     }
+    outcome_.arguments[name] = ArgumentsFor(*model.origin, options);
+  }
+
+  std::vector<std::string> ArgumentsFor(const Sources::Origin& origin,
+                                        const ParsedOptions& options) const {
+    std::vector<std::string> words = {FromHere(origin.file)};
+    std::set<std::string> set_by_suite;
+    for (const auto& [written, option] : options) {
+      const auto& [kind, name, setting] = written->typed;
+      const std::string text =
+          kind == OptionKind::kInput ? FromHere(suite_.folder / ExpandHome(setting)) : setting;
+      words.insert(words.end(),
+                   {std::format("--{}", NameOf(kind)), std::format("{}={}", name, text)});
+      set_by_suite.insert(name);
+    }
+    const auto is_for_this_model = [&](const std::string& text) {
+      return std::ranges::any_of(outcome_.sources.options, [&](const v1::InputOption& option) {
+        return absl::StripLeadingAsciiWhitespace(text).starts_with(option.name() + "=") &&
+               AppliesTo(option, origin.targets) && !set_by_suite.contains(option.name());
+      });
+    };
+    for (const auto& [flag, texts] : {std::pair("--shape", &flags_.shapes),
+                                      {"--value", &flags_.values},
+                                      {"--input", &flags_.inputs}}) {
+      for (const std::string& text : std::views::filter(*texts, is_for_this_model))
+        words.insert(words.end(), {flag, text});
+    }
+    return words;
   }
 
   const Suite& suite_;
+  const InputFlags& flags_;
   const std::filesystem::path scratch_;
   SuiteSources outcome_;
   /// By the model's file.
@@ -154,7 +196,8 @@ Expected<SuiteSources> CollectSuiteSources(const Suite& suite,
                                            const std::filesystem::path& scratch) {
   std::vector<FoundModel> found;
   for (const Suite::Entry& entry : suite.entries) found.append_range(entry.models);
-  return Expansion(suite, scratch, TRY(CollectSources(paths, flags, scratch, std::move(found))))
+  return Expansion(suite, flags, scratch,
+                   TRY(CollectSources(paths, flags, scratch, std::move(found))))
       .Run();
 }
 

@@ -18,6 +18,8 @@ struct SuiteSources {
   Sources sources;
   /// By the start of such a refusal: "a.onnx: --shape x: ".
   std::map<std::string, std::string> places;
+  /// By the model's name: its path and its input options, as a command line would give them.
+  std::map<std::string, std::vector<std::string>> arguments;
 };
 
 /// As CollectSources, for the suite's models and those of `paths` together. A model gets the

@@ -21,7 +21,7 @@ struct Tally {
     for (const v1::CellChange& change : changes) {
       if (change.old_toolchain() != pairing.old_toolchain() ||
           change.new_toolchain() != pairing.new_toolchain() ||
-          change.old_verdict() == v1::VERDICT_UNSPECIFIED) {
+          change.old_verdict() == v1::VERDICT_UNSPECIFIED || change.rejudged()) {
         continue;
       }
       (change.has_model() ? models : cases).insert(Subject::Of(change).key);

@@ -10,7 +10,8 @@
 namespace opgrid {
 namespace {
 
-std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column) {
+std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column,
+                               bool with_only_alone) {
   std::vector<Cause> causes;
   std::map<std::pair<std::string, std::string>, size_t> index_by_reason;
   std::map<std::string, Cases> passing_by_op;
@@ -20,6 +21,7 @@ std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column) {
     const v1::Verdict verdict = cell->second.verdict();
     if (verdict == v1::VERDICT_PASS) passing_by_op[one.op()].push_back(&one);
     if (verdict == v1::VERDICT_PASS || verdict == v1::VERDICT_ERROR) continue;
+    if (cell->second.only_alone() && !with_only_alone) continue;
 
     const auto [entry, is_new] =
         index_by_reason.try_emplace({one.op(), ReasonOf(cell->second)}, causes.size());
@@ -38,10 +40,10 @@ std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column) {
 
 }  // namespace
 
-std::vector<Cause> GroupByCause(const v1::Report& report) {
+std::vector<Cause> GroupByCause(const v1::Report& report, bool with_only_alone) {
   std::vector<Cause> causes;
   for (const v1::Column& column : report.columns()) {
-    for (Cause& cause : GroupColumn(report.plan(), column)) {
+    for (Cause& cause : GroupColumn(report.plan(), column, with_only_alone)) {
       const auto same = std::ranges::find_if(causes, [&](const Cause& other) {
         return other.cases == cause.cases && other.passing == cause.passing &&
                ReasonOf(*other.result) == ReasonOf(*cause.result);

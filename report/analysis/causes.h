@@ -22,6 +22,6 @@ struct Cause {
 
 /// Every verdict but `pass` and `error`: findings first, by the models that they alone block, then
 /// by their cases.
-std::vector<Cause> GroupByCause(const v1::Report& report);
+std::vector<Cause> GroupByCause(const v1::Report& report, bool with_only_alone);
 
 }  // namespace opgrid

@@ -1,5 +1,8 @@
 #include "report/analysis/cells.h"
 
+#include <absl/strings/str_replace.h>
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "shared/results/nodes.h"
@@ -34,6 +37,22 @@ const v1::Result* ResultOf(const v1::Column& column, const Subject& subject) {
 v1::Verdict VerdictOf(const v1::Column& column, const Subject& subject) {
   const v1::Result* result = ResultOf(column, subject);
   return result == nullptr ? v1::VERDICT_UNSPECIFIED : result->verdict();
+}
+
+std::string MarkedVerdict(const v1::Result& result) {
+  return WordFor(result.verdict()) + (IsUnchecked(result) ? ", unchecked" : "");
+}
+
+std::string WithOwnName(std::string message, const v1::Plan& plan, const std::string& case_id) {
+  static const RE2 ours(R"(\bnode_0\b)");
+  if (!RE2::PartialMatch(message, ours)) return message;
+  for (const v1::Model& model : plan.models()) {
+    const auto node = std::ranges::find(model.nodes(), case_id, &v1::Node::case_id);
+    if (node == model.nodes().end() || node->name().empty()) continue;
+    RE2::GlobalReplace(&message, ours, absl::StrReplaceAll(node->name(), {{"\\", "\\\\"}}));
+    break;
+  }
+  return message;
 }
 
 ModelsByCase FindModelsByCase(const v1::Plan& plan) {

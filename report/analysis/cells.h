@@ -32,6 +32,12 @@ const v1::Result* ResultOf(const v1::Column& column, const Subject& subject);
 /// Unset if the cell is empty.
 v1::Verdict VerdictOf(const v1::Column& column, const Subject& subject);
 
+/// The verdict's word, or "pass, unchecked" if the values were not compared.
+std::string MarkedVerdict(const v1::Result& result);
+
+/// A case's message, with the user's name for its node in place of ours.
+std::string WithOwnName(std::string message, const v1::Plan& plan, const std::string& case_id);
+
 /// By case id: the names of the models that have the case, in the plan's order.
 using ModelsByCase = std::map<std::string, std::vector<std::string>>;
 ModelsByCase FindModelsByCase(const v1::Plan& plan);

@@ -7,6 +7,7 @@
 
 #include "report/analysis/families.h"
 #include "shared/base/text.h"
+#include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -24,6 +25,10 @@ std::string DoubtResults(const v1::Result& before, const v1::Result& after) {
       good.evidence() != v1::EVIDENCE_UNSPECIFIED && good.evidence() < bad.evidence()) {
     return std::format("the {} was only {}", WordFor(good.verdict()), WordFor(good.evidence()));
   }
+  if (good.evidence() != v1::EVIDENCE_UNSPECIFIED && IsUnchecked(good) &&
+      bad.verdict() == v1::VERDICT_MISMATCH) {
+    return std::format("the values of the {} were not checked", WordFor(good.verdict()));
+  }
   if (good.packed() && IsFinding(bad.verdict())) {
     return std::format("the {} came from a pack, which may have hidden the fault",
                        WordFor(good.verdict()));
@@ -31,9 +36,29 @@ std::string DoubtResults(const v1::Result& before, const v1::Result& after) {
   return "";
 }
 
+/// Whether the results show that the toolchain did the same, though their verdicts differ.
+bool DidTheSame(const ComparedCell& before, const ComparedCell& after) {
+  if (before.result == nullptr || after.result == nullptr) return false;
+  const v1::Result& was = *before.result;
+  const v1::Result& is = *after.result;
+  if (was.has_figures() && is.has_figures() && was.figures().largest_error() > 0 &&
+      was.figures().largest_error() == is.figures().largest_error() &&
+      was.figures().cosine_similarity() == is.figures().cosine_similarity()) {
+    return true;
+  }
+  if (is.only_alone() && is.as_written().verdict() == was.verdict()) return true;
+  const bool is_newly_tested =
+      is.has_twin() || (IsUnchecked(was) && CheckedOf(is) > CheckedOf(was));
+  return is_newly_tested && before.toolchain == after.toolchain;
+}
+
+bool HaveOtherRules(const v1::Run& left, const v1::Run& right) {
+  return left.judging() != right.judging() || left.max_error() != right.max_error();
+}
+
 /// Whether a model is the same file on the same inputs, as far as the reports tell.
 bool IsSameModel(const v1::Model& left, const v1::Model& right) {
-  if (!left.trial().empty() && !right.trial().empty()) return left.trial() == right.trial();
+  if (!DataOf(left).empty() && !DataOf(right).empty()) return DataOf(left) == DataOf(right);
   return std::ranges::equal(left.nodes(), right.nodes(), {}, &v1::Node::case_id,
                             &v1::Node::case_id);
 }
@@ -117,6 +142,14 @@ void AddNotes(const v1::Report& baseline, const v1::Report& report, v1::Comparis
           std::format("{} is installed or set up differently than in the baseline", toolchain));
     }
   }
+  const size_t rejudged =
+      std::ranges::count_if(comparison.regressions(), &v1::CellChange::rejudged);
+  if (rejudged > 0) {
+    comparison.add_notes(
+        std::format("the baseline was judged by other rules, and already had the fault of {}; the "
+                    "toolchain's version is not to blame",
+                    Count(rejudged, "regression")));
+  }
   const size_t unknown = std::ranges::count_if(comparison.changed(), MayHideRegression);
   if (unknown > 0) {
     comparison.add_notes(
@@ -141,7 +174,7 @@ Transition Classify(v1::Verdict before, v1::Verdict after) {
 }
 
 void CompareCell(const Subject& subject, const ComparedCell& before, const ComparedCell& after,
-                 const std::string& caveat, v1::Comparison& comparison) {
+                 const Doubts& doubts, v1::Comparison& comparison) {
   const v1::Result& empty = v1::Result::default_instance();
   const v1::Result& old_result = before.result == nullptr ? empty : *before.result;
   const v1::Result& new_result = after.result == nullptr ? empty : *after.result;
@@ -155,9 +188,16 @@ void CompareCell(const Subject& subject, const ComparedCell& before, const Compa
   change.set_old_toolchain(before.toolchain);
   change.set_new_toolchain(after.toolchain);
   change.set_old_message(old_result.message());
-  change.set_caveat(caveat.empty() ? DoubtResults(old_result, new_result) : caveat);
-
-  if (old_result.verdict() == v1::VERDICT_PASS && !IsJudged(new_result.verdict())) {
+  change.set_caveat(doubts.caveat.empty() ? DoubtResults(old_result, new_result) : doubts.caveat);
+  if (doubts.other_rules && DidTheSame(before, after)) {
+    change.set_rejudged(true);
+    change.set_caveat("only opgrid's judging has changed, and not what the toolchain does");
+  } else if (doubts.other_rules && change.caveat().empty() && before.result != nullptr &&
+             before.toolchain == after.toolchain) {
+    change.set_caveat("opgrid's judging has changed too");
+  }
+  const bool is_excused = change.rejudged() || new_result.only_alone();
+  if (old_result.verdict() == v1::VERDICT_PASS && !IsJudged(new_result.verdict()) && !is_excused) {
     *comparison.add_unjudged() = change;
   }
   const Transition transition = Classify(old_result.verdict(), new_result.verdict());
@@ -167,7 +207,7 @@ void CompareCell(const Subject& subject, const ComparedCell& before, const Compa
 }
 
 bool MayHideRegression(const v1::CellChange& change) {
-  return !IsJudged(change.old_verdict()) && IsFinding(change.new_verdict());
+  return !change.rejudged() && !IsJudged(change.old_verdict()) && IsFinding(change.new_verdict());
 }
 
 Expected<> CheckBaseline(const v1::Run& run) {
@@ -205,7 +245,8 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
       CompareCell(
           after,
           {pairing.old_toolchain(), partner == nullptr ? nullptr : ResultOf(*partner, before)},
-          {pairing.new_toolchain(), ResultOf(column, after)}, caveat, comparison);
+          {pairing.new_toolchain(), ResultOf(column, after)},
+          {caveat, HaveOtherRules(baseline.run(), report.run())}, comparison);
     }
   }
   AddNotes(baseline, report, comparison);

@@ -21,9 +21,16 @@ struct ComparedCell {
   const v1::Result* result = nullptr;
 };
 
-/// Adds the cell to the lists that it belongs in, if any. `caveat` is the caller's own doubt.
+/// What else than the toolchain differs between two cells.
+struct Doubts {
+  std::string caveat;
+  /// They were judged by different rules or bounds.
+  bool other_rules = false;
+};
+
+/// Adds the cell to the lists that it belongs in, if any.
 void CompareCell(const Subject& subject, const ComparedCell& before, const ComparedCell& after,
-                 const std::string& caveat, v1::Comparison& comparison);
+                 const Doubts& doubts, v1::Comparison& comparison);
 
 /// For an entry of `changed`: it is a finding on a cell that the old side could not judge.
 bool MayHideRegression(const v1::CellChange& change);

@@ -1,7 +1,5 @@
 #include "report/analysis/contrast.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -32,12 +30,18 @@ std::set<std::string> ValuesOf(const Cases& cases, const Names& names) {
   return values;
 }
 
+/// Nearly every case has a shape of its own, and each model has its own producer and opset.
+bool DiffersByChance(const std::string& trait) {
+  return trait.ends_with(" shape") || trait == "producer" || trait == "opset";
+}
+
 Names ListTraits(const Cases& failing, const Cases& passing) {
   Names names;
   for (const Cases* cases : {&failing, &passing}) {
     for (const v1::Case* one : *cases) {
       for (const v1::Trait& trait : one->traits()) {
-        if (!std::ranges::contains(names, trait.name())) names.push_back(trait.name());
+        if (!DiffersByChance(trait.name()) && !std::ranges::contains(names, trait.name()))
+          names.push_back(trait.name());
       }
     }
   }
@@ -55,12 +59,8 @@ struct Separator {
   std::set<std::string> failing;
   std::set<std::string> passing;
 
-  /// Nearly every case has a shape of its own, so a shape separates without explaining.
-  auto Cost() const {
-    const auto is_shape = [](const std::string& name) { return name.ends_with(" shape"); };
-    return std::tuple(std::ranges::count_if(names, is_shape), names.size(), failing.size(),
-                      passing.size());
-  }
+  /// Many values on both sides are a list, and no rule.
+  bool IsRule() const { return failing.size() == 1 || passing.size() == 1; }
 };
 
 std::vector<Separator> FindSeparators(const Cases& failing, const Cases& passing) {
@@ -68,7 +68,8 @@ std::vector<Separator> FindSeparators(const Cases& failing, const Cases& passing
   const auto consider = [&](const Names& names) {
     Separator candidate{names, ValuesOf(failing, names), ValuesOf(passing, names)};
     const auto also_passes = [&](const auto& value) { return candidate.passing.contains(value); };
-    if (std::ranges::none_of(candidate.failing, also_passes)) separators.push_back(candidate);
+    if (candidate.IsRule() && std::ranges::none_of(candidate.failing, also_passes))
+      separators.push_back(candidate);
   };
   // A pair explains something only if every failing case has it.
   Names shared;
@@ -81,17 +82,21 @@ std::vector<Separator> FindSeparators(const Cases& failing, const Cases& passing
   return separators;
 }
 
-std::string DescribeShared(const Cases& cases) {
-  Names shared;
-  for (const v1::Trait& trait : cases.front()->traits()) {
-    // Attributes, shapes and constants say what a case is. The rest only help to tell cases apart.
-    static const RE2 detail("input .* (type|rank|constant)|outputs.*|producer");
-    const bool is_detail = RE2::FullMatch(trait.name(), detail);
-    if (!is_detail && ValuesOf(cases, {trait.name()}).size() == 1) {
-      shared.push_back(std::format("{} {}", trait.name(), trait.value()));
-    }
+/// Null if the run supports none, or several.
+const Separator* ChooseSeparator(const std::vector<Separator>& separators,
+                                 const v1::EdgeSearch& search, bool has_many_cases) {
+  const auto size = [](const Separator& each) { return each.names.size(); };
+  for (const v1::Edge& edge : search.edges()) {
+    const auto tested = std::ranges::find(separators, Names{edge.trait()}, &Separator::names);
+    if (tested != separators.end()) return &*tested;
   }
-  return Join(shared);
+  if (separators.empty() || !search.edges().empty()) return nullptr;
+  const Separator& simplest = *std::ranges::min_element(separators, {}, size);
+  if (std::ranges::count(separators, size(simplest), size) > 1) return nullptr;
+  // A search changes attributes, so one that found nothing speaks against them.
+  const bool is_attribute = !simplest.names.front().starts_with("input ") &&
+                            !simplest.names.front().starts_with("output");
+  return (is_attribute ? search.tried() == 0 : has_many_cases) ? &simplest : nullptr;
 }
 
 }  // namespace
@@ -101,18 +106,15 @@ std::string Extent(const Cases& cases) {
   return std::format("{} cases, such as {:.8}", cases.size(), cases.front()->id());
 }
 
-std::string Contrast(const Cases& failing, const Cases& passing) {
-  if (passing.empty()) {
-    std::string shared = DescribeShared(failing);
-    if (failing.size() == 1) return shared;
-    return "no configuration passes" + (shared.empty() ? "" : "; all have " + shared);
-  }
+std::string Contrast(const Cases& failing, const Cases& passing, const v1::EdgeSearch& search) {
+  if (passing.empty()) return "";
   const std::vector<Separator> separators = FindSeparators(failing, passing);
-  if (separators.empty()) return "no one or two traits set these apart from those that pass";
-  const Separator& best = *std::ranges::min_element(separators, {}, &Separator::Cost);
-  return std::format("{} {} {} (passes with {})", Join(best.names, " and "),
-                     best.names.size() == 1 ? "is" : "are", ListValues(best.failing),
-                     ListValues(best.passing));
+  const Separator* rule =
+      ChooseSeparator(separators, search, failing.size() > 1 && passing.size() > 1);
+  if (rule == nullptr) return "";
+  return std::format("{} {} {} (passes with {})", Join(rule->names, " and "),
+                     rule->names.size() == 1 ? "is" : "are", ListValues(rule->failing),
+                     ListValues(rule->passing));
 }
 
 }  // namespace opgrid

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "opgrid/v1/plan.pb.h"
+#include "opgrid/v1/result.pb.h"
 
 namespace opgrid {
 
@@ -12,8 +13,8 @@ using Cases = std::vector<const v1::Case*>;
 /// "case 1a2b3c4d", or "3 cases, such as 1a2b3c4d".
 std::string Extent(const Cases& cases);
 
-/// What the failing cases of an operator have that none of its passing cases has. It is the
-/// simplest difference, which need not be the cause. With nothing passing, what they all share.
-std::string Contrast(const Cases& failing, const Cases& passing);
+/// A rule that sets the failing cases of an operator apart from its passing ones. Empty unless the
+/// run supports one rule: a tested edge agrees with it, or no other rule fits as well.
+std::string Contrast(const Cases& failing, const Cases& passing, const v1::EdgeSearch& search);
 
 }  // namespace opgrid

@@ -38,7 +38,7 @@ v1::Comparison CompareSuccessiveVersions(const v1::Report& report) {
     for (const v1::Column* column : family.versions) {
       for (auto&& [subject, before] : std::views::zip(subjects, earlier)) {
         const ComparedCell after = {column->toolchain(), ResultOf(*column, subject)};
-        if (before.result != nullptr) CompareCell(subject, before, after, "", comparison);
+        if (before.result != nullptr) CompareCell(subject, before, after, {}, comparison);
         const bool was_judged = before.result != nullptr && IsJudged(before.result->verdict());
         if (!was_judged || IsJudged(VerdictOf(*column, subject))) before = after;
       }

@@ -15,7 +15,9 @@ constexpr size_t kMostErrorsPerToolchain = 3;
 
 bool IsUnusable(const v1::Model& model) { return !model.unusable().empty(); }
 
-bool HasJudgedCell(const v1::Column& column) {
+bool HasJudgedCell(const v1::Column& column, const v1::Run& run) {
+  if (std::ranges::contains(run.fail_on(), v1::FAIL_ON_INCONCLUSIVE) && !column.models().empty())
+    return true;
   const auto is_judged = [](const auto& cell) {
     return cell.second.verdict() != v1::VERDICT_INCONCLUSIVE;
   };
@@ -68,9 +70,26 @@ std::vector<std::string> ListGaps(const v1::Report& report) {
     gaps.push_back(std::format("the run was {} before it tested anything", WordFor(run.state())));
   }
   for (const v1::Column& column : report.columns()) {
-    if (!HasJudgedCell(column)) gaps.push_back("nothing could be judged on " + column.toolchain());
+    if (!HasJudgedCell(column, run))
+      gaps.push_back("nothing could be judged on " + column.toolchain());
   }
   return gaps;
+}
+
+bool IsFailedOn(const v1::Run& run, const v1::Result& whole) {
+  const auto is_on = [&](v1::FailOn kind) { return std::ranges::contains(run.fail_on(), kind); };
+  return (is_on(v1::FAIL_ON_FALLBACK) && whole.verdict() == v1::VERDICT_FALLBACK) ||
+         (is_on(v1::FAIL_ON_INCONCLUSIVE) && whole.verdict() == v1::VERDICT_INCONCLUSIVE) ||
+         (is_on(v1::FAIL_ON_UNCHECKED) && IsUnchecked(whole));
+}
+
+size_t CountFailedOn(const v1::Report& report) {
+  size_t count = 0;
+  for (const v1::Column& column : report.columns()) {
+    for (const auto& [name, whole] : column.models())
+      count += IsFailedOn(report.run(), whole) ? 1 : 0;
+  }
+  return count;
 }
 
 ExitStatus StatusOf(const v1::Report& report) {
@@ -82,7 +101,7 @@ ExitStatus StatusOf(const v1::Report& report) {
   if (!ListGaps(report).empty()) return ExitStatus::kIncomplete;
   const size_t failures = report.has_comparison() ? report.comparison().regressions().size()
                                                   : CountCells(report, IsFinding);
-  return failures > 0 ? ExitStatus::kFindings : ExitStatus::kClean;
+  return failures + CountFailedOn(report) > 0 ? ExitStatus::kFindings : ExitStatus::kClean;
 }
 
 bool IsComplete(const v1::Report& report) {

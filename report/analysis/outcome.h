@@ -11,7 +11,11 @@ namespace opgrid {
 /// Each reason why the report is not the whole answer, as one line.
 std::vector<std::string> ListGaps(const v1::Report& report);
 
-/// With a comparison, only its regressions count as findings.
+/// Whether --fail-on makes a failure of a whole model's result.
+bool IsFailedOn(const v1::Run& run, const v1::Result& whole);
+size_t CountFailedOn(const v1::Report& report);
+
+/// With a comparison, only its regressions count as findings. --fail-on counts with or without one.
 ExitStatus StatusOf(const v1::Report& report);
 
 /// The run finished and left no gap. It may have findings and regressions.

@@ -4,9 +4,11 @@
 #include <format>
 #include <functional>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
+#include "report/analysis/model_answers.h"
 #include "report/analysis/outcome.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
@@ -20,16 +22,26 @@ std::string DescribeExtent(const Grid& grid) {
   for (const v1::Model& model : report.plan().models()) {
     skipped += std::ranges::count_if(model.nodes(), &v1::Node::has_skipped);
   }
+  size_t on_cpu = 0;
+  size_t unchecked = 0;
+  for (const v1::Column& column : report.columns()) {
+    for (const auto* cells : {&column.cases(), &column.models()}) {
+      for (const auto& [name, result] : *cells) {
+        on_cpu += result.verdict() == v1::VERDICT_FALLBACK && !result.only_alone() ? 1 : 0;
+        unchecked += IsUnchecked(result) ? 1 : 0;
+      }
+    }
+  }
   std::vector<std::string> asides;
   const auto add = [&](size_t count, std::string_view noun, std::string_view rest) {
     if (count > 0) asides.push_back(std::format("{} {}", Count(count, noun), rest));
   };
   if (grid.HasBaseline()) add(CountCells(report, IsFinding), "finding", "in all");
   add(report.comparison().fixes_size(), "result", "fixed");
-  add(CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_FALLBACK; }),
-      "result", "on the CPU");
+  add(on_cpu, "result", "on the CPU");
   add(CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_INCONCLUSIVE; }),
       "result", "inconclusive");
+  add(unchecked, "result", "unchecked");
   add(skipped, "node", "skipped");
   return std::format("{} from {}, on {}{}{}.", Count(report.plan().cases_size(), "case"),
                      Count(report.plan().models_size(), "model"),
@@ -82,15 +94,28 @@ Headline HeadlineOf(const Grid& grid) {
   const std::string_view noun = is_compared ? "regression" : "finding";
   const std::string_view against = is_compared ? " since the baseline" : "";
   const std::string counted = std::format("{}{}", Count(failures, noun), against);
-  switch (StatusOf(report)) {
-    case ExitStatus::kClean:
-      return {"clean", std::format("No {}s{}", noun, against), DescribeExtent(grid)};
-    case ExitStatus::kFindings:
-      return {"failing", counted, DescribeExtent(grid)};
-    default:
-      return {"incomplete", failures > 0 ? "Incomplete, with " + counted : "Incomplete",
-              DescribeExtent(grid)};
+  const auto headline = [&](const char* status, const char* look, const std::string& title) {
+    return Headline{status, look, title, DescribeExtent(grid)};
+  };
+  const ExitStatus status = StatusOf(report);
+  if (status == ExitStatus::kFindings) {
+    const std::string failed_on =
+        Count(CountFailedOn(report), "result") + " that --fail-on rejects";
+    return headline("failing", "failing", failures > 0 ? counted : failed_on);
   }
+  if (status != ExitStatus::kClean) {
+    return headline("incomplete", "incomplete",
+                    failures > 0 ? "Incomplete, with " + counted : "Incomplete");
+  }
+  const std::string none = std::format("No {}s{}", noun, against);
+  std::set<const v1::Model*> unproven;
+  for (const ModelAnswer& answer : AnswerForModels(report)) {
+    if (answer.kind != ModelAnswer::Kind::kYes) unproven.insert(answer.model);
+  }
+  if (unproven.empty()) return headline("clean", "clean", none);
+  return headline(
+      "clean", "doubtful",
+      std::format("{}, but {} not shown to work", none, Count(unproven.size(), "model")));
 }
 
 std::vector<ChangeSummary> SummariseChanges(const Grid& grid) {

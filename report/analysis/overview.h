@@ -12,6 +12,8 @@ namespace opgrid {
 struct Headline {
   /// "clean", "failing" or "incomplete", as the exit status is 0, 1 or more.
   std::string status;
+  /// As `status`, but "doubtful" for a clean run in which some model was not shown to work.
+  std::string look;
   std::string title;
   /// What was tested, and what the title leaves out.
   std::string extent;

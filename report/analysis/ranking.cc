@@ -21,7 +21,8 @@ std::string ReasonOf(const v1::Result& result) {
   static const RE2 shape(R"(\[[-\d\s,x?]*\])");
   std::string message = result.verdict() == v1::VERDICT_MISMATCH ? "" : result.message();
   RE2::GlobalReplace(&message, shape, "#");
-  return std::format("{} {} {} {}", WordFor(result.verdict()), result.flaky(),
+  return std::format("{} {} {} {} {} {}", WordFor(result.verdict()), result.flaky(),
+                     result.only_alone(), WordFor(result.due_to()),
                      WordFor(result.second_opinion()), WithoutParticulars(message));
 }
 
@@ -49,7 +50,8 @@ std::vector<Blocker> RankFindings(const v1::Plan& plan, const v1::Column& column
       }
     }
     // A culprit is a fault that no case explains, so fixing the cases would not be enough.
-    if (IsFinding(whole->verdict()) && (in_the_way.empty() || whole->has_culprit())) {
+    if (IsFinding(whole->verdict()) &&
+        (in_the_way.empty() || whole->has_culprit() || whole->has_converted())) {
       in_the_way.insert(blockers.size());
       blockers.push_back({.result = whole});
     }

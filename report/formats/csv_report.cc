@@ -48,7 +48,9 @@ constexpr auto kCsvColumns = std::to_array<std::string_view>({"run",
                                                               "edge",
                                                               "message",
                                                               "configuration",
-                                                              "nodes"});
+                                                              "nodes",
+                                                              "checked",
+                                                              "due_to"});
 
 /// Fields by their columns' names, ready to be written.
 using CsvRecord = std::map<std::string, std::string>;
@@ -87,6 +89,8 @@ class CsvWriter {
 void SetResult(CsvRecord& record, const v1::Result& result) {
   record["stage"] = WordFor(result.stage());
   record["evidence"] = WordFor(result.evidence());
+  record["checked"] = WordFor(CheckedOf(result));
+  record["due_to"] = WordFor(result.due_to());
   record["via"] = WordFor(result.via());
   record["board"] = CsvField(result.board());
   record["simulator"] = WordFor(result.simulator().verdict());

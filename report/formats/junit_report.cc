@@ -120,7 +120,13 @@ JunitTest CellTest(const Grid& grid, const Grid::Row& row, const v1::Column& col
       .seconds = result.seconds(),
       .outcome = OutcomeOf(result.verdict(), change, grid.HasBaseline()),
       .type = VerdictWord(found)};
-  if (result.verdict() == v1::VERDICT_PASS && change == nullptr) return test;
+  if (IsUnchecked(result)) test.type = MarkedVerdict(result);
+  if (subject.is_model && IsFailedOn(grid.report.run(), result)) {
+    test.outcome = "failure";
+  } else if (test.outcome.empty() && subject.is_model && IsUnchecked(result)) {
+    test.outcome = "skipped";
+  }
+  if (test.type == "pass" && change == nullptr && result.warnings().empty()) return test;
 
   test.message = test.type + DescribeBaseline(change, result.verdict(), grid.HasBaseline());
   if (!result.message().empty()) test.message += ": " + result.message();
@@ -129,6 +135,8 @@ JunitTest CellTest(const Grid& grid, const Grid::Row& row, const v1::Column& col
     if (!text.empty()) test.details += std::format("\n{}: {}", label, text);
   };
   if (change != nullptr) add("caveat", change->change->caveat());
+  add("due to", WordFor(result.due_to()));
+  for (const std::string& warning : result.warnings()) add("warning", warning);
   add("board", result.board());
   add("simulator", WordFor(result.simulator().verdict()));
   add("culprit", Join(result.culprit().ops()));

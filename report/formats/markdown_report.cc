@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "report/analysis/history.h"
+#include "report/analysis/model_answers.h"
 #include "report/analysis/outcome.h"
 #include "report/analysis/overview.h"
 #include "report/analysis/ranking.h"
@@ -126,22 +127,22 @@ std::string RankingTable(const Grid& grid) {
       {"What", "On", "Verdict", "Would unblock", "Message"}, rows);
 }
 
-/// Each model that does not work on a family's newest version.
+/// On each family's newest version.
 std::string ModelTable(const Grid& grid) {
+  const std::map<std::string_view, std::string_view> symbols = {
+      {"yes", "✅"}, {"unchecked", "⚠️"}, {"no", "❌"}, {"unknown", "❔"}};
   Lines rows;
-  for (const Grid::Row& row : grid.rows) {
-    if (!row.subject.is_model || row.IsUnusable()) continue;
-    for (const Family& family : grid.families) {
-      const v1::Column& column = *family.versions.back();
-      if (Works(VerdictOf(column, row.subject))) continue;
-      const std::string newest = HistoryOf(family, row.subject).newest_working;
-      rows.push_back(TableRow({Quote(row.subject.key), Quote(column.toolchain()),
-                               VerdictWord(ResultOf(column, row.subject)),
-                               newest.empty() ? "none" : Quote(newest)}));
-    }
+  for (const ModelAnswer& answer : AnswerOnNewest(grid.report)) {
+    const auto family =
+        std::ranges::find(grid.families, FamilyName(answer.column->toolchain()), &Family::name);
+    const std::string newest = HistoryOf(*family, Subject::Of(*answer.model)).newest_working;
+    rows.push_back(
+        TableRow({Quote(answer.model->name()), Quote(answer.column->toolchain()),
+                  std::format("{} {}", symbols.at(answer.Word()), answer.Word()), answer.Detail(),
+                  answer.Error(), answer.OnCpu(), newest.empty() ? "none" : Quote(newest)}));
   }
-  return MarkdownTable("Models not seen to work", {"Model", "On", "Verdict", "Newest working"},
-                       rows);
+  return MarkdownTable(
+      "Models", {"Model", "On", "Works", "Verdict", "Error", "On the CPU", "Newest working"}, rows);
 }
 
 std::string CoverageTable(const Grid& grid) {
@@ -151,13 +152,14 @@ std::string CoverageTable(const Grid& grid) {
     size_t passing = 0;
     size_t working = 0;
     for (const Grid::Row& row : grid.rows) {
-      const v1::Verdict verdict = VerdictOf(*column, row.subject);
+      const v1::Result* result = ResultOf(*column, row.subject);
+      const bool works = result != nullptr && IsShownToWork(*result);
       if (row.subject.is_model) {
-        working += Works(verdict) ? 1 : 0;
-      } else if (verdict == v1::VERDICT_PASS) {
+        working += works ? 1 : 0;
+      } else if (works && result->verdict() == v1::VERDICT_PASS) {
         ++passing;
       } else {
-        ++others[VerdictWord(ResultOf(*column, row.subject))];
+        ++others[result != nullptr && IsUnchecked(*result) ? "unchecked" : VerdictWord(result)];
       }
     }
     const auto counted = [](const auto& other) {
@@ -183,23 +185,23 @@ std::string DescribeRun(const v1::Report& report) {
 
 std::string RenderMarkdown(const Grid& grid) {
   const std::map<std::string, std::string> symbols = {
-      {"clean", "✅"}, {"failing", "❌"}, {"incomplete", "⚠️"}};
+      {"clean", "✅"}, {"failing", "❌"}, {"incomplete", "⚠️"}, {"doubtful", "⚠️"}};
   const v1::Report& report = grid.report;
   const Headline headline = HeadlineOf(grid);
   const auto sentences = [](const auto& texts) {
     return Lines(std::from_range, std::views::transform(texts, Sentence));
   };
-  std::string text = std::format("## {} opgrid: {}\n\n{}\n\n", symbols.at(headline.status),
+  std::string text = std::format("## {} opgrid: {}\n\n{}\n\n", symbols.at(headline.look),
                                  headline.title, headline.extent);
   text += Bullets("What is missing", sentences(ListGaps(report)));
-  text += AdviceList(report);
+  text += ModelTable(grid) + AdviceList(report);
   if (const std::vector<ChangeSummary> news = SummariseChanges(grid); !news.empty()) {
     const auto& [title, regressions, fixes] = news.front();
     text += ChangeTable(title + ": what broke", regressions, report.plan());
     text += ChangeTable(title + ": what was fixed", fixes, report.plan());
   }
   text += Bullets("Notes", sentences(report.comparison().notes()));
-  return text + RankingTable(grid) + ModelTable(grid) + CoverageTable(grid) + DescribeRun(report);
+  return text + RankingTable(grid) + CoverageTable(grid) + DescribeRun(report);
 }
 
 }  // namespace opgrid

@@ -31,6 +31,7 @@ nlohmann::ordered_json ChangesJson(
     entry["old_toolchain"] = TextOrNull(change.old_toolchain());
     entry["new_toolchain"] = change.new_toolchain();
     SetUnlessEmpty(entry, "caveat", change.caveat());
+    if (change.rejudged()) entry["rejudged"] = true;
   }
   return list;
 }

@@ -14,6 +14,7 @@
 #include "report/json/json_fields.h"
 #include "report/json/manifest.h"
 #include "report/json/result_json.h"
+#include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -30,7 +31,7 @@ Json HistoryJson(const History& history) {
 }
 
 void AddResults(Json& entry, const Grid::Row& row, const Grid& grid) {
-  if (row.model != nullptr) SetUnlessEmpty(entry, "data", row.model->trial());
+  if (row.model != nullptr) SetUnlessEmpty(entry, "data", DataOf(*row.model));
   entry["results"] = Json::object();
   for (const v1::Column& column : grid.report.columns()) {
     const v1::Result* result = ResultOf(column, row.subject);
@@ -71,6 +72,10 @@ Json RunJson(const Grid& grid) {
   SetUnlessEmpty(json, "failure", run.failure());
   SetUnlessEmpty(json, "suite", run.suite());
 
+  if (run.judging() > 0) json["judging"] = run.judging();
+  if (run.max_error() > 0) json["max_error"] = run.max_error();
+  for (const int kind : run.fail_on())
+    json["fail_on"].push_back(WordFor(static_cast<v1::FailOn>(kind)));
   json["toolchains"] = Json::array();
   for (const v1::ToolchainProgress& toolchain : run.toolchains()) {
     json["toolchains"].push_back({{"id", toolchain.toolchain()},

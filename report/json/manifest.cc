@@ -31,6 +31,8 @@ Json ModelJson(const v1::Model& model) {
   SetUnlessEmpty(json, "unusable", model.unusable());
   SetUnlessEmpty(json, "defect", model.defect());
   SetUnlessEmpty(json, "second_opinion_fault", model.second_opinion_fault());
+  if (!model.generated_inputs().empty())
+    json["generated_inputs"] = ListJson(model.generated_inputs());
   json["notes"] = ListJson(model.notes());
   Json& nodes = json["nodes"] = Json::array();
   for (const v1::Node& node : model.nodes()) nodes.push_back(NodeJson(node));

@@ -45,6 +45,16 @@ std::string TextOf(const json& object, const char* key) {
   return field.is_string() ? field.get<std::string>() : "";
 }
 
+double NumberOf(const json& object, const char* key) {
+  const json& field = Field(object, key);
+  return field.is_number() ? field.get<double>() : 0;
+}
+
+template <typename Enum>
+Enum EnumOf(const json& object, const char* key) {
+  return FromWord<Enum>(TextOf(object, key)).value_or(Enum());
+}
+
 Expected<std::string> RequiredText(const json& object, const char* key, std::string_view owner) {
   std::string text = TextOf(object, key);
   if (text.empty()) return Invalid("{} has no '{}'", owner, key);
@@ -56,9 +66,15 @@ Expected<v1::Result> ReadResult(const json& entry) {
   const auto verdict = FromWord<v1::Verdict>(word);
   if (!verdict) return Invalid("'{}' is not a verdict", Shorten(word, 40));
   v1::Result result = MakeResult(*verdict, TextOf(entry, "message"));
-  result.set_evidence(
-      FromWord<v1::Evidence>(TextOf(entry, "evidence")).value_or(v1::EVIDENCE_UNSPECIFIED));
-  result.set_via(FromWord<v1::Via>(TextOf(entry, "via")).value_or(v1::VIA_UNSPECIFIED));
+  result.set_stage(EnumOf<v1::Stage>(entry, "stage"));
+  result.set_evidence(EnumOf<v1::Evidence>(entry, "evidence"));
+  result.set_via(EnumOf<v1::Via>(entry, "via"));
+  result.set_checked(EnumOf<v1::Checked>(entry, "checked"));
+  if (const json& figures = Field(entry, "figures"); figures.is_object()) {
+    result.mutable_figures()->set_largest_error(NumberOf(figures, "largest_error"));
+    result.mutable_figures()->set_cosine_similarity(NumberOf(figures, "cosine_similarity"));
+  }
+  result.set_only_alone(Field(entry, "only_alone") == true);
   result.set_packed(Field(entry, "packed") == true);
   result.set_flaky(Field(entry, "flaky") == true);
   result.set_transient(Field(entry, "transient") == true);
@@ -110,7 +126,7 @@ Expected<> ReadModel(const json& entry, v1::Report& report) {
   v1::Model& model = *report.mutable_plan()->add_models();
   model.set_name(TRY(RequiredText(entry, "name", "a model")));
   model.set_unusable(TextOf(entry, "unusable"));
-  model.set_trial(TextOf(entry, "data"));
+  model.set_data(TextOf(entry, "data"));
   for (const json& written : Field(entry, "nodes")) {
     v1::Node& node = *model.add_nodes();
     node.set_name(TextOf(written, "name"));
@@ -151,6 +167,8 @@ Expected<v1::Report> ParseReport(std::string_view bytes) {
   v1::Run& run = *report.mutable_run();
   run.set_id(TextOf(document, "run"));
   run.set_suite(TextOf(document, "suite"));
+  run.set_judging(static_cast<uint32_t>(std::clamp(NumberOf(document, "judging"), 0.0, 1e6)));
+  run.set_max_error(NumberOf(document, "max_error"));
   run.set_failure(TextOf(document, "failure"));
   run.set_state(FromWord<v1::RunState>(TextOf(document, "state")).value_or(v1::RUN_STATE_FINISHED));
   for (const json& entry : document["toolchains"]) TRY(ReadToolchainId(entry, report));

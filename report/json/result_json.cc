@@ -55,6 +55,14 @@ Json ProfileJson(const v1::ErrorProfile& profile) {
           {"worst", std::move(worst)}};
 }
 
+Json WrongPartJson(const v1::WrongPart& part) {
+  return {{"output", part.output()},
+          {"begin", ListJson(part.begin())},
+          {"end", ListJson(part.end())},
+          {"damage", WordOrNull(part.damage())},
+          {"error", NumberJson(part.error())}};
+}
+
 Json CulpritJson(const v1::Culprit& culprit, const ResultEditor& edit) {
   Json json = {{"ops", ListJson(culprit.ops())},
                {"nodes", ListJson(culprit.nodes())},
@@ -86,12 +94,18 @@ Json ResultJson(const v1::Result& result, const ResultEditor& edit) {
                {"stage", WordOrNull(result.stage())},
                {"evidence", WordOrNull(result.evidence())},
                {"via", WordOrNull(result.via())},
+               {"checked", WordFor(CheckedOf(result))},
                {"message", result.message()},
                {"cached", result.cached()},
                {"flaky", result.flaky()},
                {"seconds", result.seconds()}};
   if (result.packed()) json["packed"] = true;
   if (result.transient()) json["transient"] = true;
+  if (result.only_alone()) json["only_alone"] = true;
+  SetUnlessEmpty(json, "due_to", WordFor(result.due_to()));
+  SetUnlessEmpty(json, "twin", result.twin().node());
+  if (!result.warnings().empty()) json["warnings"] = ListJson(result.warnings());
+  if (result.has_wrong_part()) json["wrong_part"] = WrongPartJson(result.wrong_part());
   SetUnlessEmpty(json, "board", result.board());
   if (result.has_figures()) json["figures"] = FiguresJson(result.figures());
   for (const auto& [name, number] : std::map(result.measures().begin(), result.measures().end())) {
@@ -108,6 +122,7 @@ Json ResultJson(const v1::Result& result, const ResultEditor& edit) {
   SetUnlessEmpty(json, "reduction_note", result.reduction_note());
   if (result.has_edge_search()) json["edge_search"] = EdgeSearchJson(result.edge_search());
   if (result.has_as_written()) json["as_written"] = ResultJson(result.as_written(), edit);
+  if (result.has_converted()) json["converted"] = ResultJson(result.converted(), edit);
   if (result.has_simulator()) json["simulator"] = ResultJson(result.simulator(), edit);
   if (edit) edit(result, json);
   return json;

@@ -1,4 +1,4 @@
-// What a reader came for: whether to upgrade, what broke and what was fixed.
+// What a reader came for: whether each model works, whether to upgrade, what broke and what was fixed.
 
 const ADVICE = {
   yes: { symbol: "✓", tone: "good" },
@@ -6,6 +6,35 @@ const ADVICE = {
   no: { symbol: "✕", tone: "bad" },
   unknown: { symbol: "?", tone: "doubtful" },
 };
+
+const WORKS = { yes: ADVICE.yes, unchecked: ADVICE.with_care, no: ADVICE.no, unknown: ADVICE.unknown };
+
+/** They come worst first. The Models tab has all of them. */
+function renderModelAnswers() {
+  const shown = report.answers.slice(0, report.news.length > 0 ? 4 : 8);
+  const rest = report.answers.length - shown.length;
+  const row = ({ model, column, works: word, detail, error, on_cpu: onCpu, next }) => [
+    cellLink(models[model], column, models[model].name),
+    toolchains[column].id,
+    mark(WORKS[word], word),
+    detail,
+    error,
+    onCpu,
+    html("code", {}, next),
+  ];
+  const titles = ["Model", "Toolchain", "Works", "Verdict", "Error", "On the CPU", "Next"];
+  const showAll = () => choose({ view: "models" });
+  return (
+    shown.length > 0 &&
+    html(
+      "section",
+      { class: "card models", "aria-label": "Whether each model works" },
+      table(titles, shown.map(row)),
+      rest > 0 &&
+        html("button", { type: "button", class: "more", click: showAll }, `${formatCount(rest)} more under Models`),
+    )
+  );
+}
 
 function renderAdvice() {
   const line = ({ from, to, answer, text }) => [
@@ -28,13 +57,13 @@ const modelLinks = (indices, column) =>
     inline: true,
   });
 
-function renderStory(story) {
-  const first = subjects[story.subject];
+function renderChangeGroup(group) {
+  const first = subjects[group.subject];
   const title = isModel(first)
-    ? html("span", { class: "subject" }, count(story.cells, "whole model"))
+    ? html("span", { class: "subject" }, count(group.cells, "whole model"))
     : [
-        cellLink(first, story.column, first.op, { class: "subject" }),
-        faint(` ${count(story.cells, "case")}`),
+        cellLink(first, group.column, first.op, { class: "subject" }),
+        faint(` ${count(group.cells, "case")}`),
       ];
   return [
     html(
@@ -42,24 +71,24 @@ function renderStory(story) {
       {},
       title,
       faint(" · "),
-      story.old ? verdictMark(story.old) : "new",
+      group.old ? verdictMark(group.old) : "new",
       " → ",
-      verdictMark(story.new),
+      verdictMark(group.new),
       faint(" on "),
-      toolchains[story.column].id,
+      toolchains[group.column].id,
     ),
-    html("p", {}, !isModel(first) && faint("in "), modelLinks(story.models, story.column)),
-    story.caveat && html("p", { class: "faint" }, `But ${story.caveat}.`),
+    html("p", {}, !isModel(first) && faint("in "), modelLinks(group.models, group.column)),
+    group.caveat && html("p", { class: "faint" }, `But ${group.caveat}.`),
   ];
 }
 
 function renderNews({ title, regressions, fixes }, index) {
-  const card = (kind, heading, stories) =>
+  const card = (kind, heading, groups) =>
     html(
       "section",
       { class: `card ${kind}` },
       html("h3", {}, mark(CHANGES[kind], heading)),
-      stories.length > 0 ? foldedList(stories, 4, renderStory) : faint("Nothing"),
+      groups.length > 0 ? foldedList(groups, 4, renderChangeGroup) : faint("Nothing"),
     );
   return html(
     "details",
@@ -82,7 +111,7 @@ function renderAnswer() {
       { class: "faint" },
       foldedList(report.notes, 3, (note) => `Note: ${note}`),
     );
-  fill(byId("answer"), renderAdvice(), report.news.map(renderNews), notes);
+  fill(byId("answer"), renderModelAnswers(), renderAdvice(), report.news.map(renderNews), notes);
   fill(
     byId("omissions"),
     report.omissions.map((omission) => html("li", {}, omission)),

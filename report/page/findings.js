@@ -33,7 +33,7 @@ function renderFinding(finding, column) {
       line("culprit ", result.culprit?.ops.join(" → ")),
       line("unblocks ", unblocks.length > 0 && modelLinks(unblocks, column)),
       line("one of several faults in ", others.length > 0 && modelLinks(others, column)),
-      html("code", {}, result.message),
+      html("code", {}, withOwnName(result.message, first)),
     ),
   );
 }

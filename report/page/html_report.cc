@@ -62,7 +62,7 @@ std::string RenderHtml(const Grid& grid, std::string_view server, const LogSourc
   return absl::StrReplaceAll(kPageMarkup,
                              {{"{{run}}", EscapeMarkup(grid.report.run().id())},
                               {"{{byline}}", EscapeMarkup(Byline(grid.report.run()))},
-                              {"{{status}}", headline.status},
+                              {"{{status}}", headline.look},
                               {"{{headline}}", headline.title},
                               {"{{extent}}", headline.extent},
                               {"{{gaps}}", gaps},

@@ -15,6 +15,7 @@
 #include "report/analysis/ranking.h"
 #include "report/formats/cell_command.h"
 #include "report/formats/escaping.h"
+#include "report/formats/next_command.h"
 #include "report/json/json_fields.h"
 #include "report/json/json_report.h"
 #include "report/page/page_results.h"
@@ -66,6 +67,7 @@ class PageWriter {
       return Json{{"start", parts.start}, {"flags", parts.flags}};
     };
     Json data = {{"has_baseline", report.has_comparison()},
+                 {"answers", Answers(server)},
                  {"advice", AdviceJson(report)},
                  {"notes", ListJson(report.comparison().notes())},
                  {"repro_command", command(CellCommand::Repro(report.run().id(), server))},
@@ -99,6 +101,21 @@ class PageWriter {
                     std::views::transform([&](auto& name) { return model_indices_.at(name); }));
   }
 
+  Json Answers(std::string_view server) const {
+    const CommandHints hints = {.server = std::string(server)};
+    Json list = Json::array();
+    for (const ModelAnswer& answer : AnswerForModels(grid_.report)) {
+      list.push_back({{"model", model_indices_.at(answer.model->name())},
+                      {"column", column_indices_.at(answer.column->toolchain())},
+                      {"works", answer.Word()},
+                      {"detail", answer.Detail()},
+                      {"error", answer.Error()},
+                      {"on_cpu", answer.OnCpu()},
+                      {"next", NextCommand(answer, grid_.report.run().id(), hints)}});
+    }
+    return list;
+  }
+
   Json ChangeGroups(const std::vector<ChangeGroup>& groups) const {
     Json list = Json::array();
     for (const ChangeGroup& group : groups) {
@@ -130,7 +147,8 @@ class PageWriter {
       if (blocker.cases.empty()) {
         finding["subjects"].push_back(IndexOf({.key = blocker.blocks.front(), .is_model = true}));
       } else {
-        finding["when"] = Contrast(blocker.cases, passing_by_op[blocker.cases.front()->op()]);
+        finding["when"] = Contrast(blocker.cases, passing_by_op[blocker.cases.front()->op()],
+                                   blocker.result->edge_search());
       }
       findings.push_back(std::move(finding));
     }

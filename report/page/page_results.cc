@@ -37,6 +37,7 @@ std::vector<const v1::Result*> SortByInterest(const Grid& grid) {
                                  IsFinding(result->verdict())};
       cells.emplace_back(interest, result);
       if (result->has_as_written()) cells.emplace_back(interest, &result->as_written());
+      if (result->has_converted()) cells.emplace_back(interest, &result->converted());
       if (result->has_simulator()) cells.emplace_back(interest, &result->simulator());
     }
   }
@@ -111,6 +112,7 @@ void PageResults::HoldLogs(const std::vector<std::string>& digests, const LogSou
 
 v1::Result PageResults::Trim(const v1::Result& result) const {
   v1::Result trimmed = result;
+  trimmed.set_checked(CheckedOf(result));
   trimmed.clear_seconds();
   trimmed.clear_outputs();
   if (result.verdict() == v1::VERDICT_PASS) trimmed.clear_figures();
@@ -119,6 +121,7 @@ v1::Result PageResults::Trim(const v1::Result& result) const {
   if (result.has_profile() && !plotted_.contains(&result)) trimmed.mutable_profile()->clear_step();
   if (result.has_culprit()) trimmed.mutable_culprit()->clear_result();
   if (result.has_as_written()) *trimmed.mutable_as_written() = Trim(result.as_written());
+  if (result.has_converted()) *trimmed.mutable_converted() = Trim(result.converted());
   if (result.has_simulator()) *trimmed.mutable_simulator() = Trim(result.simulator());
   return trimmed;
 }

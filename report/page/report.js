@@ -18,6 +18,10 @@ const changeOf = (subject, column) => subject.changes?.find((change) => change.c
 const modelsOf = (subject) =>
   isModel(subject) ? [subject] : [...new Set(subject.uses.map(([model]) => models[model]))];
 
+/** A tool knows a case's node by opgrid's name for it. */
+const withOwnName = (message, { uses }) =>
+  uses?.length > 0 ? message.replaceAll(/\bnode_0\b/g, () => uses[0][1]) : message;
+
 const severities = report.results.map((result) => VERDICT_ORDER.indexOf(result.verdict));
 
 /** Lower comes first: changes since the baseline, then between versions, then the worst verdict. */

@@ -13,7 +13,11 @@ function describeCircumstances(result) {
     result.stage && `stage ${result.stage}`,
     result.evidence?.replace("_", " "),
     result.board && `board ${result.board}`,
-    result.as_written && `via its ${result.via} form`,
+    isUnchecked(result) && `checked: ${result.checked}`,
+    result.due_to && `due to ${result.due_to}`,
+    result.only_alone && `${result.as_written?.verdict ?? result.verdict} alone, but not in its model`,
+    result.twin && `on the data of ${result.twin}`,
+    result.as_written && result.via !== "alone" && `via its ${result.via} form`,
     result.packed && "in a pack",
     result.flaky && "flaky",
     result.second_opinion && `second opinion: ${result.second_opinion}`,
@@ -37,22 +41,27 @@ function renderError(result) {
   );
 }
 
+function describeCulprit({ culprit, due_to: dueTo }) {
+  if (dueTo) return "The precision is lost here.";
+  return culprit.minimal
+    ? "These nodes fail on their own, and none of them can go."
+    : "These nodes fail on their own. Fewer may be enough.";
+}
+
 function renderCulprit(result, column) {
   const { culprit } = result;
-  const twin = cases.find((one) => one.id === result.same_as_case);
+  const alike = cases.find((one) => one.id === result.same_as_case);
   return section(
     "Culprit",
-    twin &&
+    alike &&
       paragraph(
         "It fails as its case ",
-        cellLink(twin, column, `${twin.op} ${shortId(twin)}`),
+        cellLink(alike, column, `${alike.op} ${shortId(alike)}`),
         " does.",
       ),
     culprit && [
       paragraph(
-        culprit.minimal
-          ? "These nodes fail on their own, and none of them can go."
-          : "These nodes fail on their own. Fewer may be enough.",
+        describeCulprit(result),
         culprit.needs_dynamic_shapes && " The fault needs dynamic input shapes.",
         culprit.needs_folded_nodes && " The fault needs nodes that could be folded into constants.",
       ),
@@ -123,9 +132,10 @@ const renderAside = (title, result, subject, column) =>
     html(
       "div",
       { class: "aside" },
-      paragraph(verdictMark(result.verdict), " ", faint(describeCircumstances(result))),
+      paragraph(resultMark(result), " ", faint(describeCircumstances(result))),
       block(result.message),
       renderError(result),
+      renderPlacement(result),
       section("Its log", renderLog(result, subject, column)),
     ),
   );

@@ -54,12 +54,26 @@ function groupAlike(items, keyOf, rank) {
   return [...Map.groupBy(items, keyOf).values()].sort(([a], [b]) => rank(a) - rank(b));
 }
 
+const answersByModel = Map.groupBy(report.answers, (answer) => models[answer.model]);
+
+/** Its error, and how much of it is on the CPU. Nothing for a case. */
+function describeModel(subject, column) {
+  const answer = answersByModel.get(subject)?.find((one) => one.column === column);
+  if (!answer) return [];
+  const { verdict, on_cpu: onCpu } = resultOf(subject, column);
+  return [
+    verdict === "fallback" && answer.works === "unchecked" && "unchecked",
+    answer.error && `error ${answer.error}`,
+    onCpu && `${formatCount(onCpu.length)} on CPU`,
+  ].filter(Boolean);
+}
+
 /** The worst verdict, and below it what changed or else the other verdicts. */
 function summariseCell(row, column) {
   const verdicts = groupAlike(
-    row.subjects.map((subject) => verdictOf(subject, column)),
+    row.subjects.map((subject) => lookOf(resultOf(subject, column))),
     (verdict) => verdict,
-    (verdict) => VERDICT_ORDER.indexOf(verdict),
+    (verdict) => LOOK_ORDER.indexOf(verdict),
   );
   const changes = groupAlike(
     row.subjects.map((subject) => changeOf(subject, column)).filter(Boolean),
@@ -72,11 +86,11 @@ function summariseCell(row, column) {
   const changeTexts = changes.map((group) =>
     counted(group, changeWord(group[0]), row.subjects.length === 1),
   );
-  const worst = VERDICTS[verdicts[0][0]];
+  const worst = LOOKS[verdicts[0][0]];
   const below =
     changes.length > 0
       ? changes.map(([change], at) => mark(CHANGES[change.kind], changeTexts[at]))
-      : verdictTexts.slice(1).join(", ");
+      : [...verdictTexts.slice(1), ...describeModel(row.subjects[0], column)].join(", ");
   return {
     tone: worst.tone,
     text: [...verdictTexts, ...changeTexts].join(", "),

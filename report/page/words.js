@@ -11,7 +11,7 @@ const VERDICTS = {
   unusable: { symbol: "!", tone: "doubtful", meaning: "The model could not be tested" },
   inconclusive: { symbol: "?", tone: "neutral", meaning: "It cannot be judged" },
   fallback: { symbol: "↓", tone: "doubtful", meaning: "It works, but on the CPU" },
-  pass: { symbol: "✓", tone: "good", meaning: "Accepted and, where outputs exist, right" },
+  pass: { symbol: "✓", tone: "good", meaning: "Accepted, and its values are right" },
 };
 const VERDICT_ORDER = Object.keys(VERDICTS);
 const isFinding = (verdict) => VERDICTS[verdict].tone === "bad";
@@ -30,6 +30,21 @@ const mark = ({ symbol, tone, meaning }, text) =>
   html("span", { class: `mark ${tone}`, title: meaning, "data-symbol": symbol }, text);
 
 const verdictMark = (verdict) => mark(VERDICTS[verdict], verdict);
+
+const works = (verdict) => verdict === "pass" || verdict === "fallback";
+/** What a cell shows. Only compared values are green, and a fault that no model has is no fault. */
+const LOOKS = {
+  ...VERDICTS,
+  unchecked: { symbol: "?", tone: "doubtful", meaning: "Accepted, but its values were not compared" },
+  "only alone": { symbol: "✓", tone: "neutral", meaning: "It works in its model" },
+};
+const LOOK_ORDER = [...VERDICT_ORDER.slice(0, -1), "unchecked", "only alone", "pass"];
+const isUnchecked = (result) => works(result.verdict) && result.checked !== "values";
+function lookOf(result) {
+  if (result.only_alone) return "only alone";
+  return result.verdict === "pass" && isUnchecked(result) ? "unchecked" : result.verdict;
+}
+const resultMark = (result) => mark(LOOKS[lookOf(result)], lookOf(result));
 
 const countFormat = new Intl.NumberFormat("en");
 const formatCount = (number) => countFormat.format(number);

@@ -1,1 +1,1 @@
-opgrid_library(LINKS report_analysis shared_terminal)
+opgrid_library(LINKS report_formats shared_terminal)

@@ -12,6 +12,7 @@
 #include "report/analysis/advice.h"
 #include "report/analysis/cells.h"
 #include "report/analysis/contrast.h"
+#include "report/analysis/families.h"
 #include "report/analysis/history.h"
 #include "report/analysis/ranking.h"
 #include "shared/base/text.h"
@@ -53,14 +54,19 @@ struct Split {
         const std::string& toolchain) {
     for (const v1::CellChange& change : changes) {
       if (change.new_toolchain() != toolchain) continue;
-      (change.has_model() ? models : cases).push_back(&change);
+      if (change.rejudged()) {
+        rejudged.push_back(&change);
+      } else {
+        (change.has_model() ? models : cases).push_back(&change);
+      }
     }
   }
 
-  size_t size() const { return cases.size() + models.size(); }
+  size_t size() const { return cases.size() + models.size() + rejudged.size(); }
 
   Changes cases;
   Changes models;
+  Changes rejudged;
 };
 
 /// "Conv (3)", or "Conv (3, pass → crash)".
@@ -108,8 +114,11 @@ class Changelog {
     }
     if (shown < notes) ending += std::format("… and {}\n", Count(notes - shown, "more note"));
     for (const Advice& advice : AdviseOnUpgrades(report_)) {
-      ending += layout_.Line(
-          "", std::format("Upgrade from {} to {}: {}", advice.from, advice.to, advice.text), 4);
+      const bool is_upgrade = FamilyName(advice.from) == FamilyName(advice.to);
+      ending += layout_.Line("",
+                             std::format("{} from {} to {}: {}", is_upgrade ? "Upgrade" : "Move",
+                                         advice.from, advice.to, advice.text),
+                             4);
     }
     if (!ending.empty()) sections.push_back(ending);
     return Join(sections, "\n");
@@ -138,7 +147,14 @@ class Changelog {
                          ListWholeModels(fixed.models, layout_.everything), 2);
     std::vector<std::string> others = ListOperators(changed.cases, true);
     others.append_range(ListWholeModels(changed.models, true));
-    return text + layout_.List("  changed  ", others);
+    std::vector<std::string> rejudged;
+    for (const Split* split : {&broken, &fixed, &changed}) {
+      for (const v1::CellChange* change : split->rejudged) {
+        rejudged.push_back(std::format(
+            "{} ({})", change->has_model() ? change->model() : change->op(), Arrow(*change)));
+      }
+    }
+    return text + layout_.List("  changed  ", others) + layout_.List("  rejudged ", rejudged, 3);
   }
 
   std::string Heading(const v1::Pairing& pairing) const {
@@ -218,13 +234,13 @@ class Changelog {
     const auto detail = [&](std::string_view label, std::string_view text) {
       return layout_.Line(std::format("{}{} ", kIndent, label), text);
     };
-    const bool has_traits = !failing.front()->traits().empty();
+    const v1::Result& result = *ResultOf(column, Subject::Of(first));
     return layout_.Line("  broke    ",
                         std::format("{}: {} ({})", first.op(), Arrow(first), Extent(failing)), 2) +
            detail("but", first.caveat()) +
-           detail("when", has_traits ? Contrast(failing, passing) : "") +
+           detail("when", Contrast(failing, passing, result.edge_search())) +
            layout_.List(std::format("{}in ", kIndent), Touched(group)) +
-           detail("says", ResultOf(column, Subject::Of(first))->message());
+           detail("says", WithOwnName(result.message(), report_.plan(), first.case_id()));
   }
 
   const v1::Report& report_;

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "report/analysis/cells.h"
 #include "report/analysis/contrast.h"
+#include "report/summary/answer_table.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/terminal/table.h"
@@ -21,19 +23,44 @@ std::string Label(v1::Verdict verdict) {
   return verdict == v1::VERDICT_UNSPECIFIED ? "pending" : WordFor(verdict);
 }
 
+bool NeedsNoRow(const Cases& cases, const v1::Report& report) {
+  return std::ranges::all_of(report.columns(), [&](const v1::Column& column) {
+    return std::ranges::all_of(cases, [&](const v1::Case* one) {
+      const v1::Result* result = ResultOf(column, Subject::Of(*one));
+      return result != nullptr && (result->verdict() == v1::VERDICT_PASS || result->only_alone());
+    });
+  });
+}
+
 /// "pass", or the other verdicts with their counts, worst first.
 Table::Cell Summarise(const Cases& cases, const v1::Column& column) {
   const auto worse = [](v1::Verdict left, v1::Verdict right) {
     return Severity(left) > Severity(right);
   };
   std::map<v1::Verdict, size_t, decltype(worse)> counts;
-  for (const v1::Case* one : cases) ++counts[VerdictOf(column, Subject::Of(*one))];
+  size_t unchecked = 0;
+  size_t only_alone = 0;
+  for (const v1::Case* one : cases) {
+    const v1::Result* result = ResultOf(column, Subject::Of(*one));
+    if (result != nullptr && result->only_alone()) {
+      ++only_alone;
+      continue;
+    }
+    ++counts[VerdictOf(column, Subject::Of(*one))];
+    if (result != nullptr && IsUnchecked(*result)) ++unchecked;
+  }
   counts.erase(v1::VERDICT_PASS);
-  if (counts.empty()) return {"pass", Tone::kGood};
   const auto counted = [](const auto& count) {
     return std::format("{} {}", count.second, Label(count.first));
   };
-  return {Join(std::views::transform(counts, counted)), ToneOf(counts.begin()->first)};
+  Table::Cell cell = {only_alone > 0 ? "works in its model" : "pass",
+                      unchecked > 0 ? Tone::kDoubtful : Tone::kGood};
+  if (!counts.empty())
+    cell = {Join(std::views::transform(counts, counted)), ToneOf(counts.begin()->first)};
+  if (unchecked > 0)
+    cell.text +=
+        unchecked == cases.size() ? ", unchecked" : std::format(", {} unchecked", unchecked);
+  return cell;
 }
 
 Table::Row OperatorRow(const std::string& title, const Cases& cases, const v1::Report& report) {
@@ -57,33 +84,32 @@ std::vector<std::string> AddOperators(Table& table, const v1::Report& report, bo
   std::vector<std::string> others;
   Cases other_cases;
   for (const auto& [op, cases] : cases_by_op) {
-    Table::Row row = OperatorRow(op, cases, report);
-    const bool passes = std::ranges::all_of(row | std::views::drop(2), [](const Table::Cell& cell) {
-      return cell.tone == Tone::kGood;
-    });
-    if (passes && !everything && cases_by_op.size() > kFewOperators) {
+    if (!everything && cases_by_op.size() > kFewOperators && NeedsNoRow(cases, report)) {
       others.push_back(op);
       other_cases.append_range(cases);
     } else {
-      table.AddRow(std::move(row));
+      table.AddRow(OperatorRow(op, cases, report));
     }
   }
   if (!others.empty()) {
     const std::string_view noun = others.size() == cases_by_op.size() ? "operator" : "other";
     table.AddRow(OperatorRow(Count(others.size(), noun) + "*", other_cases, report));
   }
-  table.AddRow({});
   return others;
 }
 
 void AddModels(Table& table, const v1::Report& report) {
+  if (!report.plan().cases().empty()) table.AddRow({});
   AddHeading(table, {"Whole model", "Nodes"}, report);
   for (const v1::Model& model : report.plan().models()) {
     if (!model.unusable().empty()) continue;
     Table::Row row = {{Shorten(model.name(), kLongestName)}, {std::to_string(model.nodes_size())}};
     for (const v1::Column& column : report.columns()) {
       const v1::Verdict verdict = VerdictOf(column, Subject::Of(model));
-      row.push_back({Label(verdict), ToneOf(verdict)});
+      const v1::Result* result = ResultOf(column, Subject::Of(model));
+      const bool is_unchecked = result != nullptr && IsUnchecked(*result);
+      row.push_back({is_unchecked ? MarkedVerdict(*result) : Label(verdict),
+                     is_unchecked ? Tone::kDoubtful : ToneOf(verdict)});
     }
     table.AddRow(std::move(row));
   }
@@ -99,7 +125,8 @@ Tone ToneOf(v1::Verdict verdict) {
 std::string RenderMatrix(const v1::Report& report, const Terminal& terminal, bool everything) {
   Table table;
   const std::vector<std::string> others = AddOperators(table, report, everything);
-  AddModels(table, report);
+  if (std::cmp_greater(report.plan().models_size() * report.columns_size(), kMostAnswers))
+    AddModels(table, report);
   std::string text = table.Render(terminal);
   if (!others.empty()) text += "\n" + Wrap("* ", Printable(Join(others)), terminal.width);
   return text;

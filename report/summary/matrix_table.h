@@ -9,8 +9,8 @@ namespace opgrid {
 
 Tone ToneOf(v1::Verdict verdict);
 
-/// Operators by toolchain, then each whole model's verdict. Unless `everything` is set, operators
-/// that pass everywhere share one row.
+/// Operators by toolchain, and the whole models if they are too many for a line each. Unless
+/// `everything` is set, operators that pass everywhere share one row.
 std::string RenderMatrix(const v1::Report& report, const Terminal& terminal, bool everything);
 
 }  // namespace opgrid

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "report/analysis/causes.h"
 #include "report/analysis/cells.h"
+#include "report/summary/answer_table.h"
 #include "report/summary/changelog.h"
 #include "report/summary/layout.h"
 #include "report/summary/matrix_table.h"
-#include "report/summary/search_remarks.h"
+#include "report/summary/remarks.h"
 #include "report/summary/versions.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
@@ -27,6 +29,9 @@ constexpr size_t kMostNodes = 3;
 
 std::string Qualifiers(const v1::Result& result) {
   std::string text;
+  if (result.due_to() != v1::DUE_TO_UNSPECIFIED) text += ", due to " + WordFor(result.due_to());
+  if (IsUnchecked(result)) text += ", unchecked";
+  if (result.only_alone()) text += ", only alone";
   if (result.flaky()) text += ", flaky";
   if (result.second_opinion() == v1::SECOND_OPINION_UNCONFIRMED) text += ", unconfirmed";
   if (result.via() > v1::VIA_ALONE) text += ", " + WordFor(result.via());
@@ -44,7 +49,7 @@ class Summary {
     }
   }
 
-  std::string Render() const {
+  std::string Render(const CommandHints& hints) const {
     const Layout layout{terminal_, everything_};
     const std::string changelog = RenderChangelog(report_, layout);
     Entries sections = {RenderMatrix(report_, terminal_, everything_),
@@ -55,15 +60,16 @@ class Summary {
     const bool is_long = std::ranges::count(Join(sections, "\n") + changelog, '\n') > kScreenLines;
     const bool is_brief =
         !everything_ && !changelog.empty() && (report_.has_comparison() || is_long);
-    if (is_brief) sections.clear();
+    if (is_brief) sections.resize(report_.has_comparison() ? 0 : 1);
+    sections.insert(sections.begin(), RenderAnswers(report_, layout, hints));
     if (everything_) sections.push_back(RenderHistories(report_, layout));
     sections.push_back(RenderRanking(report_, layout));
     if (!changelog.empty()) sections.push_back(RenderNewestWorking(report_, layout));
     sections.push_back(changelog);
     sections.push_back(Totals());
     if (is_brief) {
-      sections.back() += std::format("For the matrix and every cause: opgrid report {} --all\n",
-                                     report_.run().id());
+      sections.back() +=
+          std::format("For everything: opgrid report {} --all\n", report_.run().id());
     }
     std::erase(sections, "");
     return Join(sections, "\n");
@@ -84,12 +90,12 @@ class Summary {
     return Layout{terminal_, everything_}.Line(label, text, lines);
   }
 
-  std::string SearchLines(const v1::Result& result) const {
+  std::string RemarkLines(const v1::Result& result, bool is_model) const {
     std::string lines;
     if (result.has_simulator()) {
       lines += Line("  but    ", "in its simulator: " + WordFor(result.simulator().verdict()));
     }
-    for (const auto& [label, text] : DescribeSearches(result, everything_)) {
+    for (const auto& [label, text] : ListRemarks(result, is_model, everything_)) {
       lines += Line(std::format("  {:7}", label), text, 2);
     }
     return lines;
@@ -120,12 +126,14 @@ class Summary {
 
   Entries CauseEntries() const {
     Entries entries;
-    for (const Cause& cause : GroupByCause(report_)) {
+    for (const Cause& cause : GroupByCause(report_, everything_)) {
       const v1::Case& first = *cause.cases.front();
-      entries.push_back(Title(first.op(), *cause.result, cause.toolchains, Extent(cause.cases)) +
-                        Line("  when   ", Contrast(cause.cases, cause.passing)) +
-                        Line("  nodes  ", ListNodes(cause.cases)) +
-                        Line("  says   ", cause.result->message(), 2) + SearchLines(*cause.result));
+      entries.push_back(
+          Title(first.op(), *cause.result, cause.toolchains, Extent(cause.cases)) +
+          Line("  when   ", Contrast(cause.cases, cause.passing, cause.result->edge_search())) +
+          Line("  nodes  ", ListNodes(cause.cases)) +
+          Line("  says   ", WithOwnName(cause.result->message(), report_.plan(), first.id()), 2) +
+          RemarkLines(*cause.result, false));
     }
     return entries;
   }
@@ -142,22 +150,42 @@ class Summary {
   /// A whole model that fails as one of its cases does is no news, so it is left to the matrix.
   Entries ModelEntries() const {
     Entries entries;
-    for (const v1::Model& model : report_.plan().models()) {
-      for (const v1::Column& column : report_.columns()) {
-        if (!column.models().contains(model.name())) continue;
-        const v1::Result& result = column.models().at(model.name());
-        if (result.verdict() == v1::VERDICT_PASS || result.verdict() == v1::VERDICT_ERROR) continue;
-        const bool has_like_case = result.verdict() != v1::VERDICT_INCONCLUSIVE &&
-                                   !result.has_culprit() && result.reduction_note().empty() &&
-                                   HasFailingCase(model, column, result.verdict());
-        if (has_like_case && !everything_) continue;
-        const bool is_alone = IsFinding(result.verdict()) && !has_like_case;
-        entries.push_back(Title(model.name(), result, {column.toolchain()},
-                                is_alone ? "whole model; no single case fails so" : "whole model") +
-                          Line("  says   ", result.message(), 2) + SearchLines(result));
-      }
+    for (const ModelAnswer& answer : AnswerForModels(report_)) {
+      const v1::Model& model = *answer.model;
+      const v1::Column& column = *answer.column;
+      const v1::Result& result = *answer.result;
+      if (result.verdict() == v1::VERDICT_UNSPECIFIED) continue;
+      const bool is_plain_pass = result.verdict() == v1::VERDICT_PASS && result.warnings().empty();
+      if (is_plain_pass || result.verdict() == v1::VERDICT_ERROR) continue;
+      const bool has_like_case =
+          IsFinding(result.verdict()) && result.warnings().empty() && !result.has_converted() &&
+          result.due_to() == v1::DUE_TO_UNSPECIFIED && !result.has_culprit() &&
+          result.reduction_note().empty() && HasFailingCase(model, column, result.verdict());
+      if (has_like_case && !everything_) continue;
+      const bool is_alone = IsFinding(result.verdict()) && !report_.plan().cases().empty() &&
+                            !result.has_converted() &&
+                            !HasFailingCase(model, column, result.verdict());
+      entries.push_back(
+          Title(model.name(), result, {column.toolchain()},
+                is_alone ? "whole model; no single case fails so" : "whole model") +
+          Line("  says   ",
+               result.on_cpu().empty() || !Works(result.verdict()) ? result.message() : "", 3) +
+          RemarkLines(result, true));
     }
     return entries;
+  }
+
+  std::string OnlyAloneNote(const v1::Column& column) const {
+    std::set<std::string> ops;
+    for (const v1::Case& one : report_.plan().cases()) {
+      const v1::Result* result = ResultOf(column, Subject::Of(one));
+      if (result != nullptr && result->only_alone()) ops.insert(one.op());
+    }
+    if (ops.empty() || everything_) return "";
+    return Line("note: ",
+                std::format("{}: refused or on the CPU only alone, and not in the model: {}",
+                            column.toolchain(), Join(ops)),
+                2);
   }
 
   Entries NoteEntries() const {
@@ -174,6 +202,8 @@ class Summary {
           Line("note: ", std::format("{}: the simulator disagrees with the board in {}",
                                      column.toolchain(), Count(cells, "cell"))));
     }
+    for (const v1::Column& column : report_.columns()) entries.push_back(OnlyAloneNote(column));
+    std::erase(entries, "");
     for (const v1::Model& model : report_.plan().models()) {
       for (const auto& [reason, nodes] : SkippedNodes(model)) {
         add(model, std::format("skipped {}: {}", JoinFirst(nodes, 1), reason));
@@ -212,8 +242,9 @@ class Summary {
 
 }  // namespace
 
-std::string RenderSummary(const v1::Report& report, const Terminal& terminal, bool everything) {
-  return Summary(report, terminal, everything).Render();
+std::string RenderSummary(const v1::Report& report, const Terminal& terminal, bool everything,
+                          const CommandHints& hints) {
+  return Summary(report, terminal, everything).Render(hints);
 }
 
 }  // namespace opgrid

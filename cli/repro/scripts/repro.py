@@ -115,12 +115,16 @@ def try_adapter(folder: Path) -> None:
 def check_outputs(folder: Path, answer: dict[str, Any]) -> None:
     sys.path.insert(0, str(HERE / "driver"))
     sys.dont_write_bytecode = True
-    from repro_compare import find_difference
+    from repro_compare import check_part, find_difference
 
     actual = {output["name"]: output for output in answer["outputs"]}
     for output in SETTINGS["outputs"]:
         if "expected" in output:
             difference = find_difference(output["expected"], actual[output["name"]], folder)
+            if not difference and SETTINGS.get("wrong_part", {}).get("output") == output["name"]:
+                difference = check_part(
+                    SETTINGS["wrong_part"], output["expected"], actual[output["name"]], folder
+                )
             if difference:
                 verdict = "inconclusive" if answer.get("doubt") else "mismatch"
                 raise VerdictError(verdict, f"output '{output['name']}': {difference}")

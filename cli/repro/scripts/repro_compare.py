@@ -29,6 +29,23 @@ def find_difference(expected: dict[str, Any], actual: dict[str, Any], folder: Pa
     return next(filter(None, (find_difference(a, b, folder) for a, b in zip(wanted, given))), "")
 
 
+def check_part(
+    part: dict[str, Any], expected: dict[str, Any], actual: dict[str, Any], folder: Path
+) -> str:
+    """Whether the part that opgrid found wrong still has half of the error that it had."""
+    if "file" not in expected:
+        return ""
+    want = read_value(expected, folder).astype(np.float64)
+    got = read_value(actual, folder).astype(np.float64).reshape(want.shape)
+    box = tuple(slice(begin, end) for begin, end in zip(part["begin"], part["end"]))
+    usual = np.abs(want[box]) < float(expected["mask_from"])
+    with np.errstate(all="ignore"):
+        error = np.linalg.norm((got - want)[box][usual]) / np.linalg.norm(want[box][usual])
+    if not error >= float(part["error"]) / 2:
+        return ""
+    return f"the values from {part['begin']} to {part['end']} have an error of {error:.1%}"
+
+
 def _parts(value: dict[str, Any]) -> list[dict[str, Any]]:
     return [value["keys"], value["values"]] if "keys" in value else value.get("sequence", [])
 
@@ -39,7 +56,10 @@ def _compare(want: NDArray[Any], got: NDArray[Any], bounds: dict[str, Any], fold
     if want.squeeze().shape != got.squeeze().shape:
         return f"its shape is {list(got.shape)}, not {list(want.shape)}"
     if bounds["shape_only"]:
-        return ""
+        is_ruined = (
+            want.dtype.kind == "f" and np.isfinite(want).all() and not np.isfinite(got).all()
+        )
+        return "it has NaNs or infinities" if is_ruined else ""
     if object in (want.dtype, got.dtype):
         return "" if want.ravel().tolist() == got.ravel().tolist() else "its strings are wrong"
     shape = want.shape

@@ -1,10 +1,13 @@
-#include "report/summary/search_remarks.h"
+#include "report/summary/remarks.h"
 
 #include <algorithm>
 #include <format>
 #include <ranges>
 
+#include "report/analysis/cells.h"
+#include "shared/base/lists.h"
 #include "shared/base/text.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
@@ -44,6 +47,17 @@ void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>
   }
 }
 
+void AddPlacement(const v1::Result& result, bool everything, std::vector<Remark>& remarks) {
+  constexpr size_t kMostOnCpu = 6;
+  std::vector<std::string> nodes;
+  for (const v1::NodeOnCpu& placed : result.on_cpu()) {
+    nodes.push_back(placed.node().empty() ? placed.op()
+                                          : std::format("{} ({})", placed.node(), placed.op()));
+  }
+  if (!nodes.empty())
+    remarks.push_back({"on CPU", JoinFirst(nodes, everything ? nodes.size() : kMostOnCpu)});
+}
+
 void AddEdges(const v1::EdgeSearch& search, bool everything, std::vector<Remark>& remarks) {
   const int shown = everything ? search.edges_size() : std::min(search.edges_size(), kMostEdges);
   for (int at = 0; at < shown; ++at) remarks.push_back({"edge", search.edges(at).summary()});
@@ -59,8 +73,22 @@ void AddEdges(const v1::EdgeSearch& search, bool everything, std::vector<Remark>
 
 }  // namespace
 
-std::vector<Remark> DescribeSearches(const v1::Result& result, bool everything) {
+std::vector<Remark> ListRemarks(const v1::Result& result, bool is_model, bool everything) {
   std::vector<Remark> remarks;
+  if (result.has_twin()) {
+    remarks.push_back({"data", std::format("of '{}'; the first node of this case does better",
+                                           result.twin().node())});
+  }
+  if (is_model) AddPlacement(result, everything, remarks);
+  for (const std::string& warning : result.warnings()) remarks.push_back({"warns", warning});
+  if (result.has_converted()) {
+    const v1::Result& converted = result.converted();
+    const bool has_fault = !Works(converted.verdict());
+    remarks.push_back(
+        {"then", std::format("in a version that the tool takes: {}{}", MarkedVerdict(converted),
+                             has_fault ? ": " + converted.message() : "")});
+    AddPlacement(converted, everything, remarks);
+  }
   AddReduction(result, everything, remarks);
   if (result.has_edge_search()) AddEdges(result.edge_search(), everything, remarks);
   return remarks;

@@ -13,9 +13,9 @@ struct Remark {
   std::string text;
 };
 
-/// What reduction or the search for the edge of support says about a finding. Short of
+/// What a result holds beside its message, such as a culprit or an edge of support. Short of
 /// `everything`, only the nearest edges are given, and a search that found nothing goes
 /// unmentioned.
-std::vector<Remark> DescribeSearches(const v1::Result& result, bool everything);
+std::vector<Remark> ListRemarks(const v1::Result& result, bool is_model, bool everything);
 
 }  // namespace opgrid
