@@ -1,0 +1,21 @@
+"""Runs model.onnx on ONNX Runtime, and compares its outputs with the expected ones."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+case = json.loads(Path("repro.json").read_bytes())
+inputs = {x["name"]: np.fromfile(x["file"], x["dtype"]).reshape(x["shape"]) for x in case["inputs"]}
+
+session = onnxruntime.InferenceSession("model.onnx", providers=["CPUExecutionProvider"])
+results = session.run([each["name"] for each in case["outputs"]], inputs)
+
+for output, got in zip(case["outputs"], results):
+    want = output.get("expected", {})
+    print(output["name"], "has the shape", list(got.shape), "expected", want.get("shape"))
+    if want and got.size == np.prod(want["shape"]):
+        a, b = got.astype(float).ravel(), np.fromfile(want["file"], want["dtype"])
+        same = np.isclose(a, b, rtol=0, atol=0, equal_nan=True)
+        print("largest difference", np.abs(a[~same] - b[~same]).max(initial=0))
