@@ -15,7 +15,7 @@ results = session.run([each["name"] for each in case["outputs"]], inputs)
 for output, got in zip(case["outputs"], results):
     want = output.get("expected", {})
     print(output["name"], "has the shape", list(got.shape), "expected", want.get("shape"))
-    if want and got.size == np.prod(want["shape"]):
+    if "shape" in want and got.size == np.prod(want["shape"]):
         a, b = got.astype(float).ravel(), np.fromfile(want["file"], want["dtype"])
         same = np.isclose(a, b, rtol=0, atol=0, equal_nan=True)
         print("largest difference", np.abs(a[~same] - b[~same]).max(initial=0))
