@@ -145,6 +145,9 @@ def test_a_models_culprit_fails_on_the_real_runtime(opgrid):
 )
 def test_the_script_runs_in_a_vendors_environment(opgrid, toolchain):
     graph = "(float[1, 3, 4, 4] x) => (float[1, 3] y) { y = Det(x) }"
+    if toolchain.startswith("mnn"):
+        # MNN has Det.
+        graph = "(float[1, 3, 4, 4] x) => (float[1, 3, 4, 4] y) { y = Hardmax(x) }"
     model = model_from(graph, 11)
     model.ir_version = 7
     opgrid.submit(as_file(opgrid, model), "-t", toolchain, "--no-reduce", "--jobs", 1, status=1)
