@@ -103,3 +103,18 @@ def test_a_model_is_right_unless_its_binding_or_its_tool_has_a_limit(opgrid, too
     assert {kind: outcome(results[kind]) for kind in kinds} == {
         kind: limits.get(kind, "right") for kind in kinds
     }, {kind: result.get("message") for kind, result in results.items()}
+
+
+@pytest.mark.all_vendors
+def test_mnn_is_not_blamed_for_a_sequence_that_the_cut_makes_an_output(opgrid):
+    graph = """(float[2, 3, 4] x) => (float[1, 3, 4] y) {
+        parts = SplitToSequence(x)
+        y = SequenceAt(parts, at)
+    }"""
+    onnx.save(model_from(graph, at=np.int64(1)), opgrid.folder / "model.onnx")
+    toolchain = "mnn@3.6.1"
+    report = opgrid.submit("model.onnx", "-t", toolchain, "--no-reduce", "--jobs", 1).report
+    results = {case["op"]: case["results"][toolchain] for case in report["cases"]}
+    assert report["models"][0]["results"][toolchain]["verdict"] == "pass"
+    assert results["SplitToSequence"]["verdict"] == "inconclusive"
+    assert "a sequence as a flat tensor" in results["SplitToSequence"]["message"]

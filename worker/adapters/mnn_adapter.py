@@ -88,6 +88,9 @@ class MnnAdapter:
 def _read_back(case: Case, outputs: list[Any]) -> Accepted:
     """Undoes the form in which MNN keeps a quantised tensor, which its binding does not."""
     values = dict(zip(case.output_types, outputs))
+    # A sequence has no type, but nor has a tensor whose type is unknown.
+    if None in case.output_types.values() and b"Sequence" in case.model.read_bytes():
+        return Accepted("executed", values, doubt="MNN's binding gives a sequence as a flat tensor")
     types = {*case.input_types.values(), *case.output_types.values()}
     # Without inputs, an output may be weights that the converter has reordered for a Conv.
     if case.input_types and types.isdisjoint({"int8", "uint8"}):
