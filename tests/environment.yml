@@ -8,6 +8,7 @@ dependencies:
   - numpy=2
   - onnx=1.22
   - onnxruntime=1.26.0=*cpu
+  - pillow>=11
   - pip
   - pytest=9
   - pytest-xdist=3

@@ -217,9 +217,9 @@ TEST_F(RunDriverTest, AMismatchThatTheSecondReferenceSharesIsInconclusive) {
             v1::VERDICT_INCONCLUSIVE);
 }
 
-TEST_F(RunDriverTest, AMismatchStandsWhenAllThreeDiffer) {
+TEST_F(RunDriverTest, ThreeDifferentAnswersConfirmNothing) {
   EXPECT_EQ(AfterOpinion({v1::VERDICT_MISMATCH, v1::VERDICT_MISMATCH}).verdict(),
-            v1::VERDICT_MISMATCH);
+            v1::VERDICT_INCONCLUSIVE);
 }
 
 TEST_F(RunDriverTest, AMismatchThatTheSecondReferenceCannotRunIsUnconfirmed) {

@@ -68,7 +68,9 @@ def test_a_mismatch_is_confirmed_afresh_and_by_the_second_reference(opgrid):
 )
 def test_trouble_costs_one_case(opgrid, twist, verdict, message):
     status = {"inconclusive": 0, "fallback": 0, "error": 3}.get(verdict, 1)
-    done = submit(opgrid, f"if op == 'Tanh': {twist}", status, timeout="3s")
+    # A whole model that works would outrank the refusal of its case.
+    condition = "'Tanh' in op" if verdict == "unsupported" else "op == 'Tanh'"
+    done = submit(opgrid, f"if {condition}: {twist}", status, timeout="3s")
 
     assert verdicts_by_op(done.report) == only("Tanh", verdict)
     result = results_by_op(done.report)["Tanh"]
@@ -79,7 +81,7 @@ def test_trouble_costs_one_case(opgrid, twist, verdict, message):
 
 
 def test_refusals_from_a_process_that_went_bad_are_not_believed(opgrid):
-    done = submit(opgrid, "if 'Tanh' in self.seen: raise ValueError('bad state')", 1)
+    done = submit(opgrid, "if 'Tanh' in self.seen or '+' in op: raise ValueError('bad state')", 1)
     assert verdicts_by_op(done.report) == only("Tanh", "unsupported")
 
 

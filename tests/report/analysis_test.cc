@@ -161,6 +161,8 @@ TEST(Comparison, DoubtsARegressionThatTheToolchainMayNotHaveCaused) {
   v1::Report report = Matrix({"t@1"}, {{"Conv", {"mismatch"}}});
   const auto caveat = [&] { return Compare(baseline, report).regressions(0).caveat(); };
   EXPECT_EQ(caveat(), "");
+  CaseResult(baseline, "Conv").set_evidence(v1::EVIDENCE_SIMULATED);
+  EXPECT_EQ(caveat(), "the values of the pass were not checked");
   CaseResult(baseline, "Conv").set_evidence(v1::EVIDENCE_COMPILED);
   CaseResult(report, "Conv").set_evidence(v1::EVIDENCE_ON_BOARD);
   EXPECT_EQ(caveat(), "the pass was only compiled");

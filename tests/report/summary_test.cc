@@ -24,7 +24,13 @@ class ReportTest : public testing::Test {
   }
 
   void SetWholeModel(v1::Verdict verdict) {
-    (*column.mutable_models())["m.onnx"] = MakeResult(verdict, "");
+    (*column.mutable_models())["m.onnx"] = Checked(verdict, "");
+  }
+
+  static v1::Result Checked(v1::Verdict verdict, std::string_view message) {
+    v1::Result result = MakeResult(verdict, message);
+    result.set_checked(v1::CHECKED_VALUES);
+    return result;
   }
 
   void AddCase(const std::string& op, const Traits& traits, v1::Verdict verdict,
@@ -40,7 +46,7 @@ class ReportTest : public testing::Test {
     v1::Node& node = *model.add_nodes();
     node.set_name("node_" + added.id());
     node.set_case_id(added.id());
-    (*column.mutable_cases())[added.id()] = MakeResult(verdict, message);
+    (*column.mutable_cases())[added.id()] = Checked(verdict, message);
   }
 
   std::string Summary(bool everything = false) const {
@@ -72,6 +78,31 @@ TEST_F(ReportTest, FindsTwoTraitsThatFailOnlyTogether) {
   EXPECT_THAT(Summary(), HasSubstr("group and strides are 8 and 2"));
 }
 
+TEST_F(ReportTest, ACoincidenceIsNoRule) {
+  AddCase("Pad", {{"producer", "a"}, {"opset", "11"}, {"input 0 shape", "[1]"}}, v1::VERDICT_PASS);
+  AddCase("Pad", {{"producer", "b"}, {"opset", "13"}, {"input 0 shape", "[2]"}}, v1::VERDICT_CRASH);
+  AddCase("Add", {{"input 0 type", "float32"}}, v1::VERDICT_PASS);
+  AddCase("Add", {{"input 0 type", "int64"}}, v1::VERDICT_CRASH);
+  EXPECT_THAT(Summary(), Not(HasSubstr("when")));
+}
+
+TEST_F(ReportTest, OnlyATestedEdgeChoosesBetweenTwoRules) {
+  AddCase("Conv", {{"group", "1"}, {"strides", "1"}}, v1::VERDICT_PASS);
+  AddCase("Conv", {{"group", "8"}, {"strides", "2"}}, v1::VERDICT_CRASH);
+  EXPECT_THAT(Summary(), Not(HasSubstr("when")));
+  v1::Edge& edge = *column.mutable_cases()->at("id2").mutable_edge_search()->add_edges();
+  edge.set_trait("strides");
+  EXPECT_THAT(Summary(), HasSubstr("when   strides is 2 (passes with 1)"));
+  edge.set_trait("input 0 shape");
+  EXPECT_THAT(Summary(), Not(HasSubstr("when")));
+}
+
+TEST_F(ReportTest, AToolsWordsGetTheUsersNameForTheNode) {
+  AddCase("Pad", {}, v1::VERDICT_UNSUPPORTED, "'node_0' and my_node_0 are refused");
+  model.mutable_nodes(0)->set_name(R"(a\1)");
+  EXPECT_THAT(Summary(), HasSubstr(R"('a\1' and my_node_0 are refused)"));
+}
+
 TEST_F(ReportTest, KeepsDifferentCausesOfOneOperatorApart) {
   AddCase("Pad", {}, v1::VERDICT_UNSUPPORTED, "no such mode");
   AddCase("Pad", {}, v1::VERDICT_UNSUPPORTED, "pads must be constant");
@@ -82,7 +113,7 @@ TEST_F(ReportTest, KeepsDifferentCausesOfOneOperatorApart) {
 TEST_F(ReportTest, PassingCasesDoNotVouchForTheirModel) {
   AddCase("Relu", {}, v1::VERDICT_PASS);
   SetWholeModel(v1::VERDICT_CRASH);
-  EXPECT_THAT(Summary(), ContainsRegex("m.onnx +1 +crash"));
+  EXPECT_THAT(Summary(), ContainsRegex("m.onnx +tool@1 +no +crash"));
   EXPECT_THAT(Summary(), HasSubstr("no single case fails"));
   EXPECT_EQ(StatusOf(report), ExitStatus::kFindings);
 }

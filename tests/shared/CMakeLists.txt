@@ -2,7 +2,9 @@ opgrid_test(base
   SOURCES base/text_test.cc blobs/blob_store_test.cc process/subprocess_test.cc
           tensors/element_type_test.cc
   LINKS shared_blobs shared_process shared_tensors)
-opgrid_test(compare SOURCES compare/compare_test.cc LINKS shared_compare)
+opgrid_test(compare
+  SOURCES compare/compare_test.cc compare/model_output_test.cc
+  LINKS shared_compare)
 opgrid_test(planning
   SOURCES planning/planner_test.cc sources/input_flags_test.cc
   LINKS shared_planning ONNX::onnx)

@@ -32,7 +32,8 @@ def digest(text):
 
 
 def result(verdict, **fields):
-    return {"verdict": f"VERDICT_{verdict.upper()}", "via": "VIA_ALONE", **fields}
+    usual = {"via": "VIA_ALONE", "checked": "CHECKED_VALUES"}
+    return {"verdict": f"VERDICT_{verdict.upper()}", **usual, **fields}
 
 
 class StagedRun:

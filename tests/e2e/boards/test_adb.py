@@ -68,7 +68,7 @@ def cache_folder():
 def test_verdicts_arrive_without_exit_statuses_and_after_a_dropped_connection(opgrid, submit):
     twist = """
         if only Relu && once unplugged; then touch "$SHARED/unplug"; hang; fi
-        if only Tanh; then echo "error: no Tanh here"; exit 3; fi
+        if grep -q Tanh model.onnx; then echo "error: no Tanh here"; exit 3; fi
     """
     done = submit(write_board_recipe(opgrid.folder, twist), "127.0.0.1:7000")
     assert done.returncode == 1, done.stderr

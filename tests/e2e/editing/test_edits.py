@@ -33,7 +33,7 @@ def test_edits_apply_in_the_order_typed(opgrid):
     [
         ("y = Neg(y)", -np.tanh(B)),
         ("x = Abs(x); x = Neg(x)", np.tanh(np.where(W < 0, 1, 0.1) * -abs(X) * W)),
-        ('k = Constant<value_float = 2.0>() "b" = Mul(b, k)', np.tanh(2 * B)),
+        ('k = Constant<value = float {2}>() "b" = Mul(b, k)', np.tanh(2 * B)),
         ("b = Identity(a)", np.tanh(A)),
     ],
 )

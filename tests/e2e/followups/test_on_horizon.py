@@ -25,6 +25,6 @@ def test_no_correct_operator_is_a_finding(opgrid):
     assert (results["Slice"]["verdict"], results["Slice"]["via"]) == ("pass", "wrapped")
     assert "opset" in results["Slice"]["as_written"]["message"]
     assert (results["Greater"]["verdict"], results["Greater"]["via"]) == ("fallback", "wrapped")
-    assert "works between its neighbours" in results["Where"]["message"]
+    assert "it fails alone, but works" in results["Where"]["message"]
     assert "to int8 explains" in results["Div"]["message"]
     assert report["models"][0]["results"][HORIZON]["verdict"] == "unsupported"

@@ -152,8 +152,8 @@ def test_converted_and_wrapped_forms_are_packed_too(opgrid):
     assert {result["as_written"]["message"] for result in results_by_op(report).values()} == {
         "too new"
     }
-    # A pack of each form, and the whole model.
-    assert len(compiles) == 4
+    # A pack of each form, and the whole model as written and converted.
+    assert len(compiles) == 5
 
 
 def test_a_refused_version_that_is_a_finding_is_the_cases_own(opgrid):

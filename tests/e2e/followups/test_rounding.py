@@ -49,7 +49,7 @@ def test_wrong_outputs_are_still_caught(opgrid, precision, wrong):
 
 @pytest.mark.parametrize(
     ("offset", "factor", "verdict"),
-    [(1000, 1, "inconclusive"), (1, 1, "pass"), (1, 0.5, "mismatch")],
+    [(1000, 1, "mismatch"), (1, 1, "pass"), (1, 0.5, "mismatch")],
 )
 def test_a_whole_model_may_round_between_its_layers(opgrid, offset, factor, verdict):
     graph = f"""(float[1, 4, 16, 16] x) => (float[1, 4, 16, 16] y) <float offset = {{{offset}}}> {{

@@ -44,7 +44,9 @@ def test_only_a_complete_night_becomes_the_baseline(opgrid, night):
     again = night("2", ["Tanh", "Sigmoid"], status=1)
     assert baseline_of(again) == known.report["run"]
     assert subjects(again.report["comparison"]["regressions"]) == ["Sigmoid"]
-    assert opgrid.run("report", again.report["run"], status=1).stdout == again.stdout
+    # Only `submit` knows the paths for the next command, which is in the first paragraph.
+    later = opgrid.run("report", again.report["run"], status=1).stdout
+    assert later.partition("\n\n")[2] == again.stdout.partition("\n\n")[2]
 
     assert baseline_of(night("2", ["Tanh", "Sigmoid"], status=0)) == again.report["run"]
 

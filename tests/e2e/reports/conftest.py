@@ -8,7 +8,7 @@ from support.tools import write_adapter, write_chain
 OLD = """
 if op == "Sigmoid":
     print("layer 0 has no kernel", file=sys.stderr)
-    raise ValueError("Sigmoid is not implemented")
+    raise CrashError("Sigmoid is not implemented")
 """
 NEW = """
 if "Tanh" in op:
@@ -17,7 +17,7 @@ if "Tanh" in op:
 """
 ALWAYS = """
 if op == "Neg":
-    raise ValueError("Neg is not implemented")
+    raise CrashError("Neg is not implemented")
 """
 
 HOSTILE = (

@@ -53,7 +53,7 @@ def test_with_a_baseline_only_regressions_fail_in_junit(upgrade):
     assert set(night.tests("skipped")) == {"tool@1.10.Neg"}
     changes = {row["op"]: (row["change"], row["baseline_verdict"]) for row in night.csv}
     assert changes["Tanh"] == ("regression", "pass")
-    assert changes["Sigmoid"] == ("fix", "unsupported")
+    assert changes["Sigmoid"] == ("fix", "crash")
     assert changes["Neg"] == ("", "")
     assert "2 regressions since the baseline" in night.markdown
     assert len(night.json["comparison"]["regressions"]) == 2
@@ -76,8 +76,8 @@ def test_csv_has_the_verdicts_of_the_json(upgrade):
 def test_markdown_names_each_change_with_its_version(upgrade):
     broke, fixed = upgrade.markdown.split("what was fixed")
     assert "| `Tanh`, 1 case | `tool@1.10` | pass → mismatch | `chain.onnx` |" in broke
-    assert "| `Sigmoid`, 1 case | `tool@1.10` | unsupported → pass | `chain.onnx` |" in fixed
-    assert "| `chain.onnx` | `tool@1.10` | mismatch | `tool@1.9` |" in fixed
+    assert "| `Sigmoid`, 1 case | `tool@1.10` | crash → pass | `chain.onnx` |" in fixed
+    assert "| `chain.onnx` | `tool@1.10` | ❌ no | mismatch | not finite |  | `tool@1.9` |" in broke
 
 
 def test_markdown_fits_a_comment_and_says_what_it_cut(opgrid):

@@ -61,13 +61,17 @@ def page(browser):
 def test_the_answer_comes_first_and_changes_lead_the_matrix(page, upgrade):
     page.open(upgrade)
     assert page.text("h1") == "5 findings"
+    answers = [cell.text for cell in page.all(".models td")]
+    assert answers[:5] == ["chain.onnx", "tool@1.10", "no", "mismatch", "not finite"]
+    assert answers[6] == "opgrid fix chain.onnx -t tool@1.10 -o fixed.onnx"
+    assert answers[7:11] == ["chain.onnx", "tool@1.9", "yes", "pass"]
     assert "tool@1.9 → tool@1.10: not if you ship chain.onnx" in page.text(".advice")
     assert "Tanh" in page.text(".card.regression")
     assert "Sigmoid" in page.text(".card.fix")
     assert page.texts("[role=columnheader] b") == ["Operator", "1.9", "1.10"]
     assert page.rows() == ["Tanh", "Sigmoid", "Neg", "Relu"]
     cells = [cell.text.split() for cell in page.all(".cell")[:4]]
-    assert cells == [["pass"], ["mismatch", "broke"], ["unsupported"], ["pass", "fixed"]]
+    assert cells == [["pass"], ["mismatch", "broke"], ["crash"], ["pass", "fixed"]]
     assert page.browser.execute_script("return performance.getEntriesByType('resource')") == []
 
 
