@@ -6,6 +6,7 @@
 #include "coordinator/followups/questions.h"
 #include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/results/nodes.h"
+#include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -46,6 +47,7 @@ void ExcuseFailureAlone(v1::Result& result, std::string_view reason) {
 
 Eventually<> LetModelsOutrankCases(ColumnDraft& draft, const FollowUpContext& context) {
   std::set<std::string_view> ran;
+  std::set<std::string_view> in_the_way;
   std::set<std::string_view> accelerated;
   std::set<std::string_view> maybe_on_cpu;
   for (const v1::Model& model : context.plan.models()) {
@@ -55,12 +57,16 @@ Eventually<> LetModelsOutrankCases(ColumnDraft& draft, const FollowUpContext& co
       const bool is_accelerated = KnowsPlacement(whole) && !IsOnCpu(node, model, whole);
       for (const std::string& id : CaseIdsOf(node)) {
         if (RanItsNodes(whole)) ran.insert(id);
+        if (IsFinding(whole.verdict()) && draft.column.cases().contains(id) &&
+            FailAlike(draft.column.cases().at(id), whole))
+          in_the_way.insert(id);
         (is_accelerated ? accelerated : maybe_on_cpu).insert(id);
       }
     }
   }
   for (auto& [id, result] : *draft.column.mutable_cases()) {
-    if (result.verdict() == v1::VERDICT_UNSUPPORTED && ran.contains(id)) {
+    if (result.verdict() == v1::VERDICT_UNSUPPORTED && ran.contains(id) &&
+        !in_the_way.contains(id)) {
       ExcuseFailureAlone(result, "it fails alone, but works in the whole model");
     } else if (result.verdict() == v1::VERDICT_FALLBACK) {
       result.set_only_alone(accelerated.contains(id) && !maybe_on_cpu.contains(id));
@@ -77,7 +83,7 @@ Eventually<> BlameLoneCulprits(ColumnDraft& draft, const FollowUpContext& contex
     const v1::Node* node = FindLoneNode(model, whole.culprit());
     if (node == nullptr || !draft.column.cases().contains(node->case_id())) continue;
     v1::Result& result = draft.column.mutable_cases()->at(node->case_id());
-    if (!Works(result.verdict())) continue;
+    if (!Works(result.verdict()) && !result.only_alone()) continue;
 
     Cell alone{.toolchain = draft.column.toolchain(),
                .whole_model = &model,

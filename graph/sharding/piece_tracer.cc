@@ -20,6 +20,12 @@ bool KeepsOrder(const onnx::NodeProto& node) {
   return KeepsLayout(node) || op == "QuantizeLinear" || op == "DequantizeLinear";
 }
 
+/// Its first output holds some elements of its first input.
+bool Picks(std::string_view op) {
+  constexpr std::array kPicking = {"GatherElements", "GatherND", "MaxPool", "ReduceMax", "TopK"};
+  return std::ranges::contains(kPicking, op);
+}
+
 /// The inputs whose elements the node passes on. None if it computes.
 std::vector<std::string_view> MovedInputs(const onnx::NodeProto& node) {
   constexpr std::array kRearranging = {"DepthToSpace", "Gather", "Slice", "Split", "Transpose"};
@@ -53,6 +59,8 @@ void PieceTracer::Observe(const Step& step, Scope& scope) {
   if (op == "Sigmoid" || op == "Softmax" ||
       (!sources.empty() && std::ranges::all_of(sources, is_probability))) {
     probabilities_.insert_range(step.exposed);
+  } else if (Picks(op) && is_probability(node.input(0))) {
+    probabilities_.insert(node.output(0));
   }
   const auto is_numeric = [&](std::string_view name) {
     return !scope.Find(name).missing && scope.Find(name).value().IsNumeric();

@@ -36,15 +36,20 @@ std::string DoubtResults(const v1::Result& before, const v1::Result& after) {
   return "";
 }
 
+bool HaveSameFigures(const v1::Result& was, const v1::Result& is) {
+  return was.figures().largest_error() > 0 &&
+         was.figures().largest_error() == is.figures().largest_error() &&
+         was.figures().cosine_similarity() == is.figures().cosine_similarity();
+}
+
 /// Whether the results show that the toolchain did the same, though their verdicts differ.
 bool DidTheSame(const ComparedCell& before, const ComparedCell& after) {
   if (before.result == nullptr || after.result == nullptr) return false;
   const v1::Result& was = *before.result;
   const v1::Result& is = *after.result;
-  if (was.has_figures() && is.has_figures() && was.figures().largest_error() > 0 &&
-      was.figures().largest_error() == is.figures().largest_error() &&
-      was.figures().cosine_similarity() == is.figures().cosine_similarity()) {
-    return true;
+  // Figures say nothing of the CPU, and a new fault in a small output can hide behind them.
+  if (HaveSameFigures(was, is) && !(Works(was.verdict()) && Works(is.verdict()))) {
+    return before.toolchain == after.toolchain || is.due_to() == v1::DUE_TO_PRECISION;
   }
   if (is.only_alone() && is.as_written().verdict() == was.verdict()) return true;
   const bool is_newly_tested =
@@ -193,7 +198,8 @@ void CompareCell(const Subject& subject, const ComparedCell& before, const Compa
     change.set_rejudged(true);
     change.set_caveat("only opgrid's judging has changed, and not what the toolchain does");
   } else if (doubts.other_rules && change.caveat().empty() && before.result != nullptr &&
-             before.toolchain == after.toolchain) {
+             (before.toolchain == after.toolchain ||
+              (HaveSameFigures(old_result, new_result) && !Works(new_result.verdict())))) {
     change.set_caveat("opgrid's judging has changed too");
   }
   const bool is_excused = change.rejudged() || new_result.only_alone();

@@ -69,6 +69,7 @@ Expected<v1::Result> ReadResult(const json& entry) {
   result.set_stage(EnumOf<v1::Stage>(entry, "stage"));
   result.set_evidence(EnumOf<v1::Evidence>(entry, "evidence"));
   result.set_via(EnumOf<v1::Via>(entry, "via"));
+  result.set_due_to(EnumOf<v1::DueTo>(entry, "due_to"));
   result.set_checked(EnumOf<v1::Checked>(entry, "checked"));
   if (const json& figures = Field(entry, "figures"); figures.is_object()) {
     result.mutable_figures()->set_largest_error(NumberOf(figures, "largest_error"));

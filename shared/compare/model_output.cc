@@ -36,8 +36,14 @@ PartedOutput ReadParts(const TensorView& expected, const TensorView& actual,
     }
   }
   const Tolerance& tolerance = allowance.tolerance;
+  // A tiny probability is as good as 0. Other tiny outputs are all that their model gives.
+  constexpr double kMostOfLargest = 0.01;
+  const bool has_probabilities = std::ranges::contains(allowance.pieces.are_probabilities, true);
+  const double floor =
+      has_probabilities ? tolerance.floor
+                        : std::min(tolerance.floor, std::max(kMostOfLargest * largest, kRounding));
   return PartedOutput::Divide(std::move(want), std::move(got), expected.shape, allowance.pieces,
-                              allowance.slack + std::max(tolerance.floor, kRounding * largest),
+                              allowance.slack + std::max(floor, kRounding * largest),
                               *tolerance.parts);
 }
 

@@ -14,6 +14,8 @@ constexpr size_t kFewestPerChannel = 8;
 /// Below this share of the largest, a channel may hold nothing but rounding errors.
 constexpr double kRoundingErrors = 1e-5;
 constexpr double kLeastScore = 0.1;
+/// Among so few channels, each has a meaning of its own.
+constexpr size_t kFewChannels = 8;
 
 struct ChannelRange {
   double largest = 0;
@@ -52,7 +54,7 @@ std::optional<SmallChannels> SplitAlong(const Axis& axis, std::span<const double
   }
   found.are_probabilities = !small_have_negatives && found.small >= kLeastScore && found.small <= 1;
   const bool are_most = 2 * (gap - scales.begin() + 1) <= std::ssize(scales);
-  if (!are_most && !found.are_probabilities) return std::nullopt;
+  if (!are_most && !found.are_probabilities && axis.size > kFewChannels) return std::nullopt;
   return found;
 }
 

@@ -33,7 +33,8 @@ struct SmallChannels {
 /// Looks along each axis. A NaN is an element to leave out.
 ///
 /// A class that is absent from a photo is a small channel too, and does not matter. So nothing is
-/// found among probabilities, and a few small channels count only if they look like scores.
+/// found among probabilities, and a few small channels among many count only if they look like
+/// scores.
 std::optional<SmallChannels> FindSmallChannels(std::span<const double> values,
                                                std::span<const int64_t> shape);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <format>
 #include <ranges>
+#include <set>
 
 #include "shared/compare/model_output.h"
 #include "shared/tensors/layout.h"
@@ -52,15 +53,51 @@ class Tally {
     if (!expected_.IsDiscrete()) {
       return JudgeByParts(expected_, actual_, allowance_, mask_from_, ByElement());
     }
+    if (HoldsMagnitudes())
+      return JudgeByParts(expected_, actual_, allowance_, mask_from_, {.figures = Figures()});
     // A model whose classes are nearly all right works, though rounding has flipped a few.
     const double share = static_cast<double>(wrong_) / static_cast<double>(expected_.elements);
-    const bool works = share <= allowance_.tolerance.flips && wrong_not_finite_ == 0;
+    const double of_foreground = wrong_ == 0 ? 0 : WrongShareOfForeground();
+    const bool works = share <= allowance_.tolerance.flips && wrong_not_finite_ == 0 &&
+                       of_foreground <= allowance_.tolerance.parts->error;
     Difference difference = works ? Difference{.figures = Figures()} : ByElement();
-    difference.error = share;
+    difference.error = std::max(share, of_foreground);
     return difference;
   }
 
  private:
+  /// Pixels or sound samples, which rounding moves by a little. Classes are few, or have wide
+  /// types.
+  bool HoldsMagnitudes() const {
+    constexpr size_t kMostClasses = 32;
+    if (allowance_.tolerance.flips == 0 || expected_.data.size() > 2 * expected_.elements)
+      return false;
+    std::set<Number> levels;
+    for (uint64_t at = 0; at < expected_.elements && levels.size() <= kMostClasses; ++at)
+      levels.insert(expected_.At(at));
+    return levels.size() > kMostClasses;
+  }
+
+  /// Most of a segmentation is background, so an empty one has few wrong elements.
+  double WrongShareOfForeground() const {
+    constexpr double kFewestInForeground = 8;
+    // This finds the value that over half of the elements have, if there is one.
+    Number background = 0;
+    for (uint64_t at = 0, lead = 0; at < expected_.elements; ++at) {
+      if (lead == 0) background = expected_.At(at);
+      lead = expected_.At(at) == background ? lead + 1 : lead - 1;
+    }
+    double foreground = 0;
+    double wrong = 0;
+    for (uint64_t at = 0; at < expected_.elements; ++at) {
+      const std::optional<Reading> reading = Read(at);
+      if (!reading || expected_.At(at) == background) continue;
+      ++foreground;
+      wrong += reading->IsWrong() ? 1 : 0;
+    }
+    return wrong / std::max(foreground, kFewestInForeground);
+  }
+
   Difference ByElement() const {
     Difference difference{.figures = Figures()};
     const Number overall = std::sqrt(error_squares_ / expected_squares_);

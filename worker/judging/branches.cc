@@ -45,9 +45,8 @@ Expected<> JudgeBranches(const JudgeContext& context, const Task& task, Answer& 
     google::protobuf::erase_if(*own.result.mutable_on_cpu(), [&](const v1::NodeOnCpu& node) {
       return !node.node().contains(prefix);
     });
-    google::protobuf::erase_if(*own.result.mutable_warnings(), [&](std::string_view warning) {
-      return !warning.contains(prefix);
-    });
+    google::protobuf::erase_if(*own.result.mutable_warnings(),
+                               [&](std::string_view warning) { return !warning.contains(prefix); });
     const v1::Trial branch = BranchOf(task.trial, prefix);
     TRY(JudgeAnswer(context, {.folder = task.folder, .trial = branch}, own));
     // A wrong branch runs again alone, and that run's outputs are the ones to keep.

@@ -35,6 +35,13 @@ def test_a_refusal_alone_is_no_finding_but_a_mismatch_is(opgrid):
     assert results["Tanh"]["verdict"] == "mismatch"
 
 
+def test_a_refusal_that_blocks_another_model_stays_a_finding(opgrid):
+    models = [write_chain(opgrid.folder, f"{op}.onnx", (op, "Neg")) for op in ("Relu", "Tanh")]
+    refuses = "if 'Neg' in ops and 'Relu' not in ops: raise UnsupportedError('no Neg')"
+    done = opgrid.submit(*models, "-t", write_npu(opgrid.folder, refuses), "--no-reduce", status=1)
+    assert results_by_op(done.report)["Neg"]["verdict"] == "unsupported"
+
+
 @pytest.mark.parametrize(
     ("factor", "fails_if", "flags"),
     [(100, "np.abs(x).max() > 9", ["--no-reduce"]), (-1, "x.max() <= 0", [])],

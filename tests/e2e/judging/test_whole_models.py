@@ -57,6 +57,30 @@ def test_damage_that_the_concat_cannot_cause_is_not_blamed_on_it(opgrid):
     assert "due_to" not in result
 
 
+def test_a_lone_score_beside_its_box_has_its_own_scale(opgrid):
+    graph = """(float[1, 4] b, float[1, 8] s) => (float[1, 5] y) <float side = {320}> {
+        box = Mul(b, side)
+        scores = Sigmoid(s)
+        best = ReduceMax<axes = [1]>(scores)
+        y = Concat<axis = 1>(box, best) }"""
+    tool = write_npu(
+        opgrid.folder, after="if len(ops) == 4: outputs[0][0, 4] = 0", precision="float16"
+    )
+    done = opgrid.submit(save_model(opgrid.folder, graph), "-t", tool, "--only", "models", status=1)
+    assert whole(done)["wrong_part"]["begin"] == [0, 4]
+
+
+def test_other_rules_do_not_excuse_a_move_to_the_cpu(opgrid):
+    model = write_chain(opgrid.folder)
+    keys = {"after": "outputs = [float16(y) for y in outputs]", "precision": "float16"}
+    opgrid.submit(model, "-t", write_npu(opgrid.folder, **keys), status=0)
+    tool = write_npu(
+        opgrid.folder, "on_cpu = [OnCpu('tanh', 'Tanh', '')] * (len(ops) > 1)", version="2", **keys
+    )
+    done = opgrid.submit(model, "-t", tool, "--baseline", "last", "--max-error", "9%", status=1)
+    assert [advice["answer"] for advice in done.report["advice"]] == ["no"]
+
+
 def test_a_diffuse_loss_is_a_finding_only_on_the_users_data(opgrid):
     graph = """(float[64, 16] x) => (float[64, 16] y) <float offset = {127}> {
         [raise] raised = Add(x, offset)

@@ -166,6 +166,42 @@ TEST_F(ModelOutputTest, AClassThatIsAbsentFromThePhotoIsNoDamage) {
   EXPECT_EQ(difference.verdict, v1::VERDICT_PASS) << difference.message;
 }
 
+TEST_F(ModelOutputTest, EachOfAFewChannelsHasItsOwnScale) {
+  Expect({1, 64, 4}, [&](int64_t column) { return Uniform(-1, 1) * (column < 3 ? 300 : 3); });
+  for (size_t at = 3; at < got.size(); at += 4) got[at] = -got[at];
+  EXPECT_THAT(Judge(v1::PRECISION_FLOAT16).message, HasSubstr("[:, :, 3] are -1 times"));
+}
+
+TEST_F(ModelOutputTest, TinyOutputsAreNotAsGoodAsZero) {
+  Expect({1, 64}, [&](int64_t) { return Uniform(-2e-5, 2e-5); });
+  std::ranges::fill(got, 0);
+  EXPECT_EQ(Judge(v1::PRECISION_FLOAT16).verdict, v1::VERDICT_MISMATCH);
+}
+
+TEST_F(ModelOutputTest, IntegersAreClassesOrPixels) {
+  shape = {2000};
+  const auto judge = [&](const std::string& expected, const std::string& actual) {
+    const auto view = [&](const std::string& bytes) {
+      return TensorView{*FindElementType("uint8"), shape, bytes, bytes.size()};
+    };
+    return CompareTensors(view(expected), view(actual),
+                          {.tolerance = ChooseTolerance(trial, {}, v1::PRECISION_INT8)})
+        .verdict;
+  };
+  const auto mask = [](size_t foreground) {
+    return std::string(foreground, 1) + std::string(2000 - foreground, 0);
+  };
+  EXPECT_EQ(judge(mask(160), mask(150)), v1::VERDICT_PASS);
+  EXPECT_EQ(judge(mask(160), mask(0)), v1::VERDICT_MISMATCH);
+
+  std::string pixels(2000, 0);
+  for (char& pixel : pixels) pixel = static_cast<char>(Uniform(1, 120));
+  std::string near = pixels;
+  for (char& pixel : near) pixel = static_cast<char>(pixel + Uniform(-1, 2));
+  EXPECT_EQ(judge(pixels, near), v1::VERDICT_PASS);
+  EXPECT_EQ(judge(pixels, {pixels.rbegin(), pixels.rend()}), v1::VERDICT_MISMATCH);
+}
+
 TEST_F(ModelOutputTest, TheUsersBoundTakesThePlaceOfOurs) {
   ExpectImage();
   AddNoise(v1::PRECISION_INT8);
