@@ -30,10 +30,6 @@ const v1::Node* FindLoneNode(const v1::Model& model, const v1::Culprit& culprit)
 
 }  // namespace
 
-const v1::Result& ResultOfNodes(const v1::Result& whole) {
-  return whole.has_converted() ? whole.converted() : whole;
-}
-
 bool RanItsNodes(const v1::Result& whole) {
   return whole.stage() == v1::STAGE_COMPARE &&
          (!IsFinding(whole.verdict()) || whole.due_to() == v1::DUE_TO_PRECISION);

@@ -14,9 +14,6 @@ Eventually<> LetModelsOutrankCases(ColumnDraft& draft, const FollowUpContext& co
 /// A follow-up. A node that fails alone on its own data gives its case its result.
 Eventually<> BlameLoneCulprits(ColumnDraft& draft, const FollowUpContext& context);
 
-/// The result that says most about the model's nodes: that of its converted form, if it has one.
-const v1::Result& ResultOfNodes(const v1::Result& whole);
-
 /// Whether the toolchain took all of a model's nodes, and gave outputs that do not speak against
 /// any.
 bool RanItsNodes(const v1::Result& whole);

@@ -23,10 +23,6 @@ ModelAnswer::Kind KindOfAnswer(const v1::Result& result) {
   return IsShownToWork(result) ? kYes : kUnchecked;
 }
 
-const v1::Result& Furthest(const v1::Result& whole) {
-  return whole.has_converted() ? whole.converted() : whole;
-}
-
 }  // namespace
 
 std::string_view ModelAnswer::Word() const {
@@ -47,13 +43,13 @@ std::string ModelAnswer::Detail() const {
 }
 
 std::string ModelAnswer::Error() const {
-  const std::optional<double> error = RelativeErrorOf(Furthest(*result));
+  const std::optional<double> error = RelativeErrorOf(ResultOfNodes(*result));
   if (!error) return "";
   return std::isfinite(*error) ? FormatShare(*error) : "not finite";
 }
 
 std::string ModelAnswer::OnCpu() const {
-  const v1::Result& placed = Furthest(*result);
+  const v1::Result& placed = ResultOfNodes(*result);
   if (!placed.on_cpu().empty()) {
     return std::format("{} of {}", placed.on_cpu_size(), Count(model->nodes_size(), "node"));
   }

@@ -9,9 +9,12 @@ const ADVICE = {
 
 const WORKS = { yes: ADVICE.yes, unchecked: ADVICE.with_care, no: ADVICE.no, unknown: ADVICE.unknown };
 
-/** They come worst first. The Models tab has all of them. */
+/** They come worst first, and older versions give way. The Models tab has all of them. */
 function renderModelAnswers() {
-  const shown = report.answers.slice(0, report.news.length > 0 ? 4 : 8);
+  const most = report.news.length > 0 ? 4 : 8;
+  const isNewest = ({ column }) => toolchains[column + 1]?.family !== toolchains[column].family;
+  const chosen = report.answers.length > most ? report.answers.filter(isNewest) : report.answers;
+  const shown = chosen.slice(0, most);
   const rest = report.answers.length - shown.length;
   const row = ({ model, column, works: word, detail, error, on_cpu: onCpu, next }) => [
     cellLink(models[model], column, models[model].name),

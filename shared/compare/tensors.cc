@@ -115,7 +115,8 @@ class Tally {
     difference.message =
         wrong_ > 0 ? DescribeWorst()
                    : std::format("the error's norm is {:.3g} of the reference's", overall);
-    if (!expected_.IsDiscrete()) {
+    // The similarity leaves out what is not finite, so it would then flatter.
+    if (!expected_.IsDiscrete() && wrong_not_finite_ == 0) {
       difference.message +=
           std::format("; cosine similarity {:.4f}", difference.figures->cosine_similarity());
     }

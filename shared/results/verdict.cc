@@ -40,6 +40,10 @@ v1::Checked CheckedOf(const v1::Result& result) {
   return was_compared ? v1::CHECKED_SHAPE : v1::CHECKED_NOTHING;
 }
 
+const v1::Result& ResultOfNodes(const v1::Result& whole) {
+  return whole.has_converted() ? whole.converted() : whole;
+}
+
 std::optional<double> RelativeErrorOf(const v1::Result& result) {
   const auto found = result.measures().find(kErrorMeasure);
   return found == result.measures().end() ? std::nullopt : std::optional(found->second);

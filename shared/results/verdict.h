@@ -28,6 +28,10 @@ bool IsUnchecked(const v1::Result& result);
 /// Also for a result from before the field, and for one that never reached the comparison.
 v1::Checked CheckedOf(const v1::Result& result);
 
+/// The result that says most about a model's nodes: that of its converted form, if it has one.
+const v1::Result& ResultOfNodes(const v1::Result& whole);
+const v1::Result& ResultOfNodes(v1::Result&& whole) = delete;
+
 /// The measure that holds the relative error of a whole model's worst part.
 inline constexpr const char* kErrorMeasure = "error";
 std::optional<double> RelativeErrorOf(const v1::Result& result);

@@ -83,8 +83,8 @@ def test_other_rules_do_not_excuse_a_move_to_the_cpu(opgrid):
 
 def test_a_diffuse_loss_is_a_finding_only_on_the_users_data(opgrid):
     graph = """(float[64, 16] x) => (float[64, 16] y) <float offset = {127}> {
-        [raise] raised = Add(x, offset)
-        lowered = Sub(raised, offset)
+        raised = Add(x, offset)
+        [lower] lowered = Sub(raised, offset)
         y = MatMul(lowered, w) }"""
     rounds = """
         if len(ops) == 3:
@@ -102,7 +102,7 @@ def test_a_diffuse_loss_is_a_finding_only_on_the_users_data(opgrid):
 
     np.save(opgrid.folder / "sample.npy", floats(64, 16, seed=1))
     result = whole(opgrid.submit(model, "-t", tool, "--input", "x=sample.npy", status=1))
-    assert (result["due_to"], result["culprit"]["nodes"]) == ("precision", ["raise"])
+    assert (result["due_to"], result["culprit"]["nodes"]) == ("precision", ["lower"])
 
 
 def test_the_users_bound_makes_a_small_loss_a_finding(opgrid):
