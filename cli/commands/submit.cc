@@ -51,8 +51,9 @@ Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::strin
       return Invalid("{}: with --server, give the recipe to a worker, and its id to submit",
                      argument);
     }
-    TRY(ToolchainId::Parse(argument));
-    if (!std::ranges::contains(ids, argument)) ids.push_back(argument);
+    const std::string id = TRY(AddVersion(argument));
+    TRY(ToolchainId::Parse(id));
+    if (!std::ranges::contains(ids, id)) ids.push_back(id);
   }
   return ids;
 }

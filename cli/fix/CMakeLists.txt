@@ -1,1 +1,1 @@
-opgrid_library(LINKS cli_commands)
+opgrid_library(LINKS cli_commands shared_compare)

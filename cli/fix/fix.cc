@@ -5,13 +5,16 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cli/fix/bundle.h"
+#include "cli/fix/bundle_folder.h"
 #include "cli/fix/fix_report.h"
 #include "report/analysis/outcome.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
-#include "shared/models/model_file.h"
 #include "shared/models/model_writer.h"
+#include "shared/results/verdict.h"
 #include "shared/rpc/blob_client.h"
+#include "shared/toolchains/catalog.h"
 
 namespace opgrid {
 namespace {
@@ -28,6 +31,9 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
   if (submit.toolchains.toolchains.size() != 1) {
     return Invalid("name one toolchain with -t; 'opgrid toolchains' lists those that are built in");
   }
+  if (options.output.empty() && options.bundle.empty()) {
+    return Invalid("name a file with -o, a folder with --bundle, or both");
+  }
   const Sources sources = TRY(CollectSources(submit.models, submit.inputs, scratch));
   for (const std::string& name : options.pinned) {
     const auto option = std::ranges::find_if(sources.options, [&](const v1::InputOption& each) {
@@ -38,6 +44,14 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
   std::vector<fs::path> inputs = sources.Files();
   inputs.emplace_back(submit.toolchains.toolchains[0]);
   std::vector<fs::path> outputs;
+  if (!options.bundle.empty()) {
+    const Toolchain toolchain = TRY(ResolveToolchain(submit.toolchains.toolchains[0]));
+    if (!toolchain.recipe().bundle) {
+      return Invalid("the recipe of {} has no 'bundle', so only -o works with it",
+                     toolchain.id().Text());
+    }
+    TRY(CheckBundleFolder(options.bundle, inputs));
+  }
   for (const fs::path& output :
        {options.output, options.partial, options.json == "-" ? "" : options.json}) {
     if (output.empty()) continue;
@@ -45,6 +59,10 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
     TRY(CheckModelOutput(output, inputs));
     std::error_code ignored;
     const fs::path place = fs::weakly_canonical(fs::absolute(output), ignored);
+    const fs::path bundle = fs::weakly_canonical(fs::absolute("." / options.bundle), ignored);
+    if (!options.bundle.empty() && StaysInside(place.lexically_relative(bundle))) {
+      return Invalid("{} is inside the bundle's folder", output.string());
+    }
     if (std::ranges::contains(outputs, place)) {
       return Invalid("{} is named for two outputs", output.string());
     }
@@ -60,6 +78,8 @@ SubmitOptions WithFixRequest(const FixOptions& options) {
   v1::FixRequest& request = submit.fix.emplace();
   request.set_budget(options.budget);
   request.set_no_fallback(options.no_fallback);
+  request.set_bundle(!options.bundle.empty());
+  request.set_approximate(options.approximate);
   request.mutable_without()->Assign(options.without.begin(), options.without.end());
   request.mutable_pinned()->Assign(options.pinned.begin(), options.pinned.end());
   return submit;
@@ -72,16 +92,11 @@ Expected<> SaveModel(const v1::ModelSource& source, const Connection& coordinato
   Digests digests = {source.digest()};
   for (const v1::ExternalFile& file : source.external_files()) digests.insert(file.digest());
   TRY(DownloadBlobs(coordinator, digests, blobs, stop));
-  DataFiles data_files;
-  for (const v1::ExternalFile& file : source.external_files()) {
-    data_files[file.location()] = TRY(blobs.PathOf(file.digest()));
-  }
-  onnx::ModelProto model = TRY(blobs.PathOf(source.digest()).and_then(ReadModel));
-  return WriteModel(std::move(model), data_files, output, inputs);
+  return WriteStoredModel(source.digest(), source.external_files(), blobs, output, inputs);
 }
 
-ExitStatus StatusOfFix(const v1::Fix& fix) {
-  switch (fix.state()) {
+ExitStatus StatusOfFix(v1::FixState state) {
+  switch (state) {
     case v1::FIX_STATE_NOT_NEEDED:
     case v1::FIX_STATE_FIXED:
       return ExitStatus::kClean;
@@ -91,6 +106,35 @@ ExitStatus StatusOfFix(const v1::Fix& fix) {
     default:
       return ExitStatus::kIncomplete;
   }
+}
+
+/// Makes the outcome that of the bundle, unless a drop-in was wanted too and fared worse.
+Expected<> DeliverBundle(const FixOptions& options, const Connection& coordinator,
+                         const fs::path& scratch, const std::stop_token& stop,
+                         FixOutcome& outcome) {
+  if (!outcome.fix.has_bundle()) {
+    if (outcome.state == v1::FIX_STATE_INCOMPLETE) return {};
+    return Failed("the farm's recipe of {} has no 'bundle'", outcome.fix.toolchain());
+  }
+  v1::FixState state = outcome.fix.bundle().state();
+  std::string reason = outcome.fix.bundle().reason();
+  if (!outcome.fix.bundle().parts().empty()) {
+    const BundleOrder order{options.submit.toolchains.toolchains[0], options.bundle, scratch};
+    const v1::Result& result =
+        outcome.bundle_result.emplace(TRY(MakeBundle(order, outcome.report, coordinator, stop)));
+    if (Works(result.verdict())) {
+      outcome.bundle = options.bundle;
+    } else {
+      state = result.verdict() == v1::VERDICT_MISMATCH ? v1::FIX_STATE_NOT_FIXED
+                                                       : v1::FIX_STATE_INCOMPLETE;
+      reason = "the bundle's own scripts do not give the original's outputs";
+    }
+  }
+  if (options.output.empty() || state > outcome.state) {
+    outcome.state = state;
+    outcome.reason = reason;
+  }
+  return {};
 }
 
 }  // namespace
@@ -106,15 +150,24 @@ Expected<ExitStatus> FixModel(const FixOptions& options, const std::stop_token& 
     return Failed("run {} ended before the fix did, so nothing was written", report.run().id());
   }
 
-  FixOutcome outcome{.report = report, .fix = report.fixes(0)};
-  const ExitStatus status = StatusOfFix(outcome.fix);
-  if (outcome.fix.has_rewritten()) {
-    outcome.written = status == ExitStatus::kClean ? options.output : options.partial;
+  const v1::Fix& fix = report.fixes(0);
+  FixOutcome outcome{.report = report,
+                     .fix = fix,
+                     .state = fix.state(),
+                     .reason = fix.reason(),
+                     .wants_bundle = !options.bundle.empty()};
+  if (fix.has_rewritten()) {
+    outcome.written =
+        StatusOfFix(fix.state()) == ExitStatus::kClean ? options.output : options.partial;
   }
+  // What was gained is saved after an interrupt too.
   if (!outcome.written.empty()) {
-    TRY(SaveModel(outcome.fix.rewritten(), farm.coordinator, outcome.written, inputs,
-                  scratch.path(), stop));
+    TRY(SaveModel(fix.rewritten(), farm.coordinator, outcome.written, inputs, scratch.path(),
+                  stop.stop_requested() ? std::stop_token() : stop));
   }
+  if (outcome.wants_bundle)
+    TRY(DeliverBundle(options, farm.coordinator, scratch.path(), stop, outcome));
+  const ExitStatus status = StatusOfFix(outcome.state);
   if (options.json == "-") {
     Print(RenderFixJson(outcome));
     return status;

@@ -16,10 +16,13 @@ struct FixOptions {
   std::filesystem::path output;
   /// Where a model goes that is changed, but not fixed.
   std::filesystem::path partial;
+  /// The folder for a bundle. This or `output` may be empty.
+  std::filesystem::path bundle;
   /// "-" is standard output, in place of the summary.
   std::filesystem::path json;
   uint32_t budget = 0;
   bool no_fallback = false;
+  bool approximate = false;
   std::vector<std::string> without;
   std::vector<std::string> pinned;
 };

@@ -7,6 +7,7 @@
 #include "report/json/result_json.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
+#include "shared/toolchains/tunable.h"
 
 namespace opgrid {
 namespace {
@@ -29,6 +30,23 @@ Json RemainderJson(const v1::Remainder& remainder) {
           {"tried", ListJson(remainder.attempts())}};
 }
 
+Json PartJson(const v1::BundlePart& part) {
+  return {{"compiled", part.compiled()},
+          {"nodes", part.nodes()},
+          {"options", Json::parse(ToolOptionsJson(part.options()))},
+          {"result", part.compiled() ? ResultJson(part.result()) : Json()}};
+}
+
+Json BundleJson(const FixOutcome& outcome) {
+  const v1::Bundle& bundle = outcome.fix.bundle();
+  return {{"folder", outcome.bundle.empty() ? Json() : Json(ValidUtf8(outcome.bundle.string()))},
+          {"accelerated_share", bundle.accelerated_share()},
+          {"parts", ListJson(bundle.parts() | std::views::transform(PartJson))},
+          {"changes", ListJson(bundle.changes() | std::views::transform(ChangeJson))},
+          {"limits", ListJson(bundle.narrowings())},
+          {"result", outcome.bundle_result ? ResultJson(*outcome.bundle_result) : Json()}};
+}
+
 }  // namespace
 
 std::string RenderFixJson(const FixOutcome& outcome) {
@@ -39,9 +57,10 @@ std::string RenderFixJson(const FixOutcome& outcome) {
       {"run", outcome.report.run().id()},
       {"model", fix.model()},
       {"toolchain", fix.toolchain()},
-      {"state", WordFor(fix.state())},
-      {"reason", fix.reason()},
+      {"state", WordFor(outcome.state)},
+      {"reason", outcome.reason},
       {"output", outcome.written.empty() ? Json() : Json(ValidUtf8(outcome.written.string()))},
+      {"bundle", fix.has_bundle() ? BundleJson(outcome) : Json()},
       {"before", fix.has_before() ? ResultJson(fix.before()) : Json()},
       {"after", ListJson(fix.after() | std::views::transform(result_json))},
       {"changes", ListJson(fix.changes() | std::views::transform(ChangeJson))},

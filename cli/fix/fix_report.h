@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "opgrid/v1/run.pb.h"
@@ -11,8 +12,15 @@ namespace opgrid {
 struct FixOutcome {
   const v1::Report& report;
   const v1::Fix& fix;
-  /// Empty if no model was.
+  /// The worse of the drop-in's and the bundle's, as far as the user asked for them.
+  v1::FixState state;
+  std::string reason;
+  bool wants_bundle = false;
+  /// Each is empty if it was not written.
   std::filesystem::path written;
+  std::filesystem::path bundle;
+  /// Of the bundle's own scripts, if they ran.
+  std::optional<v1::Result> bundle_result;
 };
 
 std::string RenderFixSummary(const FixOutcome& outcome, const Terminal& terminal);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 
@@ -6,6 +7,7 @@
 #include "report/analysis/cells.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
+#include "shared/toolchains/tunable.h"
 
 namespace opgrid {
 namespace {
@@ -36,8 +38,10 @@ class FixSummary {
     }
     if (!fix_.changes().empty()) Heading("Changed");
     for (const v1::Change& change : fix_.changes()) AddChange(change);
-    if (!fix_.remaining().empty()) Heading("Remains");
+    if (!fix_.remaining().empty())
+      Heading(outcome_.bundle.empty() ? "Remains" : "In the way of a drop-in");
     for (const auto& [text, remainder] : MergeRemainders()) AddRemainder(remainder);
+    if (outcome_.wants_bundle && !fix_.bundle().parts().empty()) AddBundle();
     if (!text_.empty()) text_ += "\n";
     AddNotes();
     AddConclusion();
@@ -106,7 +110,35 @@ class FixSummary {
     if (remainder.attempts().empty()) Line("    tried  ", "no rewrite");
   }
 
+  void AddBundle() {
+    const v1::Bundle& bundle = fix_.bundle();
+    Heading("Bundle");
+    for (const auto& [index, part] : std::views::enumerate(bundle.parts())) {
+      Line(std::format("  part {}  ", index + 1),
+           std::format("{} on {}{}", Count(part.nodes(), "node"),
+                       part.compiled() ? fix_.toolchain() : "the CPU",
+                       part.options().empty() ? "" : ", with " + ToolOptionsJson(part.options())));
+    }
+    for (const v1::Change& change : bundle.changes()) AddChange(change);
+    for (const std::string& restriction : bundle.narrowings()) Line("  limit   ", restriction);
+    Line("  share   ", DescribeShare());
+    if (!outcome_.bundle_result) return;
+    const std::optional<double> error = RelativeErrorOf(*outcome_.bundle_result);
+    Line("  run.py  ", Describe(*outcome_.bundle_result) +
+                           (error ? std::format(", with an error of {:.2g}%", 100 * *error) : ""));
+  }
+
+  std::string DescribeShare() const {
+    // Rounded down, so that 100% means all.
+    return std::format("{:g}% of the arithmetic is on {}",
+                       std::floor(1000 * fix_.bundle().accelerated_share()) / 10, fix_.toolchain());
+  }
+
   void AddNotes() {
+    if (!outcome_.wants_bundle && !fix_.bundle().parts().empty()) {
+      Line("note: ", std::format("only a bundle would work, in which {}; --bundle DIR writes it",
+                                 DescribeShare()));
+    }
     for (const v1::Model& model : outcome_.report.plan().models()) {
       for (const std::string& note : model.notes()) Line("note: ", note);
     }
@@ -120,6 +152,8 @@ class FixSummary {
   }
 
   bool IsLastUnchecked() const {
+    if (outcome_.written.empty() && outcome_.bundle_result)
+      return IsUnchecked(*outcome_.bundle_result);
     return fix_.after().empty() ? IsUnchecked(fix_.before())
                                 : std::ranges::any_of(fix_.after(), IsUnchecked);
   }
@@ -139,28 +173,44 @@ class FixSummary {
   }
 
   void AddConclusion() {
-    const std::string written = outcome_.written.string();
+    std::vector<std::string> files;
+    for (const auto& path : {outcome_.written, outcome_.bundle}) {
+      if (!path.empty()) files.push_back(path);
+    }
+    const std::string written = Join(files, " and ");
     const auto end_with = [&](std::string_view word, Tone tone, std::string_view rest) {
       text_ += std::format("{} {}\n", terminal_.Paint(word, tone), Printable(rest));
     };
     const Tone success = IsLastUnchecked() ? Tone::kDoubtful : Tone::kGood;
-    if (fix_.state() == v1::FIX_STATE_NOT_NEEDED) {
+    if (outcome_.state == v1::FIX_STATE_NOT_NEEDED) {
       end_with(
           IsLastUnchecked() ? "It is accepted, but its numbers are unchecked." : "Nothing to fix.",
-          success, std::format("Wrote {}, unchanged.", written));
-    } else if (fix_.state() == v1::FIX_STATE_FIXED) {
-      Line("", DescribeVerification());
-      const bool is_restricted = std::ranges::any_of(
-          fix_.changes(), [](const v1::Change& change) { return !change.narrowings().empty(); });
+          success,
+          std::format("Wrote {}{}.", written, outcome_.bundle.empty() ? ", unchanged" : ""));
+    } else if (outcome_.state == v1::FIX_STATE_FIXED) {
+      if (!outcome_.written.empty() && fix_.state() == v1::FIX_STATE_FIXED)
+        Line("", DescribeVerification());
+      if (outcome_.written.empty() && IsLastUnchecked())
+        Line("", "Only the shapes of its outputs were compared.");
+      const auto has_limits = [](const v1::Change& change) { return !change.narrowings().empty(); };
+      const bool is_restricted = std::ranges::any_of(fix_.changes(), has_limits) ||
+                                 std::ranges::any_of(fix_.bundle().changes(), has_limits) ||
+                                 !fix_.bundle().narrowings().empty();
       end_with(is_restricted ? "Fixed, within the limits above." : "Fixed.", success,
                std::format("Wrote {}.", written));
     } else {
       std::string file = "Nothing was written.";
       if (fix_.has_rewritten()) file = "Nothing was written; --partial FILE keeps the changes.";
-      if (!written.empty()) file = std::format("Wrote the changes so far to {}.", written);
-      const bool is_unknown = fix_.state() == v1::FIX_STATE_INCOMPLETE;
+      if (!written.empty()) {
+        file = std::format("Wrote {}{}.",
+                           outcome_.bundle.empty() && fix_.state() == outcome_.state
+                               ? "the changes so far to "
+                               : "",
+                           written);
+      }
+      const bool is_unknown = outcome_.state == v1::FIX_STATE_INCOMPLETE;
       end_with(is_unknown ? "Incomplete:" : "Not fixed:", is_unknown ? Tone::kDoubtful : Tone::kBad,
-               std::format("{}. {}", fix_.reason(), file));
+               std::format("{}. {}", outcome_.reason, file));
     }
     Line("", std::format("Run {}: the fix took {}.", outcome_.report.run().id(),
                          Count(fix_.jobs(), "job")));

@@ -17,14 +17,20 @@ void AddFix(Grammar& grammar) {
   const auto is_given = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
   command.add_option("-o,--output", options.output, "Where the model goes if it works")
       ->type_name("FILE")
-      ->check(is_given)
-      ->required();
+      ->check(is_given);
+  CLI::Option* bundle = command
+                            .add_option("--bundle", options.bundle,
+                                        "Write the compiled model and its scripts, by any cure")
+                            ->type_name("DIR")
+                            ->check(is_given);
+  command.add_flag("--approximate", options.approximate, "Let the bundle approximate an operator")
+      ->needs(bundle);
   AddFarmFlags(command, options.submit);
   command.add_option("--partial", options.partial, "Where it goes if it is changed but not fixed")
       ->type_name("FILE");
   command.add_option("--json", options.json, "Write the outcome as JSON; - is standard output")
       ->type_name("FILE");
-  command.add_option("--budget", options.budget, "The most jobs that the search may take [400]")
+  command.add_option("--budget", options.budget, "The most jobs that the search may take [2000]")
       ->type_name("JOBS")
       ->check(CLI::Range(1, 100'000));
   command.add_flag("--no-fallback", options.no_fallback, "Also rewrite what runs on the CPU");

@@ -1,5 +1,6 @@
 #include "cli/commands/toolchains.h"
 
+#include "cli/commands/toolchain_exec.h"
 #include "cli/commands/toolchain_image.h"
 #include "cli/commands/toolchains_check.h"
 #include "cli/grammar/commands.h"
@@ -29,6 +30,16 @@ void AddToolchains(Grammar& grammar) {
   check.add_option("--boards", check_options.toolchains.boards, "The boards that it runs on")
       ->type_name("FILE");
   check_options.jobs = CountCores();
+
+  auto [exec, exec_options] = grammar.Add(
+      "exec", "Run a command in a toolchain's environment",
+      "toolchains exec rknn -- python bundle/run.py in.npz out.npz", ExecInToolchain, &toolchains);
+  exec.add_option("TOOLCHAIN", exec_options.toolchain, "An id, or a recipe's path")
+      ->type_name("")
+      ->required();
+  exec.add_option("COMMAND", exec_options.command, "The program and its arguments, after --")
+      ->type_name("")
+      ->required();
 
   auto [image, options] =
       grammar.Add("image", "Build a Docker image with a toolchain and a worker",

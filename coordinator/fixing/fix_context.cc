@@ -1,8 +1,13 @@
 #include "coordinator/fixing/fix_context.h"
 
 #include <algorithm>
+#include <array>
+#include <optional>
+#include <ranges>
 
+#include "coordinator/followups/packer.h"
 #include "coordinator/followups/questions.h"
+#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/base/text.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
@@ -11,8 +16,13 @@ namespace opgrid {
 namespace {
 
 /// docs/limits.md states both.
-constexpr size_t kDefaultFixJobs = 400;
+constexpr size_t kDefaultFixJobs = 2000;
 constexpr size_t kJobsForACulprit = 96;
+
+constexpr auto kForNewCases = std::to_array<FollowUp<Cell>>(
+    {ConvertVersion, WrapInContext, JudgePrecision, SeekSecondOpinion});
+/// Who is to blame does not matter for a candidate.
+constexpr auto kForCandidates = std::to_array<FollowUp<Cell>>({WrapInContext, ExcuseRounding});
 
 /// A tool may name no node. Then its own case must tell.
 bool RunsOnCpu(const v1::Node& node, const v1::Result& alone, const Revision& revision) {
@@ -20,106 +30,210 @@ bool RunsOnCpu(const v1::Node& node, const v1::Result& alone, const Revision& re
   return IsOnCpu(node, revision.model(), revision.whole);
 }
 
+bool FailsAlone(const v1::Result& result) {
+  return IsFinding(result.verdict()) || result.refused_for() == v1::REFUSED_FOR_VERSION;
+}
+
 }  // namespace
 
-size_t CountFailingNodes(const std::vector<FailingCase>& failures) {
-  size_t count = 0;
-  for (const FailingCase& failing : failures) count += failing.nodes.size();
-  return count;
-}
-
-bool HasLessOnCpu(const v1::Result& result, const v1::Result& than) {
-  return result.verdict() == v1::VERDICT_PASS ||
-         (Works(result.verdict()) && result.on_cpu_size() < than.on_cpu_size());
-}
-
-FixContext::FixContext(std::string toolchain, const FollowUpContext& context)
-    : toolchain_(std::move(toolchain)),
+FixContext::FixContext(const v1::Column& column, const FollowUpContext& context)
+    : column_(column),
       request_(context.submission.fix()),
       context_(context),
       most_jobs_(request_.budget() == 0 ? kDefaultFixJobs : request_.budget()),
       budget_(most_jobs_) {}
 
 bool FixContext::IsGood(const v1::Result& result) const {
-  return request_.no_fallback() ? result.verdict() == v1::VERDICT_PASS : Works(result.verdict());
+  return wants_accelerator() ? result.verdict() == v1::VERDICT_PASS : Works(result.verdict());
+}
+
+bool FixContext::IsGoodAsCase(const v1::Result& result) const {
+  const bool falls_back = result.verdict() == v1::VERDICT_FALLBACK || !result.on_cpu().empty();
+  return IsRightToRounding(result) && !(wants_accelerator() && falls_back);
+}
+
+bool FixContext::IsAllowed(const RewriteEntry& rewrite) const {
+  return !std::ranges::contains(request_.without(), rewrite.name) &&
+         (approximates_ || rewrite.scope != RewriteScope::kApproximation);
 }
 
 Eventually<Revision> FixContext::Open(const v1::Model& model) {
-  Revision revision;
+  Revision revision{.trial = model.trial()};
   *revision.plan.add_models() = model;
   std::set<std::string> ids;
   for (const v1::Node& node : model.nodes()) ids.insert_range(CaseIdsOf(node));
   for (const v1::Case& one : context_.plan.cases()) {
     if (!ids.contains(one.id())) continue;
     *revision.plan.add_cases() = one;
-    counted_trials_.insert(one.trial());
+    if (column_.cases().contains(one.id())) Remember(one, column_.cases().at(one.id()));
   }
   counted_trials_.insert(model.trial());
-  revision.whole = TRY(Judge(model, model.trial()));
+  TRY(Judge(revision));
   return revision;
 }
 
-Eventually<Revised> FixContext::Revise(const std::string& trial,
-                                       const std::vector<v1::RewriteStep>& steps) {
+Eventually<Revised> FixContext::Rewrite(const std::string& trial,
+                                        const std::vector<v1::RewriteStep>& steps) {
   v1::Derivation request;
   request.set_trial(trial);
-  request.mutable_rewriting()->mutable_steps()->Assign(steps.begin(), steps.end());
-  *request.mutable_rewriting()->mutable_pinned() = request_.pinned();
+  v1::Rewriting& rewriting = *request.mutable_rewriting();
+  rewriting.mutable_steps()->Assign(steps.begin(), steps.end());
+  *rewriting.mutable_pinned() = request_.pinned();
+  if (converts_) {
+    const v1::Abilities abilities = context_.answers.AbilitiesOf(toolchain());
+    rewriting.set_lowest_opset(abilities.lowest_opset());
+    rewriting.set_highest_opset(abilities.highest_opset());
+    rewriting.set_highest_ir(abilities.highest_ir());
+  }
   const v1::Derived derived = TRY(DeriveOrFail(request, context_));
   if (!derived.has_trial()) return Revised(std::unexpect, derived.obstacle());
 
   auto rewritten = TRY(context_.blobs.ReadMessage<v1::Rewritten>(derived.rewritten()));
   Revision revision{.plan = std::move(*rewritten.mutable_plan())};
   for (const v1::AppliedStep& applied : rewritten.applied()) revision.steps.push_back({applied});
-  revision.whole = TRY(Judge(revision.model(), derived.trial()));
+  if (rewritten.why_not_lowered().empty()) {
+    revision.trial = rewritten.lowered().empty() ? derived.trial() : rewritten.lowered();
+  } else {
+    revision.whole = MakeResult(v1::VERDICT_UNSUPPORTED, rewritten.why_not_lowered());
+    revision.whole.set_refused_for(v1::REFUSED_FOR_VERSION);
+  }
   return Revised(std::move(revision));
 }
 
-Eventually<v1::Result> FixContext::Judge(const v1::Model& model, const std::string& trial) {
-  return Decide({.toolchain = toolchain_, .whole_model = &model, .trial = trial}, context_.plan);
+Eventually<Revised> FixContext::Extend(const Revision& from, const v1::RewriteStep& step,
+                                       const v1::Result& cause) {
+  Revised next = TRY(Rewrite(from.model().trial(), {step}));
+  if (next) {
+    next->steps.back().cause = cause;
+    next->steps.insert_range(next->steps.begin(), from.steps);
+  }
+  return next;
 }
 
-Eventually<v1::Result> FixContext::Decide(Cell cell, const v1::Plan& plan) {
-  if (counted_trials_.insert(cell.trial).second) {
-    if (is_searching_ && budget_.spent() >= most_jobs_) {
-      counted_trials_.erase(cell.trial);
-      is_out_of_budget_ = true;
-      return Failed("the budget of {} ran out", Count(most_jobs_, "job"));
-    }
-    budget_.Charge(1);
+Eventually<Revised> FixContext::Revise(const std::string& trial,
+                                       const std::vector<v1::RewriteStep>& steps) {
+  Revised revised = TRY(Rewrite(trial, steps));
+  if (revised) TRY(Judge(*revised));
+  return revised;
+}
+
+Expected<> FixContext::Charge(const std::string& trial) {
+  if (counted_trials_.contains(trial)) return {};
+  if (enforces_budget_ && budget_.spent() >= most_jobs_) {
+    is_out_of_budget_ = true;
+    return Failed("the budget of {} ran out", Count(most_jobs_, "job"));
   }
-  v1::Result result = TRY(DecideCell(std::move(cell), {context_.submission, plan, context_.answers,
-                                                       context_.blobs, context_.cell_follow_ups}));
+  counted_trials_.insert(trial);
+  budget_.Charge(1);
+  return {};
+}
+
+Eventually<> FixContext::Judge(Revision& revision) {
+  if (!revision.trial.empty()) revision.whole = TRY(Judge(revision.model(), revision.trial));
+  return {};
+}
+
+Eventually<v1::Result> FixContext::Judge(const v1::Model& model, const std::string& trial) {
+  TRY(Charge(trial));
+  v1::Result result =
+      TRY(DecideCell({.toolchain = toolchain(), .whole_model = &model, .trial = trial}, context_));
   if (result.verdict() == v1::VERDICT_ERROR) return Failed("{}", result.message());
   return result;
 }
 
-Eventually<std::vector<FailingCase>> FixContext::FindFailures(const Revision& revision) {
+Eventually<> FixContext::DecideCases(std::vector<Cell>& cells,
+                                     std::span<const FollowUp<Cell>> follow_ups) {
+  if (cells.empty()) return {};
+  FollowUpContext context = context_;
+  context.cell_follow_ups = follow_ups;
+  std::optional<Packer> packer;
+  if (UsesPacks(toolchain(), context)) packer.emplace(toolchain(), context);
+  for (Cell& cell : cells) {
+    TRY(Charge(cell.trial));
+    cell.packer = packer ? &*packer : nullptr;
+  }
+  if (!TRY(DecideAll(cells, cells[0].packer, context))) return NotYet();
+  for (const Cell& cell : cells) {
+    if (cell.result.verdict() == v1::VERDICT_ERROR) return Failed("{}", cell.result.message());
+  }
+  return {};
+}
+
+Eventually<> FixContext::JudgeAsCases(std::span<Revision* const> revisions) {
+  const v1::Case blank;
+  const auto has_trial = [](const Revision* revision) { return !revision->trial.empty(); };
+  std::vector<Cell> cells;
+  for (const Revision* revision : revisions | std::views::filter(has_trial)) {
+    cells.push_back({.toolchain = toolchain(), .single_case = &blank, .trial = revision->trial});
+  }
+  TRY(DecideCases(cells, kForCandidates));
+  for (auto&& [revision, cell] :
+       std::views::zip(revisions | std::views::filter(has_trial), cells)) {
+    revision->whole = std::move(cell.result);
+  }
+  return {};
+}
+
+Eventually<> FixContext::RunCases(const Revision& revision, const std::set<std::string>& left_out) {
   Eventually<> all;
+  std::vector<Cell> cells;
   for (const v1::Case& one : revision.plan.cases()) {
-    if (case_results_.contains(one.id())) continue;
-    Eventually<v1::Result> result =
-        Decide({.toolchain = toolchain_, .single_case = &one, .trial = one.trial()}, revision.plan);
-    Gather(all, result);
-    if (result) case_results_[one.id()] = *std::move(result);
+    if (case_results_.contains(one.id()) || left_out.contains(one.id())) continue;
+    Cell cell{.toolchain = toolchain(), .single_case = &one, .trial = one.trial()};
+    // Converting it first saves the compile that would only be refused.
+    const Eventually<Revised> converted =
+        converts_ ? Rewrite(one.trial(), {}) : Revised(std::unexpect);
+    Gather(all, converted);
+    if (converted && *converted) cell.trial = (*converted)->trial;
+    if (cell.trial.empty()) {
+      Remember(one, (*converted)->whole);
+    } else {
+      cells.push_back(std::move(cell));
+    }
   }
   TRY(all);
+  TRY(DecideCases(cells, kForNewCases));
+  for (Cell& cell : cells) Remember(*cell.single_case, std::move(cell.result));
+  return {};
+}
 
-  const bool works = Works(revision.whole.verdict());
-  const bool falls_back = works && !IsGood(revision.whole);
+void FixContext::Remember(const v1::Case& one, v1::Result result) {
+  if (case_results_.emplace(one.id(), std::move(result)).second)
+    cases_by_op_.emplace(one.op(), one.id());
+}
+
+Eventually<std::vector<FailingCase>> FixContext::FindFailures(const Revision& revision) {
+  return ListFailures(revision, excused_);
+}
+
+Eventually<std::vector<FailingCase>> FixContext::FindFailuresOfCase(const Revision& revision) {
+  std::set<std::string> left_out;
+  // The tool has said which nodes are on the CPU, so none needs to run alone.
+  if (IsRightToRounding(revision.whole) && !revision.whole.on_cpu().empty()) {
+    left_out.insert_range(revision.plan.cases() | std::views::transform(&v1::Case::id));
+  }
+  return ListFailures(revision, left_out);
+}
+
+Eventually<std::vector<FailingCase>> FixContext::ListFailures(
+    const Revision& revision, const std::set<std::string>& left_out) {
+  TRY(RunCases(revision, left_out));
+  const bool works = IsRightToRounding(revision.whole);
+  const bool falls_back = works && !IsGoodAsCase(revision.whole);
   std::vector<FailingCase> failures;
   for (const v1::Node& node : revision.model().nodes()) {
     for (const std::string& id : CaseIdsOf(node)) {
-      const auto found = case_results_.find(id);
-      if (found == case_results_.end()) continue;
-      const v1::Result& alone = found->second;
-      const bool fails =
-          works ? alone.verdict() == v1::VERDICT_MISMATCH : IsFinding(alone.verdict());
-      if (!fails && !(falls_back && RunsOnCpu(node, alone, revision))) continue;
+      const bool is_known = case_results_.contains(id) && !left_out.contains(id);
+      const v1::Result& alone = is_known ? case_results_.at(id) : v1::Result::default_instance();
+      const bool fails = works ? alone.verdict() == v1::VERDICT_MISMATCH : FailsAlone(alone);
+      if (!fails && !(falls_back && id == node.case_id() && RunsOnCpu(node, alone, revision)))
+        continue;
       auto failing = std::ranges::find(failures, id, &FailingCase::id);
       if (failing == failures.end()) {
         const bool says_it = fails || alone.verdict() == v1::VERDICT_FALLBACK;
-        failing = failures.insert(failing, {id, node.op(), says_it ? alone : revision.whole});
+        failing = failures.insert(failing, {id, says_it ? alone : revision.whole});
+        const auto own = std::ranges::find(revision.plan.cases(), node.case_id(), &v1::Case::id);
+        if (own != revision.plan.cases().end()) failing->alone = *own;
       }
       failing->nodes.push_back(node);
     }
@@ -127,14 +241,41 @@ Eventually<std::vector<FailingCase>> FixContext::FindFailures(const Revision& re
   return failures;
 }
 
+void FixContext::Excuse(const Revision& rewritten_case) {
+  for (const v1::Case& one : rewritten_case.plan.cases()) {
+    // The user's own nodes of that kind have other neighbours.
+    if (!column_.cases().contains(one.id())) excused_.insert(one.id());
+  }
+}
+
+double FixContext::CountLikelyFailures(const Revision& revision) const {
+  const auto fails = [&](const std::string& id) {
+    const v1::Result& result = case_results_.at(id);
+    return FailsAlone(result) || (result.verdict() == v1::VERDICT_FALLBACK && !result.only_alone());
+  };
+  double count = 0;
+  for (const v1::Case& one : revision.plan.cases()) {
+    const auto [first, last] = cases_by_op_.equal_range(one.op());
+    if (case_results_.contains(one.id())) {
+      count += fails(one.id()) ? 1 : 0;
+    } else if (first != last &&
+               std::ranges::all_of(std::ranges::subrange(first, last) | std::views::values,
+                                   fails)) {
+      count += 0.5;
+    }
+  }
+  return count;
+}
+
 Eventually<bool> FixContext::IsCured(const Revision& revision) {
   return IsGood(revision.whole) && TRY(FindFailures(revision)).empty();
 }
 
 Eventually<v1::Result> FixContext::FindCulprit(const Revision& revision) {
+  NoteActivity("to find the nodes that fail together");
   const size_t left = most_jobs_ - std::min(most_jobs_, budget_.spent());
   Budget share(std::min(left, kJobsForACulprit));
-  Cell cell{toolchain_, nullptr, &revision.model(), revision.model().trial(), revision.whole};
+  Cell cell{toolchain(), nullptr, &revision.model(), revision.trial, revision.whole};
   const Eventually<> reduced = Reduce(cell, share, context_);
   if (IsNotYet(reduced)) return NotYet();
   if (!reduced) cell.result.set_reduction_note(ValidUtf8(reduced.error().failure->message));

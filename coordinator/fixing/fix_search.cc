@@ -10,26 +10,8 @@
 namespace opgrid {
 namespace {
 
-/// A rewrite may bring in an operator that needs a rewrite of its own, but no further.
-constexpr int kDeepestCure = 1;
-constexpr size_t kLongestQuote = 100;
-
-std::string QuoteVerdict(std::string_view subject, const v1::Result& result) {
-  return std::format("{} is then {}{}{}", subject, WordFor(result.verdict()),
-                     result.message().empty() ? "" : ": ",
-                     Shorten(Printable(result.message()), kLongestQuote));
-}
-
-/// All cases of an operator together, which usually does it. Then each alone.
-std::vector<std::vector<FailingCase>> GroupFailures(const std::vector<FailingCase>& failures) {
-  std::vector<std::vector<FailingCase>> groups;
-  for (const FailingCase& failing : failures) {
-    const auto group = std::ranges::find(groups, failing.op, [](auto& each) { return each[0].op; });
-    group == groups.end() ? groups.push_back({failing}) : group->push_back(failing);
-  }
-  for (const FailingCase& failing : failures) groups.push_back({failing});
-  return groups;
-}
+/// Each costs a compile of the whole model.
+constexpr int kMostTriesOfACase = 4;
 
 v1::RewriteStep MakeStep(const RewriteEntry& rewrite) {
   v1::RewriteStep step;
@@ -40,6 +22,18 @@ v1::RewriteStep MakeStep(const RewriteEntry& rewrite) {
 }  // namespace
 
 Eventually<> FixSearch::Run() {
+  // Only a model that works shows which of its nodes are on the CPU.
+  context_.AcceptFallbacks(true);
+  const Eventually<> working = Pursue();
+  context_.AcceptFallbacks(false);
+  TRY(working);
+  return context_.wants_accelerator() && Works(current_.whole.verdict()) ? Pursue() : working;
+}
+
+Eventually<> FixSearch::Pursue() {
+  cures_.emplace(context_);
+  tries_.clear();
+  attempts_.clear();
   while (!TRY(context_.IsCured(current_))) {
     std::optional<Revision> next = TRY(Advance());
     if (!next) break;
@@ -49,14 +43,25 @@ Eventually<> FixSearch::Run() {
 }
 
 FixSearch::Next FixSearch::Advance() {
-  const std::vector<FailingCase> failures = TRY(context_.FindFailures(current_));
-  if (auto next = TRY(CureAny(current_, failures, 0))) return next;
   const v1::Result& whole = current_.whole;
+  const bool is_invalid = !current_.model().defect().empty();
+  const std::vector<FailingCase> failures = TRY(context_.FindFailures(current_));
+  const bool is_explained = std::ranges::any_of(
+      failures, [&](const FailingCase& failing) { return FailAlike(failing.result, whole); });
+  if (is_invalid || (IsFinding(whole.verdict()) && !is_explained)) {
+    if (auto next = TRY(RewriteAll(RewriteScope::kTidying)); next || is_invalid) return next;
+  }
+  if (whole.refused_for() == v1::REFUSED_FOR_CONTEXT) {
+    if (auto next = TRY(RewriteAll(RewriteScope::kEnds))) return next;
+  }
+  const std::vector<CaseCures::Group> groups = GroupByOperator(failures, whole);
+  for (const CaseCures::Group& group : groups) {
+    if (auto next = TRY(CureInPlace(group))) return next;
+    if (auto next = TRY(CureByCases(group, groups.size() == 1))) return next;
+  }
   if (context_.IsGood(whole)) return std::nullopt;
   if (whole.verdict() == v1::VERDICT_INCONCLUSIVE && failures.empty()) return std::nullopt;
   if (auto next = TRY(RewriteAll(RewriteScope::kModel))) return next;
-  const bool is_explained = std::ranges::any_of(
-      failures, [&](const FailingCase& failing) { return FailAlike(failing.result, whole); });
   if (IsFinding(whole.verdict()) && !is_explained && !whole.flaky() && !whole.transient() &&
       whole.due_to() != v1::DUE_TO_PRECISION &&
       whole.refused_for() == v1::REFUSED_FOR_UNSPECIFIED) {
@@ -65,69 +70,65 @@ FixSearch::Next FixSearch::Advance() {
   return RewriteAll(RewriteScope::kInterface);
 }
 
-FixSearch::Next FixSearch::CureAny(const Revision& from, std::vector<FailingCase> failures,
-                                   int depth) {
-  // What stops the whole model goes first, since the others may not matter to it.
-  std::ranges::stable_partition(
-      failures, [&](const FailingCase& failing) { return FailAlike(failing.result, from.whole); });
-  for (const std::vector<FailingCase>& group : GroupFailures(failures)) {
-    for (const RewriteEntry& rewrite : kRewriteCatalog) {
-      if (rewrite.scope != RewriteScope::kOperator || !rewrite.Takes(group[0].op)) continue;
-      if (auto next = TRY(CureWith(rewrite, from, group, depth))) return next;
+/// With the rewrites that need a node's surroundings, which its case lacks.
+FixSearch::Next FixSearch::CureInPlace(const CaseCures::Group& group) {
+  for (const RewriteEntry& rewrite : kRewriteCatalog) {
+    if ((rewrite.scope != RewriteScope::kInContext && rewrite.scope != RewriteScope::kPattern) ||
+        !rewrite.Takes(group[0].op()) || !context_.IsAllowed(rewrite) ||
+        attempts_[group[0].id].contains(rewrite.name)) {
+      continue;
     }
+    v1::RewriteStep step = MakeStep(rewrite);
+    for (const FailingCase& failing : group) {
+      for (const v1::Node& node : failing.nodes) step.add_paths(node.path());
+    }
+    if (rewrite.IsForWholeModel()) step.clear_paths();
+    Revised next = TRY(Try(step, group[0].result));
+    const std::string flaw = next ? TRY(FindFlaw(*next)) : next.error();
+    if (flaw.empty()) return *std::move(next);
+    // That a model lacks a pattern is not worth a line.
+    const bool is_news = next || !rewrite.IsForWholeModel();
+    for (const FailingCase& failing : group)
+      attempts_[failing.id][rewrite.name] = is_news ? flaw : "";
   }
   return std::nullopt;
 }
 
-FixSearch::Next FixSearch::CureWith(const RewriteEntry& rewrite, const Revision& from,
-                                    const std::vector<FailingCase>& group, int depth) {
-  const auto key = std::pair(rewrite.name, Join(group | std::views::transform(&FailingCase::id)));
-  if (!IsAllowed(rewrite) || declined_.contains(key) || failed_.contains(key)) return std::nullopt;
-  v1::RewriteStep step = MakeStep(rewrite);
-  for (const FailingCase& failing : group) {
-    for (const v1::Node& node : failing.nodes) step.add_paths(node.path());
+FixSearch::Next FixSearch::CureByCases(const CaseCures::Group& group, bool is_last) {
+  std::optional<Revision> on_trust;
+  while (tries_[group[0].id]++ < kMostTriesOfACase && TRY(cures_->Find(group))) {
+    Revised next = TRY(cures_->Apply(current_, group));
+    if (!next) continue;
+    context_.NoteActivity(std::format("{} on the model's {}",
+                                      next->steps[current_.steps.size()].applied.step().rewrite(),
+                                      group[0].op()));
+    TRY(context_.Judge(*next));
+    std::string flaw = TRY(FindFlaw(*next));
+    if (flaw.empty()) {
+      if (Works(next->whole.verdict()) || !is_last) return *std::move(next);
+      // The model may fail for another cause, or for this cure. Another cure can tell which.
+      flaw = QuoteVerdict("the model", next->whole);
+      if (!on_trust) on_trust = *std::move(next);
+      if (FailAlike(on_trust->whole, current_.whole) && !FailAlike(group[0].result, current_.whole))
+        break;
+    }
+    cures_->Reject(group, flaw);
   }
-  Revised next = TRY(Extend(from, step, group[0].result));
-  auto& outcomes = next ? failed_ : declined_;
-  if (next) next = TRY(Settle(from, *std::move(next), depth));
-  if (next) return *std::move(next);
-  outcomes.insert(key);
-  for (const FailingCase& failing : group) attempts_[failing.id][rewrite.name] = next.error();
-  return std::nullopt;
+  return on_trust;
 }
 
-/// Decides whether a rewrite helped, after curing what it brought in.
-Eventually<Revised> FixSearch::Settle(const Revision& from, Revision next, int depth) {
-  const std::vector<FailingCase> before = TRY(context_.FindFailures(from));
-  if (context_.IsGood(from.whole)) {
-    if (!context_.IsGood(next.whole))
-      return Revised(std::unexpect, QuoteVerdict("the model", next.whole));
-    if (CountFailingNodes(TRY(context_.FindFailures(next))) < CountFailingNodes(before))
-      return Revised(std::move(next));
-    return Revised(std::unexpect, "it cures nothing");
+Eventually<std::string> FixSearch::FindFlaw(const Revision& next) {
+  const v1::Result& whole = current_.whole;
+  if (Works(whole.verdict()) && !Works(next.whole.verdict()))
+    return QuoteVerdict("the model", next.whole);
+  if (Works(whole.verdict()) && !context_.IsGood(whole)) {
+    return HasLessOnCpu(next.whole, whole) ? "" : "no less runs on the CPU";
   }
-  if (Works(from.whole.verdict())) {
-    if (HasLessOnCpu(next.whole, from.whole)) return Revised(std::move(next));
-    return Revised(std::unexpect, Works(next.whole.verdict())
-                                      ? "no less runs on the CPU"
-                                      : QuoteVerdict("the model", next.whole));
-  }
-  while (!Works(next.whole.verdict())) {
-    std::vector<FailingCase> failures = TRY(context_.FindFailures(next));
-    const bool are_fewer = CountFailingNodes(failures) < CountFailingNodes(before);
-    std::erase_if(failures, [&](const FailingCase& failing) {
-      return std::ranges::contains(before, failing.id, &FailingCase::id);
-    });
-    if (failures.empty() && are_fewer) break;
-    if (failures.empty()) return Revised(std::unexpect, "it cures nothing");
-    std::optional<Revision> further;
-    if (depth < kDeepestCure) further = TRY(CureAny(next, failures, depth + 1));
-    if (!further) {
-      return Revised(std::unexpect, QuoteVerdict("its " + failures[0].op, failures[0].result));
-    }
-    next = *std::move(further);
-  }
-  return Revised(std::move(next));
+  if (context_.IsGood(whole) && !context_.IsGood(next.whole))
+    return QuoteVerdict("the model", next.whole);
+  if (!Works(whole.verdict()) && Works(next.whole.verdict())) return "";
+  const size_t before = CountFailingNodes(TRY(context_.FindFailures(current_)));
+  return CountFailingNodes(TRY(context_.FindFailures(next))) < before ? "" : "it cures nothing";
 }
 
 FixSearch::Next FixSearch::CureCulprit() {
@@ -135,14 +136,16 @@ FixSearch::Next FixSearch::CureCulprit() {
   const v1::Culprit& culprit = reduced_.culprit();
   if (culprit.ops().empty() || culprit.needs_dynamic_shapes()) return std::nullopt;
   for (const RewriteEntry& rewrite : kRewriteCatalog) {
-    if (rewrite.IsForWholeModel() || !IsAllowed(rewrite)) continue;
+    if (rewrite.IsForWholeModel() || !context_.IsAllowed(rewrite)) continue;
+    context_.NoteActivity(std::format("{} on {}", rewrite.name, Join(culprit.ops())));
     const std::vector<int> chosen = TRY(TryOnCulprit(rewrite, culprit));
     if (chosen.empty()) continue;
     v1::RewriteStep step = MakeStep(rewrite);
-    for (const int index : chosen) step.add_paths(culprit.paths(index));
+    for (const int index : chosen)
+      step.add_paths(PathOfCulpritNode(culprit, index, current_.model()));
     // A fault that has come twice is likely to come again, and each reduction is costly.
     step.set_everywhere(cured_culprits_.contains(Join(culprit.ops())));
-    Revised next = TRY(Extend(current_, step, reduced_));
+    Revised next = TRY(Try(step, reduced_));
     if (!next) {
       attempts_[""][rewrite.name] = next.error();
       continue;
@@ -162,8 +165,10 @@ Eventually<std::vector<int>> FixSearch::TryOnCulprit(const RewriteEntry& rewrite
     for (const int index : chosen) step.add_paths(std::to_string(index));
     const Revised revised = TRY(context_.Revise(culprit.trial(), {step}));
     if (revised && Works(revised->whole.verdict())) return true;
-    attempts_[""].try_emplace(rewrite.name,
-                              revised ? QuoteVerdict("it", revised->whole) : revised.error());
+    if (revised || rewrite.scope == RewriteScope::kBarrier) {
+      attempts_[""].try_emplace(rewrite.name,
+                                revised ? QuoteVerdict("it", revised->whole) : revised.error());
+    }
     return false;
   };
   std::vector<int> all;
@@ -181,33 +186,28 @@ Eventually<std::vector<int>> FixSearch::TryOnCulprit(const RewriteEntry& rewrite
 /// These seldom cure a case, but let other rewrites apply. So they are kept on trust for now.
 FixSearch::Next FixSearch::RewriteAll(RewriteScope scope) {
   for (const RewriteEntry& rewrite : kRewriteCatalog) {
-    if (rewrite.scope != scope || !IsAllowed(rewrite)) continue;
+    if (rewrite.scope != scope || !context_.IsAllowed(rewrite)) continue;
     const bool is_done = std::ranges::any_of(current_.steps, [&](const KeptStep& kept) {
       return kept.applied.step().rewrite() == rewrite.name;
     });
-    if (is_done && scope == RewriteScope::kInterface) continue;
-    Revised next = TRY(Extend(current_, MakeStep(rewrite), current_.whole));
+    if (is_done && scope != RewriteScope::kModel) continue;
+    Revised next = TRY(Try(MakeStep(rewrite), current_.whole));
     if (!next) continue;
     if (Works(current_.whole.verdict()) && !Works(next->whole.verdict())) continue;
+    std::erase_if(attempts_, [](const auto& entry) { return !entry.first.empty(); });
     attempts_[""][rewrite.name] = QuoteVerdict("the model", next->whole);
-    declined_.clear();
+    tries_.clear();
+    cures_->Reconsider();
     return *std::move(next);
   }
   return std::nullopt;
 }
 
-Eventually<Revised> FixSearch::Extend(const Revision& from, const v1::RewriteStep& step,
-                                      const v1::Result& cause) {
-  Revised next = TRY(context_.Revise(from.model().trial(), {step}));
-  if (next) {
-    next->steps.back().cause = cause;
-    next->steps.insert_range(next->steps.begin(), from.steps);
-  }
+Eventually<Revised> FixSearch::Try(const v1::RewriteStep& step, const v1::Result& cause) {
+  context_.NoteActivity(step.rewrite() + " on the model");
+  Revised next = TRY(context_.Extend(current_, step, cause));
+  if (next) TRY(context_.Judge(*next));
   return next;
-}
-
-bool FixSearch::IsAllowed(const RewriteEntry& rewrite) const {
-  return !std::ranges::contains(context_.request().without(), rewrite.name);
 }
 
 Eventually<std::vector<v1::Remainder>> FixSearch::ListRemainders(const Revision& revision) {
@@ -216,7 +216,7 @@ Eventually<std::vector<v1::Remainder>> FixSearch::ListRemainders(const Revision&
     v1::Remainder& remainder = remainders.emplace_back();
     *remainder.mutable_result() = result;
     for (const auto& [rewrite, reason] : attempts_[id]) {
-      remainder.add_attempts(std::format("{}: {}", rewrite, reason));
+      if (!reason.empty()) remainder.add_attempts(std::format("{}: {}", rewrite, reason));
     }
     return remainder;
   };
@@ -226,6 +226,8 @@ Eventually<std::vector<v1::Remainder>> FixSearch::ListRemainders(const Revision&
     is_explained = is_explained || Works(revision.whole.verdict()) ||
                    FailAlike(failing.result, revision.whole);
     v1::Remainder& remainder = add(failing.id, failing.result);
+    for (const std::string& attempt : cures_->ListAttempts(failing))
+      remainder.add_attempts(attempt);
     for (const v1::Node& node : failing.nodes) {
       remainder.add_ops(node.op());
       remainder.add_nodes(node.name());

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "coordinator/fixing/case_cures.h"
 #include "coordinator/fixing/fix_context.h"
-#include "shared/rewrites/catalog.h"
 
 namespace opgrid {
 
@@ -27,30 +27,30 @@ class FixSearch {
  private:
   using Next = Eventually<std::optional<Revision>>;
 
+  Eventually<> Pursue();
   Next Advance();
-  /// `depth` is above 0 for the failures that another rewrite brought in.
-  Next CureAny(const Revision& from, std::vector<FailingCase> failures, int depth);
-  Next CureWith(const RewriteEntry& rewrite, const Revision& from,
-                const std::vector<FailingCase>& group, int depth);
-  Eventually<Revised> Settle(const Revision& from, Revision next, int depth);
+  Next CureInPlace(const CaseCures::Group& group);
+  /// `is_last` says that no other operator fails.
+  Next CureByCases(const CaseCures::Group& group, bool is_last);
+  /// Why the revision is no better than the current one. Empty if it is.
+  Eventually<std::string> FindFlaw(const Revision& next);
   Next CureCulprit();
   /// The fewest of the culprit's nodes whose rewriting cures it. None if that does not.
   Eventually<std::vector<int>> TryOnCulprit(const RewriteEntry& rewrite,
                                             const v1::Culprit& culprit);
   Next RewriteAll(RewriteScope scope);
 
-  Eventually<Revised> Extend(const Revision& from, const v1::RewriteStep& step,
-                             const v1::Result& cause);
-  bool IsAllowed(const RewriteEntry& rewrite) const;
+  /// The current revision with one step more, judged.
+  Eventually<Revised> Try(const v1::RewriteStep& step, const v1::Result& cause);
 
   FixContext& context_;
   Revision current_;
+  /// They are found anew when the aim changes from working to running on the accelerator.
+  std::optional<CaseCures> cures_;
   /// By case id, or "" for the whole model; then by rewrite: why it was not kept.
   std::map<std::string, std::map<std::string_view, std::string>> attempts_;
-  /// A rewrite with the ids of the cases that it was given. One that declined may do better once
-  /// the whole model has been rewritten.
-  std::set<std::pair<std::string_view, std::string>> declined_;
-  std::set<std::pair<std::string_view, std::string>> failed_;
+  /// By case id: how many cures were tried in the model since it was last rewritten as a whole.
+  std::map<std::string, int> tries_;
   /// The latest result of the whole model that was reduced.
   v1::Result reduced_;
   /// The operators of each.

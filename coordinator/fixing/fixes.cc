@@ -4,11 +4,12 @@
 #include "coordinator/fixing/fixes.h"
 
 #include <algorithm>
+#include <optional>
 
+#include "coordinator/fixing/bundle_plan.h"
 #include "coordinator/fixing/fix_search.h"
 #include "coordinator/fixing/trimming.h"
 #include "coordinator/followups/questions.h"
-#include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -17,33 +18,35 @@ namespace {
 
 constexpr uint32_t kSeeds = 3;
 
-v1::Change DescribeStep(const KeptStep& kept) {
-  v1::Change change;
-  change.set_rewrite(kept.applied.step().rewrite());
-  const auto entry = std::ranges::find(kRewriteCatalog, change.rewrite(), &RewriteEntry::name);
-  if (entry != kRewriteCatalog.end()) change.set_description(entry->summary);
-  for (const v1::Node& node : kept.applied.nodes()) {
-    change.add_ops(node.op());
-    change.add_nodes(node.name());
-  }
-  *change.mutable_cause() = kept.cause;
-  *change.mutable_narrowings() = kept.applied.narrowings();
-  return change;
+/// For a cure that makes the model much larger or slower. Empty otherwise.
+std::string DescribeGrowth(const Revision& before, const Revision& after) {
+  constexpr double kNotableRatio = 1.5;
+  std::vector<std::string> growths;
+  const auto note = [&](std::string_view what, uint64_t from, uint64_t to) {
+    const double ratio = static_cast<double>(to) / static_cast<double>(std::max<uint64_t>(from, 1));
+    if (from > 0 && ratio >= kNotableRatio)
+      growths.push_back(std::format("{:.1f} times the {}", ratio, what));
+  };
+  note("nodes", CountLiveNodes(before), CountLiveNodes(after));
+  note("arithmetic", CountAllOperations(before), CountAllOperations(after));
+  return growths.empty() ? "" : "the changed model has " + Join(growths, " and ");
 }
 
 class Fixer {
  public:
-  Fixer(const v1::Model& model, const std::string& toolchain, const FollowUpContext& run)
-      : run_(run), model_(model), context_(toolchain, run) {
+  Fixer(const v1::Model& model, const v1::Column& column, const FollowUpContext& run)
+      : run_(run), model_(model), context_(column, run) {
     fix_.set_model(model.name());
-    fix_.set_toolchain(toolchain);
+    fix_.set_toolchain(column.toolchain());
   }
 
   Eventually<v1::Fix> Run() && {
     if (const Eventually<> outcome = Search(); !outcome) {
-      if (IsNotYet(outcome)) return NotYet();
+      const std::string given_up = run_.answers.WhyGivenUp();
+      if (IsNotYet(outcome) && given_up.empty()) return NotYet();
       fix_.clear_rewritten();
-      End(v1::FIX_STATE_INCOMPLETE, outcome.error().failure->message);
+      End(v1::FIX_STATE_INCOMPLETE, given_up.empty() ? outcome.error().failure->message : given_up);
+      if (!given_up.empty() && search_) TRY(KeepProgress());
     }
     fix_.set_jobs(context_.jobs());
     return std::move(fix_);
@@ -51,62 +54,92 @@ class Fixer {
 
  private:
   Eventually<> Search() {
-    Revision first = TRY(context_.Open(model_));
-    *fix_.mutable_before() = first.whole;
-    if (TRY(context_.IsCured(first))) {
+    const Revision original = TRY(context_.Open(model_));
+    *fix_.mutable_before() = original.whole;
+    if (TRY(context_.IsCured(original))) {
       End(v1::FIX_STATE_NOT_NEEDED, "");
-      return Offer(first);
+      TRY(Offer(original));
+      return AddBundle(original, original);
     }
-    if (!model_.defect().empty()) {
-      return Failed("the file is not valid ONNX, or cannot run on these inputs: {}",
-                    model_.defect());
-    }
-    if (first.whole.refused_for() == v1::REFUSED_FOR_VERSION) TRY(ChangeVersion(first));
-
-    FixSearch search(context_, first);
-    const Eventually<> searched = search.Run();
+    const Revision first = TRY(ChangeVersion(original));
+    const Eventually<> searched = search_.emplace(context_, first).Run();
     if (IsNotYet(searched) || !context_.is_out_of_budget()) TRY(searched);
-    context_.EndSearch();
-    const Revision last = TRY(DropNeedlessSteps(context_, first, search.current()));
-    for (const KeptStep& kept : last.steps) *fix_.add_changes() = DescribeStep(kept);
+    if (const std::string& defect = search_->current().model().defect(); !defect.empty()) {
+      return Failed("the file is not valid ONNX, or cannot run on these inputs: {}", defect);
+    }
+    context_.EnforceBudget(false);
+    context_.NoteActivity("to do with fewer changes");
+    const Revision last = TRY(DropNeedlessSteps(context_, first, search_->current()));
+    ListChanges(last);
+    if (const std::string growth = DescribeGrowth(original, last); !growth.empty())
+      fix_.add_notes(growth);
 
     if (TRY(context_.IsCured(last))) {
       End(v1::FIX_STATE_FIXED, "");
     } else {
-      const std::vector<v1::Remainder> remainders = TRY(search.ListRemainders(last));
+      const std::vector<v1::Remainder> remainders = TRY(search_->ListRemainders(last));
       fix_.mutable_remaining()->Assign(remainders.begin(), remainders.end());
       fix_.set_out_of_budget(context_.is_out_of_budget());
       EndShort(last.whole, "the whole model");
     }
-    if (fix_.changes().empty()) return {};
-    TRY(Offer(last));
-    return Verify(last);
+    if (!fix_.changes().empty()) {
+      context_.NoteActivity("other inputs on the changed model");
+      TRY(Offer(last));
+      TRY(Verify(last));
+    }
+    return AddBundle(original, last);
   }
 
   /// A toolchain that refuses the opset or the IR version says nothing about the operators.
-  Eventually<> ChangeVersion(Revision& revision) {
-    const v1::Abilities abilities = run_.answers.AbilitiesOf(fix_.toolchain());
-    const v1::Derived derived =
-        TRY(DeriveOrFail(RequestConversion(model_.trial(), abilities), run_));
-    Revised converted(std::unexpect, derived.obstacle() + derived.missing_operator());
-    if (derived.has_trial()) converted = TRY(context_.Revise(derived.trial(), {}));
-    if (!converted) {
-      fix_.add_notes("it cannot be converted to a version that the toolchain takes: " +
-                     converted.error());
-    } else if (converted->whole.refused_for() != v1::REFUSED_FOR_VERSION) {
+  Eventually<Revision> ChangeVersion(const Revision& original) {
+    if (original.whole.refused_for() != v1::REFUSED_FOR_VERSION) return original;
+    context_.ConvertVersions();
+    Revised converted = TRY(context_.Revise(model_.trial(), {}));
+    if (converted) return *std::move(converted);
+    fix_.add_notes("it cannot be converted to a version that the toolchain takes: " +
+                   converted.error());
+    return original;
+  }
+
+  void ListChanges(const Revision& revision) {
+    fix_.clear_changes();
+    if (fix_.before().refused_for() == v1::REFUSED_FOR_VERSION &&
+        revision.whole.refused_for() != v1::REFUSED_FOR_VERSION) {
       v1::Change& change = *fix_.add_changes();
       change.set_rewrite("convert-version");
       change.set_description("converted to an opset and an IR version that the toolchain takes");
-      *change.mutable_cause() = revision.whole;
-      revision = *std::move(converted);
+      *change.mutable_cause() = fix_.before();
     }
+    for (const KeptStep& kept : revision.steps) *fix_.add_changes() = DescribeStep(kept);
+  }
+
+  /// Each of its steps has been held to the outputs before it, on the reference.
+  Expected<> KeepProgress() {
+    if (!context_.activity().empty()) {
+      fix_.set_reason(std::format("{} while fix tried {}", fix_.reason(), context_.activity()));
+    }
+    ListChanges(search_->current());
+    return fix_.changes().empty() ? Expected<>() : Offer(search_->current());
+  }
+
+  static const std::string& TrialToOffer(const Revision& revision) {
+    return revision.trial.empty() ? revision.model().trial() : revision.trial;
+  }
+
+  Expected<> Offer(const Revision& revision) {
+    const auto trial = TRY(run_.blobs.ReadMessage<v1::Trial>(TrialToOffer(revision)));
+    fix_.mutable_rewritten()->set_digest(trial.model());
+    *fix_.mutable_rewritten()->mutable_external_files() = trial.external_files();
     return {};
   }
 
-  Eventually<> Offer(const Revision& revision) {
-    const auto trial = TRY(run_.blobs.ReadMessage<v1::Trial>(revision.model().trial()));
-    fix_.mutable_rewritten()->set_digest(trial.model());
-    *fix_.mutable_rewritten()->mutable_external_files() = trial.external_files();
+  Eventually<> AddBundle(const Revision& original, const Revision& last) {
+    // Without a drop-in, the user should hear whether a bundle would work.
+    const bool is_wanted = context_.request().bundle() ||
+                           (IsFinding(last.whole.verdict()) && !context_.is_out_of_budget());
+    if (!is_wanted || !run_.answers.AbilitiesOf(fix_.toolchain()).makes_bundles()) return {};
+    context_.EnforceBudget(true);
+    *fix_.mutable_bundle() = TRY(PlanBundle(context_, original, last, fix_));
     return {};
   }
 
@@ -117,7 +150,7 @@ class Fixer {
     for (uint32_t seed = 0; seed < kSeeds; ++seed) {
       v1::Derivation request;
       request.set_trial(model_.trial());
-      request.mutable_reseeding()->set_rewritten(last.model().trial());
+      request.mutable_reseeding()->set_rewritten(TrialToOffer(last));
       request.mutable_reseeding()->set_seed(seed);
       *request.mutable_reseeding()->mutable_options() = run_.submission.input_options();
       answers.push_back(DeriveOrFail(request, run_));
@@ -168,6 +201,7 @@ class Fixer {
   const FollowUpContext& run_;
   const v1::Model& model_;
   FixContext context_;
+  std::optional<FixSearch> search_;
   v1::Fix fix_;
 };
 
@@ -178,7 +212,7 @@ Eventually<> FixModels(ColumnDraft& draft, const FollowUpContext& context) {
   Eventually<> all;
   for (const v1::Model& model : context.plan.models()) {
     if (model.trial().empty()) continue;
-    const Eventually<v1::Fix> fix = Fixer(model, draft.column.toolchain(), context).Run();
+    const Eventually<v1::Fix> fix = Fixer(model, draft.column, context).Run();
     if (fix) draft.fixes.push_back(*fix);
     Gather(all, fix);
   }

@@ -169,6 +169,23 @@ void Packer::Assign(const std::string& member, const v1::Result& share, const v1
   packed.set_seconds(result.seconds() / members);
 }
 
+Expected<bool> DecideAll(std::vector<Cell>& cells, Packer* packer, const FollowUpContext& context) {
+  const auto gathered = [&] { return packer == nullptr ? 0 : packer->gathered(); };
+  std::vector<Cell*> open(std::from_range,
+                          std::views::transform(cells, [](Cell& cell) { return &cell; }));
+  while (true) {
+    for (Cell* cell : std::exchange(open, {})) {
+      const size_t gathered_before = gathered();
+      Eventually<v1::Result> result = DecideCell(*cell, context);
+      // In a cancelled run even such a cell has a result, but a pack may hold a better one.
+      if (!TRY(IsReady(result)) || gathered() > gathered_before) open.push_back(cell);
+      if (result) cell->result = *std::move(result);
+    }
+    if (open.empty() || gathered() < open.size()) return open.empty();
+    packer->Dispatch();
+  }
+}
+
 bool UsesPacks(const std::string& toolchain, const FollowUpContext& context) {
   return !context.submission.no_pack() && context.answers.AbilitiesOf(toolchain).pack_size() > 1;
 }

@@ -53,6 +53,10 @@ class Packer {
   std::unordered_map<std::string, State> states_;
 };
 
+/// Returns whether every cell has its result. One that has none is left without a verdict.
+/// `packer` is that of the cells that have one, or null.
+Expected<bool> DecideAll(std::vector<Cell>& cells, Packer* packer, const FollowUpContext& context);
+
 /// Whether this run gives the toolchain its cases in packs.
 bool UsesPacks(const std::string& toolchain, const FollowUpContext& context);
 

@@ -54,6 +54,7 @@ bool HoldsPlainData(std::string_view field) {
 Marker::Type TypeHeldBy(std::string_view field) {
   static const Marker::Type trial = v1::Trial::descriptor();
   static const std::map<std::string_view, Marker::Type> types = {
+      {"opgrid.v1.BundlePart.trial", trial},
       {"opgrid.v1.Case.trial", trial},
       {"opgrid.v1.Culprit.trial", trial},
       {"opgrid.v1.Derived.glue_trial", trial},

@@ -54,24 +54,6 @@ Expected<bool> DecideModels(v1::Column& column, const FollowUpContext& context) 
   return is_decided;
 }
 
-/// Returns whether every cell has its result. One that has none is left without a verdict.
-Expected<bool> DecideAll(std::vector<Cell>& cells, Packer* packer, const FollowUpContext& context) {
-  const auto gathered = [&] { return packer == nullptr ? 0 : packer->gathered(); };
-  std::vector<Cell*> open(std::from_range,
-                          std::views::transform(cells, [](Cell& cell) { return &cell; }));
-  while (true) {
-    for (Cell* cell : std::exchange(open, {})) {
-      const size_t gathered_before = gathered();
-      Eventually<v1::Result> result = DecideCell(*cell, context);
-      // In a cancelled run even such a cell has a result, but a pack may hold a better one.
-      if (!TRY(IsReady(result)) || gathered() > gathered_before) open.push_back(cell);
-      if (result) cell->result = *std::move(result);
-    }
-    if (open.empty() || gathered() < open.size()) return open.empty();
-    packer->Dispatch();
-  }
-}
-
 Expected<bool> DecideCases(v1::Column& column, const FollowUpContext& context) {
   std::optional<Packer> packer;
   std::set<std::string> known_failures;

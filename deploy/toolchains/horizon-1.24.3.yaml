@@ -37,3 +37,4 @@ highest_ir: 9
 context_sensitive: true
 # Recurrences often crash it without naming a node.
 pack: {size: 32, never: [GRU, LSTM, RNN]}
+bundle: {script: "{adapters}/bundles/horizon_convert.py", suffix: .bin}

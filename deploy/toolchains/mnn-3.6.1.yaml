@@ -5,3 +5,4 @@ adapter: [python, "{adapters}/mnn_adapter.py"]
 install:
   conda: [python=3.11]
   pip: [MNN==3.6.1, numpy==1.26.4]
+bundle: {script: "{adapters}/bundles/mnn_convert.py", suffix: .mnn}

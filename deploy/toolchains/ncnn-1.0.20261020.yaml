@@ -9,3 +9,4 @@ install:
   pip_no_deps: [ncnn==1.0.20261020, pnnx==20261020]
 environment: {OMP_NUM_THREADS: "1"}
 context_sensitive: true
+bundle: {script: "{adapters}/bundles/ncnn_convert.py", suffix: .param}

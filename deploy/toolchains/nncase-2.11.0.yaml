@@ -17,3 +17,4 @@ timeout: 30m
 targets: [k230]
 precision: int8
 context_sensitive: true
+bundle: {script: "{adapters}/bundles/nncase_convert.py", suffix: .kmodel}

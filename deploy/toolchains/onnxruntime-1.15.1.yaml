@@ -6,3 +6,4 @@ install:
   conda: [python=3.11, "onnxruntime=1.15.1=*cpu", numpy=1.26]
 opsets: {highest: 19}
 highest_ir: 9
+bundle: {script: "{adapters}/bundles/onnxruntime_convert.py", suffix: .onnx}

@@ -6,3 +6,4 @@ install:
   conda: [python=3.11, "onnxruntime=1.26.0=*cpu", numpy=2]
 opsets: {highest: 26}
 highest_ir: 13
+bundle: {script: "{adapters}/bundles/onnxruntime_convert.py", suffix: .onnx}

@@ -6,3 +6,4 @@ install:
   # conda-forge has no headless build of this version, and a server has no libGL.
   conda: [python=3.11]
   pip: [opencv-python-headless==4.6.0.66, numpy==1.26.4]
+bundle: {script: "{adapters}/bundles/opencv_convert.py", suffix: .onnx}

@@ -5,3 +5,4 @@ adapter: [python, "{adapters}/opencv_adapter.py"]
 install:
   conda: [python=3.11]
   pip: [opencv-python-headless==5.0.0.93, numpy==2.2.6]
+bundle: {script: "{adapters}/bundles/opencv_convert.py", suffix: .onnx}

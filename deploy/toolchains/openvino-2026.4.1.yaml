@@ -7,3 +7,4 @@ install:
   pip: [numpy==2.2.6]
   # This leaves out openvino-telemetry.
   pip_no_deps: [openvino==2026.4.1]
+bundle: {script: "{adapters}/bundles/openvino_convert.py", suffix: .xml}

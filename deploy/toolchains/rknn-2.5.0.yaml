@@ -25,3 +25,7 @@ variants:
 opsets: {lowest: 12, highest: 19}
 context_sensitive: true
 pack: {size: 32}
+tunable:
+  disable_rules: {type: words, advised_by: "disable_rules=\\['(\\w+)'"}
+  optimization_level: {type: integer, try: [2, 0]}
+bundle: {script: "{adapters}/bundles/rknn_convert.py", suffix: .rknn}

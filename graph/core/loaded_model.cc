@@ -117,6 +117,7 @@ Expected<LoadedModel> LoadModel(onnx::ModelProto proto, DataFiles data_files) {
 
   if (const int functions = model.proto.functions_size(); functions > 0) {
     TRY(InlineFunctions(model.proto));
+    model.had_functions = true;
     model.notes.push_back(std::format("inlined {}; paths count the nodes after inlining",
                                       Count(functions, "local function")));
   }

@@ -24,6 +24,7 @@ struct LoadedModel {
   std::string defect;
   std::vector<std::string> notes;
   DataFiles data_files;
+  bool had_functions = false;
 
   /// The value may borrow from `tensor`.
   Expected<Value> Read(const onnx::TensorProto& tensor) const;

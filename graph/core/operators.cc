@@ -84,6 +84,16 @@ bool KeepsLayout(const onnx::NodeProto& node) {
   return names.contains(StandardOp(node));
 }
 
+bool IsElementwise(const onnx::NodeProto& node) {
+  static const Names names = Words(
+      "Abs Acos Acosh Add And Asin Asinh Atan Atanh Cast Ceil Celu Clip Cos Cosh Div Elu Equal Erf "
+      "Exp Floor Gelu Greater GreaterOrEqual HardSigmoid HardSwish Identity IsInf IsNaN LeakyRelu "
+      "Less LessOrEqual Log Max Mean Min Mish Mod Mul Neg Not Or PRelu Pow Reciprocal Relu Round "
+      "Selu Shrink Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Sub Sum Swish Tan Tanh "
+      "ThresholdedRelu Where Xor");
+  return names.contains(StandardOp(node));
+}
+
 bool Accumulates(const onnx::NodeProto& node) {
   static const Names names = Words(
       "AveragePool Conv ConvTranspose CumSum DFT Det Einsum FusedConv FusedGemm FusedMatMul GRU "

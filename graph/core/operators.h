@@ -17,6 +17,10 @@ bool OnlyMovesData(const onnx::NodeProto& node);
 /// Its output holds one element for each of its first input's, in the same order.
 bool KeepsLayout(const onnx::NodeProto& node);
 
+/// Each element of its output follows from the elements at the same place of its inputs, after
+/// broadcasting.
+bool IsElementwise(const onnx::NodeProto& node);
+
 /// It adds up many terms, in an order that is each toolchain's own.
 bool Accumulates(const onnx::NodeProto& node);
 

@@ -15,6 +15,10 @@ namespace opgrid {
 Expected<> Derive(const v1::DeriveJob& job, const DeriveContext& context,
                   const std::function<Expected<>(const v1::Derived&)>& answer);
 
+bool IsWithin(const LoadedTrial& loaded, const v1::Conversion& limits);
+/// The result is not checked.
+Expected<Draft> ConvertDraft(const LoadedTrial& loaded, const v1::Conversion& limits);
+
 /// In each of these, an error that is kInvalid is an obstacle, and any other a failure.
 Expected<v1::Derived> Convert(const LoadedTrial& loaded, const v1::Conversion& limits,
                               const DeriveContext& context);

@@ -4,7 +4,9 @@
 #include <numeric>
 #include <ranges>
 
+#include "graph/deriving/derive.h"
 #include "graph/rewrites/apply.h"
+#include "graph/rewrites/registry.h"
 #include "graph/sharding/generated.h"
 #include "graph/sharding/shard_model.h"
 #include "graph/verifying/equivalence.h"
@@ -15,18 +17,13 @@
 namespace opgrid {
 namespace {
 
+constexpr size_t kMostSettings = 8;
+
 v1::ShardJob JobFor(const v1::Trial& trial) {
   v1::ShardJob job;
   job.mutable_source()->set_digest(trial.model());
   *job.mutable_source()->mutable_external_files() = trial.external_files();
   return job;
-}
-
-Expected<v1::ShardOutcome> ShardAgain(const v1::ShardJob& job, const DeriveContext& context) {
-  v1::ShardOutcome outcome = TRY(ShardModel(job, context.blobs, context.reference));
-  const std::string cause = outcome.bad_options() + outcome.model().unusable();
-  if (!cause.empty()) return Invalid("{}", cause);
-  return outcome;
 }
 
 std::vector<std::string> InterfaceOf(const onnx::GraphProto& graph) {
@@ -64,7 +61,67 @@ Value Shuffled(const Value& tensor, uint64_t seed) {
   return MakeTensor(tensor.type, tensor.shape, [&](size_t at) { return tensor.At(order[at]); });
 }
 
+/// A Cast at a case's edge is one that the model can do without, once its neighbours are rewritten.
+void CallEdgeCastsGlue(const onnx::GraphProto& before, const onnx::GraphProto& after,
+                       v1::Trial& trial) {
+  if (std::ranges::contains(before.node(), "Cast", &onnx::NodeProto::op_type)) return;
+  const std::vector<std::string> edges = InterfaceOf(after);
+  for (const onnx::NodeProto& node : after.node()) {
+    if (StandardOp(node) == "Cast" && (std::ranges::contains(edges, node.input(0)) ||
+                                       std::ranges::contains(edges, node.output(0)))) {
+      trial.add_glue(node.name());
+    }
+  }
+}
+
+/// The digest of the same trial within the limits.
+Expected<std::string> StoreLowered(const LoadedTrial& loaded, const v1::Conversion& limits,
+                                   const DeriveContext& context) {
+  Draft draft = TRY(ConvertDraft(loaded, limits));
+  // The user gets these nodes too, so it matters where they run.
+  *draft.trial.mutable_glue() = loaded.trial.glue();
+  draft.trial.set_model(TRY(context.blobs.PutMessage(draft.model)));
+  const LoadedModel stored = TRY(LoadModel(JobFor(draft.trial).source(), context.blobs));
+  TRY(CheckSame(loaded, stored, context.reference));
+  return context.blobs.PutMessage(draft.trial);
+}
+
+Expected<> NoteLowered(const LoadedTrial& loaded, const v1::Rewriting& rewriting,
+                       const DeriveContext& context, v1::Rewritten& rewritten) {
+  v1::Conversion limits;
+  limits.set_highest_opset(rewriting.highest_opset());
+  limits.set_highest_ir(rewriting.highest_ir());
+  if (IsWithin(loaded, limits)) return {};
+  const Expected<std::string> lowered = StoreLowered(loaded, limits, context);
+  if (!lowered && lowered.error().kind != Error::Kind::kInvalid) TRY(lowered);
+  lowered ? rewritten.set_lowered(*lowered)
+          : rewritten.set_why_not_lowered(Printable(lowered.error().message));
+  return {};
+}
+
+bool Approximates(const v1::RewriteStep& step) {
+  return FindRewrite(step.rewrite())->scope == RewriteScope::kApproximation;
+}
+
 }  // namespace
+
+v1::ShardJob JobOnOwnInputs(const v1::Trial& trial) {
+  v1::ShardJob job = JobFor(trial);
+  for (const v1::NamedValue& input : trial.inputs()) {
+    if (!input.value().has_tensor()) continue;
+    v1::InputOption& option = *job.add_options();
+    option.set_name(input.name());
+    *option.mutable_tensor() = input.value().tensor();
+  }
+  return job;
+}
+
+Expected<v1::ShardOutcome> ShardAgain(const v1::ShardJob& job, const DeriveContext& context) {
+  v1::ShardOutcome outcome = TRY(ShardModel(job, context.blobs, context.reference));
+  const std::string cause = outcome.bad_options() + outcome.model().unusable();
+  if (!cause.empty()) return Invalid("{}", cause);
+  return outcome;
+}
 
 Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewriting& rewriting,
                                       const DeriveContext& context) {
@@ -72,25 +129,29 @@ Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewri
   for (const auto& [named, value] : std::views::zip(loaded.trial.inputs(), loaded.inputs)) {
     state.inputs[named.name()] = value;
   }
+  const int64_t opset = Fragment{.dialect = loaded.model.dialect}.Opset();
+  const bool is_raised = opset != 0 && opset < rewriting.lowest_opset();
+  if (is_raised) TRY(MoveToOpset(state, rewriting.lowest_opset()));
   v1::Rewritten rewritten;
   for (const v1::RewriteStep& step : rewriting.steps()) {
     *rewritten.add_applied() = TRY(ApplyRewrite(step, state, context.reference));
   }
   v1::Trial trial = loaded.trial;
-  trial.set_model(TRY(context.blobs.PutMessage(state.model.proto)));
+  const bool is_changed = is_raised || !rewriting.steps().empty();
+  if (is_changed) trial.set_model(TRY(context.blobs.PutMessage(state.model.proto)));
+  if (!trial.whole_model())
+    CallEdgeCastsGlue(loaded.model.proto.graph(), state.model.proto.graph(), trial);
   v1::Derived derived;
   derived.set_trial(TRY(context.blobs.PutMessage(trial)));
 
-  v1::ShardJob job = JobFor(trial);
-  const LoadedModel stored = TRY(LoadModel(job.source(), context.blobs));
-  TRY(CheckSame(loaded, stored, context.reference));
-  job.set_cases_only(true);
-  for (const v1::NamedValue& input : trial.inputs()) {
-    if (!input.value().has_tensor()) continue;
-    v1::InputOption& option = *job.add_options();
-    option.set_name(input.name());
-    *option.mutable_tensor() = input.value().tensor();
+  const LoadedTrial stored = TRY(LoadTrial(derived.trial(), context.blobs));
+  // The toolchain's outputs are still held to the original's, which bounds an approximation.
+  if (is_changed && std::ranges::none_of(rewriting.steps(), Approximates)) {
+    TRY(CheckSame(loaded, stored.model, context.reference));
   }
+  TRY(NoteLowered(stored, rewriting, context, rewritten));
+  v1::ShardJob job = JobOnOwnInputs(trial);
+  job.set_cases_only(true);
   v1::ShardOutcome outcome = TRY(ShardAgain(job, context));
   outcome.mutable_model()->set_trial(derived.trial());
   *rewritten.mutable_plan()->add_models() = outcome.model();
@@ -111,6 +172,8 @@ Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Rese
     if (reseeding.seed() == 0 || !(option.has_tensor() || option.has_onnx_message())) continue;
     for (const auto& [named, value] : std::views::zip(original.trial.inputs(), original.inputs)) {
       if (named.name() != option.name() || !value.IsFloat() || value.optional) continue;
+      // A few numbers are settings, such as a speed and a level of noise, each in its place.
+      if (value.shape.size() <= 1 && value.count() <= kMostSettings) continue;
       *option.mutable_tensor() = TRY(StoreValue(Shuffled(value, reseeding.seed()), blobs)).tensor();
     }
   }

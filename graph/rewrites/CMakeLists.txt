@@ -1,1 +1,1 @@
-opgrid_library(LINKS graph_changes)
+opgrid_library(LINKS graph_versions)

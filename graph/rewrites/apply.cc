@@ -92,19 +92,29 @@ class RewritePass {
     facts.Learn(*site.node);
     // So a rule can slice and transpose weights with ordinary nodes.
     if (is_new && Replacement(state_, site, facts, names_).StoreOutputs()) return;
+    if (is_new && Replace(site, facts, DropIdleNode)) return;
     const bool was_in_branch = is_new && StandardOp(*site.node) == "If";
-    const bool is_wanted =
-        EntryOf(rewrite_).IsForWholeModel() || chosen_.contains(site.node) || was_in_branch;
-    if (is_wanted && Replace(site, facts)) return;
+    if (was_in_branch && Replace(site, facts, InlineIf)) return;
+    const bool is_wanted = EntryOf(rewrite_).IsForWholeModel() || chosen_.contains(site.node);
+    if (is_wanted && !is_new && Replace(site, facts, rewrite_.rule)) return;
     for (onnx::GraphProto* inner : MutableSubgraphs(*site.node)) Walk(site.scopes, *inner, &facts);
   }
 
+  /// Rules read lists and shapes with checked access, so one that is too short ends up here.
+  static Expected<> Build(Replacement& with, Expected<> (*rule)(Replacement&)) try {
+    return rule(with);
+  } catch (const std::exception&) {
+    return Invalid("its settings do not fit its inputs");
+  }
+
   /// Returns whether the node is gone.
-  bool Replace(const NodeSite& site, Facts& facts) {
+  bool Replace(const NodeSite& site, Facts& facts, Expected<> (*rule)(Replacement&)) {
     Replacement replacement(state_, site, facts, names_);
-    if (const Expected<> built = rewrite_.rule(replacement); !built) {
-      if (refusal_.empty()) refusal_ = built.error().message;
+    const size_t restrictions = state_.restrictions.size();
+    if (const Expected<> built = Build(replacement, rule); !built) {
+      if (refusal_.empty() && chosen_.contains(site.node)) refusal_ = built.error().message;
       replacement.Abandon();
+      state_.restrictions.resize(restrictions);
       return false;
     }
     changed_.insert(site.node);
@@ -142,7 +152,7 @@ Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, RewriteState
   const auto rewrite = std::ranges::find(kRewrites, step.rewrite(), &Rewrite::name);
   if (rewrite == kRewrites.end()) return Invalid("there is no such rewrite");
   const RewriteEntry& entry = EntryOf(*rewrite);
-  if (entry.scope == RewriteScope::kOperator &&
+  if (entry.scope != RewriteScope::kBarrier && !entry.IsForWholeModel() &&
       state.model.dialect.opsets[""] < kOldestRewrittenOpset) {
     return Invalid("it needs opset {} or later", kOldestRewrittenOpset);
   }
@@ -160,13 +170,15 @@ Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, RewriteState
 
   state.assumed.clear();
   state.restrictions.clear();
-  if (entry.scope != RewriteScope::kBarrier) SealWeights(state);
+  if (entry.scope != RewriteScope::kBarrier && entry.scope != RewriteScope::kTidying)
+    SealWeights(state);
   if (rewrite->prepare != nullptr) TRY(rewrite->prepare(state));
   std::optional<RewritePass> pass;
   if (rewrite->rule != nullptr) {
     pass.emplace(*rewrite, chosen, state, reference).Walk({}, *model.mutable_graph(), nullptr);
     if (pass->changed().empty() && rewrite->prepare == nullptr) {
-      return Invalid("{}", entry.IsForWholeModel() ? "there is nothing to fold" : pass->refusal());
+      return Invalid("{}",
+                     entry.IsForWholeModel() ? "it finds nothing to change" : pass->refusal());
     }
   }
 

@@ -93,7 +93,9 @@ void Facts::Learn(const onnx::NodeProto& node) {
   for (auto&& [name, fact] : std::views::zip(node.output(), learnt)) {
     if (name.empty()) continue;
     // Less may be known of a replacement than of the node that gave the value before.
-    if (Fact& known = facts_[name]; fact.constant || !known.Shape()) known = std::move(fact);
+    Fact& known = facts_[name];
+    if (fact.constant || !known.Shape()) known = std::move(fact);
+    known.writer = &node;
   }
 }
 
@@ -165,10 +167,15 @@ std::vector<Fact> Facts::Infer(const onnx::NodeProto& node) const {
   return outputs;
 }
 
-std::vector<Value> Facts::Compute(const onnx::NodeProto& node) const {
+std::vector<Value> Facts::Compute(const onnx::NodeProto& node,
+                                  const std::map<std::string, Value>& fed) const {
   std::map<std::string_view, Operand> operands;
   for (const std::string_view name : Reads(node)) {
-    operands[name] = {.value = *Of(std::string(name)).constant, .constant = true};
+    const auto given = fed.find(std::string(name));
+    const std::optional<Value> value =
+        given == fed.end() ? Of(std::string(name)).constant : given->second;
+    if (!value) return {};
+    operands[name] = {.value = *value, .constant = given == fed.end()};
   }
   std::vector<std::string_view> named(node.output().begin(), node.output().end());
   std::erase(named, "");

@@ -2,6 +2,7 @@
 
 #include <onnx/onnx_pb.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -20,6 +21,8 @@ struct Fact {
   bool computed = false;
   /// One of the inputs whose elements it depends on. Empty if it follows from shapes alone.
   std::string source;
+  /// The node that gives it. Null for an input and an initializer.
+  const onnx::NodeProto* writer = nullptr;
 
   /// 0 if it is unknown.
   int32_t element_type() const { return type.tensor_type().elem_type(); }
@@ -41,13 +44,15 @@ class Facts {
   void SetConstant(const std::string& name, Value value);
   /// Call it for each node, in run order.
   void Learn(const onnx::NodeProto& node);
+  void Rename(const std::string& from, const std::string& to) { facts_[to] = Of(from); }
+  /// One value for each named output, or none. Inputs that are not in `fed` must be constants.
+  std::vector<Value> Compute(const onnx::NodeProto& node,
+                             const std::map<std::string, Value>& fed = {}) const;
 
  private:
   std::vector<Fact> Deduce(const onnx::NodeProto& node) const;
   /// One for each output slot.
   std::vector<Fact> Infer(const onnx::NodeProto& node) const;
-  /// One for each named output, or none.
-  std::vector<Value> Compute(const onnx::NodeProto& node) const;
 
   const LoadedModel& model_;
   const Facts* outer_;

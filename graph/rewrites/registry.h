@@ -7,7 +7,7 @@
 #include "shared/base/error.h"
 #include "shared/rewrites/catalog.h"
 
-// The code of every rewrite in the catalog. Each has a file in rules/, and a row in docs/fixing.md.
+// The code of every rewrite in the catalog. Each has a row in docs/rewrites.md.
 namespace opgrid {
 
 class Replacement;
@@ -23,45 +23,177 @@ struct Rewrite {
   Expected<> (*prepare)(RewriteState&) = nullptr;
 };
 
-Expected<> SeparateByMul(Replacement& with);
-Expected<> SeparateByNegs(Replacement& with);
+Expected<> AddConvsAtEnds(Replacement& with);
+Expected<> ApproximateErf(Replacement& with);
+Expected<> BlocksToConv(Replacement& with);
+Expected<> BlocksToTranspose(Replacement& with);
+Expected<> ConcatInPairs(Replacement& with);
+Expected<> Conv3dToConv2d(Replacement& with);
+Expected<> ConvToMatMul(Replacement& with);
+Expected<> ConvTransposeToConv(Replacement& with);
+Expected<> ConvTransposeToDepthToSpace(Replacement& with);
+Expected<> CutIntoPieces(Replacement& with);
+Expected<> DropDefaults(Replacement& with);
+Expected<> DropIdleNode(Replacement& with);
+Expected<> DropNoOp(Replacement& with);
+Expected<> EinsumToMatMul(Replacement& with);
+Expected<> ExpandFunctionBody(Replacement& with);
+Expected<> ExpandOperands(Replacement& with);
 Expected<> ExpandToConcat(Replacement& with);
 Expected<> ExpandToMul(Replacement& with);
+Expected<> FlattenTo2d(Replacement& with);
 Expected<> FoldConstant(Replacement& with);
+Expected<> FuseGelu(Replacement& with);
+Expected<> FuseHardSwish(Replacement& with);
+Expected<> FuseLayerNorm(Replacement& with);
 Expected<> GatherToSlices(Replacement& with);
 Expected<> GemmToMatMul(Replacement& with);
+Expected<> GridSampleToGather(Replacement& with);
+Expected<> GridSampleToMatMul(Replacement& with);
 Expected<> InlineIf(Replacement& with);
+Expected<> LiftTo4d(Replacement& with);
+Expected<> MakeAxesPositive(Replacement& with);
+Expected<> MapAxesByGather(Replacement& with);
+Expected<> MapAxesByMatMul(Replacement& with);
+Expected<> MatMulByBatch(Replacement& with);
+Expected<> MatMulToConv(Replacement& with);
+Expected<> MatMulToSum(Replacement& with);
+Expected<> MatchRanks(Replacement& with);
+Expected<> MoveAxisToChannels(Replacement& with);
+Expected<> MovesToGather(Replacement& with);
+Expected<> MovesToSlices(Replacement& with);
+Expected<> NarrowTypes(Replacement& with);
+Expected<> PadBeforehand(Replacement& with);
+Expected<> PadToConcat(Replacement& with);
 Expected<> PadToSlices(Replacement& with);
+Expected<> PoolByTaps(Replacement& with);
+Expected<> PoolInStages(Replacement& with);
+Expected<> PoolToConv(Replacement& with);
+Expected<> PoolToGlobal(Replacement& with);
 Expected<> PowToMul(Replacement& with);
+Expected<> ReduceByHalves(Replacement& with);
+Expected<> ReduceToMatMul(Replacement& with);
+Expected<> ReduceToPool(Replacement& with);
+Expected<> RemoveSequence(Replacement& with);
+Expected<> RewriteArithmetic(Replacement& with);
 Expected<> ScatterToSlices(Replacement& with);
+Expected<> SelectByArithmetic(Replacement& with);
+Expected<> SeparateByMul(Replacement& with);
+Expected<> SeparateByNegs(Replacement& with);
+Expected<> SliceEachAxis(Replacement& with);
 Expected<> SoftmaxOnLastAxis(Replacement& with);
 Expected<> SplitToSlices(Replacement& with);
 Expected<> StuffKernel(Replacement& with);
 Expected<> TileToConcat(Replacement& with);
+Expected<> TopKByRanks(Replacement& with);
+Expected<> TransposeInSteps(Replacement& with);
+Expected<> TriluToMul(Replacement& with);
+Expected<> UnrollLoop(Replacement& with);
 Expected<> UnrollRecurrence(Replacement& with);
 Expected<> WhereToSlices(Replacement& with);
+Expected<> WriteAsFormula(Replacement& with);
+Expected<> WriteAsOneMatrix(Replacement& with);
+Expected<> WriteAsOtherComparison(Replacement& with);
+Expected<> WriteAsReshape(Replacement& with);
+Expected<> WriteAsSeries(Replacement& with);
+Expected<> WriteByExp(Replacement& with);
+Expected<> WriteByPow(Replacement& with);
+Expected<> WriteByRelu(Replacement& with);
+Expected<> WriteDefaults(Replacement& with);
+Expected<> WriteLogicAsFloats(Replacement& with);
+Expected<> WriteNormalisationAsFormula(Replacement& with);
+Expected<> WriteReductionAsFormula(Replacement& with);
+
 Expected<> FreezeShapes(RewriteState& state);
+Expected<> MoveToOpset(RewriteState& state, int64_t opset);
 Expected<> PinInputs(RewriteState& state);
+Expected<> Tidy(RewriteState& state);
 Expected<> UpsampleToResize(RewriteState& state);
 
 inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"break-fusion", SeparateByMul},
     {"negate-twice", SeparateByNegs},
-    {"inline-if", InlineIf},
+    {"positive-axes", MakeAxesPositive},
+    {"write-defaults", WriteDefaults},
+    {"drop-defaults", DropDefaults},
+    {"softmax-on-last-axis", SoftmaxOnLastAxis},
+    {"lift-to-4d", LiftTo4d},
+    {"flatten-to-2d", FlattenTo2d},
+    {"axis-to-channels", MoveAxisToChannels},
+    {"match-ranks", MatchRanks},
+    {"expand-operands", ExpandOperands},
+    {"narrow-types", NarrowTypes},
+    {"cut-into-pieces", CutIntoPieces},
+    {"drop-no-op", DropNoOp},
+    {"to-reshape", WriteAsReshape},
     {"split-to-slices", SplitToSlices},
     {"gather-to-slices", GatherToSlices},
     {"scatter-to-slices", ScatterToSlices},
     {"where-to-slices", WhereToSlices},
     {"pad-to-slices", PadToSlices},
+    {"pad-to-concat", PadToConcat},
+    {"slice-each-axis", SliceEachAxis},
+    {"concat-in-pairs", ConcatInPairs},
+    {"moves-to-slices", MovesToSlices},
+    {"moves-to-gather", MovesToGather},
+    {"trilu-to-mul", TriluToMul},
     {"expand-to-concat", ExpandToConcat},
     {"expand-to-mul", ExpandToMul},
     {"tile-to-concat", TileToConcat},
+    {"transpose-in-steps", TransposeInSteps},
+    {"blocks-to-transpose", BlocksToTranspose},
+    {"blocks-to-conv", BlocksToConv},
     {"pow-to-mul", PowToMul},
-    {"gemm-to-matmul", GemmToMatMul},
-    {"softmax-on-last-axis", SoftmaxOnLastAxis},
+    {"other-arithmetic", RewriteArithmetic},
+    {"formula", WriteAsFormula},
+    {"by-relu", WriteByRelu},
+    {"by-exp", WriteByExp},
+    {"by-pow", WriteByPow},
+    {"series", WriteAsSeries},
+    {"other-comparison", WriteAsOtherComparison},
+    {"logic-as-floats", WriteLogicAsFloats},
+    {"reduce-to-pool", ReduceToPool},
+    {"reduce-formula", WriteReductionAsFormula},
+    {"reduce-to-matmul", ReduceToMatMul},
+    {"reduce-by-halves", ReduceByHalves},
+    {"select-by-arithmetic", SelectByArithmetic},
+    {"topk-by-ranks", TopKByRanks},
+    {"norm-formula", WriteNormalisationAsFormula},
+    {"pool-to-global", PoolToGlobal},
+    {"pad-beforehand", PadBeforehand},
+    {"pool-in-stages", PoolInStages},
+    {"pool-to-conv", PoolToConv},
+    {"pool-by-taps", PoolByTaps},
     {"stuff-kernel", StuffKernel},
+    {"conv3d-to-conv2d", Conv3dToConv2d},
+    {"conv-to-matmul", ConvToMatMul},
+    {"deconv-to-blocks", ConvTransposeToDepthToSpace},
+    {"deconv-to-conv", ConvTransposeToConv},
+    {"gemm-to-matmul", GemmToMatMul},
+    {"einsum-to-matmul", EinsumToMatMul},
+    {"matmul-to-conv", MatMulToConv},
+    {"matmul-by-batch", MatMulByBatch},
+    {"matmul-to-sum", MatMulToSum},
+    {"axes-by-matmul", MapAxesByMatMul},
+    {"axes-by-gather", MapAxesByGather},
+    {"grid-to-matmul", GridSampleToMatMul},
+    {"grid-to-gather", GridSampleToGather},
     {"unroll", UnrollRecurrence},
+    {"unroll-loop", UnrollLoop},
     {"upsample-to-resize", nullptr, UpsampleToResize},
+    {"function-body", ExpandFunctionBody},
+    {"one-matrix", WriteAsOneMatrix},
+    {"approximate-erf", ApproximateErf},
+    {"inline-if", InlineIf},
+    {"remove-sequences", RemoveSequence},
+    {"fuse-gelu", FuseGelu},
+    {"fuse-hard-swish", FuseHardSwish},
+    {"fuse-layer-norm", FuseLayerNorm},
+    {"to-opset-13", nullptr, [](RewriteState& state) { return MoveToOpset(state, 13); }},
+    {"to-opset-11", nullptr, [](RewriteState& state) { return MoveToOpset(state, 11); }},
+    {"to-opset-18", nullptr, [](RewriteState& state) { return MoveToOpset(state, 18); }},
+    {"convs-at-ends", AddConvsAtEnds},
+    {"tidy", nullptr, Tidy},
     {"fold-constants", FoldConstant},
     {"pin-inputs", FoldConstant, PinInputs},
     {"freeze-shapes", FoldConstant, FreezeShapes},
@@ -71,8 +203,6 @@ static_assert(std::ranges::equal(kRewrites, kRewriteCatalog, {}, &Rewrite::name,
                                  &RewriteEntry::name),
               "The registry and the catalog must list the same rewrites, in the same order.");
 
-inline const RewriteEntry& EntryOf(const Rewrite& rewrite) {
-  return *std::ranges::find(kRewriteCatalog, rewrite.name, &RewriteEntry::name);
-}
+inline const RewriteEntry& EntryOf(const Rewrite& rewrite) { return *FindRewrite(rewrite.name); }
 
 }  // namespace opgrid

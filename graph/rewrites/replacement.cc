@@ -1,6 +1,7 @@
 #include "graph/rewrites/replacement.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <ranges>
 
@@ -57,6 +58,32 @@ Expected<Sizes> Replacement::ShapeOf(int slot) const {
   return shape;
 }
 
+Expected<Sizes> Replacement::OutputShape(int slot) const {
+  const std::optional<Sizes> shape = Output(slot).Shape();
+  if (!shape) return Invalid("the shape of its output is not fixed");
+  if (std::ranges::contains(*shape, 0)) return Invalid("its output is empty");
+  return *shape;
+}
+
+Expected<Value> Replacement::Probe(const std::map<int, Value>& inputs) const {
+  onnx::NodeProto probed = node();
+  std::map<std::string, Value> fed;
+  for (const auto& [slot, value] : inputs) {
+    // One value may be wired to two slots.
+    probed.set_input(slot, std::format("{} probe {}", Stem(), slot));
+    fed[probed.input(slot)] = value;
+  }
+  for (const std::string& name : probed.input()) {
+    if (!name.empty() && !fed.contains(name) && !facts_.Of(name).constant) {
+      return Invalid("one of its settings is not a constant");
+    }
+  }
+  const std::vector<Value> outputs = facts_.Compute(probed, fed);
+  if (outputs.empty()) return Invalid("the reference cannot run it");
+  if (outputs[0].count() == 0) return Invalid("its output is empty");
+  return outputs[0];
+}
+
 Expected<Value> Replacement::ConstantAt(int slot, std::string_view role) const {
   const Fact& input = Input(slot);
   if (!input.constant || !input.constant->IsNumeric()) {
@@ -93,7 +120,13 @@ std::string Replacement::Add(std::string_view op, const std::vector<std::string>
   const std::string name = names_.Fresh(std::format("{}_{}", Stem(), op));
   onnx::NodeProto& added = AddNode(site_.graph(), op, name, inputs, {names_.Fresh(name + "_out")});
   added.mutable_attribute()->Assign(attributes.begin(), attributes.end());
+  facts_.Learn(added);
   return added.output(0);
+}
+
+void Replacement::AddCopy(onnx::NodeProto other) {
+  if (other.name().empty()) other.set_name(names_.Fresh(Stem() + "_" + other.op_type()));
+  facts_.Learn(*site_.graph().add_node() = std::move(other));
 }
 
 std::string Replacement::Slice(const std::string& value, int64_t axis, int64_t start, int64_t end) {
@@ -130,15 +163,36 @@ void Replacement::Give(int slot, std::string value) {
 Expected<> Replacement::StoreOutputs() {
   for (const std::string& name : node().output()) {
     if (!name.empty() && !facts_.Of(name).constant) return Invalid("it is not a constant");
-    if (std::ranges::contains(site_.graph().output(), name, &onnx::ValueInfoProto::name)) {
-      return Invalid("it gives an output of its graph");
-    }
+    if (IsGraphOutput(name)) return Invalid("it gives an output of its graph");
   }
   for (std::string& name : *site_.node->mutable_output()) {
     if (name.empty()) continue;
     AddConstant(state_.model.proto, site_.graph(), *facts_.Of(name).constant, name);
     name.clear();
   }
+  return {};
+}
+
+bool Replacement::IsGraphOutput(const std::string& value) const {
+  return std::ranges::contains(site_.graph().output(), value, &onnx::ValueInfoProto::name);
+}
+
+Expected<> Replacement::Bypass(const std::string& value) {
+  // A copy, since the value may be a name inside a node that is about to change.
+  const std::array<std::string, 2> names = {value, node().output(0)};
+  const auto& [before, after] = names;
+  if (IsGraphOutput(after)) {
+    onnx::NodeProto* writer = Wiring(site_.graph()).WriterOf(before);
+    if (writer == nullptr || IsGraphOutput(before)) {
+      return Invalid("it stands between an input and an output");
+    }
+    std::ranges::replace(*writer->mutable_output(), before, after);
+    facts_.Rename(before, after);
+    RedirectReads(site_.graph(), before, after);
+  } else {
+    RedirectReads(site_.graph(), after, before);
+  }
+  site_.node->set_output(0, "");
   return {};
 }
 
@@ -150,6 +204,11 @@ void Replacement::Restrict(std::string restriction) {
   if (!std::ranges::contains(state_.restrictions, restriction)) {
     state_.restrictions.push_back(std::move(restriction));
   }
+}
+
+void Replacement::RestrictToFiniteValues() {
+  Restrict(std::format("an infinity or a NaN that reaches such a {} spoils more of its output",
+                       node().op_type()));
 }
 
 std::vector<onnx::NodeProto*> Replacement::NewNodes() const {
@@ -165,6 +224,10 @@ std::vector<onnx::NodeProto*> Replacement::Commit() {
   std::vector<std::pair<std::string, std::string>> renamed;
   for (auto& [slot, value] : given_) {
     const std::string output = std::exchange(*site_.node->mutable_output(slot), "");
+    // One value may be given twice.
+    for (const auto& [from, to] : renamed) {
+      if (value == from) value = to;
+    }
     if (const auto writer = unclaimed.extract(value)) {
       *writer.mapped() = output;
       renamed.emplace_back(value, output);
@@ -177,6 +240,7 @@ std::vector<onnx::NodeProto*> Replacement::Commit() {
 }
 
 void Replacement::Abandon() {
+  // Their outputs' facts point to them, but nothing reads those outputs.
   auto& nodes = *site_.graph().mutable_node();
   nodes.DeleteSubrange(first_new_node_, nodes.size() - first_new_node_);
 }

@@ -3,6 +3,7 @@
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx/onnx_pb.h>
 
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ class Replacement {
   /// Blank for an empty slot.
   const Fact& Input(int slot) const;
   const Fact& Output(int slot) const { return facts_.Of(node().output(slot)); }
+  /// Also of a value that was just built.
+  const Fact& FactOf(const std::string& value) const { return facts_.Of(value); }
 
   Expected<int64_t> RankOf(int slot) const;
   /// Counted from the front.
@@ -36,10 +39,13 @@ class Replacement {
   /// These two also fail for an empty tensor.
   Expected<int64_t> SizeOf(int slot, int64_t axis) const;
   Expected<Sizes> ShapeOf(int slot) const;
+  Expected<Sizes> OutputShape(int slot = 0) const;
   /// `role` names the input in the error: "indices".
   Expected<Value> ConstantAt(int slot, std::string_view role) const;
   Expected<Sizes> IntegersAt(int slot, std::string_view role) const;
   Expected<Value> Read(const onnx::TensorProto& tensor) const { return state_.model.Read(tensor); }
+  /// The node's first output on the reference, with these values in these slots.
+  Expected<Value> Probe(const std::map<int, Value>& inputs) const;
 
   // Each of these returns the name of the new value.
   std::string Constant(const Value& tensor);
@@ -53,24 +59,34 @@ class Replacement {
   std::string Transpose(const std::string& value, const Sizes& order);
   std::string Squeeze(const std::string& value, int64_t axis);
 
-  void AddCopy(const onnx::NodeProto& other) { *site_.graph().add_node() = other; }
+  /// Adds the node as it is, with a name if it has none.
+  void AddCopy(onnx::NodeProto other);
   std::string FreshName(std::string_view wanted) { return names_.Fresh(wanted); }
 
   /// The value takes the place of an output. The node then goes, so all its outputs must be given.
   void Give(int slot, std::string value);
   /// Its outputs, which must be constants, become initializers, and the node goes.
   Expected<> StoreOutputs();
+  /// The node goes, and the value takes the place of its first output with no node between. Fails
+  /// if that would join an input or an output of the graph to another output.
+  Expected<> Bypass(const std::string& value);
   /// The node stays, and reads another value.
   void SetInput(int slot, const std::string& value) { site_.node->set_input(slot, value); }
   Expected<> MultiplyInputByOne(int slot);
   void Restrict(std::string restriction);
+  /// For a rewrite that multiplies by zero, or subtracts what it has added.
+  void RestrictToFiniteValues();
 
   /// Returns the new nodes in run order. A node that goes is left without outputs, for Prune.
   std::vector<onnx::NodeProto*> Commit();
   void Abandon();
 
- private:
+  /// What the names of new nodes and values begin with.
   std::string Stem() const;
+  bool IsGraphOutput(const std::string& value) const;
+  bool IsInMainGraph() const { return site_.scopes.size() == 1; }
+
+ private:
   std::vector<onnx::NodeProto*> NewNodes() const;
 
   RewriteState& state_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "graph/core/arithmetic.h"
 #include "graph/sharding/traits.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
@@ -177,6 +178,7 @@ Expected<v1::Case> WriteCase(const CaseDraft& draft, const BlobStore& blobs) {
   written.set_op(ValidUtf8(centre.op_type()));
   written.set_trial(TRY(blobs.PutMessage(trial)));
   written.set_bytes(bytes);
+  written.set_operations(CountOperations(fragment, centre, judged));
   written.set_magnitude(draft.magnitude);
   written.set_odd_input(FindOddInput(trial));
   written.set_data(DataDigest(trial));

@@ -54,7 +54,6 @@ Likeness CompareOutput(const std::string& name, const Datum& expected, const Dat
   }
   for (const Doubts* doubts : {&expected.doubts, &actual.doubts}) {
     if (doubts->invented) return about(kUnknown, "depends on an operator without a reference");
-    if (doubts->random) return about(kUnknown, "is random");
   }
   const auto compare = [&](double slack) {
     return CompareValues(expected.value(), actual.value(), ToleranceOfEdit,
@@ -65,6 +64,10 @@ Likeness CompareOutput(const std::string& name, const Datum& expected, const Dat
     const double slack = expected.doubts.step * 1.001 + noise();
     if (std::isinf(slack)) return about(kUnknown, "changes with the least rounding error");
     likeness = compare(slack);
+  }
+  // The reference seeds random operators alike, so they agree unless a change reached one.
+  if (likeness.kind == kDifferent && (expected.doubts.random || actual.doubts.random)) {
+    return about(kUnknown, "is random");
   }
   if (likeness.kind == kDifferent) return about(kDifferent, likeness.reason);
   if (TellsNothing(expected.value())) return about(kUnknown, "holds no number on these inputs");

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "shared/base/locations.h"
 #include "shared/base/text.h"
@@ -64,10 +65,27 @@ Expected<std::vector<Recipe>> BuiltInRecipes() {
 
 bool NamesRecipeFile(std::string_view argument) { return AsRecipeFile(argument).has_value(); }
 
+Expected<std::string> AddVersion(std::string_view argument) {
+  if (NamesRecipeFile(argument) || argument.contains('@')) return std::string(argument);
+  const std::string_view name = argument.substr(0, argument.find_first_of(":+"));
+  const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
+  for (const Recipe& recipe : recipes | std::views::reverse) {
+    if (recipe.name == name && !recipe.untried) {
+      return std::format("{}@{}{}", name, recipe.version, argument.substr(name.size()));
+    }
+  }
+  if (const auto untried = std::ranges::find(recipes, name, &Recipe::name);
+      untried != recipes.end()) {
+    return Invalid("no version of {0} has met the real tool, so name one, such as {0}@{1}", name,
+                   untried->version);
+  }
+  return Unknown(argument, recipes);
+}
+
 Expected<Recipe> ResolveRecipe(std::string_view argument) {
   if (const auto parts = AsRecipeFile(argument)) return LoadRecipe(parts->file);
   const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
-  if (const Expected<ToolchainId> id = ToolchainId::Parse(argument)) {
+  if (const Expected<ToolchainId> id = ToolchainId::Parse(TRY(AddVersion(argument)))) {
     for (const Recipe& recipe : recipes) {
       if (recipe.name == id->name && recipe.version == id->version) return recipe;
     }
@@ -80,7 +98,7 @@ Expected<Toolchain> ResolveToolchain(std::string_view argument) {
   if (const auto parts = AsRecipeFile(argument)) {
     return Toolchain::Choose(std::move(recipe), parts->target, parts->variant);
   }
-  const ToolchainId id = TRY(ToolchainId::Parse(argument));
+  const ToolchainId id = TRY(ToolchainId::Parse(TRY(AddVersion(argument))));
   return Toolchain::Choose(std::move(recipe), id.target, id.variant);
 }
 

@@ -16,6 +16,10 @@ Expected<std::vector<Recipe>> BuiltInRecipes();
 /// Whether a -t argument is a recipe's path, with or without a target and variant, and not an id.
 bool NamesRecipeFile(std::string_view argument);
 
+/// Gives an id without a version that of the newest built-in recipe that has met the real tool.
+/// Any other argument stays as it is.
+Expected<std::string> AddVersion(std::string_view argument);
+
 /// Ignores the target and the variant.
 Expected<Recipe> ResolveRecipe(std::string_view argument);
 Expected<Toolchain> ResolveToolchain(std::string_view argument);

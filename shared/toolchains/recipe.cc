@@ -157,6 +157,21 @@ Expected<> ReadBoardStep(const YamlValue& value, Recipe& recipe) {
   return {};
 }
 
+Expected<> ReadBundleScript(const YamlValue& value, Recipe& recipe) {
+  std::string script;
+  std::string suffix;
+  TRY(value.ReadEntries(
+      {{"script", Into(script, &YamlValue::Text)}, {"suffix", Into(suffix, &YamlValue::Text)}}));
+  if (script.empty() || !suffix.starts_with('.') || !IsIdPart(suffix.substr(1))) {
+    return value.Mistake("give 'script', and a 'suffix' such as .bin");
+  }
+  const std::filesystem::path here = recipe.file.parent_path();
+  script = absl::StrReplaceAll(
+      script, {{"{here}", here.native()}, {"{adapters}", AdapterFolder().native()}});
+  recipe.bundle = {here / script, suffix};
+  return {};
+}
+
 /// The keys that a recipe may have even if another does its compiling.
 std::map<std::string_view, YamlValue::Reader> OwnReaders(Recipe& recipe) {
   return {
@@ -181,6 +196,8 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
       {"command", Into(recipe.command, &YamlValue::Texts)},
       {"adapter", Into(recipe.adapter, &YamlValue::Texts)},
       {"rules", Into(recipe.rules, ReadRules)},
+      {"tunable", Into(recipe.tunables, ReadTunables)},
+      {"bundle", [&](const YamlValue& value) { return ReadBundleScript(value, recipe); }},
       {"install", Into(recipe.install, ReadPackages)},
       {"environment", Into(recipe.environment, ReadEnvironment)},
       {"watch", Into(recipe.watch, &YamlValue::Texts)},
@@ -218,6 +235,9 @@ Expected<> CheckComplete(const Recipe& recipe) {
   }
   if (!recipe.adapter.empty() && !recipe.rules.empty()) {
     return Invalid("'rules' go with a 'command'; an adapter gives its own verdicts");
+  }
+  if (recipe.adapter.empty() && !recipe.tunables.empty()) {
+    return Invalid("'tunable' goes with an 'adapter'");
   }
   // A tool that ignores a file that is not there would pass every case.
   static const RE2 placeholder(R"((?:^|[^$])\{ *(\w+) *\})");

@@ -13,6 +13,7 @@
 #include "opgrid/v1/result.pb.h"
 #include "opgrid/v1/worker.pb.h"
 #include "shared/base/error.h"
+#include "shared/toolchains/tunable.h"
 
 namespace re2 {
 class RE2;
@@ -51,6 +52,13 @@ struct BoardStep {
   std::vector<Rule> rules;
 };
 
+/// What makes a bundle's compiled file. docs/bundles.md says what the script must offer.
+struct BundleScript {
+  std::filesystem::path file;
+  /// Of the compiled file: ".rknn".
+  std::string suffix;
+};
+
 inline constexpr std::string_view kSendModel = "{model}";
 inline constexpr std::string_view kSendInputs = "{inputs}";
 
@@ -72,6 +80,9 @@ struct Recipe {
   std::vector<std::string> command;
   std::vector<std::string> adapter;
   std::vector<Rule> rules;
+
+  Tunables tunables;
+  std::optional<BundleScript> bundle;
 
   /// Unset when the tool is already on the machine.
   std::optional<Packages> install;

@@ -17,7 +17,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-/// A model is a list of operators, and its trial is "model Relu Expand". A case's is its operator.
+/// A model is a list of operators, and its trial is "model Relu Expand". A case's is "case Relu".
 class FixSearchTest : public testing::Test {
  protected:
   FixSearchTest() {
@@ -40,12 +40,13 @@ class FixSearchTest : public testing::Test {
     model.set_trial(trial);
     for (const std::string& op : WordsOf(trial) | std::views::drop(1)) {
       v1::Node& node = *model.add_nodes();
-      node.set_path(std::to_string(model.nodes_size()));
+      node.set_path(std::to_string(model.nodes_size() - 1));
       node.set_op(op);
       node.set_case_id(op);
       v1::Case& one = *plan.add_cases();
       one.set_id(op);
-      one.set_trial(op);
+      one.set_op(op);
+      one.set_trial("case " + op);
     }
     return plan;
   }
@@ -58,7 +59,7 @@ class FixSearchTest : public testing::Test {
     if (!brings_in.contains(step.rewrite())) return derived;
     std::vector<std::string> words = WordsOf(request.trial());
     for (const std::string& path : step.paths())
-      words.at(std::stoi(path)) = brings_in.at(step.rewrite());
+      words.at(std::stoi(path) + 1) = brings_in.at(step.rewrite());
     derived.set_trial(Join(words, " "));
     v1::Rewritten rewritten;
     *rewritten.mutable_plan() = PlanOf(derived.trial());
@@ -69,7 +70,11 @@ class FixSearchTest : public testing::Test {
 
   Eventually<> Search(const std::string& trial) {
     answers.plan = PlanOf(trial);
-    fix.emplace("npu@1", answers.context);
+    column.set_toolchain("npu@1");
+    for (const v1::Case& one : answers.plan.cases()) {
+      (*column.mutable_cases())[one.id()] = answers.run(one.trial()).value();
+    }
+    fix.emplace(column, answers.context);
     search.emplace(*fix, TRY(fix->Open(answers.plan.models(0))));
     return search->Run();
   }
@@ -83,6 +88,7 @@ class FixSearchTest : public testing::Test {
   }
 
   FakeAnswers answers;
+  v1::Column column;
   std::set<std::string> refused;
   /// By rewrite: the operator that it puts in a node's place. Others decline.
   std::map<std::string, std::string> brings_in = {{"expand-to-concat", "Concat"},
@@ -132,16 +138,17 @@ TEST_F(FixSearchTest, WhatStaysBrokenListsEachRewriteWithItsReason) {
   ASSERT_EQ(remainders.size(), 1);
   EXPECT_THAT(remainders[0].attempts(),
               ElementsAre("expand-to-concat: its Concat is then unsupported: no Concat",
+                          "drop-no-op: it does not apply", "to-reshape: it does not apply",
                           "expand-to-mul: it does not apply"));
 }
 
 TEST_F(FixSearchTest, ASpentBudgetEndsTheSearchAndKeepsWhatItGained) {
   refused = {"Expand", "Tile"};
   brings_in["tile-to-concat"] = "Concat";
-  answers.submission.mutable_fix()->set_budget(2);
+  answers.submission.mutable_fix()->set_budget(3);
   const Eventually<> outcome = Search("model Expand Tile");
   ASSERT_FALSE(outcome || IsNotYet(outcome));
-  EXPECT_THAT(outcome.error().failure->message, HasSubstr("budget of 2 jobs"));
+  EXPECT_THAT(outcome.error().failure->message, HasSubstr("budget of 3 jobs"));
   EXPECT_THAT(KeptRewrites(), ElementsAre("expand-to-concat"));
 }
 

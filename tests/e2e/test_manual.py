@@ -7,6 +7,7 @@ from functools import cache
 
 import pytest
 
+from support.fixing import list_rewrites
 from support.program import PROGRAM, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -94,3 +95,8 @@ def test_a_pages_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_every_rewrite_is_in_the_manual(opgrid):
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs" / "rewrites.md").read_text(), re.MULTILINE)
+    assert set(re.findall(r"`(.*?)`", " ".join(rows))) == set(list_rewrites(opgrid))

@@ -1,6 +1,7 @@
 """Runs `opgrid fix`, and checks its models without opgrid."""
 
 import json
+import re
 
 import numpy as np
 import onnx
@@ -15,6 +16,32 @@ def fix(opgrid, model, toolchain, *options, status):
     done = opgrid.run("fix", *arguments, status=status)
     done.report, done.output = json.loads(report.read_text()), output
     return done
+
+
+def bundle(opgrid, model, toolchain, *options, status):
+    """As `fix`, with the bundle's folder as its `output`."""
+    report, folder = opgrid.folder / "fix.json", opgrid.folder / "bundle"
+    arguments = (model, "-t", toolchain, "--bundle", folder, "--json", report, *options)
+    done = opgrid.run("fix", *arguments, status=status)
+    done.report, done.output = json.loads(report.read_text()), folder
+    return done
+
+
+def run_bundle(opgrid, toolchain, folder, inputs):
+    np.savez(opgrid.folder / "in.npz", **inputs)
+    command = ("python", folder / "run.py", "in.npz", "out.npz")
+    opgrid.run("toolchains", "exec", toolchain, "--", *command, status=0)
+    return dict(np.load(opgrid.folder / "out.npz"))
+
+
+def list_rewrites(opgrid):
+    refusal = opgrid.run("fix", "model.onnx", "-t", "any", "--without", "?", status=2).stderr
+    return re.search(r"\{(.*)\}", refusal)[1].split(",")
+
+
+def only_with(opgrid, *rewrites):
+    """The flags that forbid every other rewrite."""
+    return [f"--without={name}" for name in list_rewrites(opgrid) if name not in rewrites]
 
 
 def rewrites_of(done):

@@ -99,7 +99,7 @@ class RknnAdapter:
         tempfile.tempdir = str(case.folder)
         with Isolated(self._toolkit) as rknn:
             with case.stage("import"):
-                _call(rknn, "config", target_platform=self._target)
+                _call(rknn, "config", target_platform=self._target, **case.options)
                 _call(rknn, "load_onnx", str(case.model), **sizes)
             with case.stage("compile"):
                 _call(rknn, "build", do_quantization=quantise, dataset=dataset)

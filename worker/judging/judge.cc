@@ -105,6 +105,8 @@ bool FailedForRoom(const Answer& answer) {
 
 Expected<v1::Result> Try(const JudgeContext& context, Runner& runner, const v1::Trial& trial,
                          const std::stop_token& stop) {
+  const Tunables& tunables = context.toolchain.recipe().tunables;
+  TRY(CheckToolOptions(trial.options(), tunables));
   const ScratchFolder folder = TRY(ScratchFolder::CreateIn(context.scratch));
   const Task task = TRY(LayOut(context, trial, folder.path()));
   Answer answer = TRY(runner.Run(task, stop));
@@ -117,6 +119,8 @@ Expected<v1::Result> Try(const JudgeContext& context, Runner& runner, const v1::
 
   // The folder's name is random, and would make equal causes look different.
   result.set_message(absl::StrReplaceAll(result.message(), {{folder.path().native() + "/", ""}}));
+  if (IsFinding(result.verdict()))
+    *result.mutable_advice() = FindAdvice(answer.log + result.message(), tunables);
   if (!answer.log.empty()) result.set_log(TRY(context.blobs.Put(answer.log)));
   return std::move(result);
 }

@@ -167,7 +167,8 @@ std::string RunRequest(std::string_view id, const Task& task) {
                  {"folder", task.folder.native()},
                  {"model", task.model},
                  {"inputs", inputs},
-                 {"outputs", outputs}});
+                 {"outputs", outputs},
+                 {"options", Json::parse(ToolOptionsJson(task.trial.options()))}});
 }
 
 Expected<> ReadHelloAnswer(std::string_view json) try {

@@ -3,9 +3,9 @@
 // The condition must follow from constants and fixed shapes. That the tested inputs happen to take
 // one branch is not enough.
 
-#include <map>
+#include <ranges>
 
-#include "graph/changes/wiring.h"
+#include "graph/rewrites/inlining.h"
 #include "graph/rewrites/registry.h"
 #include "graph/rewrites/replacement.h"
 #include "shared/models/traversal.h"
@@ -27,23 +27,9 @@ Expected<> InlineIf(Replacement& with) {
   if (taken == nullptr || taken->g().output_size() != with.node().output_size()) {
     return Invalid("its branch does not give its outputs");
   }
-  if (!taken->g().sparse_initializer().empty()) return Invalid("its branch has sparse weights");
-
-  // Other branches may use the same names.
-  std::map<std::string, std::string> renamed;
-  for (const onnx::TensorProto& tensor : taken->g().initializer()) {
-    renamed[tensor.name()] = with.Constant(TRY(with.Read(tensor)));
+  for (const auto& [slot, value] : std::views::enumerate(TRY(InlineGraph(with, taken->g(), {})))) {
+    with.Give(static_cast<int>(slot), value);
   }
-  for (const std::string& name : DefinedValues(taken->g())) {
-    if (!renamed.contains(name)) renamed[name] = with.FreshName(name);
-  }
-  onnx::GraphProto branch = taken->g();
-  ForEachValueName(branch, [&](std::string& name) {
-    if (const auto found = renamed.find(name); found != renamed.end()) name = found->second;
-  });
-  for (const onnx::NodeProto& node : branch.node()) with.AddCopy(node);
-  for (int slot = 0; slot < branch.output_size(); ++slot)
-    with.Give(slot, branch.output(slot).name());
   return {};
 }
 

@@ -63,8 +63,7 @@ Expected<> StuffKernel(Replacement& with) {
   std::vector<std::string> inputs(node.input().begin(), node.input().end());
   inputs[1] = with.Constant(stuffed);
   with.Give(0, with.Add(node.op_type(), inputs, attributes));
-  with.Restrict(std::format("an infinity or a NaN that reaches such a {} spoils more of its output",
-                            node.op_type()));
+  with.RestrictToFiniteValues();
   return {};
 }
 

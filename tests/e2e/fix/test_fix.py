@@ -1,18 +1,20 @@
 """The search and its outcomes, on made-up toolchains."""
 
+import signal
+
 import numpy as np
 import onnx
 import pytest
 
 from support.cases import floats, model_from
-from support.fixing import assert_same, fix, ops_of, rewrites_of
+from support.fixing import assert_same, fix, only_with, ops_of, rewrites_of
 from support.npu import STOPS_AT_11, save_model, write_npu
-from support.tools import write_command
+from support.tools import wait_until, write_command
 
 SPLIT = """(float[2, 4] x) => (float[2, 2] y) {
     r = Relu(x)
     [halve] unused, half = Split <axis = 1> (r)
-    [last] y = Tanh(half)
+    [last] y = Exp(half)
 }"""
 FLATTEN = """(float[n, 2, 4] x) => (float[n, 8] y) {
     shape = Shape(x)
@@ -39,7 +41,7 @@ def fused_wrongly(first, second):
 
 
 def test_it_changes_only_what_the_whole_model_needs(opgrid):
-    graph = SPLIT.replace("y = Tanh(half)", "y = Pow(half, two)")
+    graph = SPLIT.replace("y = Exp(half)", "y = Pow(half, two)")
     model = save_model(opgrid.folder, graph, two=np.float32(2))
     alone = "if ops == ['Pow']: raise UnsupportedError('no Split')"
     done = fix(opgrid, model, write_npu(opgrid.folder, refusing("Split"), alone), status=0)
@@ -62,20 +64,21 @@ def test_a_model_that_works_is_written_unchanged(opgrid):
 
 def test_a_partly_fixed_model_is_not_called_fixed(opgrid):
     model = save_model(opgrid.folder, SPLIT)
-    tool = write_command(opgrid.folder, '! grep -aoE "Split|Tanh" "$1"')
+    tool = write_command(opgrid.folder, '! grep -aoE "Split|Exp" "$1"')
     (opgrid.folder / "fixed.onnx").write_text("older")
     done = fix(opgrid, model, tool, "--partial", "part.onnx", status=1)
 
     assert (done.report["state"], done.report["output"]) == ("partly_fixed", "part.onnx")
     assert [each["nodes"] for each in done.report["remaining"]] == [["last"]]
     assert done.output.read_text() == "older"
-    assert ops_of(opgrid.folder / "part.onnx") == ["Relu", "Slice", "Tanh"]
+    assert ops_of(opgrid.folder / "part.onnx") == ["Relu", "Slice", "Exp"]
     assert "Not fixed" in done.stdout
 
 
 def test_a_rewrite_that_does_not_help_is_not_kept(opgrid):
     model = save_model(opgrid.folder, SPLIT)
-    done = fix(opgrid, model, write_npu(opgrid.folder, refusing("Split", "Slice")), status=1)
+    tool = write_npu(opgrid.folder, refusing("Split", "Slice"))
+    done = fix(opgrid, model, tool, *only_with(opgrid, "split-to-slices"), status=1)
     assert (done.report["state"], done.report["changes"]) == ("not_fixed", [])
     assert done.report["remaining"][0]["tried"] == [
         "split-to-slices: its Slice is then unsupported: no Slice"
@@ -86,7 +89,8 @@ def test_a_rewrite_that_does_not_help_is_not_kept(opgrid):
 def test_what_a_rewrite_brings_in_is_rewritten_too(opgrid):
     graph = "(float[2, 3] a, float[3] b) => (float[2, 3] y) { y = Where(mask, a, b) }"
     model = save_model(opgrid.folder, graph, mask=[True, False, True])
-    done = fix(opgrid, model, write_npu(opgrid.folder, refusing("Where", "Expand")), status=0)
+    tool = write_npu(opgrid.folder, refusing("Where", "Expand", "Mul"))
+    done = fix(opgrid, model, tool, status=0)
     assert rewrites_of(done) == ["where-to-slices", "expand-to-concat"]
     assert_same(model, done.output)
 
@@ -139,7 +143,7 @@ def test_a_fault_on_another_seed_is_not_missed(opgrid):
 
 
 def test_what_the_reference_cannot_confirm_is_incomplete(opgrid):
-    graph = model_from(SPLIT.replace("Tanh", "vendor.Warp"), 11, imports=', "vendor" : 1')
+    graph = model_from(SPLIT.replace("Exp", "vendor.Warp"), 11, imports=', "vendor" : 1')
     model = save_model(opgrid.folder, graph)
     done = fix(opgrid, model, write_command(opgrid.folder, '! grep -ao Split "$1"'), status=3)
     assert done.report["state"] == "incomplete"
@@ -168,7 +172,7 @@ def test_a_refused_version_is_converted_first(opgrid):
 
 def test_the_budget_ends_the_search(opgrid):
     model = save_model(opgrid.folder, SPLIT)
-    tool = write_command(opgrid.folder, '! grep -aoE "Split|Tanh" "$1"')
+    tool = write_command(opgrid.folder, '! grep -aoE "Split|Exp" "$1"')
     done = fix(opgrid, model, tool, "--budget", 1, status=1)
     assert (done.report["out_of_budget"], done.report["jobs"]) == (True, 1)
     assert "raise --budget" in done.stdout
@@ -193,6 +197,8 @@ def test_it_works_on_a_farm_and_with_external_data(opgrid, farm):
         ("model.onnx -o out --json model.onnx", "model.onnx"),
         ("model.onnx -o out --json ./out", "two outputs"),
         ("model.onnx -o out -t opencv@4.13.0", "one toolchain"),
+        ("model.onnx", "--bundle"),
+        ("model.onnx --bundle out", "has no 'bundle'"),
         ("model.onnx -o out --pin x", "--value x="),
         ("model.onnx -o out --without magic", "freeze-shapes"),
         ("model.onnx -o out --shape z=1", "'z'"),
@@ -206,3 +212,67 @@ def test_bad_usage_writes_nothing(opgrid, arguments, message):
     assert message in opgrid.run("fix", "-t", tool, *arguments.split(), status=2).stderr
     assert (opgrid.folder / "model.onnx").read_bytes() == before
     assert not (opgrid.folder / "out").exists()
+
+
+def test_an_operator_is_lowered_through_others_that_fail_too(opgrid):
+    graph = "(float[2, 4] x) => (float[2, 4] y) { y = Mish(x) }"
+    model = save_model(opgrid.folder, graph, 18)
+    tool = write_npu(opgrid.folder, refusing("Mish", "Softplus", "Tanh", "Sigmoid", "Abs"))
+    done = fix(opgrid, model, tool, status=0)
+    assert len(rewrites_of(done)) > 2
+    assert "times the nodes" in done.stdout
+    assert_same(model, done.output)
+
+
+def test_only_the_nodes_that_fail_are_rewritten(opgrid):
+    graph = """(float[2, 4] x) => (float[2, 4] y) {
+        [front] s = Softmax <axis = 0> (x)
+        [back] y = Softmax <axis = -1> (s)
+    }"""
+    model = save_model(opgrid.folder, graph, 13)
+    picky = "if any(a.i < 0 for n in nodes for a in n.attribute): raise UnsupportedError('axis')"
+    done = fix(opgrid, model, write_npu(opgrid.folder, picky), status=0)
+    (change,) = done.report["changes"]
+    assert (change["rewrite"], change["nodes"]) == ("positive-axes", ["back"])
+
+
+def test_a_partial_gain_on_the_accelerator_is_kept(opgrid):
+    model = save_model(opgrid.folder, SPLIT)
+    placed = (
+        "on_cpu = [OnCpu(n.name, n.op_type, '') for n in nodes if n.op_type in ('Split', 'Exp')]"
+    )
+    tool = write_npu(opgrid.folder, placed)
+    done = fix(opgrid, model, tool, "--no-fallback", "--partial", "part.onnx", status=1)
+    assert done.report["state"] == "partly_fixed"
+    assert ops_of(opgrid.folder / "part.onnx") == ["Relu", "Slice", "Exp"]
+
+
+def test_the_outcome_does_not_depend_on_the_cache(opgrid):
+    model = save_model(opgrid.folder, SPLIT.replace("Exp", "Softsign"))
+    tool = write_npu(opgrid.folder, refusing("Split", "Softsign", "Abs"))
+    cold, warm = (fix(opgrid, model, tool, status=0).output.read_bytes() for _ in range(2))
+    assert cold == warm
+
+
+def test_a_random_operator_does_not_stop_the_verification(opgrid):
+    graph = SPLIT.replace("y = Exp(half)", "noise = RandomNormalLike(half) y = Add(half, noise)")
+    model = save_model(opgrid.folder, graph)
+    done = fix(opgrid, model, write_npu(opgrid.folder, refusing("Split")), status=0)
+    assert rewrites_of(done) == ["split-to-slices"]
+    assert "unchecked" in done.stdout
+
+
+def test_an_interrupted_fix_keeps_its_progress(opgrid):
+    model = save_model(opgrid.folder, SPLIT.replace("Exp", "Tanh"))
+    waiting = opgrid.folder / "waiting"
+    hang = f"if 'Sigmoid' in ops: open('{waiting}', 'w'); __import__('time').sleep(200)"
+    tool = write_npu(opgrid.folder, refusing("Split", "Tanh"), hang)
+    arguments = ("-t", tool, "-o", "out.onnx", "--partial", "part.onnx")
+    with opgrid.start("fix", model, *arguments) as process:
+        wait_until(waiting.exists)
+        process.send_signal(signal.SIGINT)
+        stdout, stderr = process.communicate(timeout=60)
+    assert process.returncode == 3, stderr
+    assert "tried rewrites of Tanh" in " ".join(stdout.split())
+    assert ops_of(opgrid.folder / "part.onnx") == ["Relu", "Slice", "Tanh"]
+    assert not (opgrid.folder / "out.onnx").exists()

@@ -4,7 +4,7 @@ import onnxruntime
 import pytest
 
 from support.cases import agree, floats, model_from, run_on_runtime
-from support.fixing import assert_same, fix, ops_of, rewrites_of
+from support.fixing import assert_same, fix, only_with, ops_of, rewrites_of
 from support.npu import save_model
 from support.program import FAULT_MODELS
 
@@ -89,7 +89,7 @@ def test_a_wrong_node_that_the_inputs_hide_is_cured_or_named(opgrid):
         hidden = Mul(wrong, shut)  y = Add(hidden, x)
     }"""
     model = save_model(opgrid.folder, gated, five=floats(1) * 0 + 5)
-    done = fix(opgrid, model, OPENCV, "--without", "softmax-on-last-axis", status=1)
+    done = fix(opgrid, model, OPENCV, *only_with(opgrid), status=1)
     assert (done.report["before"]["verdict"], done.report["state"]) == ("pass", "not_fixed")
     assert [left["ops"] for left in done.report["remaining"]] == [["Softmax"]]
     assert not done.output.exists()

@@ -71,6 +71,11 @@ inline std::string Int64s(std::string_view name, const Sizes& numbers) {
   return Int64s(name, numbers, {std::ssize(numbers)});
 }
 
+/// A float input of a fixed shape.
+inline std::string Fed(std::string_view name, const Sizes& shape) {
+  return std::format("{} {}", Floats(shape), name);
+}
+
 /// A model in ONNX's text form.
 struct Sketch {
   int64_t opset = 13;
@@ -201,6 +206,17 @@ inline std::vector<std::string> ExpectEquivalent(std::string_view rewrite, const
 inline void ExpectReplaced(std::string_view op, std::string_view rewrite, const Sketch& sketch,
                            Sameness sameness = Sameness::kExact) {
   EXPECT_THAT(ExpectEquivalent(rewrite, sketch, sameness), testing::Not(testing::Contains(op)));
+}
+
+/// For a rewrite that keeps the operator, and so must show its work in the node itself.
+inline onnx::NodeProto ExpectRespelled(std::string_view op, std::string_view rewrite,
+                                       const Sketch& sketch) {
+  ExpectEquivalent(rewrite, sketch, Sameness::kRounded);
+  const Rewriting done = RewriteSketch(rewrite, sketch);
+  const auto& nodes = done.after.model.proto.graph().node();
+  const auto found = std::ranges::find(nodes, op, &onnx::NodeProto::op_type);
+  EXPECT_NE(found, nodes.end()) << sketch.Text();
+  return found == nodes.end() ? onnx::NodeProto() : *found;
 }
 
 inline void ExpectDeclined(std::string_view rewrite, const Sketch& sketch, const std::string& why) {

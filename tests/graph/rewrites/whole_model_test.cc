@@ -56,14 +56,14 @@ TEST(FoldConstants, Declines) {
                     "float[2] x",
                     {"int8[2] q = {1, 2}", "float scale = {0.5}", Int64s("huge", {1 << 30, 1})},
                     body},
-                   "nothing to fold");
+                   "nothing to change");
   }
 }
 
 TEST(FoldConstants, DoesNotTrustRecordedShapes) {
   ExpectDeclined("fold-constants",
                  {13, "float[n] x", {"float[3] r"}, "r = Relu(x) s = Shape(r) y = Reshape(x, s)"},
-                 "nothing to fold");
+                 "nothing to change");
 }
 
 TEST(FoldConstants, LeavesTheShapeOfWhatALoopCarries) {
@@ -74,7 +74,7 @@ TEST(FoldConstants, LeavesTheShapeOfWhatALoopCarries) {
       f = Cast <to = 1> (s)
       u = Concat <axis = 0> (t, f)
     }>)"};
-  ExpectDeclined("fold-constants", sketch, "nothing to fold");
+  ExpectDeclined("fold-constants", sketch, "nothing to change");
 }
 
 TEST(FoldConstants, KeepsOldModelsValidAndSaysWhenADefaultIsLost) {

@@ -81,11 +81,16 @@ variants: {int8: {precision: int8, options: {level: 3}}})");
 }
 
 TEST_F(ToolchainTest, AnUnknownToolchainListsTheNearOnesInVersionOrder) {
-  for (const char* typed : {"opencv", "opencv@4.7", "OpenCV@4.6.0", "opnecv@4.6.0"}) {
+  for (const char* typed : {"opnecv", "opencv@4.7", "OpenCV@4.6.0", "opnecv@4.6.0"}) {
     const std::string error = ErrorOf(ResolveToolchain(typed));
     EXPECT_THAT(error, HasSubstr("did you mean opencv@4.6.0, opencv@4.10.0, opencv@4.13.0"));
     EXPECT_THAT(error, testing::Not(HasSubstr("onnxruntime")));
   }
+}
+
+TEST_F(ToolchainTest, ANameAloneMeansTheNewestVersion) {
+  EXPECT_EQ(Must(ResolveToolchain("opencv")).id().Text(), "opencv@5.0.0");
+  EXPECT_EQ(Must(ResolveToolchain("rknn:rk3588+int8")).id().Text(), "rknn@2.5.0:rk3588+int8");
 }
 
 TEST_F(ToolchainTest, TwoRecipesCannotShareAnId) {

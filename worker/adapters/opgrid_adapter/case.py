@@ -40,6 +40,8 @@ class Case:
         #: The type names of tensors, and None for other values and where the type is unknown.
         self.input_types: dict[str, str | None] = _types_by_name(request["inputs"])
         self.output_types: dict[str, str | None] = _types_by_name(request["outputs"])
+        #: Values for the recipe's `tunable` options. Empty for the ordinary settings.
+        self.options: dict[str, Any] = request.get("options", {})
         self._inputs = request["inputs"]
         self._announce = announce
 

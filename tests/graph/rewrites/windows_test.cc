@@ -1,0 +1,124 @@
+#include "tests/graph/rewrites/windows.h"
+
+namespace opgrid {
+namespace {
+
+using testing::Contains;
+
+TEST(PoolByTaps, IsEquivalent) {
+  ForEachDraw(60, [](Draw& draw) {
+    const std::string op = draw.Of({"MaxPool", "AveragePool"});
+    ExpectReplaced(op, "pool-by-taps", DrawPool(draw, op, {.axes = draw.Int(1, 3)}),
+                   Sameness::kWhereFinite);
+  });
+  ExpectDeclined("pool-by-taps",
+                 {13,
+                  "float[1, 1, 4] x",
+                  {},
+                  "y, i = MaxPool<kernel_shape = [2]>(x)",
+                  "float[?] y, int64[?] i"},
+                 "indices");
+}
+
+TEST(PoolToConv, IsEquivalent) {
+  ForEachDraw(40, [](Draw& draw) {
+    const std::string op = draw.Of({"LpPool", "AveragePool"});
+    ExpectReplaced(op, "pool-to-conv", DrawPool(draw, op, {.axes = draw.Int(1, 2)}),
+                   Sameness::kWhereFinite);
+  });
+}
+
+TEST(PadBeforehand, IsEquivalent) {
+  ForEachDraw(40, [](Draw& draw) {
+    const std::string op = draw.Of({"MaxPool", "AveragePool", "Conv"});
+    const WindowChoices choices{
+        .axes = draw.Int(1, 2), .dilates = op != "MaxPool", .must_pad = true};
+    const Sketch sketch =
+        op == "Conv" ? DrawConvolution(draw, op, choices, 1) : DrawPool(draw, op, choices);
+    EXPECT_THAT(ExpectEquivalent("pad-beforehand", sketch, Sameness::kWhereFinite),
+                Contains("Pad"));
+  });
+  ExpectDeclined("pad-beforehand",
+                 {13, "float[1, 1, 4] x", {}, "y = MaxPool<kernel_shape = [2]>(x)"}, "no padding");
+}
+
+TEST(PoolToGlobal, IsEquivalent) {
+  ForEachDraw(12, [](Draw& draw) {
+    const std::string op = draw.Of({"MaxPool", "AveragePool"});
+    const int64_t side = draw.Int(3, 7);
+    const std::string body =
+        std::format("y = {0}<kernel_shape = [{1}, {1}], strides = [{1}, {1}], ceil_mode = 1>(x)",
+                    op, side + draw.Int(0, 2));
+    ExpectReplaced(op, "pool-to-global", {13, Fed("x", {1, 3, side, side}), {}, body},
+                   Sameness::kWhereFinite);
+  });
+  ExpectDeclined("pool-to-global",
+                 {13, "float[1, 1, 4] x", {}, "y = MaxPool<kernel_shape = [3]>(x)"}, "whole map");
+}
+
+TEST(PoolInStages, IsEquivalent) {
+  ForEachDraw(20, [](Draw& draw) {
+    const int64_t pad = draw.Int(0, 4);
+    const std::string body = draw.Of<std::string>(
+        {"y = GlobalAveragePool(x)", "y = GlobalMaxPool(x)",
+         "y = AveragePool<kernel_shape = [12, 9], strides = [12, 9]>(x)",
+         std::format("y = MaxPool<kernel_shape = [9, 5], pads = [{}, 2, 4, 1]>(x)", pad)});
+    EXPECT_GT(ExpectEquivalent("pool-in-stages", {13, "float[1, 2, 24, 18] x", {}, body},
+                               Sameness::kWhereFinite)
+                  .size(),
+              1);
+  });
+  ExpectDeclined("pool-in-stages",
+                 {13, "float[1, 1, 20] x", {}, "y = AveragePool<kernel_shape = [9]>(x)"},
+                 "overlap");
+}
+
+TEST(ConvToMatMul, IsEquivalent) {
+  ForEachDraw(40, [](Draw& draw) {
+    const WindowChoices choices{.axes = draw.Int(1, 3)};
+    ExpectReplaced("Conv", "conv-to-matmul", DrawConvolution(draw, "Conv", choices, draw.Int(1, 2)),
+                   Sameness::kWhereFinite);
+  });
+}
+
+TEST(Conv3dToConv2d, IsEquivalent) {
+  ForEachDraw(20, [](Draw& draw) {
+    EXPECT_THAT(ExpectEquivalent("conv3d-to-conv2d", DrawConvolution(draw, "Conv", {.axes = 3}, 1),
+                                 Sameness::kWhereFinite),
+                Contains("Concat"));
+    ExpectDeclined("conv3d-to-conv2d", DrawConvolution(draw, "Conv", {.axes = 3}, 2), "groups");
+  });
+}
+
+TEST(DeconvToConv, IsEquivalent) {
+  ForEachDraw(40, [](Draw& draw) {
+    const WindowChoices choices{.axes = draw.Int(1, 2)};
+    ExpectReplaced("ConvTranspose", "deconv-to-conv",
+                   DrawConvolution(draw, "ConvTranspose", choices, draw.Int(1, 2)),
+                   Sameness::kWhereFinite);
+  });
+}
+
+TEST(DeconvToBlocks, IsEquivalent) {
+  ForEachDraw(30, [](Draw& draw) {
+    const int64_t stride = draw.Int(2, 3);
+    const Sizes kernel = draw.Ints(2, 2, 5);
+    const Sizes pads = draw.Ints(4, 0, 1);
+    const std::string body = std::format(
+        "y = ConvTranspose<strides = [{0}, {0}], pads = [{1}], output_padding = [{2}]>(x, w, b)",
+        stride, Join(pads), Join(draw.Ints(2, 0, 1)));
+    ExpectReplaced("ConvTranspose", "deconv-to-blocks",
+                   {13,
+                    "float[1, 2, 4, 5] x",
+                    {draw.Weights("w", {2, 3, kernel[0], kernel[1]}), draw.Weights("b", {3})},
+                    body},
+                   Sameness::kWhereFinite);
+  });
+  ExpectDeclined(
+      "deconv-to-blocks",
+      {13, "float[1, 1, 2, 2] x", {"float[1, 1, 1, 1] w = {2}"}, "y = ConvTranspose(x, w)"},
+      "two equal strides");
+}
+
+}  // namespace
+}  // namespace opgrid
