@@ -37,46 +37,47 @@ Container::~Container() {
   std::ignore = Docker({"rm", "--force", name_});
 }
 
-Command Container::Enclose(const Command& tool, const Toolchain& toolchain,
-                           const fs::path& scratch) const {
-  Command docker{.arguments = {
-                     "docker",
-                     "run",
-                     "--name=" + name_,
-                     "--label=" + UserLabel(),
-                     "--label=opgrid.scratch=" + scratch.native(),
-                     "--label=opgrid.toolchain=" + toolchain.id().Text(),
-                     "--interactive",
-                     "--init",
-                     "--pull=never",
-                     // A flood would otherwise fill the daemon's disk.
-                     "--log-driver=none",
-                     "--network=none",
-                     "--cap-drop=ALL",
-                     "--security-opt=no-new-privileges",
-                     "--ulimit=core=0",
-                     std::format("--user={}:{}", getuid(), getgid()),
-                     std::format("--memory={}", tool.memory_limit),
-                     std::format("--memory-swap={}", tool.memory_limit),
-                     std::format("--pids-limit={}", kMostProcesses),
-                     "--workdir=" + tool.folder.native(),
-                     "--env=HOME=/tmp",
-                     Mount(scratch, /*writable=*/true),
-                     Mount(AdapterFolder(), /*writable=*/false),
-                 }};
+Expected<Command> Container::Create(const Command& tool, const Toolchain& toolchain,
+                                    const fs::path& scratch) const {
+  std::vector<std::string> arguments = {
+      "create",
+      "--name=" + name_,
+      "--label=" + UserLabel(),
+      "--label=opgrid.scratch=" + scratch.native(),
+      "--label=opgrid.toolchain=" + toolchain.id().Text(),
+      "--interactive",
+      "--init",
+      "--pull=never",
+      // A flood would otherwise fill the daemon's disk.
+      "--log-driver=none",
+      "--network=none",
+      "--cap-drop=ALL",
+      "--security-opt=no-new-privileges",
+      "--ulimit=core=0",
+      std::format("--user={}:{}", getuid(), getgid()),
+      std::format("--memory={}", tool.memory_limit),
+      std::format("--memory-swap={}", tool.memory_limit),
+      std::format("--pids-limit={}", kMostProcesses),
+      "--workdir=" + tool.folder.native(),
+      "--env=HOME=/tmp",
+      Mount(scratch, /*writable=*/true),
+      Mount(AdapterFolder(), /*writable=*/false),
+  };
   const std::string here = toolchain.recipe().Host().file.parent_path();
   const auto names_here = [&](const std::string& text) { return text.contains(here); };
   if (std::ranges::any_of(tool.arguments, names_here) ||
       std::ranges::any_of(std::views::values(tool.environment), names_here)) {
-    docker.arguments.push_back(Mount(here, /*writable=*/false));
+    arguments.push_back(Mount(here, /*writable=*/false));
   }
   for (const auto& [name, value] : tool.environment) {
-    docker.arguments.push_back(std::format("--env={}={}", name, value));
+    arguments.push_back(std::format("--env={}={}", name, value));
   }
-  docker.arguments.insert(docker.arguments.end(),
-                          {"--entrypoint=" + tool.arguments.front(), "--", toolchain.image()});
-  docker.arguments.append_range(tool.arguments | std::views::drop(1));
-  return docker;
+  arguments.insert(arguments.end(),
+                   {"--entrypoint=" + tool.arguments.front(), "--", toolchain.image()});
+  arguments.append_range(tool.arguments | std::views::drop(1));
+  // After a `docker run` that is killed early, the container may appear later than its removal.
+  TRY(Docker(arguments));
+  return Command{.arguments = {"docker", "start", "--attach", "--interactive", name_}};
 }
 
 Expected<Exit> Container::Explain(const Exit& client) const {

@@ -17,9 +17,9 @@ class Container {
   Container& operator=(const Container&) = delete;
   ~Container();
 
-  /// The docker command that runs `tool` in it. It can write to `scratch`, the worker's folder.
-  Command Enclose(const Command& tool, const Toolchain& toolchain,
-                  const std::filesystem::path& scratch) const;
+  /// Gives the docker command that runs `tool` in it. It can write to the worker's `scratch`.
+  Expected<Command> Create(const Command& tool, const Toolchain& toolchain,
+                           const std::filesystem::path& scratch) const;
 
   /// How the tool ended, given how the docker client did. An error if that was not the tool's
   /// doing.

@@ -6,7 +6,8 @@ Expected<ToolProcess> ToolProcess::Start(const Toolchain& toolchain, const Comma
                                          const std::filesystem::path& scratch) {
   if (toolchain.image().empty()) return ToolProcess(nullptr, TRY(Subprocess::Start(command)));
   auto container = std::make_unique<Container>();
-  Subprocess client = TRY(Subprocess::Start(container->Enclose(command, toolchain, scratch)));
+  const Command start = TRY(container->Create(command, toolchain, scratch));
+  Subprocess client = TRY(Subprocess::Start(start));
   return ToolProcess(std::move(container), std::move(client));
 }
 
