@@ -1,6 +1,7 @@
 #include "graph/reference/reference.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/core/fragment_id.h"
 #include "graph/core/validity.h"
@@ -55,6 +56,10 @@ Expected<std::vector<onnx::TypeProto>> Reference::Infer(const Fragment& fragment
   return watch_.Run("types of " + id, [&] { return InferOutputs(fragment); });
 }
 
+void Reference::RestartDraws() {
+  for (const std::string& session : std::exchange(drawn_, {})) runtime_.Forget(session);
+}
+
 Expected<std::vector<Value>> Reference::Run(const Fragment& fragment, const std::string& id) {
   // ONNX Runtime has some operators in opsets where ONNX has not, so kNotFound is left to it.
   const Expected<> verified = Verify(fragment, id);
@@ -68,10 +73,10 @@ Expected<std::vector<Value>> Reference::Run(const Fragment& fragment, const std:
     return Unavailable("{}", fault);
   }
   const std::optional<Fragment> equivalent = verified ? FindEquivalent(fragment) : std::nullopt;
-  Expected<std::vector<Value>> outputs = watch_.Run(id, [&] {
-    return equivalent ? runtime_.Run(*equivalent, FragmentId(*equivalent))
-                      : runtime_.Run(fragment, id);
-  });
+  const std::string session = equivalent ? FragmentId(*equivalent) : id;
+  if (IsRandom(fragment)) drawn_.insert(session);
+  Expected<std::vector<Value>> outputs =
+      watch_.Run(id, [&] { return runtime_.Run(equivalent ? *equivalent : fragment, session); });
   if (!outputs) {
     if (!verified) return Invalid("{}", verified.error().message);
     const auto types = Infer(fragment, id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -27,11 +28,16 @@ class Reference {
   /// As much of each output's type as ONNX can tell.
   Expected<std::vector<onnx::TypeProto>> Infer(const Fragment& fragment, const std::string& id);
 
+  /// Random operators then give the numbers that they gave at first, so two runs can be compared.
+  void RestartDraws();
+
  private:
   Watch watch_;
   Runtime runtime_;
   std::unordered_map<std::string, Expected<>> verified_;
   std::unordered_map<std::string, Expected<>> sized_;
+  /// The ids of the random fragments that have run since the last restart.
+  std::set<std::string> drawn_;
 };
 
 /// Nothing unless the type is a tensor's with every size known.

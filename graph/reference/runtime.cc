@@ -152,6 +152,8 @@ Runtime::Runtime() : state_(std::make_unique<State>()) {
 
 Runtime::~Runtime() = default;
 
+void Runtime::Forget(const std::string& id) { state_->sessions.erase(id); }
+
 Expected<std::vector<Value>> Runtime::Run(const Fragment& fragment, const std::string& id) try {
   std::vector<const char*> input_names;
   std::vector<Ort::Value> inputs;

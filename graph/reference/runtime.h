@@ -20,6 +20,8 @@ class Runtime {
   /// `id` is the fragment's. The error is kUnavailable when ONNX Runtime lacks the operator, type
   /// or mode, and kInvalid when it finds fault with the node or its inputs.
   Expected<std::vector<Value>> Run(const Fragment& fragment, const std::string& id);
+  /// Closes the session of that fragment, and so the generator of a random operator.
+  void Forget(const std::string& id);
 
  private:
   struct State;

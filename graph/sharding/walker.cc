@@ -100,6 +100,7 @@ WalkSummary Walker::Walk(const std::vector<Value>& inputs, CaseRecorder* recorde
   finds_ties_ = finds_ties;
   summary_ = {};
   moment_ = 0;
+  reference_.RestartDraws();
   trips_left_ = limits::kLoopTrips;
   Data data;
   for (const onnx::ValueInfoProto* info : FedInputs(model_.proto.graph())) {

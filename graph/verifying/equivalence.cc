@@ -65,7 +65,7 @@ Likeness CompareOutput(const std::string& name, const Datum& expected, const Dat
     if (std::isinf(slack)) return about(kUnknown, "changes with the least rounding error");
     likeness = compare(slack);
   }
-  // The reference seeds random operators alike, so they agree unless a change reached one.
+  // Both runs draw the same random numbers, unless a change reached a random operator.
   if (likeness.kind == kDifferent && (expected.doubts.random || actual.doubts.random)) {
     return about(kUnknown, "is random");
   }

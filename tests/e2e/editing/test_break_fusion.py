@@ -64,6 +64,8 @@ def test_doing_it_twice_finds_new_names(opgrid):
     assert len(set(names(done.model.graph.node))) == 3
 
 
-def test_random_outputs_are_not_called_verified(opgrid):
+def test_random_outputs_are_compared_on_the_same_draws(opgrid):
     model = model_from("(float[2] x) => (float[2] y) { r = RandomNormalLike(x) y = Add(x, r) }")
-    assert "not verified: 'y' is random" in edit(opgrid, model, "--break-fusion", "Add").stdout
+    assert "bit for bit" in edit(opgrid, model, "--break-fusion", "Add").stdout
+    other_draws = ("--replace", "RandomNormalLike", "out0 = RandomUniformLike(in0)")
+    assert "'y' is random" in edit(opgrid, model, *other_draws).stdout

@@ -89,8 +89,11 @@ def test_a_defect_that_was_there_is_reported_and_can_be_mended(opgrid):
 def test_the_awkward_models(opgrid, command):
     folder = AWKWARD_MODELS
     invalid = {"merged-three-input-add", "duplicate-node-names", "unsorted-appended-nodes"}
-    unverifiable = {"custom-op-mid-graph", "custom-op-with-declared-shape", "random-ops"}
+    unverifiable = {"custom-op-mid-graph", "custom-op-with-declared-shape"}
     unverifiable.add("no-detections-on-random-input")
+    if command == "merge":
+        # The second copy draws other numbers than it does alone.
+        unverifiable.add("random-ops")
     for name in json.loads((folder / "expected.json").read_text()):
         path, stem = folder / name, name.removesuffix(".onnx")
         if command == "inspect":
