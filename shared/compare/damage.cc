@@ -52,7 +52,8 @@ std::optional<FoundDamage> FindSqueeze(const PartedOutput& output, int16_t numbe
   // With such a step, no photo could give these scores a useful value.
   const bool has_no_room = part.holds_probabilities && step > limits.pattern && step > 0.1;
   const bool matters = !part.holds_probabilities || part.sums.largest_excess > limits.probability;
-  if (!has_no_room && !(matters && part.Excess() > limits.pattern)) return std::nullopt;
+  const bool is_far = matters && part.Excess() > limits.pattern;
+  if (!has_no_room && !is_far) return std::nullopt;
 
   const auto number_text = [](double level) {
     return std::format("{:.4g}", level == 0 ? 0 : level);

@@ -66,7 +66,7 @@ Expected<Term> PowerOf(const Term& x, const Term& exponent) {
 
 Expected<Term> BuildArithmetic(Replacement& with) {
   const std::string& op = with.node().op_type();
-  const Term x = TRY(FloatInput(with));
+  Term x = TRY(FloatInput(with));
   const int inputs = with.node().input_size();
   if (op == "Neg") return -x;
   if (op == "Abs") return x.Call("Max", {-x});

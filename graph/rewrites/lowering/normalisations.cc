@@ -26,7 +26,7 @@ Standardised Standardise(const Term& x, const Sizes& axes, double epsilon) {
 
 /// An input with one number for each channel, in the shape that broadcasts.
 Expected<Term> PerChannel(Replacement& with, int slot) {
-  const Term numbers = TRY(FixedInput(with, slot));
+  Term numbers = TRY(FixedInput(with, slot));
   Sizes shape(TRY(with.RankOf(0)), 1);
   if (shape.size() < 2) return numbers;
   shape[1] = numbers.count();

@@ -189,7 +189,8 @@ Expected<> PoolInStages(Replacement& with) {
       const bool is_padded = window.before + window.after > 0;
       if (window.places == 1 && !is_padded) window.stride = window.kernel;
       const bool tiles = window.stride == window.kernel && !is_padded && !window.Overhangs();
-      if (window.dilation > 1 || !(tiles || (window.stride == 1 && op == "MaxPool"))) {
+      const bool may_overlap = window.stride == 1 && op == "MaxPool";
+      if (window.dilation > 1 || (!tiles && !may_overlap)) {
         return Invalid("its windows overlap in a way that smaller pools cannot give");
       }
     }

@@ -45,6 +45,7 @@ Term AtanSeries(const Term& x, const NodeDraft& /*node*/) {
 Term SineOfTurns(const Term& turns) {
   return OddPolynomial(
       (turns - (turns + 0.5).Call("Floor")) * 2,
+      // NOLINTNEXTLINE(modernize-use-std-numbers): a fitted number, which is only near pi.
       {3.14159141, -5.16767767, 2.54988073, -0.598281984, 0.0804792296, -0.00599180425});
 }
 

@@ -230,7 +230,7 @@ def test_the_next_command_has_the_options_of_a_suites_variant(opgrid):
     done = opgrid.submit("--suite", "suite.yaml", "--no-reduce", status=1)
     command = shlex.split(re.search(r"opgrid (fix .*)", done.stdout)[1])
     assert command[1:4] == ["model.onnx", "--shape", "x=[1, 7]"]
-    opgrid.run(*command, status=1)
+    assert "x float32 [1, 7]" in opgrid.run(*command, status=0).stdout
 
 
 def test_a_false_pass_in_the_baseline_does_not_blame_the_new_version(opgrid):

@@ -121,8 +121,8 @@ TEST(LiftTo4d, MakesWindowsTwoDimensional) {
 
 TEST(LiftTo4d, TakesMatMulsAndTransposes) {
   ForEachDraw(20, [](Draw& draw) {
-    const Sizes a = draw.Of<Sizes>({{4}, {3, 4}, {2, 3, 4}, {2, 1, 2, 3, 4}});
-    const Sizes b = draw.Of<Sizes>({{4}, {4, 5}, {2, 4, 5}, {3, 1, 4, 5}});
+    const auto a = draw.Of<Sizes>({{4}, {3, 4}, {2, 3, 4}, {2, 1, 2, 3, 4}});
+    const auto b = draw.Of<Sizes>({{4}, {4, 5}, {2, 4, 5}, {3, 1, 4, 5}});
     ExpectEquivalent("lift-to-4d", {13, Fed("a", a) + ", " + Fed("b", b), {}, "y = MatMul(a, b)"},
                      Sameness::kWhereFinite);
   });

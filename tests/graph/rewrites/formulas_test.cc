@@ -90,22 +90,22 @@ TEST(OtherArithmetic, IsEquivalent) {
 }
 
 TEST(ByRelu, IsEquivalent) {
-  for (const auto& [op, inputs] : {std::pair("Abs", "a"),
-                                   {"Clip", "a, low, high"},
-                                   {"Clip", "a, low"},
-                                   {"Max", "a, b, c"},
-                                   {"Min", "c, a"},
-                                   {"PRelu", "a, c"},
-                                   {"Sign", "a"}}) {
-    ForEachDraw(3, [&](Draw& draw) {
+  ForEachDraw(3, [](Draw& draw) {
+    for (const auto& [op, inputs] : {std::pair("Abs", "a"),
+                                     {"Clip", "a, low, high"},
+                                     {"Clip", "a, low"},
+                                     {"Max", "a, b, c"},
+                                     {"Min", "c, a"},
+                                     {"PRelu", "a, c"},
+                                     {"Sign", "a"}}) {
       ExpectReplaced(op, "by-relu",
                      {13,
                       "float[n, 8] a, float[8] b",
                       {draw.Weights("c", {8}), "float low = {-0.5}", "float high = {1.5}"},
                       std::format("y = {}({})", op, inputs)},
                      Sameness::kWhereFinite);
-    });
-  }
+    }
+  });
 }
 
 /// Whole numbers, so that many are equal.
@@ -150,7 +150,7 @@ Sketch DrawReduction(Draw& draw, const std::string& op) {
   // ReduceLogSum needs a positive sum.
   const std::string prelude = op == "ReduceLogSum" ? "t = Exp(x)" : "t = Neg(x)";
   if (op.starts_with("Global")) return {18, x, {}, std::format("{} y = {}(t)", prelude, op)};
-  const Sizes axes = draw.Of<Sizes>({{1}, {-1}, {2, 3}, {0, 2}, {3, 0, 1}, {0, 1, 2, 3}});
+  const auto axes = draw.Of<Sizes>({{1}, {-1}, {2, 3}, {0, 2}, {3, 0, 1}, {0, 1, 2, 3}});
   return {18,
           x,
           {Int64s("axes", axes)},
@@ -201,19 +201,19 @@ TEST(TopKByRanks, BreaksTiesAsTheOperatorDoes) {
 }
 
 TEST(NormFormula, IsEquivalent) {
-  for (const auto& [opset, call] : {std::pair(15, "BatchNormalization(x, s, b, m, v)"),
-                                    {21, "GroupNormalization<num_groups = 2>(x, s, b)"},
-                                    {13, "InstanceNormalization<epsilon = 0.1>(x, s, b)"},
-                                    {13, "LRN<size = 3, alpha = 0.5>(x)"},
-                                    {17, "LayerNormalization<axis = 2>(x, w, w)"},
-                                    {23, "RMSNormalization<axis = -2>(x, w)"},
-                                    {13, "LogSoftmax<axis = 1>(x)"},
-                                    {11, "Softmax<axis = 2>(x)"},
-                                    {13, "Softmax<axis = 0>(x)"},
-                                    {13, "LpNormalization<p = 1, axis = 1>(x)"},
-                                    {13, "LpNormalization(x)"}}) {
-    const std::string text = call;
-    ForEachDraw(3, [&](Draw& draw) {
+  ForEachDraw(3, [](Draw& draw) {
+    for (const auto& [opset, call] : {std::pair(15, "BatchNormalization(x, s, b, m, v)"),
+                                      {21, "GroupNormalization<num_groups = 2>(x, s, b)"},
+                                      {13, "InstanceNormalization<epsilon = 0.1>(x, s, b)"},
+                                      {13, "LRN<size = 3, alpha = 0.5>(x)"},
+                                      {17, "LayerNormalization<axis = 2>(x, w, w)"},
+                                      {23, "RMSNormalization<axis = -2>(x, w)"},
+                                      {13, "LogSoftmax<axis = 1>(x)"},
+                                      {11, "Softmax<axis = 2>(x)"},
+                                      {13, "Softmax<axis = 0>(x)"},
+                                      {13, "LpNormalization<p = 1, axis = 1>(x)"},
+                                      {13, "LpNormalization(x)"}}) {
+      const std::string text = call;
       ExpectReplaced(text.substr(0, text.find_first_of("<(")), "norm-formula",
                      {opset,
                       "float[2, 4, 3, 5] x",
@@ -221,8 +221,8 @@ TEST(NormFormula, IsEquivalent) {
                        draw.Weights("w", {3, 5}), "float[4] v = {0.5, 1, 2, 3}"},
                       "y = " + text},
                      Sameness::kWhereFinite);
-    });
-  }
+    }
+  });
 }
 
 }  // namespace

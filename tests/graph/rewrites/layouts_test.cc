@@ -170,16 +170,16 @@ TEST(UnrollLoop, TakesScans) {
 }
 
 TEST(FunctionBody, IsEquivalent) {
-  for (const auto& [opset, call] : {std::pair(18, "MeanVarianceNormalization(x)"),
-                                    {18, "Softsign(x)"},
-                                    {18, "Celu<alpha = 2.0>(x)"},
-                                    {23, "Attention<is_causal = 1>(x, x, x)"}}) {
-    ForEachDraw(2, [&](Draw& draw) {
+  ForEachDraw(2, [](Draw& draw) {
+    for (const auto& [opset, call] : {std::pair(18, "MeanVarianceNormalization(x)"),
+                                      {18, "Softsign(x)"},
+                                      {18, "Celu<alpha = 2.0>(x)"},
+                                      {23, "Attention<is_causal = 1>(x, x, x)"}}) {
       ExpectReplaced(OperatorOf(call), "function-body",
                      {opset, Fed("x", draw.Ints(4, 2, 4)), {}, std::format("y = {}", call)},
                      Sameness::kWhereFinite);
-    });
-  }
+    }
+  });
   ExpectDeclined("function-body", {13, "float[2] x", {}, "y = Exp(x)"}, "no body");
 }
 

@@ -59,7 +59,7 @@ TEST(PoolToGlobal, IsEquivalent) {
 TEST(PoolInStages, IsEquivalent) {
   ForEachDraw(20, [](Draw& draw) {
     const int64_t pad = draw.Int(0, 4);
-    const std::string body = draw.Of<std::string>(
+    const auto body = draw.Of<std::string>(
         {"y = GlobalAveragePool(x)", "y = GlobalMaxPool(x)",
          "y = AveragePool<kernel_shape = [12, 9], strides = [12, 9]>(x)",
          std::format("y = MaxPool<kernel_shape = [9, 5], pads = [{}, 2, 4, 1]>(x)", pad)});
