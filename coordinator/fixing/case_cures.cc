@@ -78,6 +78,7 @@ Eventually<bool> CaseCures::Find(const Group& group, const Ancestry& ancestry) {
     for (const FailingCase& failing : cases) {
       if (ancestry.empty()) last_job_ = context_.jobs() + kJobsForACase;
       TRY(TryDeeper(failing, ancestry));
+      if (ancestry.empty()) SettleForSoundNodes(failing);
       has_cure = has_cure || OptionsOf(failing).Cheapest() != nullptr;
     }
   }
@@ -157,6 +158,17 @@ void CaseCures::Accept(const FailingCase& failing, Candidate& candidate, const R
   context_.Excuse(cured);
 }
 
+void CaseCures::SettleForSoundNodes(const FailingCase& failing) {
+  if (OptionsOf(failing).Cheapest() != nullptr || !IsFinding(failing.result.verdict())) return;
+  for (Candidate* candidate : Rank(failing, Candidate::State::kFails)) {
+    if (candidate->sound_nodes.empty()) continue;
+    candidate->state = Candidate::State::kCures;
+    candidate->cure = std::exchange(candidate->sound_nodes, {});
+    candidate->cost = CostOf(candidate->revision, failing.alone);
+    return;
+  }
+}
+
 Eventually<> CaseCures::TryDeeper(const FailingCase& failing, const Ancestry& ancestry) {
   if (ancestry.size() >= kDeepestCure) return {};
   for (Candidate* candidate : Rank(failing, Candidate::State::kFails)) {
@@ -195,7 +207,13 @@ Eventually<std::string> CaseCures::Deepen(const FailingCase& failing, Candidate&
     std::vector<Group> groups =
         GroupByOperator(TRY(context_.FindFailuresOfCase(revision)), revision.whole);
     std::erase_if(groups, [&](const Group& group) { return hopeless.contains(group[0].op()); });
-    if (groups.empty()) break;
+    if (groups.empty()) {
+      if (hopeless.empty() && IsFinding(revision.whole.verdict()) &&
+          !HasOperator(revision, failing.op())) {
+        candidate.sound_nodes = cure;
+      }
+      break;
+    }
     const Group& group = groups[0];
     if (is_circular(group) || !TRY(Find(group, ancestry))) {
       if (group[0].op() != failing.op())

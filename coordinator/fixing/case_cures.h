@@ -51,6 +51,8 @@ class CaseCures {
     State state = State::kUntried;
     /// With what follows the rewrite, once it cures.
     Cure cure;
+    /// Steps after which no node fails alone, though the nodes fail together.
+    Cure sound_nodes;
     double cost = 0;
     /// The shortest ancestry with which its own failures were searched.
     size_t deepened_at = std::numeric_limits<size_t>::max();
@@ -71,6 +73,8 @@ class CaseCures {
   Eventually<> Prepare(const Group& group);
   Eventually<> TryInWaves(std::span<const FailingCase> cases);
   Eventually<> TryDeeper(const FailingCase& failing, const Ancestry& ancestry);
+  /// For lack of a cure. What then fails in the model is a culprit, which has cures of its own.
+  void SettleForSoundNodes(const FailingCase& failing);
   /// Cures what fails in a candidate. Returns why that is not possible, or "".
   Eventually<std::string> Deepen(const FailingCase& failing, Candidate& candidate,
                                  Ancestry ancestry);

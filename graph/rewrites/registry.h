@@ -34,6 +34,7 @@ Expected<> ConvTransposeToConv(Replacement& with);
 Expected<> ConvTransposeToDepthToSpace(Replacement& with);
 Expected<> CutIntoPieces(Replacement& with);
 Expected<> DropDefaults(Replacement& with);
+Expected<> DropIdleInputs(Replacement& with);
 Expected<> DropIdleNode(Replacement& with);
 Expected<> DropNoOp(Replacement& with);
 Expected<> EinsumToMatMul(Replacement& with);
@@ -50,6 +51,7 @@ Expected<> GatherToSlices(Replacement& with);
 Expected<> GemmToMatMul(Replacement& with);
 Expected<> GridSampleToGather(Replacement& with);
 Expected<> GridSampleToMatMul(Replacement& with);
+Expected<> IfToWhere(Replacement& with);
 Expected<> InlineIf(Replacement& with);
 Expected<> LiftTo4d(Replacement& with);
 Expected<> MakeAxesPositive(Replacement& with);
@@ -81,6 +83,7 @@ Expected<> SelectByArithmetic(Replacement& with);
 Expected<> SeparateByMul(Replacement& with);
 Expected<> SeparateByNegs(Replacement& with);
 Expected<> SliceEachAxis(Replacement& with);
+Expected<> SliceLastState(Replacement& with);
 Expected<> SoftmaxOnLastAxis(Replacement& with);
 Expected<> SplitToSlices(Replacement& with);
 Expected<> StuffKernel(Replacement& with);
@@ -101,6 +104,7 @@ Expected<> WriteByPow(Replacement& with);
 Expected<> WriteByRelu(Replacement& with);
 Expected<> WriteDefaults(Replacement& with);
 Expected<> WriteLogicAsFloats(Replacement& with);
+Expected<> WriteLossAsFormula(Replacement& with);
 Expected<> WriteNormalisationAsFormula(Replacement& with);
 Expected<> WriteReductionAsFormula(Replacement& with);
 
@@ -159,6 +163,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"select-by-arithmetic", SelectByArithmetic},
     {"topk-by-ranks", TopKByRanks},
     {"norm-formula", WriteNormalisationAsFormula},
+    {"loss-formula", WriteLossAsFormula},
     {"pool-to-global", PoolToGlobal},
     {"pad-beforehand", PadBeforehand},
     {"pool-in-stages", PoolInStages},
@@ -178,14 +183,17 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"axes-by-gather", MapAxesByGather},
     {"grid-to-matmul", GridSampleToMatMul},
     {"grid-to-gather", GridSampleToGather},
+    {"slice-last-state", SliceLastState},
     {"unroll", UnrollRecurrence},
     {"unroll-loop", UnrollLoop},
+    {"if-to-where", IfToWhere},
     {"upsample-to-resize", nullptr, UpsampleToResize},
     {"function-body", ExpandFunctionBody},
     {"one-matrix", WriteAsOneMatrix},
     {"approximate-erf", ApproximateErf},
     {"inline-if", InlineIf},
     {"remove-sequences", RemoveSequence},
+    {"drop-idle-inputs", DropIdleInputs},
     {"fuse-gelu", FuseGelu},
     {"fuse-hard-swish", FuseHardSwish},
     {"fuse-layer-norm", FuseLayerNorm},

@@ -3,6 +3,7 @@
 #include <onnx/defs/attr_proto_util.h>
 #include <onnx/onnx_pb.h>
 
+#include <algorithm>
 #include <map>
 #include <span>
 #include <string>
@@ -77,6 +78,7 @@ class Replacement {
   /// For a rewrite that multiplies by zero, or subtracts what it has added.
   void RestrictToFiniteValues();
 
+  std::vector<onnx::NodeProto*> NewNodes() const;
   /// Returns the new nodes in run order. A node that goes is left without outputs, for Prune.
   std::vector<onnx::NodeProto*> Commit();
   void Abandon();
@@ -84,11 +86,12 @@ class Replacement {
   /// What the names of new nodes and values begin with.
   std::string Stem() const;
   bool IsGraphOutput(const std::string& value) const;
+  bool IsPinned(const std::string& input) const {
+    return std::ranges::contains(state_.pinned, input);
+  }
   bool IsInMainGraph() const { return site_.scopes.size() == 1; }
 
  private:
-  std::vector<onnx::NodeProto*> NewNodes() const;
-
   RewriteState& state_;
   const NodeSite site_;
   Facts& facts_;

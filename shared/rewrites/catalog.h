@@ -123,6 +123,8 @@ inline constexpr auto kRewriteCatalog = [] {
        "BatchNormalization GroupNormalization InstanceNormalization LRN LayerNormalization "
        "LogSoftmax LpNormalization RMSNormalization Softmax",
        "replaced by its formula"},
+      {"loss-formula", kOperator, "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss",
+       "replaced by its formula"},
       {"pool-to-global", kOperator, "AveragePool MaxPool", "replaced by a global pool"},
       {"pad-beforehand", kOperator, "AveragePool Conv MaxPool", "padding moved into a Pad"},
       {"pool-in-stages", kOperator, "AveragePool GlobalAveragePool GlobalMaxPool MaxPool",
@@ -147,8 +149,10 @@ inline constexpr auto kRewriteCatalog = [] {
        "replaced by weighted Gathers along each axis"},
       {"grid-to-matmul", kOperator, "GridSample", "replaced by a MatMul with each point's weights"},
       {"grid-to-gather", kOperator, "GridSample", "replaced by Gathers of each point's neighbours"},
+      {"slice-last-state", kOperator, "GRU LSTM RNN", "last state taken from the first output"},
       {"unroll", kOperator, "GRU LSTM RNN", "unrolled into MatMuls"},
       {"unroll-loop", kOperator, "Loop Scan", "replaced by its body, once for each trip"},
+      {"if-to-where", kOperator, "If", "replaced by both branches and a Where"},
       {"upsample-to-resize", kOperator, "Upsample",
        "replaced by Resize, with the model raised to opset 11"},
       {"function-body", kLastResort, "", "replaced by the body that ONNX defines it by"},
@@ -164,6 +168,8 @@ inline constexpr auto kRewriteCatalog = [] {
        "ConcatFromSequence SequenceAt SequenceConstruct SequenceEmpty SequenceInsert "
        "SplitToSequence",
        "replaced sequences by their tensors"},
+      {"drop-idle-inputs", kPattern, "CastLike Concat Slice Split",
+       "dropped the inputs that are empty or only give a type"},
       {"fuse-gelu", kPattern, "Erf", "wrote each Gelu in the form that compilers know"},
       {"fuse-hard-swish", kPattern, "Clip Div HardSigmoid", "fused each HardSwish"},
       {"fuse-layer-norm", kPattern, "Div Pow ReduceMean Sqrt", "fused each LayerNormalization"},

@@ -14,6 +14,8 @@ from support.program import ROOT, Opgrid
 
 PEERS = Path(__file__).parent / "peers"
 FAILURES = ("unsupported", "mismatch", "crash", "timeout", "fallback")
+# A fix that takes longer is interrupted, and so cures nothing.
+MOST_SECONDS = 300
 # The relative error up to which a check agrees.
 ALLOWED = {"float32": 1e-3, "float16": 0.02, "int8": 0.2}
 
@@ -38,8 +40,13 @@ def run_fix(folder, model, inputs, toolchain, *options, bundle=False):
         flags += ["--input", f"{name}={at}.npy"]
     arguments = (model, "-t", toolchain, "--json", "fix.json", *flags, *options)
     (folder / "fix.json").unlink(missing_ok=True)
-    done = Opgrid(folder).run("fix", *arguments, timeout=None)
-    (folder / "fix.txt").write_text(done.stdout + done.stderr)
+    with Opgrid(folder).start("fix", *arguments, stderr=subprocess.STDOUT) as process:
+        try:
+            said = process.communicate(timeout=MOST_SECONDS)[0]
+        except subprocess.TimeoutExpired:
+            process.terminate()
+            said = process.communicate()[0]
+    (folder / "fix.txt").write_text(said)
     if not (folder / "fix.json").exists():
         return {"state": "refused", "before": None, "changes": []}
     return json.loads((folder / "fix.json").read_text())

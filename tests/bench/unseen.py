@@ -54,7 +54,8 @@ def try_model(entry, model, toolchain, farm, folder):
         return "unjudged", outcome
     if outcome["state"] == "fixed":
         return "drop-in" if check_drop_in(folder, fresh, outputs, toolchain) else "denied", outcome
-    outcome = run_fix(*arguments, bundle=True)
+    if outcome["state"] != "incomplete":
+        outcome = run_fix(*arguments, bundle=True)
     if outcome["state"] == "fixed":
         return "bundle" if check_bundle(folder, fresh, outputs, toolchain) else "denied", outcome
     return "remains", outcome

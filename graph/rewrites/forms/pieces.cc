@@ -1,14 +1,14 @@
-// Transpose(x: [1, 20000, 4])  =>  Concat(Transpose(Slice(x, 0:4000)), Transpose(Slice(x, ...)),
-// ...)
+// Relu(x: [1, 20000])  =>  Concat(Relu(Slice(x, 0:4000)), Relu(Slice(x, 4000:8000)), ...)
 //
 // Hardware counts in registers of 13 bits or so. The longest axis along which the operator treats
-// each position alone is cut into pieces below that.
+// each position alone is cut into pieces below that. The pieces of a Conv or a pool overlap.
 
 #include <algorithm>
 #include <vector>
 
 #include "graph/core/operators.h"
 #include "graph/rewrites/registry.h"
+#include "graph/rewrites/sliding.h"
 #include "graph/rewrites/term.h"
 #include "shared/models/traversal.h"
 
@@ -57,19 +57,52 @@ Expected<std::vector<FreeAxis>> ListFreeAxes(Replacement& with) {
   return free;
 }
 
+Expected<int64_t> CountPieces(int64_t length) {
+  const int64_t count = (length + kLongestPiece - 1) / kLongestPiece;
+  if (count == 1) return Invalid("no axis of it is longer than {}", kLongestPiece);
+  if (count > kMostTiles)
+    return Invalid("it would take {} pieces, and the limit is {}", count, kMostTiles);
+  return count;
+}
+
+Expected<> CutWindows(Replacement& with) {
+  const Term x = TRY(FixedInput(with));
+  std::vector<Window> windows = TRY(ReadWindows(with));
+  if (std::ranges::any_of(windows, &Window::Overhangs)) return Invalid("its last window overhangs");
+  Window& cut = *std::ranges::max_element(windows, {}, &Window::length);
+  const int64_t axis = 2 + (&cut - windows.data());
+  const Window whole = cut;
+  const int64_t count = std::min(TRY(CountPieces(whole.length)), whole.places);
+  if (count == 1) return Invalid("it has only one window");
+  std::vector<Term> pieces;
+  for (const int64_t piece : CountUp(count)) {
+    const int64_t from = whole.places * piece / count * whole.stride - whole.before;
+    const int64_t last = whole.places * (piece + 1) / count - 1;
+    const int64_t to = last * whole.stride + whole.Extent() - whole.before;
+    if (to <= 0 || from >= whole.length) return Invalid("a piece would hold only padding");
+    cut.before = std::max<int64_t>(0, -from);
+    cut.after = std::max<int64_t>(0, to - whole.length);
+    NodeDraft draft(with);
+    draft.SetInput(0, x.Slice(axis, from + cut.before, to - cut.after).name());
+    WriteWindows(draft, windows);
+    pieces.emplace_back(with, draft.Add()[0]);
+  }
+  return Term::Concat(pieces, axis).Give();
+}
+
 }  // namespace
 
 Expected<> CutIntoPieces(Replacement& with) {
+  const std::string_view op = StandardOp(with.node());
+  if ((op == "Conv" || op == "MaxPool" || op == "AveragePool") && !with.HasOutput(1))
+    return CutWindows(with);
   const std::vector<FreeAxis> free = TRY(ListFreeAxes(with));
   if (free.empty() || with.HasOutput(1)) return Invalid("it has no axis to cut");
   const Sizes output = TRY(with.OutputShape());
   const FreeAxis axis =
       std::ranges::max(free, {}, [&](const FreeAxis& each) { return output[each.output]; });
   const int64_t length = output[axis.output];
-  const int64_t count = (length + kLongestPiece - 1) / kLongestPiece;
-  if (count == 1) return Invalid("no axis of it is longer than {}", kLongestPiece);
-  if (count > kMostTiles)
-    return Invalid("it would take {} pieces, and the limit is {}", count, kMostTiles);
+  const int64_t count = TRY(CountPieces(length));
   std::vector<Term> pieces;
   for (const int64_t piece : CountUp(count)) {
     NodeDraft draft(with);

@@ -46,6 +46,12 @@ Expected<> SelectByArithmetic(Replacement& with) {
 Expected<> TopKByRanks(Replacement& with) {
   const NodeDraft top(with);
   const int64_t wanted = TRY(top.Integers(top.Takes("K") ? "K" : "k")).at(0);
+  // PyTorch sorts the lengths of a batch, also of a batch of one.
+  if (const int64_t axis = TRY(with.AxisOf(0, IntAttribute(with.node(), "axis", -1)));
+      wanted == 1 && with.SizeOf(0, axis) == 1) {
+    with.Give(1, with.Constant(MakeTensor(kInt64, TRY(with.ShapeOf(0)), [](size_t) { return 0; })));
+    return InputTerm(with, 0).Give(0);
+  }
   const Term view = TRY(ViewAroundAxis(with, kLongestRanked));
   const int64_t length = view.size(2);
   const int64_t rows = view.count() / length;

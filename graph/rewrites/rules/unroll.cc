@@ -2,14 +2,16 @@
 //                                                    h = gates(Slice(P), MatMul(h, R'))
 //
 // Also for LSTM and RNN, in every direction and layout, with peepholes. The shape of X must be
-// fixed. It declines sequences of different lengths, activations other than Sigmoid, Tanh and Relu,
-// and clip and input_forget, which runtimes read in different ways.
+// fixed. A sequence that has ended keeps its state, by a mask. It declines activations other than
+// Sigmoid, Tanh and Relu, and clip and input_forget, which runtimes read in different ways.
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
 #include "graph/rewrites/registry.h"
 #include "graph/rewrites/replacement.h"
+#include "graph/rewrites/term.h"
 #include "shared/models/traversal.h"
 
 namespace opgrid {
@@ -28,6 +30,7 @@ struct Recurrence {
   int64_t gates = 1;
   int64_t directions = 1;
   bool batch_first = false;
+  bool may_end_early = false;
   /// For each direction in turn.
   std::vector<std::string> activations = {"Tanh"};
 };
@@ -68,10 +71,8 @@ Expected<Recurrence> ReadRecurrence(const Replacement& with) {
     return Invalid("it has {} steps, and the limit is {}", layer.steps, kMostSteps);
   }
   if (with.HasInput(kLengths)) {
-    const Sizes lengths = TRY(with.IntegersAt(kLengths, "sequence_lens"));
-    for (const int64_t length : lengths) {
-      if (length != layer.steps) return Invalid("one of its sequences ends early");
-    }
+    const Expected<Sizes> lengths = with.IntegersAt(kLengths, "sequence_lens");
+    layer.may_end_early = !lengths || std::ranges::count(*lengths, layer.steps) != layer.batch;
   }
   TRY(ReadActivations(node, layer));
   return layer;
@@ -106,8 +107,16 @@ class Lane {
     for (int64_t done = 0; done < layer_.steps; ++done) {
       const int64_t step = backwards ? layer_.steps - 1 - done : done;
       const int64_t row = step * layer_.batch;
+      const std::string old_h = h_;
+      const std::string old_c = c_;
       Advance(layer_.steps == 1 ? projected : with_.Slice(projected, 0, row, row + layer_.batch));
-      states[step] = h_;
+      states[step] = layer_.may_end_early ? HoldEnded(step, old_h, old_c) : h_;
+    }
+    if (layer_.may_end_early) {
+      // ONNX Runtime gives zeros for an empty sequence, and not the initial state.
+      const Term has_run = IsRunning(0);
+      h_ = Times(h_, has_run.name());
+      c_ = Times(c_, has_run.name());
     }
     return states;
   }
@@ -131,6 +140,25 @@ class Lane {
   std::string Initial(int slot) {
     const Sizes shape = {layer_.batch, layer_.hidden};
     return with_.HasInput(slot) ? Own(slot, shape, layer_.batch_first ? 1 : 0) : Filled(shape, 0);
+  }
+
+  /// For each row, 1 if its sequence has that step, and otherwise 0.
+  Term IsRunning(int64_t step) {
+    if (!lengths_) {
+      const Term lengths = InputTerm(with_, kLengths).Cast(with_.Input(kX).element_type());
+      lengths_ = Term(with_, with_.Reshape(lengths.name(), {layer_.batch, 1}));
+    }
+    return (*lengths_ - static_cast<double>(step)).Clip(0, 1);
+  }
+
+  /// Takes the step back in the rows that have ended. Returns h, with zeros in those.
+  std::string HoldEnded(int64_t step, const std::string& old_h, const std::string& old_c) {
+    const Term runs = IsRunning(step);
+    const Term has_ended = 1 - runs;
+    std::string output = Times(h_, runs.name());
+    h_ = Plus(output, Times(old_h, has_ended.name()));
+    if (layer_.op == "LSTM") c_ = Plus(Times(c_, runs.name()), Times(old_c, has_ended.name()));
+    return output;
   }
 
   bool ResetsLast() const { return IntAttribute(with_.node(), "linear_before_reset") != 0; }
@@ -189,6 +217,7 @@ class Lane {
   /// These two are empty if there are none. The bias is kept apart only where a reset scales it.
   std::string recurrent_bias_;
   std::string peepholes_;
+  std::optional<Term> lengths_;
   std::string h_;
   std::string c_;
 };
@@ -197,6 +226,7 @@ class Lane {
 
 Expected<> UnrollRecurrence(Replacement& with) {
   const Recurrence layer = TRY(ReadRecurrence(with));
+  if (layer.may_end_early) with.RestrictToFiniteValues();
   std::string rows = with.node().input(kX);
   if (layer.batch_first) rows = with.Transpose(rows, {1, 0, 2});
   rows = with.Reshape(rows, {layer.steps * layer.batch, layer.width});

@@ -48,6 +48,14 @@ def test_a_tail_that_opencv_refuses_is_left_to_the_cpu(opgrid):
     assert_runs(opgrid, "opencv", done, model, floats(1, 4, 8, 8, seed=9))
 
 
+def test_opencv_gets_a_vector_as_a_row_where_it_needs_that(opgrid):
+    graph = "(float[2, 3, 4, 5] x, float[5] w) => (float[2, 3, 4, 5] y) { y = Mul(x, w) }"
+    model = save_model(opgrid.folder, graph)
+    inputs = {"x": floats(2, 3, 4, 5), "w": floats(5)}
+    outputs = run_bundle(opgrid, OPENCV, bundle(opgrid, model, OPENCV, status=0).output, inputs)
+    assert agree([outputs["y"]], [inputs["x"] * inputs["w"]])
+
+
 def test_a_node_in_the_middle_splits_the_model(opgrid):
     graph = """(float[1, 4, 8, 8] x) => (float[1, 4, 4, 4] y) {
         c = Conv(x, w)  t = Tanh(c)  d = Det(t)  s = Tanh(d)

@@ -117,10 +117,13 @@ def test_freezing_is_said_plainly_and_can_be_forbidden(opgrid):
     assert_same(model, done.output, x=(5, 2, 4))
 
 
-def test_an_if_that_data_decides_needs_a_pin(opgrid):
+def test_an_if_that_data_decides_gets_both_branches_or_a_pin(opgrid):
     model = save_model(opgrid.folder, BRANCHES, fast=np.int64(16000))
     arguments = (opgrid, model, write_npu(opgrid.folder, refusing("If")), "--value", "rate=16000")
-    assert "use --pin rate" in fix(*arguments, status=1).stdout
+    assert "use --pin rate" in fix(*arguments, "--without=if-to-where", status=1).stdout
+    done = fix(*arguments, status=0)
+    assert rewrites_of(done) == ["if-to-where"]
+    assert_same(model, done.output, rate=np.array(8000))
 
     done = fix(*arguments, "--pin", "rate", status=0)
     assert done.report["changes"][0]["limits"] == [
@@ -221,6 +224,14 @@ def test_an_operator_is_lowered_through_others_that_fail_too(opgrid):
     done = fix(opgrid, model, tool, status=0)
     assert len(rewrites_of(done)) > 2
     assert "times the nodes" in done.stdout
+    assert_same(model, done.output)
+
+
+def test_a_lowering_whose_nodes_fail_together_gets_a_barrier(opgrid):
+    model = save_model(opgrid.folder, "(float[2, 4] x) => (float[2, 4] y) { y = Mish(x) }", 18)
+    tool = write_npu(opgrid.folder, refusing("Mish"), fused_wrongly("Softplus", "Tanh"))
+    done = fix(opgrid, model, tool, *only_with(opgrid, "function-body", "break-fusion"), status=0)
+    assert rewrites_of(done) == ["function-body", "break-fusion"]
     assert_same(model, done.output)
 
 

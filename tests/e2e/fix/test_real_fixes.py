@@ -6,9 +6,10 @@ import pytest
 from support.cases import agree, floats, model_from, run_on_runtime
 from support.fixing import assert_same, fix, only_with, ops_of, rewrites_of
 from support.npu import save_model
-from support.program import FAULT_MODELS
+from support.program import FAULT_MODELS, REPORT_MODELS
 
 OPENCV = "opencv@4.13.0"
+RKNN = "rknn@2.3.2:rk3588"
 
 
 def test_pad_and_maxpool_on_onnx_runtime(opgrid):
@@ -55,6 +56,34 @@ def test_open_shapes_on_opencv(opgrid, public_models, name, shapes):
 def test_harder_models_on_opencv(opgrid, public_models, name, flags):
     model = public_models / f"{name}.onnx"
     assert fix(opgrid, model, OPENCV, *flags.split(), status=0).report["state"] == "fixed"
+
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.all_vendors)
+
+
+@pytest.mark.parametrize(
+    ("name", "toolchain"),
+    [
+        ("conv-without-kernel-shape", "opencv@4.6.0"),
+        ("pool-kernel-larger-than-map", "onnxruntime@1.26.0"),
+        ("cumsum-negative-axis", RKNN),
+        slow("conv-without-kernel-shape", "nncase@2.11.0:k230"),
+        slow("pool-kernel-larger-than-map", RKNN),
+        slow("gridsample-warp", RKNN),
+        slow("resize-align-corners", RKNN),
+        slow("one-query-attention-pool", RKNN),
+        slow("inplace-decode-scatternd", "horizon@1.24.3:bayes-e"),
+    ],
+)
+def test_a_model_of_a_public_bug_report(opgrid, name, toolchain):
+    flags = ["--no-fallback"] if name.startswith(("grid", "resize", "inplace")) else []
+    done = fix(opgrid, REPORT_MODELS / f"{name}.onnx", toolchain, *flags, status=0)
+    assert done.report["state"] == "fixed"
+    assert [result["checked"] for result in done.report["after"]] == ["values"] * 3
+    # ONNX Runtime is itself wrong about that pool.
+    if not name.startswith("pool"):
+        assert_same(REPORT_MODELS / f"{name}.onnx", done.output)
 
 
 def save_lstm(folder, opset, inputs):

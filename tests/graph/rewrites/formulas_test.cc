@@ -196,8 +196,27 @@ TEST(TopKByRanks, BreaksTiesAsTheOperatorDoes) {
                    {13, x, {Int64s("k", {draw.Int(1, 3)})}, body, "float[?] y, int64[?] i"},
                    Sameness::kWhereFinite);
   });
+  ExpectReplaced(
+      "TopK", "topk-by-ranks",
+      {13, "int64[3, 1] x", {Int64s("k", {1})}, "y, i = TopK(x, k)", "int64[?] y, int64[?] i"});
   ExpectDeclined("topk-by-ranks", {13, "float[300] x", {Int64s("k", {1})}, "y, i = TopK(x, k)"},
                  "longer than");
+}
+
+TEST(LossFormula, IsEquivalent) {
+  ForEachDraw(24, [](Draw& draw) {
+    const std::string op = draw.Of({"NegativeLogLikelihoodLoss", "SoftmaxCrossEntropyLoss"});
+    const std::string body = std::format(R"(w = Exp(v) y = {}<reduction = "{}"{}>(x, t{}))", op,
+                                         draw.Of({"none", "sum", "mean"}),
+                                         draw.Of({"", ", ignore_index = 1"}), draw.Of({"", ", w"}));
+    ExpectReplaced(
+        op, "loss-formula",
+        {13, "float[2, 4, 3] x, float[4] v", {"int64[2, 3] t = {0, 1, 3, 2, 1, 0}"}, body},
+        Sameness::kWhereFinite);
+  });
+  ExpectDeclined("loss-formula",
+                 {13, "float[2, 4] x, int64[2] t", {}, "y = NegativeLogLikelihoodLoss(x, t)"},
+                 "not a constant");
 }
 
 TEST(NormFormula, IsEquivalent) {

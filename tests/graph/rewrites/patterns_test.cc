@@ -31,6 +31,21 @@ TEST(FuseGelu, FindsItInAnyOrder) {
                  "nothing to change");
 }
 
+TEST(DropIdleInputs, TakesAwayWhatComputesThem) {
+  const auto ops = [](const std::string& body) {
+    Sketch sketch = WithNumbers(18, body);
+    sketch.constants.insert(sketch.constants.end(),
+                            {"int64[2] lengths = {16, 0}", "int64 n = {3}"});
+    return ExpectEquivalent("drop-idle-inputs", sketch, Sameness::kExact);
+  };
+  EXPECT_THAT(ops("c = CastLike(n, x) y = Mul(x, c)"), ElementsAre("Mul"));
+  EXPECT_THAT(ops("r = Relu(x) c = CastLike(r, x) y = Neg(c)"), ElementsAre("Relu", "Neg"));
+  EXPECT_THAT(ops("a, b = Split<axis = 1>(x, lengths) e = Exp(b) y = Concat<axis = 1>(x, e, x)"),
+              ElementsAre("Concat"));
+  ExpectDeclined("drop-idle-inputs", WithNumbers(18, "y = Concat<axis = 1>(x, x)"),
+                 "nothing to change");
+}
+
 TEST(FuseHardSwish, IsEquivalent) {
   for (const char* body : {"a = Add(x, three) c = Clip(a, zero, six) m = Mul(c, x) y = Div(m, six)",
                            "g = HardSigmoid<alpha = 0.16666667>(x) y = Mul(x, g)"}) {

@@ -27,6 +27,8 @@ Sketch DrawRecurrence(const std::string& op, Draw& draw) {
   const std::string direction = draw.Of({"forward", "reverse", "bidirectional"});
   const int64_t lanes = direction == "bidirectional" ? 2 : 1;
   const int64_t gates = hidden * (op == "RNN" ? 1 : op == "GRU" ? 3 : 4);
+  // ONNX Runtime leaves the state of an RNN unset for an empty sequence.
+  const int64_t shortest = op == "RNN" ? 1 : 0;
   Sketch sketch{.opset = draw.Of({7, 11, 14})};
   const bool batch_first = sketch.opset == 14 && draw.Flag();
   const std::string state =
@@ -34,9 +36,11 @@ Sketch DrawRecurrence(const std::string& op, Draw& draw) {
   sketch.inputs = std::format(
       "{} x, {} h, {} c",
       Floats(batch_first ? Sizes{batch, steps, width} : Sizes{steps, batch, width}), state, state);
-  sketch.constants = {draw.Weights("r", {lanes, gates, hidden}),
-                      draw.Weights("b", {lanes, 2 * gates}), draw.Weights("p", {lanes, 3 * hidden}),
-                      std::format("int32[{}] n = {{{}}}", batch, Join(Sizes(batch, steps)))};
+  sketch.constants = {
+      draw.Weights("r", {lanes, gates, hidden}), draw.Weights("b", {lanes, 2 * gates}),
+      draw.Weights("p", {lanes, 3 * hidden}),
+      std::format("int32[{}] n = {{{}}}", batch,
+                  Join(draw.Flag() ? Sizes(batch, steps) : draw.Ints(batch, shortest, steps)))};
   if (draw.Flag()) {
     sketch.constants.push_back(draw.Weights("w", {lanes, gates, width}));
   } else {
@@ -72,26 +76,34 @@ TEST_P(Unroll, IsEquivalent) {
   });
 }
 
+TEST_P(Unroll, CanBeSparedBySlicingTheLastState) {
+  ForEachDraw(30, [](Draw& draw) {
+    const Sketch sketch = DrawRecurrence(GetParam(), draw);
+    if (sketch.body.contains(", n")) return ExpectDeclined("slice-last-state", sketch, "end early");
+    if (!sketch.paraphrase.empty()) return ExpectDeclined("slice-last-state", sketch, "batch");
+    const onnx::NodeProto layer = ExpectRespelled(GetParam(), "slice-last-state", sketch);
+    EXPECT_TRUE(layer.output_size() == 1 || layer.output(1).empty());
+  });
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, Unroll, testing::Values("GRU", "LSTM", "RNN"));
 
 TEST(UnrollConditions, AreKept) {
   const auto declines = [](const std::string& inputs, std::string_view attribute,
-                           std::string_view lengths, const std::string& why) {
+                           const std::string& why) {
     ExpectDeclined("unroll",
                    {14,
                     inputs + ", float[1, 4, 1] w",
-                    {"int32[2] short = {3, 2}"},
-                    std::format("y = LSTM <hidden_size = 1{}> (x, w, w{})", attribute, lengths)},
+                    {},
+                    std::format("y = LSTM <hidden_size = 1{}> (x, w, w)", attribute)},
                    why);
   };
   const std::string fixed = "float[3, 2, 1] x";
-  declines("float[t, 2, 1] x", "", "", "not fixed");
-  declines("float[600, 2, 1] x", "", "", "600 steps");
-  declines(fixed, ", clip = 1.0", "", "clip");
-  declines(fixed, ", input_forget = 1", "", "input_forget");
-  declines(fixed, R"(, activations = ["HardSigmoid", "Tanh", "Tanh"])", "", "HardSigmoid");
-  declines(fixed, "", ", , short", "ends early");
-  declines(fixed + ", int32[2] n", "", ", , n", "'sequence_lens' is not a constant");
+  declines("float[t, 2, 1] x", "", "not fixed");
+  declines("float[600, 2, 1] x", "", "600 steps");
+  declines(fixed, ", clip = 1.0", "clip");
+  declines(fixed, ", input_forget = 1", "input_forget");
+  declines(fixed, R"(, activations = ["HardSigmoid", "Tanh", "Tanh"])", "HardSigmoid");
 }
 
 }  // namespace

@@ -119,6 +119,23 @@ TEST(InlineIf, DeclinesWhatDataOrAnOpenSizeDecides) {
                  "the data in 'rate' decides it");
 }
 
+TEST(IfToWhere, IsEquivalentWhereBothBranchesCanRun) {
+  const auto sketch = [](double bound, std::string_view otherwise) -> Sketch {
+    return {16,
+            "float[2, 3] x, int64[2] at",
+            {std::format("float bound = {{{}}}", bound)},
+            std::format(R"(m = ReduceMean<keepdims = 0>(x) c = Less(m, bound)
+                           y = If(c) <then_branch = a () => (float[?] t) {{ t = Neg(x) }},
+                                      else_branch = b () => (float[?] t) {{ t = {} }}>)",
+                        otherwise)};
+  };
+  ForEachDraw(8, [&](Draw& draw) {
+    ExpectReplaced("If", "if-to-where", sketch(draw.Of({-9.0, 0.0, 9.0}), "Log(x)"));
+  });
+  ExpectDeclined("if-to-where", sketch(0, "Gather(x, at)"), "its Gather may run only");
+  ExpectDeclined("if-to-where", sketch(0, "Transpose(x)"), "the same fixed shape");
+}
+
 TEST(PinInputs, IsEquivalentForThePinnedValue) {
   ForEachDraw(6, [](Draw& draw) {
     Sketch sketch = Branching("float[n] x, int64 rate",

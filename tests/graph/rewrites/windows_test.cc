@@ -42,6 +42,23 @@ TEST(PadBeforehand, IsEquivalent) {
                  {13, "float[1, 1, 4] x", {}, "y = MaxPool<kernel_shape = [2]>(x)"}, "no padding");
 }
 
+TEST(CutIntoPieces, LetsWindowsOverlap) {
+  ForEachDraw(18, [](Draw& draw) {
+    const std::string op = draw.Of({"Conv", "MaxPool", "AveragePool"});
+    std::string settings =
+        std::format("kernel_shape = [1, 5], strides = [1, {}], pads = [0, {}, 0, {}]",
+                    draw.Int(1, 7), draw.Int(0, 4), draw.Int(0, 4));
+    if (op == "Conv") settings += std::format(", dilations = [1, {}]", draw.Int(1, 3));
+    if (op == "AveragePool") settings += std::format(", count_include_pad = {}", draw.Int(0, 1));
+    const Sketch sketch{13,
+                        Fed("x", {1, 1, 2, draw.Int(4097, 13000)}),
+                        {draw.Weights("w", {2, 1, 1, 5})},
+                        std::format("y = {}<{}>(x{})", op, settings, op == "Conv" ? ", w" : "")};
+    EXPECT_THAT(ExpectEquivalent("cut-into-pieces", sketch, Sameness::kRounded),
+                Contains("Concat"));
+  });
+}
+
 TEST(PoolToGlobal, IsEquivalent) {
   ForEachDraw(12, [](Draw& draw) {
     const std::string op = draw.Of({"MaxPool", "AveragePool"});

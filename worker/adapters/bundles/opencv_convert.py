@@ -23,7 +23,7 @@ class Blob(np.ndarray[Any, Any]):
     wrap_channels = False
 
 
-def run(part: dict[str, Any], inputs: dict[str, Any]) -> Any:
+def forward(part: dict[str, Any], inputs: dict[str, Any]) -> Any:
     cv2._registerMatType(Blob)
     net = convert(part)
     for name, x in inputs.items():
@@ -31,6 +31,14 @@ def run(part: dict[str, Any], inputs: dict[str, Any]) -> Any:
         as_float = cv2.__version__.startswith("4.") or x.dtype == np.float16
         net.setInput((x.astype(np.float32) if as_float else x).view(Blob), name)
     return net.forward(part["outputs"])
+
+
+def run(part: dict[str, Any], inputs: dict[str, Any]) -> Any:
+    try:
+        return forward(part, inputs)
+    except cv2.error:
+        # OpenCV 4 takes a vector for a column, and some layers need it as a row.
+        return forward(part, {name: np.atleast_2d(x) for name, x in inputs.items()})
 
 
 if __name__ == "__main__":
