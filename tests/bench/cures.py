@@ -1,4 +1,4 @@
-"""Measures how many of ONNX's node tests `fix` cures. docs/benchmarks.md has method and figures."""
+"""Measures how many of ONNX's node tests `fix` cures. docs/benchmarks.md has the method."""
 
 import argparse
 import random

@@ -1,4 +1,4 @@
-"""Measures how many public models `fix` cures. docs/benchmarks.md has the method and figures."""
+"""Measures how many public models `fix` cures. docs/benchmarks.md has the method."""
 
 import argparse
 import subprocess
