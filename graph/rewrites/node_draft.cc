@@ -100,11 +100,15 @@ void NodeDraft::Remove(std::string_view name) {
   if (Gives(name)) node_.set_input(*SlotOf(name), "");
 }
 
-std::vector<std::string> NodeDraft::Add() {
-  onnx::NodeProto added = node_;
-  for (auto* slots : {added.mutable_input(), added.mutable_output()}) {
+void NodeDraft::RemoveEmptyLastSlots() {
+  for (auto* slots : {node_.mutable_input(), node_.mutable_output()}) {
     while (!slots->empty() && slots->rbegin()->empty()) slots->RemoveLast();
   }
+}
+
+std::vector<std::string> NodeDraft::Add() {
+  RemoveEmptyLastSlots();
+  onnx::NodeProto added = node_;
   for (std::string& name : *added.mutable_output()) {
     if (!name.empty())
       name = with_.FreshName(std::format("{}_{}_out", with_.Stem(), added.op_type()));
@@ -115,13 +119,7 @@ std::vector<std::string> NodeDraft::Add() {
 }
 
 Expected<> NodeDraft::Replace(std::string_view why_not) {
-  const auto ends_in_a_gap = [](const auto& slots) {
-    return !slots.empty() && slots.rbegin()->empty();
-  };
-  if (node_.SerializeAsString() == with_.node().SerializeAsString() &&
-      !ends_in_a_gap(node_.input()) && !ends_in_a_gap(node_.output())) {
-    return Invalid("{}", why_not);
-  }
+  if (node_.SerializeAsString() == with_.node().SerializeAsString()) return Invalid("{}", why_not);
   for (const auto& [slot, value] : std::views::enumerate(Add())) {
     with_.Give(static_cast<int>(slot), value);
   }

@@ -39,6 +39,7 @@ class NodeDraft {
   void Set(std::string_view name, const Sizes& integers);
   void SetInput(int slot, const std::string& value);
   void Remove(std::string_view name);
+  void RemoveEmptyLastSlots();
 
   /// Adds the node. Returns a new value for each of its outputs, and "" for an empty slot.
   std::vector<std::string> Add();

@@ -157,6 +157,7 @@ Expected<> DropDefaults(Replacement& with) {
   google::protobuf::erase_if(*draft.node().mutable_attribute(),
                              [&](const auto& given) { return IsDefault(given, *draft.schema()); });
   DropIdleSettings(with, draft);
+  draft.RemoveEmptyLastSlots();
   return draft.Replace("it spells out no default");
 }
 

@@ -98,17 +98,17 @@ def save_lstm(folder, opset, inputs):
 
 @pytest.mark.all_vendors
 @pytest.mark.parametrize(
-    ("toolchain", "opset", "inputs"),
+    ("toolchain", "opset", "inputs", "cure"),
     [
         # The first crashes on peepholes, and the second on an empty slot in their place.
-        ("rknn@2.3.2:rk3588", 12, "x, w, r, b, , h, c, p"),
-        ("horizon@1.24.3:bayes-e", 11, 'x, w, r, b, , h, c, ""'),
+        ("rknn@2.3.2:rk3588", 12, "x, w, r, b, , h, c, p", "unroll"),
+        ("horizon@1.24.3:bayes-e", 11, 'x, w, r, b, , h, c, ""', "drop-defaults"),
     ],
 )
-def test_an_lstm_that_crashes_a_vendor(opgrid, toolchain, opset, inputs):
+def test_an_lstm_that_crashes_a_vendor(opgrid, toolchain, opset, inputs, cure):
     model = save_lstm(opgrid.folder, opset, inputs)
     done = fix(opgrid, model, toolchain, status=0)
-    assert (done.report["before"]["verdict"], rewrites_of(done)) == ("crash", ["unroll"])
+    assert (done.report["before"]["verdict"], rewrites_of(done)) == ("crash", [cure])
     assert_same(model, done.output)
 
 

@@ -76,6 +76,12 @@ TEST(DropDefaults, IsEquivalent) {
                  "no default");
 }
 
+TEST(DropDefaults, IsTheFormThatRemovesAnEmptyLastSlot) {
+  const Sketch sketch{13, "float[2, 3] x", {}, R"(y = Clip(x, "", ""))"};
+  EXPECT_EQ(ExpectRespelled("Clip", "drop-defaults", sketch).input_size(), 1);
+  ExpectDeclined("positive-axes", sketch, "nothing from the end");
+}
+
 /// An operator along one axis of a tensor of five.
 Sketch DrawAlongAxis(Draw& draw) {
   const Sizes shape = draw.Ints(5, 2, 3);
