@@ -15,7 +15,7 @@
 namespace opgrid {
 namespace {
 
-/// docs/limits.md states both.
+/// docs/fixing.md states the first, and docs/reduction.md the second.
 constexpr size_t kDefaultFixJobs = 2000;
 constexpr size_t kJobsForACulprit = 96;
 
