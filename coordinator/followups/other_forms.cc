@@ -32,8 +32,6 @@ bool ClearsTheGlue(const v1::Result& glue, const v1::Result& wrapped) {
          (glue.verdict() == v1::VERDICT_FALLBACK && IsFinding(wrapped.verdict()));
 }
 
-}  // namespace
-
 v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& abilities) {
   v1::Derivation request;
   request.set_trial(trial);
@@ -42,6 +40,8 @@ v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& 
   request.mutable_conversion()->set_highest_ir(abilities.highest_ir());
   return request;
 }
+
+}  // namespace
 
 Eventually<> ConvertVersion(Cell& cell, const FollowUpContext& context) {
   if (cell.whole_model != nullptr || !IsRefusedFor(cell.result, v1::REFUSED_FOR_VERSION)) {

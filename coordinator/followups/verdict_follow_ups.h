@@ -17,7 +17,4 @@ Eventually<> SeekSecondOpinion(Cell& cell, const FollowUpContext& context);
 /// For any trial that asks who is to blame: a mismatch that rounding explains is inconclusive.
 Eventually<> ExcuseRounding(Cell& cell, const FollowUpContext& context);
 
-/// For the trial in versions that the toolchain takes.
-v1::Derivation RequestConversion(const std::string& trial, const v1::Abilities& abilities);
-
 }  // namespace opgrid

@@ -192,9 +192,9 @@ int64_t LowestIrVersion(const Fragment& fragment) {
 
 }  // namespace
 
-int64_t Fragment::Opset(std::string_view domain) const {
-  const auto opset = dialect.opsets.find(domain);
-  return opset == dialect.opsets.end() ? 0 : opset->second;
+int64_t Dialect::Opset(std::string_view domain) const {
+  const auto opset = opsets.find(domain);
+  return opset == opsets.end() ? 0 : opset->second;
 }
 
 const Operand* Fragment::Input(const onnx::NodeProto& node, int slot) const {

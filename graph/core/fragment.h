@@ -19,6 +19,9 @@ struct Dialect {
   /// By domain, with "" for the default.
   std::map<std::string, int64_t, std::less<>> opsets;
   std::string producer;
+
+  /// 0 for a domain that is not imported.
+  int64_t Opset(std::string_view domain = "") const;
 };
 
 /// A value that comes into a fragment.
@@ -44,7 +47,7 @@ struct Fragment {
   std::unordered_set<std::string> inner_settings;
 
   /// 0 if the domain is not imported.
-  int64_t Opset(std::string_view domain = "") const;
+  int64_t Opset(std::string_view domain = "") const { return dialect.Opset(domain); }
   /// Null for an empty or missing slot, and for a value that the fragment itself computes.
   const Operand* Input(const onnx::NodeProto& node, int slot) const;
 };

@@ -94,6 +94,12 @@ bool IsElementwise(const onnx::NodeProto& node) {
   return names.contains(StandardOp(node));
 }
 
+bool AlwaysDraws(const onnx::NodeProto& node) {
+  static const Names names =
+      Words("Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike");
+  return names.contains(StandardOp(node));
+}
+
 bool Accumulates(const onnx::NodeProto& node) {
   static const Names names = Words(
       "AveragePool Conv ConvTranspose CumSum DFT Det Einsum FusedConv FusedGemm FusedMatMul GRU "

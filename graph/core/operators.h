@@ -21,6 +21,9 @@ bool KeepsLayout(const onnx::NodeProto& node);
 /// broadcasting.
 bool IsElementwise(const onnx::NodeProto& node);
 
+/// It draws random numbers whatever its inputs are, which a Dropout does not.
+bool AlwaysDraws(const onnx::NodeProto& node);
+
 /// It adds up many terms, in an order that is each toolchain's own.
 bool Accumulates(const onnx::NodeProto& node);
 

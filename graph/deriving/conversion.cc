@@ -6,10 +6,6 @@
 namespace opgrid {
 namespace {
 
-int64_t OpsetOf(const LoadedTrial& loaded) {
-  return Fragment{.dialect = loaded.model.dialect}.Opset();
-}
-
 int64_t OpsetWithin(int64_t opset, const v1::Conversion& limits) {
   const int64_t raised = opset == 0 ? 0 : std::max<int64_t>(opset, limits.lowest_opset());
   return limits.highest_opset() == 0 ? raised : std::min<int64_t>(raised, limits.highest_opset());
@@ -18,7 +14,7 @@ int64_t OpsetWithin(int64_t opset, const v1::Conversion& limits) {
 }  // namespace
 
 Expected<Draft> ConvertDraft(const LoadedTrial& loaded, const v1::Conversion& limits) {
-  const int64_t from = OpsetOf(loaded);
+  const int64_t from = loaded.model.dialect.Opset();
   const int64_t to = OpsetWithin(from, limits);
   Draft draft{loaded.model.proto, loaded.trial};
   if (to != from) {
@@ -36,13 +32,14 @@ Expected<Draft> ConvertDraft(const LoadedTrial& loaded, const v1::Conversion& li
 }
 
 bool IsWithin(const LoadedTrial& loaded, const v1::Conversion& limits) {
-  return OpsetWithin(OpsetOf(loaded), limits) == OpsetOf(loaded) &&
+  const int64_t opset = loaded.model.dialect.Opset();
+  return OpsetWithin(opset, limits) == opset &&
          (limits.highest_ir() == 0 || loaded.model.proto.ir_version() <= limits.highest_ir());
 }
 
 Expected<v1::Derived> Convert(const LoadedTrial& loaded, const v1::Conversion& limits,
                               const DeriveContext& context) {
-  const int64_t from = OpsetOf(loaded);
+  const int64_t from = loaded.model.dialect.Opset();
   const int64_t to = OpsetWithin(from, limits);
   if (IsWithin(loaded, limits)) {
     return Invalid(

@@ -129,7 +129,7 @@ Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewri
   for (const auto& [named, value] : std::views::zip(loaded.trial.inputs(), loaded.inputs)) {
     state.inputs[named.name()] = value;
   }
-  const int64_t opset = Fragment{.dialect = loaded.model.dialect}.Opset();
+  const int64_t opset = loaded.model.dialect.Opset();
   const bool is_raised = opset != 0 && std::cmp_less(opset, rewriting.lowest_opset());
   if (is_raised) TRY(MoveToOpset(state, rewriting.lowest_opset()));
   v1::Rewritten rewritten;

@@ -16,10 +16,6 @@ namespace {
 constexpr size_t kMostCompiledParts = 8;
 constexpr double kLeastShareOfAPart = 0.03;
 
-bool DrawsNoise(std::string_view op) {
-  return op.starts_with("Random") || op == "Bernoulli" || op == "Multinomial";
-}
-
 class StageAssigner {
  public:
   StageAssigner(const onnx::GraphProto& graph, const v1::Splitting& splitting)
@@ -57,17 +53,17 @@ class StageAssigner {
       const std::string_view op = StandardOp(node);
       const std::vector<std::string_view> reads = Reads(node);
       const auto all_in = [&](const auto& set) {
-        return !DrawsNoise(op) &&
+        return !AlwaysDraws(node) &&
                std::ranges::all_of(reads, [&](auto name) { return set.contains(name); });
       };
       const bool measures = op == "Shape" || op == "Size";
       bool varies =
           std::ranges::any_of(reads, [&](auto name) { return stages_.varying.contains(name); });
       if (measures || all_in(of_shapes)) of_shapes.insert_range(node.output());
-      const bool gives_output = std::ranges::any_of(graph_.output(), [&](const auto& output) {
-        return std::ranges::contains(node.output(), output.name());
-      });
       if ((measures && !varies) || all_in(fixed)) {
+        const bool gives_output = std::ranges::any_of(graph_.output(), [&](const auto& output) {
+          return std::ranges::contains(node.output(), output.name());
+        });
         if (gives_output) on_cpu_.insert(index);
         // An NPU wants quantised weights as they are.
         if (!gives_output && op != "DequantizeLinear") {
@@ -82,7 +78,7 @@ class StageAssigner {
         varies = true;
         if (!of_shapes.contains(name)) on_cpu_.insert(index);
       }
-      if (DrawsNoise(op)) on_cpu_.insert(index);
+      if (AlwaysDraws(node)) on_cpu_.insert(index);
       if (varies && !measures) stages_.varying.insert_range(node.output());
     }
   }

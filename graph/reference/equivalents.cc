@@ -5,6 +5,7 @@
 #include <set>
 
 #include "graph/core/attributes.h"
+#include "graph/core/operators.h"
 #include "graph/core/validity.h"
 #include "graph/reference/known_faults.h"
 #include "graph/reference/runtime.h"
@@ -128,11 +129,7 @@ constexpr auto kRewrites = std::to_array<Rewrite>({{IsTooOld, Modernise},
 
 bool IsRandom(const Fragment& fragment) {
   const onnx::NodeProto& node = fragment.nodes[0];
-  const std::string_view op = StandardOp(node);
-  if (op != "Dropout") {
-    return op == "Bernoulli" || op == "Multinomial" || op.starts_with("RandomNormal") ||
-           op.starts_with("RandomUniform");
-  }
+  if (StandardOp(node) != "Dropout") return AlwaysDraws(node);
   const auto is_set = [&](int slot, bool otherwise) {
     const Operand* input = fragment.Input(node, slot);
     if (input == nullptr || !input->value.IsNumeric() || input->value.count() == 0)

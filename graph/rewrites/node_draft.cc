@@ -136,6 +136,12 @@ Expected<Sizes> ReducedAxes(Replacement& with) {
   return axes;
 }
 
+Sizes OrderOfTranspose(const onnx::NodeProto& node, int64_t rank) {
+  Sizes order = IntsAttribute(node, "perm");
+  if (order.empty()) order.assign_range(CountUp(rank) | std::views::reverse);
+  return order;
+}
+
 Expected<std::vector<SlicedAxis>> SlicedAxes(Replacement& with) {
   const NodeDraft slice(with);
   const Sizes starts = TRY(slice.Integers("starts"));

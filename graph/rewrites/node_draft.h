@@ -57,6 +57,9 @@ class NodeDraft {
 /// The axes that a Reduce operator works on, from the front and in order.
 Expected<Sizes> ReducedAxes(Replacement& with);
 
+/// The `perm` of a Transpose of that rank, or else its default.
+Sizes OrderOfTranspose(const onnx::NodeProto& node, int64_t rank);
+
 /// What a Slice takes of one axis. `end` is -1 for one that runs backwards to the first element.
 struct SlicedAxis {
   int64_t axis;

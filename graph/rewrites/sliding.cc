@@ -71,6 +71,13 @@ void WriteWindows(NodeDraft& draft, const std::vector<Window>& windows) {
   }
 }
 
+Term AddPool(Replacement& with, std::string_view op, const Term& x,
+             const std::vector<Window>& windows) {
+  NodeDraft pool(with, op, x.name());
+  WriteWindows(pool, windows);
+  return {with, pool.Add()[0]};
+}
+
 Sizes PositionsOfTap(const Window& window, int64_t tap) {
   Sizes positions = CountUp(window.places);
   for (int64_t& place : positions) place = place * window.stride + tap * window.dilation;

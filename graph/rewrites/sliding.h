@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "graph/reference/windows.h"
-#include "graph/rewrites/node_draft.h"
+#include "graph/rewrites/term.h"
 
 // What the rules for convolutions and pools share.
 namespace opgrid {
@@ -19,6 +19,9 @@ Sizes PadsOf(const std::vector<Window>& windows);
 
 /// Writes the kernel, the strides, the dilations and the pads, and removes what would change them.
 void WriteWindows(NodeDraft& draft, const std::vector<Window>& windows);
+
+Term AddPool(Replacement& with, std::string_view op, const Term& x,
+             const std::vector<Window>& windows);
 
 /// The positions in the padded input that one element of the kernel reads.
 Sizes PositionsOfTap(const Window& window, int64_t tap);

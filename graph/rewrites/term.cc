@@ -47,6 +47,12 @@ Term Term::Clip(double low, double high) const {
                onnx::MakeAttribute("max", static_cast<float>(high))});
 }
 
+Term Term::Expand(const Sizes& to) const { return Call("Expand", {Named(with_->Integers(to))}); }
+
+Term Term::Gather(int64_t axis, const Sizes& positions) const {
+  return Call("Gather", {Named(with_->Integers(positions))}, {onnx::MakeAttribute("axis", axis)});
+}
+
 Term Term::Reduce(std::string_view op, const Sizes& axes) const {
   const std::optional<Sizes> known = fact().Shape();
   const auto is_single = [&](int64_t axis) { return known && known->at(axis) == 1; };
@@ -98,7 +104,7 @@ Term Term::Slice(int64_t axis, int64_t start, int64_t end, int64_t step) const {
   if (with_->opset() < 10) {
     Sizes positions;
     for (int64_t at = start; at < end; at += step) positions.push_back(at);
-    return Call("Gather", {Named(with_->Integers(positions))}, {onnx::MakeAttribute("axis", axis)});
+    return Gather(axis, positions);
   }
   return Named(with_->Add("Slice", {name_, with_->Integers({start}), with_->Integers({end}),
                                     with_->Integers({axis}), with_->Integers({step})}));
@@ -115,9 +121,7 @@ Term Term::Pick(int64_t axis, const Sizes& positions) const {
       runs.push_back({axis, position, position + 1, 1});
     }
   }
-  if (runs.size() > kMostRuns) {
-    return Call("Gather", {Named(with_->Integers(positions))}, {onnx::MakeAttribute("axis", axis)});
-  }
+  if (runs.size() > kMostRuns) return Gather(axis, positions);
   std::vector<Term> parts;
   parts.reserve(runs.size());
   for (const SlicedAxis& run : runs) parts.push_back(Slice(axis, run.start, run.end, run.step));

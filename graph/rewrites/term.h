@@ -33,6 +33,7 @@ class Term {
             const std::vector<onnx::AttributeProto>& attributes = {}) const;
   Term Cast(int32_t type) const;
   Term Clip(double low, double high) const;
+  Term Expand(const Sizes& to) const;
   /// 1 where it is above 0, and 0 elsewhere.
   Term Step() const { return Call("Relu").Call("Sign"); }
   /// Keeps the rank.
@@ -58,6 +59,7 @@ class Term {
 
  private:
   Term Named(std::string name) const;
+  Term Gather(int64_t axis, const Sizes& positions) const;
 
   Replacement* with_;
   std::string name_;

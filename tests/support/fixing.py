@@ -9,22 +9,22 @@ import onnx
 from support.cases import agree, run_on_runtime
 
 
-def fix(opgrid, model, toolchain, *options, status):
-    """Returns the finished process, with the JSON as its `report` and OUT as its `output`."""
-    report, output = opgrid.folder / "fix.json", opgrid.folder / "fixed.onnx"
-    arguments = (model, "-t", toolchain, "-o", output, "--json", report, *options)
+def _fix_into(opgrid, flag, name, model, toolchain, options, status):
+    report, output = opgrid.folder / "fix.json", opgrid.folder / name
+    arguments = (model, "-t", toolchain, flag, output, "--json", report, *options)
     done = opgrid.run("fix", *arguments, status=status)
     done.report, done.output = json.loads(report.read_text()), output
     return done
 
 
+def fix(opgrid, model, toolchain, *options, status):
+    """Returns the finished process, with the JSON as its `report` and OUT as its `output`."""
+    return _fix_into(opgrid, "-o", "fixed.onnx", model, toolchain, options, status)
+
+
 def bundle(opgrid, model, toolchain, *options, status):
     """As `fix`, with the bundle's folder as its `output`."""
-    report, folder = opgrid.folder / "fix.json", opgrid.folder / "bundle"
-    arguments = (model, "-t", toolchain, "--bundle", folder, "--json", report, *options)
-    done = opgrid.run("fix", *arguments, status=status)
-    done.report, done.output = json.loads(report.read_text()), folder
-    return done
+    return _fix_into(opgrid, "--bundle", "bundle", model, toolchain, options, status)
 
 
 def run_bundle(opgrid, toolchain, folder, inputs):

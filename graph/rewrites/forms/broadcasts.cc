@@ -34,9 +34,8 @@ Expected<> MatchRanks(Replacement& with) {
 }
 
 Expected<> ExpandOperands(Replacement& with) {
-  return ChangeOperands(with, [&](const Term& operand, const Sizes& output) {
-    if (operand.shape() == output) return operand;
-    return operand.Call("Expand", {Term(with, with.Integers(output))});
+  return ChangeOperands(with, [](const Term& operand, const Sizes& output) {
+    return operand.shape() == output ? operand : operand.Expand(output);
   });
 }
 

@@ -66,7 +66,7 @@ Expected<> WriteShapeDefaults(Replacement& with, NodeDraft& draft) {
   const std::string& op = with.node().op_type();
   if (draft.Takes("auto_pad")) return WriteWindowDefaults(with, draft);
   if (op == "Transpose" && !draft.Gives("perm")) {
-    draft.Set("perm", {std::from_range, CountUp(TRY(with.RankOf(0))) | std::views::reverse});
+    draft.Set("perm", OrderOfTranspose(with.node(), TRY(with.RankOf(0))));
   } else if (op.starts_with("Reduce") && TRY(draft.Integers("axes")).empty()) {
     if (const Sizes axes = TRY(ReducedAxes(with)); !axes.empty()) draft.Set("axes", axes);
   } else if (op == "Slice" && with.Input(1).element_type() != kInt32) {

@@ -40,10 +40,8 @@ Expected<std::vector<FreeAxis>> ListFreeAxes(Replacement& with) {
       }
     }
   } else if (op == "Transpose") {
-    const Sizes order = IntsAttribute(node, "perm");
-    for (const int64_t axis : CountUp(rank)) {
-      free.push_back({axis, {order.empty() ? rank - 1 - axis : order.at(axis)}});
-    }
+    const Sizes order = OrderOfTranspose(node, rank);
+    for (const int64_t axis : CountUp(rank)) free.push_back({axis, {order.at(axis)}});
   } else if (op == "MatMul" && TRY(with.RankOf(0)) > 1 && TRY(with.RankOf(1)) > 1) {
     free = {{rank - 2, {*with.RankOf(0) - 2}}, {rank - 1, {-1, *with.RankOf(1) - 1}}};
   } else if (op == "Softmax" || op == "LogSoftmax" || op == "LayerNormalization") {

@@ -111,8 +111,7 @@ Expected<> RearrangeMatMul(Replacement& with, Layout layout) {
     const auto flat = [&](Term term, int64_t height, int64_t width) {
       Sizes full = batches;
       full.insert(full.end(), {height, width});
-      if (term.count() != Product(full))
-        term = term.Call("Expand", {Term(with, with.Integers(full))});
+      if (term.count() != Product(full)) term = term.Expand(full);
       return term.Reshape({1, Product(batches), height, width});
     };
     a = flat(a, rows, depth);

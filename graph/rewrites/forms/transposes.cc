@@ -22,8 +22,7 @@ struct Permutation {
 Expected<Permutation> ReadFewestAxes(Replacement& with) {
   const Sizes shape = TRY(with.ShapeOf(0));
   TRY(with.OutputShape());
-  Sizes order = IntsAttribute(with.node(), "perm");
-  if (order.empty()) order.assign_range(CountUp(std::ssize(shape)) | std::views::reverse);
+  Sizes order = OrderOfTranspose(with.node(), std::ssize(shape));
   std::erase_if(order, [&](int64_t axis) { return shape.at(axis) == 1; });
   Sizes sorted = order;
   std::ranges::sort(sorted);

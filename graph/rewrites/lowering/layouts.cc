@@ -57,10 +57,7 @@ Expected<> DropIdleNode(Replacement& with) {
   if (StandardOp(with.node()) != "CastLike" || with.Input(1).element_type() == 0) {
     return Invalid("it changes its input");
   }
-  NodeDraft cast(with, "Cast", with.node().input(0));
-  *cast.node().mutable_attribute() = with.node().attribute();
-  cast.Set("to", {with.Input(1).element_type()});
-  return cast.Replace("");
+  return DropIdleInputs(with);
 }
 
 Expected<> DropNoOp(Replacement& with) {
@@ -76,8 +73,7 @@ Expected<> WriteAsReshape(Replacement& with) {
   const Sizes output = TRY(with.OutputShape());
   if (Product(output) != x.count()) return Invalid("it changes the number of elements");
   if (with.node().op_type() == "Transpose") {
-    Sizes order = IntsAttribute(with.node(), "perm");
-    if (order.empty()) order.assign_range(CountUp(std::ssize(output)) | std::views::reverse);
+    Sizes order = OrderOfTranspose(with.node(), std::ssize(output));
     std::erase_if(order, [&](int64_t axis) { return x.size(axis) == 1; });
     if (!std::ranges::is_sorted(order)) return Invalid("it changes the order of the elements");
   }
@@ -153,7 +149,7 @@ Expected<> PadToConcat(Replacement& with) {
     const auto border = [&](int64_t length) {
       Sizes shape = x.shape();
       shape[axis] = length;
-      return filling.Call("Expand", {Term(with, with.Integers(shape))});
+      return filling.Expand(shape);
     };
     std::vector<Term> parts = {x};
     if (before > 0) parts.insert(parts.begin(), border(before));

@@ -54,13 +54,6 @@ std::vector<Window> WithoutPads(std::vector<Window> windows) {
   return windows;
 }
 
-Term AddPool(Replacement& with, std::string_view op, const Term& x,
-             const std::vector<Window>& windows) {
-  NodeDraft pool(with, op, x.name());
-  WriteWindows(pool, windows);
-  return {with, pool.Add()[0]};
-}
-
 /// Where a tap falls into the padding, the window's nearest real element takes its place.
 Expected<Sizes> RealPositionsOfTap(const Window& window, int64_t tap) {
   Sizes positions = PositionsOfTap(window, tap);

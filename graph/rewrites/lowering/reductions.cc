@@ -93,9 +93,7 @@ Expected<> ReduceToPool(Replacement& with) {
   if (kernel == Sizes{x.size(2), x.size(3)} && !is_global) {
     x = x.Call("Global" + pool);
   } else {
-    NodeDraft windowed(with, pool, x.name());
-    WriteWindows(windowed, {{.kernel = kernel[0]}, {.kernel = kernel[1]}});
-    x = Term(with, windowed.Add()[0]);
+    x = AddPool(with, pool, x, {{.kernel = kernel[0]}, {.kernel = kernel[1]}});
   }
   return (x * (kind == "Sum" ? static_cast<double>(count) : 1)).Give();
 }

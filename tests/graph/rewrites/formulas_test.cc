@@ -233,7 +233,7 @@ TEST(NormFormula, IsEquivalent) {
                                       {13, "LpNormalization<p = 1, axis = 1>(x)"},
                                       {13, "LpNormalization(x)"}}) {
       const std::string text = call;
-      ExpectReplaced(text.substr(0, text.find_first_of("<(")), "norm-formula",
+      ExpectReplaced(OperatorOf(text), "norm-formula",
                      {opset,
                       "float[2, 4, 3, 5] x",
                       {draw.Weights("s", {4}), draw.Weights("b", {4}), draw.Weights("m", {4}),

@@ -6,8 +6,6 @@ namespace {
 using testing::Contains;
 using testing::ElementsAre;
 
-std::string OperatorOf(const std::string& call) { return call.substr(0, call.find_first_of("<(")); }
-
 TEST(DropNoOp, IsEquivalent) {
   for (const std::string call :
        {"Identity(t)", "Dropout(t)", "Cast<to = 1>(t)", "Reshape(t, same)", "Expand(t, same)",

@@ -94,7 +94,7 @@ TEST(LinearOperators, AreEquivalentAsMatrices) {
        {"CumSum<reverse = 1>(x, axis)", "Gather<axis = 2>(x, picks)", "Pad(x, pads, fill)",
         "Pad<mode = \"reflect\">(x, pads)", "Tile(x, repeats)",
         "AveragePool<kernel_shape = [2, 3], pads = [1, 0, 0, 1]>(x)"}) {
-    const std::string op = call.substr(0, call.find_first_of("<("));
+    const std::string op = OperatorOf(call);
     ForEachDraw(3, [&](Draw& draw) {
       const Sketch sketch{
           14,

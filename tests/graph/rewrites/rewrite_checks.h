@@ -76,6 +76,10 @@ inline std::string Fed(std::string_view name, const Sizes& shape) {
   return std::format("{} {}", Floats(shape), name);
 }
 
+inline std::string OperatorOf(const std::string& call) {
+  return call.substr(0, call.find_first_of("<("));
+}
+
 /// A model in ONNX's text form.
 struct Sketch {
   int64_t opset = 13;
