@@ -38,6 +38,12 @@ std::vector<std::string> Surroundings(const std::vector<NodeSite>& sites) {
   return all;
 }
 
+/// Other domains use some of ONNX's names for other operators.
+std::string_view KnownOp(const onnx::NodeProto& node) {
+  const bool is_known = node.domain() == "com.microsoft" && node.op_type() == "DynamicQuantizeLSTM";
+  return is_known ? node.op_type() : StandardOp(node);
+}
+
 std::vector<NodeSite> Choose(const v1::RewriteStep& step, const RewriteEntry& entry,
                              onnx::GraphProto& graph) {
   const std::set<std::string> paths(step.paths().begin(), step.paths().end());
@@ -53,7 +59,7 @@ std::vector<NodeSite> Choose(const v1::RewriteStep& step, const RewriteEntry& en
   }
   std::vector<NodeSite> chosen;
   for (const auto& [site, around] : std::views::zip(sites, surroundings)) {
-    if (entry.Takes(StandardOp(*site.node)) && (is_named(site) || alike.contains(around))) {
+    if (entry.Takes(KnownOp(*site.node)) && (is_named(site) || alike.contains(around))) {
       chosen.push_back(site);
     }
   }
@@ -92,7 +98,8 @@ class RewritePass {
     facts.Learn(*site.node);
     // So a rule can slice and transpose weights with ordinary nodes.
     if (is_new && Replacement(state_, site, facts, names_).StoreOutputs()) return;
-    if (is_new && Replace(site, facts, DropIdleNode)) return;
+    if (is_new && (Replace(site, facts, DropIdleNode) || Replace(site, facts, DropCastPair)))
+      return;
     const bool was_in_branch = is_new && StandardOp(*site.node) == "If";
     if (was_in_branch && Replace(site, facts, InlineIf)) return;
     const bool is_wanted = EntryOf(rewrite_).IsForWholeModel() || chosen_.contains(site.node);

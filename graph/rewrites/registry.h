@@ -33,6 +33,8 @@ Expected<> ConvToMatMul(Replacement& with);
 Expected<> ConvTransposeToConv(Replacement& with);
 Expected<> ConvTransposeToDepthToSpace(Replacement& with);
 Expected<> CutIntoPieces(Replacement& with);
+Expected<> DeformedToGrid(Replacement& with);
+Expected<> DropCastPair(Replacement& with);
 Expected<> DropDefaults(Replacement& with);
 Expected<> DropIdleInputs(Replacement& with);
 Expected<> DropIdleNode(Replacement& with);
@@ -44,6 +46,7 @@ Expected<> ExpandToConcat(Replacement& with);
 Expected<> ExpandToMul(Replacement& with);
 Expected<> FlattenTo2d(Replacement& with);
 Expected<> FoldConstant(Replacement& with);
+Expected<> FourierToMatMul(Replacement& with);
 Expected<> FuseGelu(Replacement& with);
 Expected<> FuseHardSwish(Replacement& with);
 Expected<> FuseLayerNorm(Replacement& with);
@@ -54,6 +57,7 @@ Expected<> GridSampleToMatMul(Replacement& with);
 Expected<> IfToWhere(Replacement& with);
 Expected<> InlineIf(Replacement& with);
 Expected<> LiftTo4d(Replacement& with);
+Expected<> LookUpByMarks(Replacement& with);
 Expected<> MakeAxesPositive(Replacement& with);
 Expected<> MapAxesByGather(Replacement& with);
 Expected<> MapAxesByMatMul(Replacement& with);
@@ -76,8 +80,10 @@ Expected<> PowToMul(Replacement& with);
 Expected<> ReduceByHalves(Replacement& with);
 Expected<> ReduceToMatMul(Replacement& with);
 Expected<> ReduceToPool(Replacement& with);
+Expected<> RegionsToMatMul(Replacement& with);
 Expected<> RemoveSequence(Replacement& with);
 Expected<> RewriteArithmetic(Replacement& with);
+Expected<> ScatterInRounds(Replacement& with);
 Expected<> ScatterToSlices(Replacement& with);
 Expected<> SelectByArithmetic(Replacement& with);
 Expected<> SeparateByMul(Replacement& with);
@@ -94,6 +100,7 @@ Expected<> TriluToMul(Replacement& with);
 Expected<> UnrollLoop(Replacement& with);
 Expected<> UnrollRecurrence(Replacement& with);
 Expected<> WhereToSlices(Replacement& with);
+Expected<> WriteAsCofactors(Replacement& with);
 Expected<> WriteAsFormula(Replacement& with);
 Expected<> WriteAsOneMatrix(Replacement& with);
 Expected<> WriteAsOtherComparison(Replacement& with);
@@ -103,6 +110,7 @@ Expected<> WriteByExp(Replacement& with);
 Expected<> WriteByPow(Replacement& with);
 Expected<> WriteByRelu(Replacement& with);
 Expected<> WriteDefaults(Replacement& with);
+Expected<> WriteIntegersAsFloats(Replacement& with);
 Expected<> WriteLogicAsFloats(Replacement& with);
 Expected<> WriteLossAsFormula(Replacement& with);
 Expected<> WriteNormalisationAsFormula(Replacement& with);
@@ -140,6 +148,8 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"concat-in-pairs", ConcatInPairs},
     {"moves-to-slices", MovesToSlices},
     {"moves-to-gather", MovesToGather},
+    {"scatter-in-rounds", ScatterInRounds},
+    {"look-up-by-marks", LookUpByMarks},
     {"trilu-to-mul", TriluToMul},
     {"expand-to-concat", ExpandToConcat},
     {"expand-to-mul", ExpandToMul},
@@ -156,6 +166,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"series", WriteAsSeries},
     {"other-comparison", WriteAsOtherComparison},
     {"logic-as-floats", WriteLogicAsFloats},
+    {"integers-as-floats", WriteIntegersAsFloats},
     {"reduce-to-pool", ReduceToPool},
     {"reduce-formula", WriteReductionAsFormula},
     {"reduce-to-matmul", ReduceToMatMul},
@@ -179,10 +190,14 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"matmul-to-conv", MatMulToConv},
     {"matmul-by-batch", MatMulByBatch},
     {"matmul-to-sum", MatMulToSum},
+    {"fourier-to-matmul", FourierToMatMul},
+    {"cofactors", WriteAsCofactors},
     {"axes-by-matmul", MapAxesByMatMul},
     {"axes-by-gather", MapAxesByGather},
     {"grid-to-matmul", GridSampleToMatMul},
     {"grid-to-gather", GridSampleToGather},
+    {"regions-to-matmul", RegionsToMatMul},
+    {"deformed-to-grid", DeformedToGrid},
     {"slice-last-state", SliceLastState},
     {"unroll", UnrollRecurrence},
     {"unroll-loop", UnrollLoop},
@@ -194,6 +209,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"inline-if", InlineIf},
     {"remove-sequences", RemoveSequence},
     {"drop-idle-inputs", DropIdleInputs},
+    {"drop-cast-pairs", DropCastPair},
     {"fuse-gelu", FuseGelu},
     {"fuse-hard-swish", FuseHardSwish},
     {"fuse-layer-norm", FuseLayerNorm},

@@ -42,14 +42,23 @@ Term AtLeast(const Term& x, const Term& low) {
 }
 Term AtMost(const Term& x, const Term& high) { return -(-x + high).Call("Relu") + high; }
 
-Expected<Term> PowerOf(const Term& x, const Term& exponent) {
+Term AnyPowerOf(Replacement& with, const Term& x, const Term& exponent) {
+  with.Restrict("such a Pow gives a number, and no NaN, for a root of a negative base");
+  with.RestrictToFiniteValues();
+  // Any base above 0 will do for an exponent of 0, and the logarithm of 0 will not.
+  const Term size = x.Call("Abs") + (1 - exponent.Call("Sign").Call("Abs"));
+  const Term is_odd = exponent - (exponent * 0.5).Call("Floor") * 2;
+  return (size.Call("Log") * exponent).Call("Exp") * ((-x).Step() * (is_odd * -2) + 1);
+}
+
+Expected<Term> PowerOf(Replacement& with, const Term& x, const Term& exponent) {
   const std::optional<double> number = LoneNumber(exponent.fact());
   if (const std::optional<Value>& base = x.fact().constant;
       base && std::ranges::all_of(Numbers(*base), [](double each) { return each > 0; })) {
     return (exponent.Cast(x.fact().element_type()) * x.Call("Log")).Call("Exp");
   }
   if (!number || std::ssize(exponent.shape()) > x.fact().type.tensor_type().shape().dim_size()) {
-    return Invalid("its exponent is not one constant, and its base may be negative");
+    return AnyPowerOf(with, x, exponent.Cast(x.fact().element_type()));
   }
   const double size = std::abs(*number);
   const bool is_whole = size == std::floor(size);
@@ -86,7 +95,13 @@ Expected<Term> BuildArithmetic(Replacement& with) {
     return FoldInputs(with, [&](const Term& a, const Term& b) { return a.Call(op, {b}); });
   if (inputs == 1) return x;
   const Term y = InputTerm(with, 1);
-  if (op == "Pow") return PowerOf(x, y);
+  if (op == "Pow") return PowerOf(with, x, y);
+  if (op == "Mod") {
+    with.Restrict("such a Mod may be wrong by its divisor, just below a multiple of that");
+    with.RestrictToFiniteValues();
+    const Term size = y.Call("Abs");
+    return x - (x.Call("Abs") / size).Call("Floor") * size * x.Call("Sign");
+  }
   if (op == "Min" || op == "Max") return -(-x).Call(op == "Min" ? "Max" : "Min", {-y});
   if (op == "Sub") return x.fact().constant ? -y + x : x + -y;
   if (op == "Div") return x.fact().constant ? y.Call("Reciprocal") * x : x * y.Call("Reciprocal");
@@ -106,17 +121,15 @@ Expected<Term> BuildByRelu(Replacement& with) {
     with.Restrict("a comparison or a Sign is not exact for differences between 0 and 4e-9");
     return ((x * kSteepness).Clip(-1, 1) * kSteepness).Clip(-1, 1);
   }
-  if (op == "Clip") {
-    Term clipped = x;
-    if (const auto low = BoundOf(with, "min")) clipped = AtLeast(clipped, *low);
-    if (const auto high = BoundOf(with, "max")) clipped = AtMost(clipped, *high);
-    return clipped;
-  }
   with.Restrict(
       std::format("such a {} loses the digits of a value that is far smaller than the other, "
                   "and an infinity spoils it",
                   op));
-  return FoldInputs(with, op == "Max" ? AtLeast : AtMost);
+  if (op != "Clip") return FoldInputs(with, op == "Max" ? AtLeast : AtMost);
+  Term clipped = x;
+  if (const auto low = BoundOf(with, "min")) clipped = AtLeast(clipped, *low);
+  if (const auto high = BoundOf(with, "max")) clipped = AtMost(clipped, *high);
+  return clipped;
 }
 
 }  // namespace

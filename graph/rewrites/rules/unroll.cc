@@ -4,11 +4,13 @@
 // Also for LSTM and RNN, in every direction and layout, with peepholes. The shape of X must be
 // fixed. A sequence that has ended keeps its state, by a mask. It declines activations other than
 // Sigmoid, Tanh and Relu, and clip and input_forget, which runtimes read in different ways.
+// ONNX Runtime's DynamicQuantizeLSTM is an LSTM whose MatMuls quantise their inputs.
 
 #include <algorithm>
 #include <ranges>
 #include <utility>
 
+#include "graph/rewrites/lowering/quantised.h"
 #include "graph/rewrites/registry.h"
 #include "graph/rewrites/replacement.h"
 #include "graph/rewrites/term.h"
@@ -20,6 +22,8 @@ namespace {
 constexpr int64_t kMostSteps = 512;
 
 enum RecurrenceSlot : int { kX, kW, kR, kB, kLengths, kInitialH, kInitialC, kPeepholes };
+/// In a DynamicQuantizeLSTM: the scale of W, its zero point, and then those of R.
+constexpr int kFirstScale = 8;
 
 struct Recurrence {
   std::string op;
@@ -31,6 +35,7 @@ struct Recurrence {
   int64_t directions = 1;
   bool batch_first = false;
   bool may_end_early = false;
+  bool is_quantised = false;
   /// For each direction in turn.
   std::vector<std::string> activations = {"Tanh"};
 };
@@ -61,7 +66,9 @@ Expected<Recurrence> ReadRecurrence(const Replacement& with) {
   if (shape.size() != 3 || !with.Input(kX).IsFloat()) return Invalid("its input is not 3-D floats");
 
   Recurrence layer{.op = node.op_type(), .width = shape[2]};
-  layer.hidden = TRY(with.SizeOf(kR, 2));
+  layer.is_quantised = layer.op == "DynamicQuantizeLSTM";
+  if (layer.is_quantised) layer.op = "LSTM";
+  layer.hidden = TRY(with.SizeOf(kR, layer.is_quantised ? 1 : 2));
   layer.batch_first = IntAttribute(node, "layout") != 0;
   layer.steps = shape[layer.batch_first ? 1 : 0];
   layer.batch = shape[layer.batch_first ? 0 : 1];
@@ -87,9 +94,8 @@ class Lane {
   /// `rows` is X, one step after another. Returns h after each step, in the order of X.
   std::vector<std::string> Run(const std::string& rows) {
     const int64_t all = layer_.gates * layer_.hidden;
-    std::string projected =
-        with_.Add("MatMul", {rows, with_.Transpose(Own(kW, {all, layer_.width}), {1, 0})});
-    recurrent_ = with_.Transpose(Own(kR, {all, layer_.hidden}), {1, 0});
+    std::string projected = Project(rows, kW, Matrix(kW, layer_.width));
+    recurrent_ = Matrix(kR, layer_.hidden);
     if (with_.HasInput(kB)) {
       const std::string both = Own(kB, {1, 2 * all});
       std::string bias = with_.Slice(both, 1, 0, all);
@@ -130,6 +136,25 @@ class Lane {
     std::string value = with_.node().input(slot);
     if (layer_.directions > 1) value = with_.Slice(value, axis, direction_, direction_ + 1);
     return with_.Reshape(value, shape);
+  }
+
+  /// W or R, with a column for each unit of each gate.
+  std::string Matrix(int slot, int64_t depth) {
+    const int64_t all = layer_.gates * layer_.hidden;
+    if (!layer_.is_quantised) return with_.Transpose(Own(slot, {all, depth}), {1, 0});
+    const Term steps = Term(with_, Own(slot, {depth, all})).Cast(kFloat32);
+    return (steps - OwnRow(kFirstScale + 2 * (slot - kW) + 1).Cast(kFloat32)).name();
+  }
+
+  Term OwnRow(int slot) {
+    return {with_, Own(slot, {1, InputTerm(with_, slot).count() / layer_.directions})};
+  }
+
+  std::string Project(const std::string& rows, int slot, const std::string& matrix) {
+    if (!layer_.is_quantised) return with_.Add("MatMul", {rows, matrix});
+    const auto [steps, scale, zero] = QuantiseDynamically(Term(with_, rows));
+    const Term sums = (steps - zero).Call("MatMul", {Term(with_, matrix)});
+    return (sums * (scale * OwnRow(kFirstScale + 2 * (slot - kW)))).name();
   }
 
   std::string Filled(const Sizes& shape, int number) {
@@ -176,7 +201,7 @@ class Lane {
   std::string Times(const std::string& a, const std::string& b) { return with_.Add("Mul", {a, b}); }
 
   void Advance(const std::string& x) {
-    std::string from_h = with_.Add("MatMul", {h_, recurrent_});
+    std::string from_h = Project(h_, kR, recurrent_);
     if (!recurrent_bias_.empty()) from_h = Plus(from_h, recurrent_bias_);
     const std::string sum = Plus(x, from_h);
     if (layer_.op == "GRU") return AdvanceGru(x, from_h, sum);

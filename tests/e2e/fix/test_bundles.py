@@ -15,7 +15,7 @@ from support.program import ROOT
 
 OPENCV = "opencv@4.13.0"
 CONV = "(float[1, 4, 8, 8] x) => (float[1, 4, 6, 6] y) { c = Conv(x, w) y = Relu(c) }"
-# No rewrite takes a Det.
+# No rewrite takes a Det of this size.
 TAIL = "(float[1, 4, 8, 8] x) => (float[1, 4] y) { c = Conv(x, w) t = Tanh(c) y = Det(t) }"
 NO_DET = "if 'Det' in ops: raise UnsupportedError('no Det')"
 SCRIPT = ROOT / "worker/adapters/bundles/onnxruntime_convert.py"

@@ -83,8 +83,13 @@ TEST(OtherArithmetic, IsEquivalent) {
                        Sameness::kWhereFinite);
     });
   }
-  ExpectDeclined("other-arithmetic", {13, "float[2] a, float[2] b", {}, "y = Pow(a, b)"},
-                 "may be negative");
+  // Whole bases and exponents, so that some are 0 or negative.
+  for (const char* body : {"p = Floor(a) q = Floor(b) r = Abs(q) y = Pow(p, r)",
+                           "p = Exp(a) y = Pow(p, b)", "y = Mod<fmod = 1>(a, b)"}) {
+    const Sketch sketch{13, "float[n, 32] a, float[32] b", {}, body};
+    EXPECT_THAT(ExpectEquivalent("other-arithmetic", sketch, Sameness::kWhereFinite),
+                testing::Each(testing::Not(testing::AnyOf("Pow", "Mod"))));
+  }
   ExpectDeclined("other-arithmetic", {13, "float[2] a, float[2] b", {}, "y = Add(a, b)"},
                  "usual order");
 }

@@ -93,9 +93,10 @@ struct Sketch {
   std::string paraphrase;
 
   std::string Text() const {
-    return std::format("<ir_version: {}, opset_import: [\"\" : {}]> g ({}) => ({}) {} {{ {} }}",
-                       ir_version, opset, inputs, outputs,
-                       constants.empty() ? "" : "<" + Join(constants) + ">", body);
+    return std::format("<ir_version: {}, opset_import: [\"\" : {}{}]> g ({}) => ({}) {} {{ {} }}",
+                       ir_version, opset,
+                       body.contains("com.microsoft") ? ", \"com.microsoft\" : 1" : "", inputs,
+                       outputs, constants.empty() ? "" : "<" + Join(constants) + ">", body);
   }
 };
 
