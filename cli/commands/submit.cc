@@ -9,6 +9,7 @@
 #include "cli/farm/own_worker.h"
 #include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
+#include "cli/farm/worker_list.h"
 #include "shared/base/text.h"
 #include "shared/rpc/blob_client.h"
 #include "shared/terminal/terminal.h"
@@ -73,10 +74,14 @@ CommandHints HintsOf(const Order& order) {
 /// A run that is detached has no report yet.
 Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path& scratch,
                                    const std::stop_token& stop) {
-  const Order order = TRY(DraftOrder(options, scratch));
+  Order order = TRY(DraftOrder(options, scratch));
   const std::vector<std::string> toolchains = TRY(RemoteToolchains(order.toolchains.toolchains));
   FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const Connection& coordinator = farm.coordinator;
+  if (order.submission.fix().bundle()) {
+    order.submission.mutable_fix()->set_board(
+        FindBoardToolchain(TRY(ListWorkers(coordinator, stop)), options.pool, toolchains.at(0)));
+  }
   const std::string run = TRY(Send(coordinator, order, toolchains, options.pool, stop));
   if (options.detach) {
     Print(run + "\n");

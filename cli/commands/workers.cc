@@ -6,13 +6,11 @@
 #include <ranges>
 
 #include "cli/farm/farm_link.h"
-#include "opgrid/v1/farm_service.grpc.pb.h"
+#include "cli/farm/worker_list.h"
 #include "report/json/json_fields.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
-#include "shared/rpc/call.h"
-#include "shared/rpc/persist.h"
 #include "shared/terminal/table.h"
 
 namespace opgrid {
@@ -115,12 +113,8 @@ std::string RenderWorkersJson(const v1::ListWorkersResponse& list) {
 }  // namespace
 
 Expected<ExitStatus> Workers(const WorkersOptions& options, const std::stop_token& stop) {
-  using Stub = v1::FarmService::Stub;
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
-  const v1::ListWorkersResponse list = TRY(Persist(farm.coordinator, stop, [&] {
-    return Call(farm.coordinator, Stub(farm.coordinator.channel), &Stub::ListWorkers,
-                v1::ListWorkersRequest(), kCallTimeout, stop);
-  }));
+  const v1::ListWorkersResponse list = TRY(ListWorkers(farm.coordinator, stop));
   if (options.json == "-") {
     Print(RenderWorkersJson(list));
     return ExitStatus::kClean;

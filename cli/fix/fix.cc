@@ -71,8 +71,13 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
   return inputs;
 }
 
-SubmitOptions WithFixRequest(const FixOptions& options) {
+Expected<SubmitOptions> WithFixRequest(const FixOptions& options) {
   SubmitOptions submit = options.submit;
+  // The bundle's scripts need the recipe on this machine, and a farm needs its id.
+  if (std::string& named = submit.toolchains.toolchains[0];
+      !options.bundle.empty() && !submit.server.address.empty()) {
+    named = TRY(ResolveToolchain(named)).id().Text();
+  }
   // The fix reduces what it needs to.
   submit.no_reduce = true;
   v1::FixRequest& request = submit.fix.emplace();
@@ -118,7 +123,11 @@ Expected<> DeliverBundle(const FixOptions& options, const Connection& coordinato
   }
   v1::FixState state = outcome.fix.bundle().state();
   std::string reason = outcome.fix.bundle().reason();
-  if (!outcome.fix.bundle().parts().empty()) {
+  const auto& parts = outcome.fix.bundle().parts();
+  const auto fails_on_board = [](const v1::BundlePart& part) {
+    return part.has_on_board() && !Works(part.on_board().verdict());
+  };
+  if (!parts.empty() && std::ranges::none_of(parts, fails_on_board)) {
     const BundleOrder order{options.submit.toolchains.toolchains[0], options.bundle, scratch};
     const v1::Result& result =
         outcome.bundle_result.emplace(TRY(MakeBundle(order, outcome.report, coordinator, stop)));
@@ -143,7 +152,7 @@ Expected<ExitStatus> FixModel(const FixOptions& options, const std::stop_token& 
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
   const std::vector<fs::path> inputs = TRY(CheckFixOptions(options, scratch.path()));
   const auto [report, farm, hints] =
-      TRY(RunToReport(WithFixRequest(options), scratch.path(), stop));
+      TRY(RunToReport(TRY(WithFixRequest(options)), scratch.path(), stop));
   if (report.fixes().empty()) {
     for (const std::string& gap : ListGaps(report)) Say(gap);
     if (StatusOf(report) == ExitStatus::kBadInput) return ExitStatus::kBadInput;

@@ -34,7 +34,8 @@ Json PartJson(const v1::BundlePart& part) {
   return {{"compiled", part.compiled()},
           {"nodes", part.nodes()},
           {"options", Json::parse(ToolOptionsJson(part.options()))},
-          {"result", part.compiled() ? ResultJson(part.result()) : Json()}};
+          {"result", part.compiled() ? ResultJson(part.result()) : Json()},
+          {"on_board", part.has_on_board() ? ResultJson(part.on_board()) : Json()}};
 }
 
 Json BundleJson(const FixOutcome& outcome) {

@@ -62,6 +62,11 @@ class BundlePlanner {
       return End(v1::FIX_STATE_NOT_FIXED, "no large part of the model works on the toolchain");
     const auto all = static_cast<double>(std::max<uint64_t>(CountAllOperations(original_), 1));
     bundle_.set_accelerated_share(std::max(0.0, 1 - static_cast<double>(cpu_operations_) / all));
+    if (const v1::Result* failed = TRY(RunOnBoard())) {
+      return End(IsFinding(failed->verdict()) ? v1::FIX_STATE_NOT_FIXED : v1::FIX_STATE_INCOMPLETE,
+                 std::format("on {0}, a part is {1}; fix it with -t {0}", fix_.request().board(),
+                             WordFor(failed->verdict())));
+    }
     if (bundle_.accelerated_share() < kLeastShare) {
       return End(v1::FIX_STATE_PARTLY_FIXED, "over half of its arithmetic is on the CPU");
     }
@@ -108,10 +113,31 @@ class BundlePlanner {
     return search.current();
   }
 
-  Eventually<v1::Result> JudgeWith(const Revision& revision, const ToolOptions& options) {
-    auto trial = TRY(fix_.run().blobs.ReadMessage<v1::Trial>(revision.trial));
+  Expected<std::string> StoreWithOptions(const std::string& digest, const ToolOptions& options) {
+    auto trial = TRY(fix_.run().blobs.ReadMessage<v1::Trial>(digest));
     *trial.mutable_options() = options;
-    return fix_.Judge(revision.model(), TRY(fix_.run().blobs.PutMessage(trial)));
+    return fix_.run().blobs.PutMessage(trial);
+  }
+
+  Eventually<v1::Result> JudgeWith(const Revision& revision, const ToolOptions& options) {
+    return fix_.Judge(revision.model(), TRY(StoreWithOptions(revision.trial, options)));
+  }
+
+  /// Returns the result of a part that does not work there, or null.
+  Eventually<const v1::Result*> RunOnBoard() {
+    const std::string& board = fix_.request().board();
+    const v1::Result* failed = nullptr;
+    for (v1::BundlePart& part : *bundle_.mutable_parts()) {
+      if (board.empty() || !part.compiled()) continue;
+      fix_.NoteActivity("the bundle on " + board);
+      *part.mutable_on_board() =
+          TRY(DecideCell({.toolchain = board,
+                          .whole_model = &models_.at(part.trial()),
+                          .trial = TRY(StoreWithOptions(part.trial(), part.options()))},
+                         fix_.run()));
+      if (!Works(part.on_board().verdict())) failed = &part.on_board();
+    }
+    return failed;
   }
 
   /// Leaves the options empty if none helps.
@@ -149,6 +175,7 @@ class BundlePlanner {
           .trial = failing.result.form().empty() ? failing.alone.trial() : failing.result.form()};
       if (IsFinding(TRY(JudgeWith(alone, part.options())).verdict())) return false;
     }
+    models_[revision.trial] = revision.model();
     part.set_trial(revision.trial);
     part.set_compiled(true);
     part.set_nodes(CountLiveNodes(revision));
@@ -234,6 +261,8 @@ class BundlePlanner {
   FixContext& fix_;
   const Revision& original_;
   v1::Bundle bundle_;
+  /// Of the compiled parts, by their trials.
+  std::map<std::string, v1::Model> models_;
   /// The arithmetic of the parts so far that is left to the CPU.
   uint64_t cpu_operations_ = 0;
 };

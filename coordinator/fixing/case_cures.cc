@@ -26,6 +26,9 @@ constexpr double kCostOfALastResort = 4;
 constexpr double kCostOfALikelyFailure = 8;
 constexpr double kCostOfRounding = 10;
 constexpr double kCostOfAFallback = 20;
+/// A dearer candidate, such as an unrolled layer, is slow to compile too. So it waits for all
+/// others.
+constexpr double kCostOfADearCure = 100;
 /// Less arithmetic than this is never worth a node.
 constexpr uint64_t kNegligibleOperations = 1 << 16;
 
@@ -67,18 +70,27 @@ CaseCures::Candidate* CaseCures::Options::Cheapest() {
   return cheapest;
 }
 
+bool CaseCures::AllowDearCures() {
+  if (left_out_ == 0 || tries_dear_ones_) return false;
+  for (Options& options : options_ | std::views::values) {
+    for (Candidate& candidate : options.candidates) candidate.deepened_at = Candidate().deepened_at;
+  }
+  return tries_dear_ones_ = true;
+}
+
 Eventually<bool> CaseCures::Find(const Group& group, const Ancestry& ancestry) {
   context_.NoteActivity(std::format("rewrites of {}", group[0].op()));
   TRY(Prepare(group));
   // What cures the first is likely to cure the others.
   const std::span<const FailingCase> all = group;
+  const size_t left_out_before = left_out_;
   bool has_cure = false;
   for (const auto cases : {all.first(1), all.subspan(1)}) {
     TRY(TryInWaves(cases));
     for (const FailingCase& failing : cases) {
       if (ancestry.empty()) last_job_ = context_.jobs() + kJobsForACase;
       TRY(TryDeeper(failing, ancestry));
-      if (ancestry.empty()) SettleForSoundNodes(failing);
+      if (ancestry.empty() && left_out_ == left_out_before) SettleForSoundNodes(failing);
       has_cure = has_cure || OptionsOf(failing).Cheapest() != nullptr;
     }
   }
@@ -116,11 +128,15 @@ std::vector<CaseCures::Candidate*> CaseCures::Rank(const FailingCase& failing,
   std::vector<std::pair<std::pair<bool, double>, Candidate*>> ranked;
   for (Candidate& candidate : OptionsOf(failing).candidates) {
     if (candidate.state != state) continue;
+    const double cost = CostOf(candidate.revision, failing.alone);
+    if (cost > kCostOfADearCure && !tries_dear_ones_) {
+      ++left_out_;
+      continue;
+    }
     const double failures = context_.CountLikelyFailures(candidate.revision);
-    ranked.emplace_back(
-        std::pair(!winners_.contains({failing.op(), candidate.rewrite}),
-                  CostOf(candidate.revision, failing.alone) + kCostOfALikelyFailure * failures),
-        &candidate);
+    ranked.emplace_back(std::pair(!winners_.contains({failing.op(), candidate.rewrite}),
+                                  cost + kCostOfALikelyFailure * failures),
+                        &candidate);
   }
   std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
   return {std::from_range, ranked | std::views::values};
@@ -155,7 +171,7 @@ void CaseCures::Accept(const FailingCase& failing, Candidate& candidate, const R
   candidate.cost = CostOf(cured, failing.alone);
   candidate.outcome.clear();
   winners_.emplace(failing.op(), candidate.rewrite);
-  context_.Excuse(cured);
+  context_.Excuse({std::from_range, cured.plan.cases() | std::views::transform(&v1::Case::id)});
 }
 
 void CaseCures::SettleForSoundNodes(const FailingCase& failing) {
@@ -165,13 +181,18 @@ void CaseCures::SettleForSoundNodes(const FailingCase& failing) {
     candidate->state = Candidate::State::kCures;
     candidate->cure = std::exchange(candidate->sound_nodes, {});
     candidate->cost = CostOf(candidate->revision, failing.alone);
+    context_.Excuse(candidate->casts);
     return;
   }
 }
 
 Eventually<> CaseCures::TryDeeper(const FailingCase& failing, const Ancestry& ancestry) {
   if (ancestry.size() >= kDeepestCure) return {};
-  for (Candidate* candidate : Rank(failing, Candidate::State::kFails)) {
+  std::vector<Candidate*> ranked = Rank(failing, Candidate::State::kFails);
+  std::ranges::stable_partition(ranked, [](const Candidate* candidate) {
+    return candidate->rewrite->scope != RewriteScope::kLastResort;
+  });
+  for (Candidate* candidate : ranked) {
     if (OptionsOf(failing).Cheapest() != nullptr || context_.jobs() >= last_job_) break;
     const bool is_repeated = std::ranges::any_of(ancestry, [&](const auto& ancestor) {
       return ancestor.first->op() == failing.op() && ancestor.second->rewrite == candidate->rewrite;
@@ -182,6 +203,8 @@ Eventually<> CaseCures::TryDeeper(const FailingCase& failing, const Ancestry& an
     }
     candidate->deepened_at = ancestry.size();
     candidate->outcome = TRY(Deepen(failing, *candidate, ancestry));
+    // The others have the same types at their ends.
+    if (!candidate->casts.empty()) break;
   }
   return {};
 }
@@ -202,15 +225,19 @@ Eventually<std::string> CaseCures::Deepen(const FailingCase& failing, Candidate&
   Revision revision = candidate.revision;
   Cure cure = candidate.cure;
   std::set<std::string> hopeless;
+  std::set<std::string> casts;
   std::string outcome = candidate.outcome;
   for (int round = 0; round < kMostRounds; ++round) {
     std::vector<Group> groups =
         GroupByOperator(TRY(context_.FindFailuresOfCase(revision)), revision.whole);
     std::erase_if(groups, [&](const Group& group) { return hopeless.contains(group[0].op()); });
     if (groups.empty()) {
-      if (hopeless.empty() && IsFinding(revision.whole.verdict()) &&
+      hopeless.erase("Cast");
+      if (hopeless.empty() && !IsRightToRounding(revision.whole) &&
+          (IsFinding(revision.whole.verdict()) || !casts.empty()) &&
           !HasOperator(revision, failing.op())) {
         candidate.sound_nodes = cure;
+        candidate.casts = casts;
       }
       break;
     }
@@ -218,8 +245,11 @@ Eventually<std::string> CaseCures::Deepen(const FailingCase& failing, Candidate&
     if (is_circular(group) || !TRY(Find(group, ancestry))) {
       if (group[0].op() != failing.op())
         outcome = QuoteVerdict("its " + group[0].op(), group[0].result);
-      // A node that fails only alone need not be in the way.
-      if (IsRightToRounding(revision.whole) || FailAlike(group[0].result, revision.whole)) break;
+      // A node that fails only alone need not be in the way, and a neighbour may undo a Cast.
+      const bool is_cast = group[0].op() == "Cast";
+      if (is_cast) casts.insert_range(group | std::views::transform(&FailingCase::id));
+      if (IsRightToRounding(revision.whole)) break;
+      if (!is_cast && FailAlike(group[0].result, revision.whole)) break;
       hopeless.insert(group[0].op());
       continue;
     }

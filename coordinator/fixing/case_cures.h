@@ -28,6 +28,8 @@ class CaseCures {
   void Reject(const Group& group, const std::string& reason);
   /// Takes up again what was set aside, since more is now known about the model.
   void Reconsider();
+  /// From here on, candidates of very many nodes are tried too. Returns whether that adds any.
+  bool AllowDearCures();
 
   /// For each rewrite that came into question, why it was not kept.
   std::vector<std::string> ListAttempts(const FailingCase& failing) const;
@@ -53,6 +55,8 @@ class CaseCures {
     Cure cure;
     /// Steps after which no node fails alone, though the nodes fail together.
     Cure sound_nodes;
+    /// The cases of the Casts among those nodes, which may fail alone.
+    std::set<std::string> casts;
     double cost = 0;
     /// The shortest ancestry with which its own failures were searched.
     size_t deepened_at = std::numeric_limits<size_t>::max();
@@ -95,6 +99,9 @@ class CaseCures {
   std::set<std::pair<std::string, const RewriteEntry*>> winners_;
   /// The count of jobs at which the search for one of the user's cases gives up.
   size_t last_job_ = 0;
+  bool tries_dear_ones_ = false;
+  /// How often a dear candidate came into question, and was not tried.
+  size_t left_out_ = 0;
 };
 
 }  // namespace opgrid

@@ -53,6 +53,13 @@ bool FixContext::IsGoodAsCase(const v1::Result& result) const {
 }
 
 bool FixContext::IsAllowed(const RewriteEntry& rewrite) const {
+  if (rewrite.scope == RewriteScope::kOpset) {
+    // The model would only be refused, or be converted back.
+    const v1::Abilities abilities = context_.answers.AbilitiesOf(toolchain());
+    const uint32_t highest = abilities.highest_opset();
+    if (rewrite.opset < abilities.lowest_opset()) return false;
+    if (highest != 0 && rewrite.opset + (converts_ ? 1 : 0) > highest) return false;
+  }
   return !std::ranges::contains(request_.without(), rewrite.name) &&
          (approximates_ || rewrite.scope != RewriteScope::kApproximation);
 }
@@ -203,7 +210,7 @@ void FixContext::Remember(const v1::Case& one, v1::Result result) {
 }
 
 Eventually<std::vector<FailingCase>> FixContext::FindFailures(const Revision& revision) {
-  return ListFailures(revision, excused_);
+  return ListFailures(revision, excused_, /*counts_doubts=*/false);
 }
 
 Eventually<std::vector<FailingCase>> FixContext::FindFailuresOfCase(const Revision& revision) {
@@ -212,11 +219,12 @@ Eventually<std::vector<FailingCase>> FixContext::FindFailuresOfCase(const Revisi
   if (IsRightToRounding(revision.whole) && !revision.whole.on_cpu().empty()) {
     left_out.insert_range(revision.plan.cases() | std::views::transform(&v1::Case::id));
   }
-  return ListFailures(revision, left_out);
+  return ListFailures(revision, left_out, revision.whole.verdict() == v1::VERDICT_INCONCLUSIVE);
 }
 
-Eventually<std::vector<FailingCase>> FixContext::ListFailures(
-    const Revision& revision, const std::set<std::string>& left_out) {
+Eventually<std::vector<FailingCase>> FixContext::ListFailures(const Revision& revision,
+                                                              const std::set<std::string>& left_out,
+                                                              bool counts_doubts) {
   TRY(RunCases(revision, left_out));
   const bool works = IsRightToRounding(revision.whole);
   const bool falls_back = works && !IsGoodAsCase(revision.whole);
@@ -225,7 +233,10 @@ Eventually<std::vector<FailingCase>> FixContext::ListFailures(
     for (const std::string& id : CaseIdsOf(node)) {
       const bool is_known = case_results_.contains(id) && !left_out.contains(id);
       const v1::Result& alone = is_known ? case_results_.at(id) : v1::Result::default_instance();
-      const bool fails = works ? alone.verdict() == v1::VERDICT_MISMATCH : FailsAlone(alone);
+      const bool is_doubtful =
+          counts_doubts && alone.verdict() == v1::VERDICT_INCONCLUSIVE && !IsRightToRounding(alone);
+      const bool fails =
+          works ? alone.verdict() == v1::VERDICT_MISMATCH : FailsAlone(alone) || is_doubtful;
       if (!fails && !(falls_back && id == node.case_id() && RunsOnCpu(node, alone, revision)))
         continue;
       auto failing = std::ranges::find(failures, id, &FailingCase::id);
@@ -241,10 +252,10 @@ Eventually<std::vector<FailingCase>> FixContext::ListFailures(
   return failures;
 }
 
-void FixContext::Excuse(const Revision& rewritten_case) {
-  for (const v1::Case& one : rewritten_case.plan.cases()) {
+void FixContext::Excuse(const std::set<std::string>& cases) {
+  for (const std::string& id : cases) {
     // The user's own nodes of that kind have other neighbours.
-    if (!column_.cases().contains(one.id())) excused_.insert(one.id());
+    if (!column_.cases().contains(id)) excused_.insert(id);
   }
 }
 

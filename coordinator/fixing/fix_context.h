@@ -43,8 +43,8 @@ class FixContext {
   Eventually<std::vector<FailingCase>> FindFailures(const Revision& revision);
   /// The same for a rewritten case, in which no node is excused.
   Eventually<std::vector<FailingCase>> FindFailuresOfCase(const Revision& revision);
-  /// These nodes work together, so in a model it does not matter how they fare alone.
-  void Excuse(const Revision& rewritten_case);
+  /// A cure has brought in these cases, so in a model it does not matter how they fare alone.
+  void Excuse(const std::set<std::string>& cases);
   /// The whole model's result, with a culprit or a note on why there is none.
   Eventually<v1::Result> FindCulprit(const Revision& revision);
 
@@ -79,8 +79,10 @@ class FixContext {
   Expected<> Charge(const std::string& trial);
   Eventually<> DecideCases(std::vector<Cell>& cells, std::span<const FollowUp<Cell>> follow_ups);
   Eventually<> RunCases(const Revision& revision, const std::set<std::string>& left_out);
+  /// `counts_doubts` takes a case that cannot be judged for one that fails.
   Eventually<std::vector<FailingCase>> ListFailures(const Revision& revision,
-                                                    const std::set<std::string>& left_out);
+                                                    const std::set<std::string>& left_out,
+                                                    bool counts_doubts);
   void Remember(const v1::Case& one, v1::Result result);
 
   const v1::Column& column_;

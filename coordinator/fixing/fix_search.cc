@@ -36,8 +36,13 @@ Eventually<> FixSearch::Pursue() {
   attempts_.clear();
   while (!TRY(context_.IsCured(current_))) {
     std::optional<Revision> next = TRY(Advance());
-    if (!next) break;
-    current_ = *std::move(next);
+    if (next) {
+      current_ = *std::move(next);
+    } else if (cures_->AllowDearCures()) {
+      tries_.clear();
+    } else {
+      break;
+    }
   }
   return {};
 }

@@ -101,6 +101,8 @@ class Reduction {
       for (size_t index = 0; index < wave.size(); ++index) {
         const v1::Result& result = attempts_.at(wave[index]).result;
         if (result.flaky() || result.transient() || !FailAlike(result, cell_.result)) continue;
+        // Wrong values somewhere else do not explain a wrong shape.
+        if (result.has_figures() && !cell_.result.has_figures()) continue;
         smallest_ = wave[index];
         return first + index;
       }

@@ -98,7 +98,11 @@ class RewritePass {
     facts.Learn(*site.node);
     // So a rule can slice and transpose weights with ordinary nodes.
     if (is_new && Replacement(state_, site, facts, names_).StoreOutputs()) return;
-    if (is_new && (Replace(site, facts, DropIdleNode) || Replace(site, facts, DropCastPair)))
+    if (is_new && Replace(site, facts, DropIdleNode)) return;
+    if (is_new) added_.insert(site.node);
+    const bool reads_new =
+        site.node->input_size() == 1 && added_.contains(facts.Of(site.node->input(0)).writer);
+    if ((is_new || reads_new) && !chosen_.contains(site.node) && Replace(site, facts, DropCastPair))
       return;
     const bool was_in_branch = is_new && StandardOp(*site.node) == "If";
     if (was_in_branch && Replace(site, facts, InlineIf)) return;
@@ -137,6 +141,7 @@ class RewritePass {
   Reference& reference_;
   Names names_;
   std::set<const onnx::NodeProto*> changed_;
+  std::set<const onnx::NodeProto*> added_;
   std::string refusal_;
 };
 

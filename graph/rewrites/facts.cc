@@ -50,6 +50,18 @@ std::optional<Value> Measure(const onnx::NodeProto& node, const Fact& input) {
   return MakeTensor(kInt64, {}, [&](size_t) { return measured.count(); });
 }
 
+/// The slot of the indices that a node gives along an axis of one element, which are all 0.
+std::optional<int> FindTrivialIndices(const onnx::NodeProto& node, const Fact& input) {
+  const std::string_view op = StandardOp(node);
+  const std::optional<Sizes> shape = input.Shape();
+  if (!shape || (op != "TopK" && op != "ArgMax" && op != "ArgMin")) return std::nullopt;
+  const int64_t written = IntAttribute(node, "axis", op == "TopK" ? -1 : 0);
+  const auto axis = static_cast<size_t>(written < 0 ? written + std::ssize(*shape) : written);
+  const int slot = op == "TopK" ? 1 : 0;
+  if (axis >= shape->size() || (*shape)[axis] != 1 || slot >= node.output_size()) return {};
+  return slot;
+}
+
 }  // namespace
 
 bool Fact::IsFloat() const {
@@ -125,6 +137,12 @@ std::vector<Fact> Facts::Deduce(const onnx::NodeProto& node) const {
     output.source = source;
     const std::optional<Value> blank = FixedTensorType(output.type);
     is_constant = is_constant && (!blank || blank->count() <= most_elements);
+  }
+  // PyTorch sorts the lengths of a batch, also of a batch of one.
+  if (const auto slot = FindTrivialIndices(node, Of(node.input().empty() ? "" : node.input(0)))) {
+    if (const std::optional<Sizes> shape = outputs[*slot].Shape()) {
+      outputs[*slot] = ConstantFact(MakeTensor(kInt64, *shape, [](size_t) { return 0; }));
+    }
   }
   if (!is_constant) return outputs;
 

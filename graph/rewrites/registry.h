@@ -56,6 +56,7 @@ Expected<> GridSampleToGather(Replacement& with);
 Expected<> GridSampleToMatMul(Replacement& with);
 Expected<> IfToWhere(Replacement& with);
 Expected<> InlineIf(Replacement& with);
+Expected<> LengthsToGates(Replacement& with);
 Expected<> LiftTo4d(Replacement& with);
 Expected<> LookUpByMarks(Replacement& with);
 Expected<> MakeAxesPositive(Replacement& with);
@@ -82,7 +83,10 @@ Expected<> ReduceToMatMul(Replacement& with);
 Expected<> ReduceToPool(Replacement& with);
 Expected<> RegionsToMatMul(Replacement& with);
 Expected<> RemoveSequence(Replacement& with);
+Expected<> ReshapeToSqueeze(Replacement& with);
 Expected<> RewriteArithmetic(Replacement& with);
+Expected<> RunOnlyForwards(Replacement& with);
+Expected<> SamplesToChannels(Replacement& with);
 Expected<> ScatterInRounds(Replacement& with);
 Expected<> ScatterToSlices(Replacement& with);
 Expected<> SelectByArithmetic(Replacement& with);
@@ -138,6 +142,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"cut-into-pieces", CutIntoPieces},
     {"drop-no-op", DropNoOp},
     {"to-reshape", WriteAsReshape},
+    {"reshape-to-squeeze", ReshapeToSqueeze},
     {"split-to-slices", SplitToSlices},
     {"gather-to-slices", GatherToSlices},
     {"scatter-to-slices", ScatterToSlices},
@@ -182,6 +187,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"pool-by-taps", PoolByTaps},
     {"stuff-kernel", StuffKernel},
     {"conv3d-to-conv2d", Conv3dToConv2d},
+    {"samples-to-channels", SamplesToChannels},
     {"conv-to-matmul", ConvToMatMul},
     {"deconv-to-blocks", ConvTransposeToDepthToSpace},
     {"deconv-to-conv", ConvTransposeToConv},
@@ -199,6 +205,8 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"regions-to-matmul", RegionsToMatMul},
     {"deformed-to-grid", DeformedToGrid},
     {"slice-last-state", SliceLastState},
+    {"only-forwards", RunOnlyForwards},
+    {"lengths-to-gates", LengthsToGates},
     {"unroll", UnrollRecurrence},
     {"unroll-loop", UnrollLoop},
     {"if-to-where", IfToWhere},

@@ -30,6 +30,8 @@ struct RewriteEntry {
   std::string_view ops;
   /// What it does to the nodes, for people.
   std::string_view summary;
+  /// What a kOpset converts to.
+  uint32_t opset = 0;
 
   bool IsForWholeModel() const { return scope >= RewriteScope::kPattern; }
   bool Takes(std::string_view op) const {
@@ -63,6 +65,7 @@ inline constexpr auto kRewriteCatalog = [] {
        "removed, since it changes nothing"},
       {"to-reshape", kOperator, "Flatten Squeeze Unsqueeze Transpose Expand Tile",
        "replaced by a Reshape"},
+      {"reshape-to-squeeze", kOperator, "Reshape", "replaced by a Squeeze or an Unsqueeze"},
       {"split-to-slices", kOperator, "Split", "replaced by Slices"},
       {"gather-to-slices", kOperator, "Gather", "replaced by Slices"},
       {"scatter-to-slices", kOperator, "ScatterND", "replaced by Slices"},
@@ -141,6 +144,8 @@ inline constexpr auto kRewriteCatalog = [] {
       {"pool-by-taps", kOperator, "AveragePool MaxPool", "computed from shifted Slices"},
       {"stuff-kernel", kOperator, "ConvTranspose Conv", "dilation replaced by zeros in the kernel"},
       {"conv3d-to-conv2d", kOperator, "Conv", "replaced by a two-dimensional Conv"},
+      {"samples-to-channels", kOperator, "Conv",
+       "made to take blocks of a long signal as channels"},
       {"conv-to-matmul", kOperator, "Conv", "replaced by a MatMul with shifted Slices"},
       {"deconv-to-blocks", kOperator, "ConvTranspose", "replaced by a Conv and a DepthToSpace"},
       {"deconv-to-conv", kOperator, "ConvTranspose",
@@ -163,6 +168,9 @@ inline constexpr auto kRewriteCatalog = [] {
       {"regions-to-matmul", kOperator, "RoiAlign", "replaced by MatMuls with each box's weights"},
       {"deformed-to-grid", kOperator, "DeformConv", "replaced by a GridSample and a Conv"},
       {"slice-last-state", kOperator, "GRU LSTM RNN", "last state taken from the first output"},
+      {"only-forwards", kOperator, "GRU LSTM RNN", "replaced by layers that run forwards"},
+      {"lengths-to-gates", kOperator, "GRU LSTM",
+       "lengths replaced by an input that makes the gates hold"},
       {"unroll", kOperator, "DynamicQuantizeLSTM GRU LSTM RNN", "unrolled into MatMuls"},
       {"unroll-loop", kOperator, "Loop Scan", "replaced by its body, once for each trip"},
       {"if-to-where", kOperator, "If", "replaced by both branches and a Where"},
@@ -188,9 +196,9 @@ inline constexpr auto kRewriteCatalog = [] {
       {"fuse-gelu", kPattern, "Erf", "wrote each Gelu in the form that compilers know"},
       {"fuse-hard-swish", kPattern, "Clip Div HardSigmoid", "fused each HardSwish"},
       {"fuse-layer-norm", kPattern, "Div Pow ReduceMean Sqrt", "fused each LayerNormalization"},
-      {"to-opset-13", kOpset, "", "converted to opset 13"},
-      {"to-opset-11", kOpset, "", "converted to opset 11"},
-      {"to-opset-18", kOpset, "", "converted to opset 18"},
+      {"to-opset-13", kOpset, "", "converted to opset 13", 13},
+      {"to-opset-11", kOpset, "", "converted to opset 11", 11},
+      {"to-opset-18", kOpset, "", "converted to opset 18", 18},
       {"convs-at-ends", kEnds, "", "put a Conv that changes nothing at each input and output"},
       {"tidy", kTidying, "",
        "inlined local functions, sorted the nodes and dropped those that are unused"},

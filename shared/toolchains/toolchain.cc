@@ -107,6 +107,10 @@ v1::Abilities Toolchain::Abilities() const {
       ChosenVariant().precision.value_or(recipe_.base.precision.value_or(v1::PRECISION_FLOAT32)));
   // A board that a pack took down could not tell which case to blame.
   if (recipe_.board) abilities.clear_pack_size();
+  if (const auto& compiler = recipe_.compiler) {
+    abilities.set_compiler(
+        ToolchainId{compiler->name, compiler->version, id_.target, id_.variant}.Text());
+  }
   abilities.set_makes_bundles(recipe_.bundle.has_value());
   for (const Tunable& tunable : recipe_.tunables | std::views::values) {
     abilities.mutable_options_to_try()->Add(tunable.values.begin(), tunable.values.end());

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import node_tests
 import onnx
-from fixing import FAILURES, check_drop_in, run_fix, start_farm
+from fixing import check_drop_in, name_failure, run_fix, start_farm
 
 
 def try_test(test, toolchain, farm):
@@ -17,19 +17,12 @@ def try_test(test, toolchain, farm):
     folder = farm.folder / test.name
     folder.mkdir()
     onnx.save(test.model, folder / "model.onnx")
-    options = ("--no-fallback", "--server", farm.address)
-    outcome = run_fix(folder, "model.onnx", test.inputs, toolchain, *options)
+    outcome = run_fix(folder, "model.onnx", test.inputs, toolchain, farm, "--no-fallback")
     rewrites = [change["rewrite"] for change in outcome["changes"]]
-    if outcome["state"] == "not_needed":
-        ending = "works"
-    elif not outcome["before"] or outcome["before"]["verdict"] not in FAILURES:
-        ending = "unjudged"
-    elif outcome["state"] != "fixed":
-        ending = "remains"
-    else:
-        ending = (
-            "cured" if check_drop_in(folder, test.inputs, test.outputs, toolchain) else "denied"
-        )
+    ending = name_failure(outcome)
+    if not ending:
+        is_right = check_drop_in(folder, test.inputs, test.outputs, toolchain)
+        ending = "cured" if is_right else "denied"
     if ending != "works":
         print(f"{toolchain} {test.name}: {ending}", *rewrites, flush=True)
     return ending, rewrites

@@ -7,12 +7,21 @@ import tempfile
 import time
 import zipfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 import yaml
-from fixing import FAILURES, check_bundle, check_drop_in, run_fix, start_farm
+from fixing import (
+    check_bundle,
+    check_drop_in,
+    error_of,
+    judge_whole,
+    name_failure,
+    run_fix,
+    start_farm,
+)
 
 MODELS = yaml.safe_load(Path(__file__).with_name("unseen_models.yaml").read_text())
 
@@ -46,32 +55,45 @@ def try_model(entry, model, toolchain, farm, folder):
     session = onnxruntime.InferenceSession(model)
     names = [output.name for output in session.get_outputs()]
     outputs = dict(zip(names, session.run(names, fresh), strict=True))
-    arguments = (folder, model, given, toolchain, "--server", farm.address)
-    outcome = run_fix(*arguments)
-    if outcome["state"] == "not_needed":
-        return "works", outcome
-    if not outcome["before"] or outcome["before"]["verdict"] not in FAILURES:
-        return "unjudged", outcome
-    if outcome["state"] == "fixed":
-        return "drop-in" if check_drop_in(folder, fresh, outputs, toolchain) else "denied", outcome
-    if outcome["state"] != "incomplete":
-        outcome = run_fix(*arguments, bundle=True)
-    if outcome["state"] == "fixed":
-        return "bundle" if check_bundle(folder, fresh, outputs, toolchain) else "denied", outcome
-    return "remains", outcome
+    # A model that rounds inside itself is not defined more exactly than this.
+    nudged = {
+        name: np.nextafter(x, np.inf)
+        if x.dtype.kind == "f" and not entry["inputs"][name].get("whole")
+        else x
+        for name, x in fresh.items()
+    }
+    checking = (
+        folder,
+        fresh,
+        outputs,
+        toolchain,
+        error_of(session.run(names, nudged), outputs.values()),
+    )
+    if judge_whole(folder, model, given, toolchain, farm) in ("pass", "fallback"):
+        return "works", {"changes": []}
+    outcome = run_fix(folder, model, given, toolchain, farm)
+    ending = name_failure(outcome)
+    if not ending:
+        return "drop-in" if check_drop_in(*checking) else "denied", outcome
+    if ending == "remains" and (outcome.get("bundle") or {}).get("parts"):
+        outcome = run_fix(folder, model, given, toolchain, farm, bundle=True)
+        if outcome["state"] == "fixed":
+            return "bundle" if check_bundle(*checking) else "denied", outcome
+    return ending, outcome
 
 
 def measure(names, toolchain, folder, downloads):
-    counts = Counter()
-    with start_farm(folder, toolchain) as farm:
-        for name in names:
-            (folder / name).mkdir()
-            model, start = fetch(MODELS[name], downloads), time.monotonic()
-            ending, outcome = try_model(MODELS[name], model, toolchain, farm, folder / name)
-            counts[ending] += 1
-            rewrites = dict.fromkeys(change["rewrite"] for change in outcome["changes"])
-            seconds = time.monotonic() - start
-            print(f"{toolchain} {name}: {ending} in {seconds:.0f} s", *rewrites, flush=True)
+    def try_named(name):
+        (folder / name).mkdir()
+        model, start = fetch(MODELS[name], downloads), time.monotonic()
+        ending, outcome = try_model(MODELS[name], model, toolchain, farm, folder / name)
+        rewrites = dict.fromkeys(change["rewrite"] for change in outcome["changes"])
+        seconds = time.monotonic() - start
+        print(f"{toolchain} {name}: {ending} in {seconds:.0f} s", *rewrites, flush=True)
+        return ending
+
+    with start_farm(folder, toolchain) as farm, ThreadPoolExecutor(2) as pool:
+        counts = Counter(pool.map(try_named, names))
     print(f"\n{toolchain}:", ", ".join(f"{ending} {n}" for ending, n in counts.most_common()))
 
 

@@ -1,11 +1,14 @@
 """A made-up accelerator's compiler, as picky as a test wants, that computes on ONNX Runtime."""
 
+import os
 import sys
 import textwrap
+from pathlib import Path
 
 import onnx
 
 from support.cases import model_from
+from support.program import ROOT
 from support.tools import write_recipe
 
 ADAPTER = """
@@ -46,6 +49,7 @@ class Adapter:
 serve(Adapter)
 """
 
+SCRIPT = ROOT / "worker/adapters/bundles/onnxruntime_convert.py"
 NEEDS_A_CONV = "if 'Conv' not in ops: raise UnsupportedError('nothing to do', 'context')"
 STOPS_AT_11 = "if opset > 11 or model.ir_version > 6: raise UnsupportedError('too new', 'version')"
 
@@ -58,6 +62,12 @@ def write_npu(folder, *before, after="pass", name="tool", **keys):
 
     (folder / "npu.py").write_text(ADAPTER.format(before=block(*before), after=block(after)))
     return write_recipe(folder, name, adapter=[sys.executable, "{here}/npu.py"], **keys)
+
+
+def write_bundling_npu(folder, *before, script=SCRIPT, **keys):
+    environment = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    made = {"script": str(script), "suffix": ".onnx"}
+    return write_npu(folder, *before, bundle=made, environment=environment, **keys)
 
 
 def save_model(folder, graph, opset=11, name="model.onnx", **weights):

@@ -87,7 +87,7 @@ Expected<> WriteShapeDefaults(Replacement& with, NodeDraft& draft) {
   return {};
 }
 
-/// A bias of zeros, and the widest bounds.
+/// A bias or a state of zeros, and the widest bounds.
 Expected<> WriteOptionalInputs(Replacement& with, NodeDraft& draft) {
   const std::string& op = with.node().op_type();
   const Term x = TRY(FloatInput(with));
@@ -99,6 +99,12 @@ Expected<> WriteOptionalInputs(Replacement& with, NodeDraft& draft) {
   if (op == "LayerNormalization") fill("B", TRY(with.ShapeOf(1)), 0);
   if (op == "Gemm")
     fill("C", {TRY(with.SizeOf(1, IntAttribute(with.node(), "transB") ? 0 : 1))}, 0);
+  if (draft.SlotOf("initial_h") && IntAttribute(with.node(), "layout") == 0) {
+    const Sizes recurrent = TRY(with.ShapeOf(2));
+    fill("B", {recurrent.at(0), 2 * recurrent.at(1)}, 0);
+    for (const char* state : {"initial_h", "initial_c"})
+      fill(state, {recurrent[0], TRY(with.SizeOf(0, 1)), recurrent.at(2)}, 0);
+  }
   if (op == "Pad") fill("constant_value", {}, 0);
   if (op == "Clip" && with.Input(0).element_type() == kFloat32) {
     fill("min", {}, std::numeric_limits<float>::lowest());
@@ -128,6 +134,14 @@ void DropIdleSettings(Replacement& with, NodeDraft& draft) {
   }
   if (draft.Gives("noop_with_empty_axes") && !draft.Integers("axes").value_or(Sizes()).empty()) {
     draft.Remove("noop_with_empty_axes");
+  }
+  if (draft.Gives("sequence_lens")) {
+    const Expected<int64_t> steps = with.SizeOf(0, IntAttribute(with.node(), "layout"));
+    const auto is_full = [&](int64_t length) { return steps == length; };
+    if (draft.Takes("direction") &&
+        std::ranges::all_of(draft.Integers("sequence_lens").value_or(Sizes{0}), is_full)) {
+      draft.Remove("sequence_lens");
+    }
   }
   if (!draft.Takes("ceil_mode")) return;
   const auto windows = ReadWindows(with);

@@ -80,6 +80,27 @@ Expected<> WriteAsReshape(Replacement& with) {
   return x.Call("Reshape", {Term(with, with.Integers(output))}).Give();
 }
 
+Expected<> ReshapeToSqueeze(Replacement& with) {
+  const Term x = TRY(FixedInput(with));
+  const Sizes to = TRY(with.OutputShape());
+  const bool adds_axes = to.size() > x.shape().size();
+  const Sizes longer = adds_axes ? to : x.shape();
+  const Sizes shorter = adds_axes ? x.shape() : to;
+  Sizes axes;
+  size_t matched = 0;
+  for (const auto& [axis, size] : std::views::enumerate(longer)) {
+    if (matched < shorter.size() && shorter[matched] == size) {
+      ++matched;
+    } else {
+      axes.push_back(axis);
+    }
+  }
+  if (axes.empty() || matched < shorter.size()) return Invalid("it moves other axes too");
+  NodeDraft draft(with, adds_axes ? "Unsqueeze" : "Squeeze", x.name());
+  draft.Set("axes", axes);
+  return draft.Replace("");
+}
+
 Expected<> BlocksToTranspose(Replacement& with) {
   const Term x = TRY(FixedInput(with));
   const Sizes to = TRY(with.OutputShape());

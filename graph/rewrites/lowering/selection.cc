@@ -46,7 +46,6 @@ Expected<> SelectByArithmetic(Replacement& with) {
 Expected<> TopKByRanks(Replacement& with) {
   const NodeDraft top(with);
   const int64_t wanted = TRY(top.Integers(top.Takes("K") ? "K" : "k")).at(0);
-  // PyTorch sorts the lengths of a batch, also of a batch of one.
   if (const int64_t axis = TRY(with.AxisOf(0, IntAttribute(with.node(), "axis", -1)));
       wanted == 1 && with.SizeOf(0, axis) == 1) {
     with.Give(1, with.Constant(MakeTensor(kInt64, TRY(with.ShapeOf(0)), [](size_t) { return 0; })));

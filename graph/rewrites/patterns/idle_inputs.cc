@@ -17,11 +17,15 @@ Expected<> DropIdleInputs(Replacement& with) {
     cast.Set("to", {with.Input(1).element_type()});
     return cast.Replace("");
   }
+  const auto is_empty = [&](std::string_view value) {
+    return with.FactOf(std::string(value)).Shape().transform(Product) == 0;
+  };
+  if (op == "Split" && std::ranges::any_of(with.node().output(), is_empty)) {
+    return SplitToSlices(with);
+  }
   if (op != "Concat") return Invalid("it has no idle input");
   NodeDraft concat(with);
-  google::protobuf::erase_if(*concat.node().mutable_input(), [&](std::string_view input) {
-    return with.FactOf(std::string(input)).Shape().transform(Product) == 0;
-  });
+  google::protobuf::erase_if(*concat.node().mutable_input(), is_empty);
   if (concat.node().input().empty()) return Invalid("all its inputs are empty");
   return concat.Replace("it has no idle input");
 }

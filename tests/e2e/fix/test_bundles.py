@@ -1,34 +1,23 @@
 """Cures that are no drop-in, and the commands that go with them."""
 
 import json
-import os
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from support.cases import agree, floats, run_on_runtime
 from support.fixing import bundle, fix, only_with, run_bundle
-from support.npu import save_model, write_npu
-from support.program import ROOT
+from support.npu import SCRIPT, save_model, write_bundling_npu
 
 OPENCV = "opencv@4.13.0"
 CONV = "(float[1, 4, 8, 8] x) => (float[1, 4, 6, 6] y) { c = Conv(x, w) y = Relu(c) }"
 # No rewrite takes a Det of this size.
 TAIL = "(float[1, 4, 8, 8] x) => (float[1, 4] y) { c = Conv(x, w) t = Tanh(c) y = Det(t) }"
 NO_DET = "if 'Det' in ops: raise UnsupportedError('no Det')"
-SCRIPT = ROOT / "worker/adapters/bundles/onnxruntime_convert.py"
 
 
 def save(opgrid, graph):
     return save_model(opgrid.folder, graph, w=floats(4, 4, 3, 3))
-
-
-def write_bundling_npu(folder, *before, script=SCRIPT, **keys):
-    environment = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
-    made = {"script": str(script), "suffix": ".onnx"}
-    return write_npu(folder, *before, bundle=made, environment=environment, **keys)
 
 
 def assert_runs(opgrid, toolchain, done, model, x):

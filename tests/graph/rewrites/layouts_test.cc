@@ -34,6 +34,24 @@ TEST(ToReshape, IsEquivalent) {
                  "order of the elements");
 }
 
+TEST(ReshapeToSqueeze, IsEquivalent) {
+  ForEachDraw(12, [](Draw& draw) {
+    const Sizes longer = draw.Of<Sizes>({{1, 1, 1}, {1, 3, 1, 3}, {2, 1, 1}});
+    Sizes shorter = longer;
+    std::erase(shorter, 1);
+    if (draw.Flag() && longer[0] == 1) shorter.insert(shorter.begin(), 1);
+    const bool grows = draw.Flag();
+    ExpectReplaced("Reshape", "reshape-to-squeeze",
+                   {draw.Of({11, 13}),
+                    Fed("x", grows ? shorter : longer),
+                    {Int64s("to", grows ? longer : shorter)},
+                    "y = Reshape(x, to)"});
+  });
+  ExpectDeclined("reshape-to-squeeze",
+                 {13, "float[2, 3, 1] x", {Int64s("to", {3, 2})}, "y = Reshape(x, to)"},
+                 "other axes");
+}
+
 TEST(TransposeInSteps, IsEquivalent) {
   ForEachDraw(20, [](Draw& draw) {
     Sizes order = {4, 3, 2, 1, 0};

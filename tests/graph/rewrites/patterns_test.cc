@@ -42,6 +42,7 @@ TEST(DropIdleInputs, TakesAwayWhatComputesThem) {
   EXPECT_THAT(ops("r = Relu(x) c = CastLike(r, x) y = Neg(c)"), ElementsAre("Relu", "Neg"));
   EXPECT_THAT(ops("a, b = Split<axis = 1>(x, lengths) e = Exp(b) y = Concat<axis = 1>(x, e, x)"),
               ElementsAre("Concat"));
+  EXPECT_THAT(ops("a, b = Split<axis = 1>(x, lengths) y = Exp(a)"), ElementsAre("Slice", "Exp"));
   ExpectDeclined("drop-idle-inputs", WithNumbers(18, "y = Concat<axis = 1>(x, x)"),
                  "nothing to change");
 }

@@ -58,11 +58,7 @@ TEST(IntegersAsFloats, LeavesNoIntegersInADynamicallyQuantisedLayer) {
                     draw.Of({"Identity(x)", "Abs(x)", "Mul(x, k)"}),
                     "ConvInteger<pads = [1, 0, 1, 2]>")};
     ExpectOnlyFloats(sketch);
-    Rewriting done = RewriteSketch("integers-as-floats", sketch);
-    v1::RewriteStep step;
-    step.set_rewrite("drop-cast-pairs");
-    ASSERT_TRUE(ApplyRewrite(step, done.after, SharedReference()));
-    EXPECT_THAT(done.Ops(), Not(Contains("Cast")));
+    EXPECT_THAT(RewriteSketch("integers-as-floats", sketch).Ops(), Not(Contains("Cast")));
   });
 }
 

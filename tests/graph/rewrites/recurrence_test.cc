@@ -67,6 +67,62 @@ Sketch DrawRecurrence(const std::string& op, Draw& draw) {
   return sketch;
 }
 
+Sketch DrawPlainLayer(Draw& draw, const std::string& op, const std::string& direction,
+                      std::string_view more_inputs) {
+  const int64_t lanes = direction == "bidirectional" ? 2 : 1;
+  const int64_t gates = 2 * (op == "RNN" ? 1 : op == "GRU" ? 3 : 4);
+  const bool has_cell = op == "LSTM";
+  return {13,
+          Fed("x", {5, 3, 2}) + ", " + Fed("h", {lanes, 3, 2}),
+          {draw.Weights("w", {lanes, gates, 2}), draw.Weights("r", {lanes, gates, 2}),
+           draw.Weights("b", {lanes, 2 * gates}), "int32[3] full = {5, 5, 5}",
+           std::format("int32[3] n = {{{}}}", Join(draw.Ints(3, 0, 5)))},
+          std::format("y, last{} = {}<hidden_size = 2, direction = \"{}\">(x, w, r{})",
+                      has_cell ? ", cell" : "", op, direction, more_inputs),
+          std::string("float[?] y, float[?] last") + (has_cell ? ", float[?] cell" : "")};
+}
+
+TEST(OnlyForwards, IsEquivalent) {
+  ForEachDraw(18, [](Draw& draw) {
+    const std::string op = draw.Of({"GRU", "LSTM", "RNN"});
+    const Sketch sketch = DrawPlainLayer(draw, op, draw.Of({"reverse", "bidirectional"}),
+                                         draw.Of({"", ", b", ", b, , h"}));
+    ExpectEquivalent("only-forwards", sketch, Sameness::kWhereFinite);
+    const Rewriting done = RewriteSketch("only-forwards", sketch);
+    for (const onnx::NodeProto& node : done.after.model.proto.graph().node())
+      EXPECT_EQ(FindAttribute(node, "direction"), nullptr);
+    ExpectDeclined("only-forwards", DrawPlainLayer(draw, op, "reverse", ", b, n"), "end early");
+  });
+}
+
+TEST(LengthsToGates, IsEquivalent) {
+  ForEachDraw(24, [](Draw& draw) {
+    const std::string op = draw.Of({"GRU", "LSTM"});
+    const std::string direction = draw.Of({"forward", "reverse", "bidirectional"});
+    const Sketch sketch = DrawPlainLayer(draw, op, direction, draw.Of({", , n", ", b, n"}));
+    ExpectEquivalent("lengths-to-gates", sketch, Sameness::kWhereFinite);
+    const Rewriting done = RewriteSketch("lengths-to-gates", sketch);
+    for (const onnx::NodeProto& node : done.after.model.proto.graph().node())
+      EXPECT_FALSE(std::ranges::contains(node.input(), "n"));
+    ExpectDeclined("lengths-to-gates", DrawPlainLayer(draw, op, direction, ", b, n, h"),
+                   "'initial_h' is not a constant");
+  });
+}
+
+TEST(DefaultsOfALayer, AreWrittenAndDropped) {
+  ForEachDraw(6, [](Draw& draw) {
+    const std::string op = draw.Of({"GRU", "LSTM", "RNN"});
+    for (const auto& [rewrite, given, inputs] :
+         {std::tuple("write-defaults", "", op == "LSTM" ? 7 : 6),
+          {"drop-defaults", ", b, full", 4}}) {
+      const Sketch sketch = DrawPlainLayer(draw, op, "bidirectional", given);
+      ExpectEquivalent(rewrite, sketch, Sameness::kWhereFinite);
+      EXPECT_EQ(RewriteSketch(rewrite, sketch).after.model.proto.graph().node(0).input_size(),
+                inputs);
+    }
+  });
+}
+
 class Unroll : public testing::TestWithParam<std::string> {};
 
 // ONNX Runtime's kernels clamp what they are given, so they are no judge of NaNs and infinities.

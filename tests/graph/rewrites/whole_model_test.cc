@@ -77,6 +77,17 @@ TEST(FoldConstants, LeavesTheShapeOfWhatALoopCarries) {
   ExpectDeclined("fold-constants", sketch, "nothing to change");
 }
 
+TEST(FoldConstants, KnowsTheIndicesAlongAnAxisOfOneElement) {
+  const auto sketch = [](int64_t axis) -> Sketch {
+    return {13,
+            "float[1, 3] x",
+            {Int64s("k", {1})},
+            std::format("v, i = TopK<axis = {}>(x, k) f = Cast<to = 1>(i) y = Add(v, f)", axis)};
+  };
+  ExpectReplaced("Cast", "fold-constants", sketch(0), Sameness::kWhereFinite);
+  ExpectDeclined("fold-constants", sketch(1), "nothing to change");
+}
+
 TEST(FoldConstants, KeepsOldModelsValidAndSaysWhenADefaultIsLost) {
   Sketch sketch{8, "float[2] x, float[2] w = {1, 2}", {}, "v = Neg(w) y = Add(x, v)"};
   EXPECT_THAT(RewriteSketch("fold-constants", sketch).applied.value().narrowings(),

@@ -5,6 +5,34 @@ namespace {
 
 using testing::Contains;
 
+TEST(SamplesToChannels, IsEquivalent) {
+  ForEachDraw(24, [](Draw& draw) {
+    const int64_t groups = draw.Int(1, 2);
+    const int64_t kernel = draw.Int(15, 40);
+    const bool is_flat = draw.Flag();
+    const auto along = [&](Sizes front, int64_t size) {
+      front.push_back(size);
+      if (!is_flat) front.push_back(1);
+      return front;
+    };
+    const Sketch sketch{
+        13,
+        Fed("x", along({draw.Int(1, 2), 2}, draw.Of({90, 101, 9001}))),
+        {draw.Weights("w", along({4, 2 / groups}, kernel)), draw.Weights("b", {4})},
+        std::format("y = Conv<group = {}, strides = [{}], dilations = [{}], pads = [{}{}]>(x, w{})",
+                    groups, Join(along({}, draw.Of({1, 2, 16}))), Join(along({}, draw.Int(1, 2))),
+                    draw.Int(0, 9), is_flat ? ", 3" : ", 0, 3, 0", draw.Of({"", ", b"}))};
+    ExpectEquivalent("samples-to-channels", sketch, Sameness::kWhereFinite);
+    const Rewriting done = RewriteSketch("samples-to-channels", sketch);
+    const auto conv =
+        std::ranges::find(done.after.model.proto.graph().node(), "Conv", &onnx::NodeProto::op_type);
+    EXPECT_EQ(IntsAttribute(*conv, "strides"), (Sizes{1, 1}));
+    EXPECT_LE(IntsAttribute(*conv, "kernel_shape").at(1), 15);
+  });
+  Draw draw(0);
+  ExpectDeclined("samples-to-channels", DrawConvolution(draw, "Conv", {}, 1), "exactly one axis");
+}
+
 TEST(PoolByTaps, IsEquivalent) {
   ForEachDraw(60, [](Draw& draw) {
     const std::string op = draw.Of({"MaxPool", "AveragePool"});

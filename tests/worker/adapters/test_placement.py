@@ -54,7 +54,15 @@ def test_a_fused_node_is_not_blamed_for_the_layout_of_its_output():
 
 def test_a_node_that_became_a_reshape_on_the_cpu_is_reported():
     nodes = Node("conv", "Conv", ["x"], ["t"]), Node("squeeze", "Squeeze", ["t"], ["y"])
-    assert placed("conv Conv NPU, y-rs Reshape CPU", *nodes) == ["squeeze"]
+    rows = "conv Conv NPU, y-rs Reshape CPU, last Relu NPU"
+    assert placed(rows, *nodes, Node("last", "Relu", ["y"], ["z"])) == ["squeeze"]
+
+
+def test_nodes_that_only_reshape_an_input_or_an_output_are_no_fallback():
+    ops = ["Unsqueeze", "Reshape", "Conv", "Reshape", "Conv", "Reshape", "Squeeze"]
+    nodes = [Node(f"n{at}", op, [f"t{at}"], [f"t{at + 1}"]) for at, op in enumerate(ops)]
+    rows = (f"n{at} {'Conv NPU' if op == 'Conv' else 'Reshape CPU'}" for at, op in enumerate(ops))
+    assert placed(",".join(rows), *nodes) == ["n3"]
 
 
 def test_names_that_resemble_each_other_are_kept_apart():

@@ -37,13 +37,16 @@ def nodes_on_cpu(rows: Sequence[Row], nodes: Sequence[Node]) -> list[OnCpu]:
     owned = [(row, owners.of(row)) for row in rows]
     accelerated = {id(owner) for row, owner in owned if not row.on_cpu and _is_work(row, owner)}
     busy = {branch_of(row.name) for row, _ in owned if not row.on_cpu}
+    at_an_end = _reshapes_at_one_end(nodes)
     found: dict[object, OnCpu] = {}
     for row, owner in owned:
         if not row.on_cpu:
             continue
         branch = branch_of(row.name)
         all_on_cpu = branch not in busy if branch else not busy
-        if row.op in _GLUE and not all_on_cpu and not _is_fallback(row, owner, accelerated):
+        is_free = row.op in _RESHAPING and id(owner) in at_an_end
+        is_glue = row.op in _GLUE and not _is_fallback(row, owner, accelerated)
+        if (is_free or is_glue) and not all_on_cpu:
             continue
         node = owner or Node(row.name, row.op)
         # Nodes need not have names.
@@ -65,6 +68,24 @@ def branch_of(text: str) -> str:
     """In a pack, each branch is treated as if it were the whole model."""
     prefix = re.search(r"branch\d+_(?=(node|input|output|constant|value|glue|wrapped)_)", text)
     return prefix[0] if prefix else ""
+
+
+def _reshapes_at_one_end(nodes: Sequence[Node]) -> set[int]:
+    """Those that only give an input or an output another shape, as the tools' own layers do."""
+    computed = {name for node in nodes if node.op != "Constant" for name in node.outputs}
+    first, last = set(), set()
+    for node in nodes:
+        if node.op in _RESHAPING and computed.isdisjoint(node.inputs[:1]):
+            first.add(id(node))
+            computed.difference_update(node.outputs)
+    needed: set[str] = set()
+    for node in reversed(nodes):
+        if node.op in _RESHAPING and needed.isdisjoint(node.outputs):
+            last.add(id(node))
+        else:
+            needed.update(node.inputs)
+    # One that is at both ends is all that its part of the model does.
+    return first ^ last
 
 
 def _is_work(row: Row, owner: Node | None) -> bool:

@@ -1,0 +1,85 @@
+// Conv(x: [1, 1, 16000], w: [64, 1, 512], strides=128)  =>  Conv(x: [1, 128, 125], w: [64, 128, 4])
+//
+// Blocks of neighbouring samples become channels. That shortens the signal, the kernel and the
+// stride, each of which hardware limits. The shape must be fixed, and the weights constants.
+
+#include <algorithm>
+
+#include "graph/rewrites/registry.h"
+#include "graph/rewrites/sliding.h"
+#include "shared/models/traversal.h"
+#include "shared/tensors/layout.h"
+
+namespace opgrid {
+namespace {
+
+int64_t DivideUp(int64_t number, int64_t divisor) { return (number + divisor - 1) / divisor; }
+
+/// How many outputs one block gives.
+int64_t ChoosePhases(const Window& window) {
+  constexpr int64_t kMostBlocks = 4096;
+  constexpr int64_t kMostBlocksOfKernel = 14;
+  const int64_t fewest = std::max(DivideUp(window.places, kMostBlocks),
+                                  DivideUp(window.Extent(), kMostBlocksOfKernel * window.stride));
+  // With one that divides the output, nothing is left to be cut off.
+  for (const int64_t phases : CountUp(fewest, fewest)) {
+    if (window.places % phases == 0) return phases;
+  }
+  return fewest;
+}
+
+}  // namespace
+
+Expected<> SamplesToChannels(Replacement& with) {
+  constexpr int64_t kMostBlockWeights = int64_t{1} << 24;
+  const std::vector<Window> windows = TRY(ReadWindows(with));
+  const Window window = std::ranges::max(windows, {}, &Window::length);
+  const auto is_idle = [](const Window& each) {
+    return each.length == 1 && each.kernel == 1 && each.before + each.after == 0;
+  };
+  if (std::ranges::count_if(windows, is_idle) + 1 != std::ssize(windows)) {
+    return Invalid("it does not slide along exactly one axis");
+  }
+  const Term x = TRY(FloatInput(with));
+  const Value weights = TRY(with.ConstantAt(1, "W"));
+  const int64_t phases = ChoosePhases(window);
+  const int64_t block = phases * window.stride;
+  if (block == 1) return Invalid("its input, its kernel and its stride are short");
+  const int64_t taps = DivideUp(window.Extent() + block - window.stride, block);
+  const Sizes shape = {weights.shape[0], phases, weights.shape[1], block, taps};
+  if (Product(shape) > kMostBlockWeights) return Invalid("it would have too many weights");
+
+  const Term kernels = x.Table({shape[0] * phases, shape[2] * block, 1, taps}, [&](int64_t at) {
+    const Sizes index = IndexOfElement(at, shape);
+    const int64_t offset = index[4] * block + index[3] - index[1] * window.stride;
+    if (offset < 0 || offset >= window.Extent() || offset % window.dilation != 0) return Number{0};
+    return weights.At((index[0] * shape[2] + index[2]) * window.kernel + offset / window.dilation);
+  });
+  const int64_t batch = x.size(0);
+  const int64_t given = DivideUp(window.places, phases);
+  const int64_t blocks = std::max(given + taps - 1, DivideUp(window.before + window.length, block));
+  const Term channels =
+      x.Reshape({batch, x.size(1), 1, window.length})
+          .Pad({0, 0, 0, window.before, 0, 0, 0, blocks * block - window.before - window.length})
+          .Reshape({batch, x.size(1), blocks, block})
+          .MoveAxis(3, 2)
+          .Reshape({batch, x.size(1) * block, 1, blocks});
+  NodeDraft conv(with, "Conv", channels.name());
+  conv.SetInput(1, kernels.name());
+  if (with.HasInput(2)) {
+    const Term bias = TRY(FixedInput(with, 2)).Reshape({shape[0], 1});
+    conv.SetInput(2, bias.Expand({shape[0], phases}).Reshape({shape[0] * phases}).name());
+  }
+  conv.Set("group", {IntAttribute(with.node(), "group", 1)});
+  WriteWindows(conv, {{}, {.kernel = taps}});
+  with.RestrictToFiniteValues();
+  return Term(with, conv.Add()[0])
+      .Slice(3, 0, given)
+      .Reshape({batch, shape[0], phases, given})
+      .MoveAxis(2, 3)
+      .Reshape({batch, shape[0], 1, given * phases})
+      .Slice(3, 0, window.places)
+      .Give();
+}
+
+}  // namespace opgrid
