@@ -136,7 +136,7 @@ class FixSummary {
   }
 
   void AddNotes() {
-    if (!outcome_.wants_bundle && !fix_.bundle().parts().empty()) {
+    if (!outcome_.wants_bundle && fix_.bundle().accelerated_share() >= 0.01) {
       Line("note: ", std::format("only a bundle would work, in which {}; --bundle DIR writes it",
                                  DescribeShare()));
     }

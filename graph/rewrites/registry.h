@@ -93,6 +93,7 @@ Expected<> SelectByArithmetic(Replacement& with);
 Expected<> SeparateByMul(Replacement& with);
 Expected<> SeparateByNegs(Replacement& with);
 Expected<> SliceEachAxis(Replacement& with);
+Expected<> SliceInRows(Replacement& with);
 Expected<> SliceLastState(Replacement& with);
 Expected<> SoftmaxOnLastAxis(Replacement& with);
 Expected<> SplitToSlices(Replacement& with);
@@ -150,6 +151,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"pad-to-slices", PadToSlices},
     {"pad-to-concat", PadToConcat},
     {"slice-each-axis", SliceEachAxis},
+    {"slice-in-rows", SliceInRows},
     {"concat-in-pairs", ConcatInPairs},
     {"moves-to-slices", MovesToSlices},
     {"moves-to-gather", MovesToGather},

@@ -73,6 +73,7 @@ inline constexpr auto kRewriteCatalog = [] {
       {"pad-to-slices", kOperator, "Pad", "replaced by Slices"},
       {"pad-to-concat", kOperator, "Pad", "replaced by Concats with constants"},
       {"slice-each-axis", kOperator, "Slice", "made to take one axis at a time, forwards"},
+      {"slice-in-rows", kOperator, "Slice", "made to take rows of a long axis"},
       {"concat-in-pairs", kOperator, "Concat", "made to join two inputs at a time"},
       {"moves-to-slices", kOperator,
        "CenterCropPad Compress GatherElements GatherND MaxUnpool ReverseSequence Scatter "

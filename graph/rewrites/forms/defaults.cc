@@ -101,6 +101,12 @@ Expected<> WriteOptionalInputs(Replacement& with, NodeDraft& draft) {
     fill("C", {TRY(with.SizeOf(1, IntAttribute(with.node(), "transB") ? 0 : 1))}, 0);
   if (draft.SlotOf("initial_h") && IntAttribute(with.node(), "layout") == 0) {
     const Sizes recurrent = TRY(with.ShapeOf(2));
+    // RKNN fails on an empty slot, and OpenCV on lengths. So they only fill a gap that is there.
+    if (!with.HasInput(4) && with.node().input_size() > 4) {
+      const int64_t steps = TRY(with.SizeOf(0, 0));
+      draft.SetInput(4, with.Constant(MakeTensor(kInt32, {TRY(with.SizeOf(0, 1))},
+                                                 [&](size_t) { return steps; })));
+    }
     fill("B", {recurrent.at(0), 2 * recurrent.at(1)}, 0);
     for (const char* state : {"initial_h", "initial_c"})
       fill(state, {recurrent[0], TRY(with.SizeOf(0, 1)), recurrent.at(2)}, 0);
@@ -134,6 +140,11 @@ void DropIdleSettings(Replacement& with, NodeDraft& draft) {
   }
   if (draft.Gives("noop_with_empty_axes") && !draft.Integers("axes").value_or(Sizes()).empty()) {
     draft.Remove("noop_with_empty_axes");
+  }
+  for (const char* state : {"initial_h", "initial_c"}) {
+    if (!draft.Gives(state)) continue;
+    const std::optional<Value>& first = with.Input(*draft.SlotOf(state)).constant;
+    if (first && std::ranges::none_of(Numbers(*first), std::identity())) draft.Remove(state);
   }
   if (draft.Gives("sequence_lens")) {
     const Expected<int64_t> steps = with.SizeOf(0, IntAttribute(with.node(), "layout"));

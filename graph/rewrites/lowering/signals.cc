@@ -1,7 +1,8 @@
 // Conv(x: [1, 1, 16000], w: [64, 1, 512], strides=128)  =>  Conv(x: [1, 128, 125], w: [64, 128, 4])
+// Slice(x: [16000], 0:15360)                          =>  Slice(x: [16, 1024], 0:15)
 //
-// Blocks of neighbouring samples become channels. That shortens the signal, the kernel and the
-// stride, each of which hardware limits. The shape must be fixed, and the weights constants.
+// A long signal is folded into blocks. That shortens its axis, and the kernel and the stride of a
+// Conv, each of which hardware limits. The shape must be fixed, and the weights constants.
 
 #include <algorithm>
 
@@ -29,6 +30,42 @@ int64_t ChoosePhases(const Window& window) {
 }
 
 }  // namespace
+
+Expected<> SliceInRows(Replacement& with) {
+  constexpr int64_t kRow = 1024;
+  constexpr int64_t kShortestFolded = 4 * kRow;
+  const Term x = TRY(FixedFloatInput(with));
+  TRY(with.OutputShape());
+  std::vector<SlicedAxis> sliced = TRY(SlicedAxes(with));
+  std::erase_if(sliced, [&](const SlicedAxis& each) {
+    return each.step == 1 && each.end - each.start == x.size(each.axis);
+  });
+  if (sliced.size() != 1 || sliced[0].step != 1 || x.size(sliced[0].axis) <= kShortestFolded) {
+    return Invalid("it does not take one stretch of one long axis");
+  }
+  const auto [axis, start, end, step] = sliced[0];
+  const int64_t length = x.size(axis);
+  const Term lines = x.Around(axis, axis + 1).MoveAxis(2, 3);
+  const int64_t count = x.count() / length;
+  // The padding makes the stretch begin with a row.
+  const int64_t first = DivideUp(start, kRow);
+  const int64_t before = first * kRow - start;
+  const int64_t all = DivideUp(before + length, kRow);
+  const Term rows = lines.Pad({0, 0, 0, before, 0, 0, 0, all * kRow - before - length})
+                        .Reshape({1, count, all, kRow});
+  const int64_t last = first + (end - start) / kRow;
+  std::vector<Term> parts;
+  if (last > first) {
+    parts.push_back(rows.Slice(2, first, last).Reshape({1, count, 1, (last - first) * kRow}));
+  }
+  if (const int64_t rest = (end - start) % kRow; rest > 0) {
+    parts.push_back(rows.Slice(2, last, last + 1).Slice(3, 0, rest));
+  }
+  return Term::Concat(parts, 3)
+      .Reshape({1, lines.size(1), lines.size(2), end - start})
+      .MoveAxis(3, 2)
+      .Give();
+}
 
 Expected<> SamplesToChannels(Replacement& with) {
   constexpr int64_t kMostBlockWeights = int64_t{1} << 24;

@@ -76,6 +76,7 @@ Sketch DrawPlainLayer(Draw& draw, const std::string& op, const std::string& dire
           Fed("x", {5, 3, 2}) + ", " + Fed("h", {lanes, 3, 2}),
           {draw.Weights("w", {lanes, gates, 2}), draw.Weights("r", {lanes, gates, 2}),
            draw.Weights("b", {lanes, 2 * gates}), "int32[3] full = {5, 5, 5}",
+           std::format("float[{}, 3, 2] zeros = {{{}}}", lanes, Join(Sizes(lanes * 6, 0))),
            std::format("int32[3] n = {{{}}}", Join(draw.Ints(3, 0, 5)))},
           std::format("y, last{} = {}<hidden_size = 2, direction = \"{}\">(x, w, r{})",
                       has_cell ? ", cell" : "", op, direction, more_inputs),
@@ -114,7 +115,8 @@ TEST(DefaultsOfALayer, AreWrittenAndDropped) {
     const std::string op = draw.Of({"GRU", "LSTM", "RNN"});
     for (const auto& [rewrite, given, inputs] :
          {std::tuple("write-defaults", "", op == "LSTM" ? 7 : 6),
-          {"drop-defaults", ", b, full", 4}}) {
+          {"write-defaults", ", b, , h", op == "LSTM" ? 7 : 6},
+          {"drop-defaults", ", b, full, zeros", 4}}) {
       const Sketch sketch = DrawPlainLayer(draw, op, "bidirectional", given);
       ExpectEquivalent(rewrite, sketch, Sameness::kWhereFinite);
       EXPECT_EQ(RewriteSketch(rewrite, sketch).after.model.proto.graph().node(0).input_size(),

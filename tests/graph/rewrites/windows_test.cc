@@ -5,6 +5,24 @@ namespace {
 
 using testing::Contains;
 
+TEST(SliceInRows, IsEquivalent) {
+  const auto sketch = [](const Sizes& shape, int64_t start, int64_t end) -> Sketch {
+    return {13,
+            Fed("x", shape),
+            {Int64s("start", {start}), Int64s("end", {end}), Int64s("axis", {1})},
+            "y = Slice(x, start, end, axis)"};
+  };
+  ForEachDraw(12, [&](Draw& draw) {
+    const int64_t start = draw.Of({0, 3, 1024, 2000});
+    EXPECT_THAT(ExpectEquivalent("slice-in-rows",
+                                 sketch({draw.Int(1, 2), 5000, draw.Int(1, 2)}, start,
+                                        start + draw.Of({5, 2048, 2999})),
+                                 Sameness::kExact),
+                testing::Contains("Pad"));
+  });
+  ExpectDeclined("slice-in-rows", sketch({1, 4096}, 1, 9), "long axis");
+}
+
 TEST(SamplesToChannels, IsEquivalent) {
   ForEachDraw(24, [](Draw& draw) {
     const int64_t groups = draw.Int(1, 2);
