@@ -70,8 +70,9 @@ class BundlePlanner {
     if (bundle_.accelerated_share() < kLeastShare) {
       return End(v1::FIX_STATE_PARTLY_FIXED, "over half of its arithmetic is on the CPU");
     }
-    if (fix_.wants_accelerator() &&
-        (bundle_.parts_size() > 1 || !fix_.IsGood(bundle_.parts(0).result()))) {
+    const v1::BundlePart& first = bundle_.parts(0);
+    if (fix_.wants_accelerator() && (bundle_.parts_size() > 1 || !fix_.IsGood(first.result()) ||
+                                     (first.has_on_board() && !fix_.IsGood(first.on_board())))) {
       return End(v1::FIX_STATE_PARTLY_FIXED, "some of it is on the CPU");
     }
     return std::move(bundle_);

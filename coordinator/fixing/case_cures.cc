@@ -247,7 +247,10 @@ Eventually<std::string> CaseCures::Deepen(const FailingCase& failing, Candidate&
         outcome = QuoteVerdict("its " + group[0].op(), group[0].result);
       // A node that fails only alone need not be in the way, and a neighbour may undo a Cast.
       const bool is_cast = group[0].op() == "Cast";
-      if (is_cast) casts.insert_range(group | std::views::transform(&FailingCase::id));
+      for (const FailingCase& each : group) {
+        // One that gives wrong values must still count if it stays, since the inputs may hide it.
+        if (is_cast && each.result.verdict() != v1::VERDICT_MISMATCH) casts.insert(each.id);
+      }
       if (IsRightToRounding(revision.whole)) break;
       if (!is_cast && FailAlike(group[0].result, revision.whole)) break;
       hopeless.insert(group[0].op());

@@ -8,6 +8,8 @@
 
 #include "graph/changes/tidy.h"
 #include "graph/changes/types.h"
+#include "graph/core/operators.h"
+#include "graph/rewrites/exact_readers.h"
 #include "graph/rewrites/registry.h"
 #include "graph/rewrites/replacement.h"
 #include "shared/base/text.h"
@@ -75,7 +77,8 @@ class RewritePass {
         chosen_(std::from_range, chosen | std::views::transform(&NodeSite::node)),
         state_(state),
         reference_(reference),
-        names_(*state.model.proto.mutable_graph()) {}
+        names_(*state.model.proto.mutable_graph()),
+        exact_readers_(FindExactReaders(*state.model.proto.mutable_graph())) {}
 
   void Walk(std::vector<onnx::GraphProto*> scopes, onnx::GraphProto& graph, const Facts* outer) {
     scopes.push_back(&graph);
@@ -118,6 +121,24 @@ class RewritePass {
     return Invalid("its settings do not fit its inputs");
   }
 
+  /// Floor(x / 41) is 1 for 41, and Floor(x * (1 / 41)) is 0. Random inputs do not show that.
+  void NoteExactReader(Replacement& with) const {
+    const auto rounds_otherwise = [&](const onnx::NodeProto* added) {
+      return added->op_type() != with.node().op_type() && !OnlyMovesData(*added);
+    };
+    if (EntryOf(rewrite_).scope == RewriteScope::kBarrier ||
+        std::ranges::none_of(with.NewNodes(), rounds_otherwise)) {
+      return;
+    }
+    for (const std::string& output : with.node().output()) {
+      const auto reader = exact_readers_.find(output);
+      if (reader == exact_readers_.end() || !with.FactOf(output).IsFloat()) continue;
+      with.Restrict(
+          std::format("the last bit may differ, so the {} that follows may be wrong by one step",
+                      reader->second));
+    }
+  }
+
   /// Returns whether the node is gone.
   bool Replace(const NodeSite& site, Facts& facts, Expected<> (*rule)(Replacement&)) {
     Replacement replacement(state_, site, facts, names_);
@@ -129,6 +150,7 @@ class RewritePass {
       return false;
     }
     changed_.insert(site.node);
+    NoteExactReader(replacement);
     for (onnx::NodeProto* added : replacement.Commit()) {
       Visit({added, site.scopes}, facts, /*is_new=*/true);
     }
@@ -140,6 +162,7 @@ class RewritePass {
   RewriteState& state_;
   Reference& reference_;
   Names names_;
+  const std::map<std::string, std::string> exact_readers_;
   std::set<const onnx::NodeProto*> changed_;
   std::set<const onnx::NodeProto*> added_;
   std::string refusal_;

@@ -82,6 +82,7 @@ Expected<> ReduceByHalves(Replacement& with);
 Expected<> ReduceToMatMul(Replacement& with);
 Expected<> ReduceToPool(Replacement& with);
 Expected<> RegionsToMatMul(Replacement& with);
+Expected<> RemoveBooleans(Replacement& with);
 Expected<> RemoveSequence(Replacement& with);
 Expected<> ReshapeToSqueeze(Replacement& with);
 Expected<> RewriteArithmetic(Replacement& with);
@@ -220,6 +221,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"remove-sequences", RemoveSequence},
     {"drop-idle-inputs", DropIdleInputs},
     {"drop-cast-pairs", DropCastPair},
+    {"remove-booleans", RemoveBooleans},
     {"fuse-gelu", FuseGelu},
     {"fuse-hard-swish", FuseHardSwish},
     {"fuse-layer-norm", FuseLayerNorm},

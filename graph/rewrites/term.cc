@@ -47,6 +47,13 @@ Term Term::Clip(double low, double high) const {
                onnx::MakeAttribute("max", static_cast<float>(high))});
 }
 
+Term Term::SteepSign() const {
+  // The largest power of two whose neighbours float16 also holds.
+  constexpr double kSteepness = 1 << 14;
+  with_->Restrict("a comparison or a Sign is not exact for differences between 0 and 4e-9");
+  return ((*this * kSteepness).Clip(-1, 1) * kSteepness).Clip(-1, 1);
+}
+
 Term Term::Expand(const Sizes& to) const { return Call("Expand", {Named(with_->Integers(to))}); }
 
 Term Term::Gather(int64_t axis, const Sizes& positions) const {

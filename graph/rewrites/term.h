@@ -36,6 +36,8 @@ class Term {
   Term Expand(const Sizes& to) const;
   /// 1 where it is above 0, and 0 elsewhere.
   Term Step() const { return Call("Relu").Call("Sign"); }
+  /// A Sign that is made of Clips, with the limit that this has.
+  Term SteepSign() const;
   /// Keeps the rank.
   Term Reduce(std::string_view op, const Sizes& axes) const;
   /// `pads` has the beginnings of all axes, then their ends.

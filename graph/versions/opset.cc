@@ -92,6 +92,30 @@ void AlignLegacyOperands(onnx::ModelProto& model) {
   }
 }
 
+/// Before opset 13 a Hardmax takes all axes from its own on, and ONNX's converter forgets that.
+void FlattenLegacyHardmaxes(onnx::ModelProto& model) {
+  const Types types(model);
+  Names names(*model.mutable_graph());
+  for (const NodeSite& site : AllSites(*model.mutable_graph())) {
+    onnx::NodeProto& node = *site.node;
+    if (StandardOp(node) != "Hardmax" || node.input_size() != 1 || node.output_size() != 1)
+      continue;
+    const int64_t axis = IntAttribute(node, "axis", 1);
+    const onnx::TypeProto* type = types.Find(site, node.input(0));
+    const int rank = type == nullptr ? 0 : type->tensor_type().shape().dim_size();
+    if (axis == -1 || axis == rank - 1) continue;
+    const std::string shape = names.Fresh(node.output(0) + "_shape");
+    const std::string rows = names.Fresh(node.output(0) + "_rows");
+    const std::string chosen = names.Fresh(node.output(0) + "_chosen");
+    AddNode(site.graph(), "Shape", "", {node.input(0)}, {shape});
+    SetInt(AddNode(site.graph(), "Flatten", "", {node.input(0)}, {rows}), "axis", axis);
+    AddNode(site.graph(), "Reshape", "", {chosen, shape}, {node.output(0)});
+    node.set_input(0, rows);
+    node.set_output(0, chosen);
+    SetInt(node, "axis", 1);
+  }
+}
+
 /// Before opset 12 a Constant takes only a tensor.
 void WriteConstantsAsTensors(onnx::ModelProto& model) {
   ForEachModelNode(model, [](onnx::NodeProto& node) {
@@ -119,6 +143,7 @@ void KeepLegacyResizing(onnx::ModelProto& model) {
 
 Expected<> ConvertNodes(onnx::ModelProto& model, int64_t from, int64_t to) {
   if (from < 7 && to >= 7) AlignLegacyOperands(model);
+  if (from < 13 && to >= 13) FlattenLegacyHardmaxes(model);
   // The steps down also find the constants that they need only in that form.
   if (to < from) WriteConstantsAsTensors(model);
   SortNodes(*model.mutable_graph());

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import node_tests
 import onnx
-from fixing import check_drop_in, name_failure, run_fix, start_farm
+from fixing import check_drop_in, list_on_cpu, name_failure, run_fix, start_farm
 
 
 def try_test(test, toolchain, farm):
@@ -22,7 +22,7 @@ def try_test(test, toolchain, farm):
     ending = name_failure(outcome)
     if not ending:
         is_right = check_drop_in(folder, test.inputs, test.outputs, toolchain)
-        ending = "cured" if is_right else "denied"
+        ending = "cured" if is_right and not list_on_cpu(folder) else "denied"
     if ending != "works":
         print(f"{toolchain} {test.name}: {ending}", *rewrites, flush=True)
     return ending, rewrites

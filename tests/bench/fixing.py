@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -14,10 +15,13 @@ from support.program import ROOT, Opgrid
 
 PEERS = Path(__file__).parent / "peers"
 FAILURES = ("unsupported", "mismatch", "crash", "timeout", "fallback")
-# A fix that takes longer is interrupted, and so cures nothing.
-MOST_SECONDS = 300
+# A fix that takes longer is cancelled, and so cures nothing.
+MOST_SECONDS = 600
 # The relative error up to which a check agrees.
 ALLOWED = {"float32": 1e-3, "float16": 0.02, "int8": 0.2}
+# Rows of RKNN's and of Horizon's layer table. The tools add those of LAYOUT to any model.
+ON_CPU = re.compile(r"^D RKNN: \S+ +\d+ +(\w+) +\w+ +CPU |^\S+ +CPU +-- +(\w+)", re.MULTILINE)
+LAYOUT = {"InputOperator", "OutputOperator", "Reshape", "Transpose", "Cast"}
 
 
 @contextlib.contextmanager
@@ -32,24 +36,48 @@ def start_farm(folder, toolchain):
         farm.stop()
 
 
-def run_fix(folder, model, inputs, toolchain, *options, bundle=False):
+def write_inputs(folder, inputs):
+    """The flags that name them."""
+    for at, array in enumerate(inputs.values()):
+        np.save(folder / f"{at}.npy", array)
+    return [f"--input={name}={at}.npy" for at, name in enumerate(inputs)]
+
+
+def judge_whole(folder, model, inputs, toolchain, farm):
+    """The whole model's verdict. It takes one compile, where `fix` runs every case too."""
+    flags = ("--only", "models", "--no-reduce", "--server", farm.address)
+    done = Opgrid(folder).submit(model, "-t", toolchain, *flags, *write_inputs(folder, inputs))
+    return done.report["models"][0]["results"][toolchain]["verdict"]
+
+
+def run_fix(folder, model, inputs, toolchain, farm, *options, bundle=False):
     """The outcome as JSON. A drop-in is folder/fixed.onnx, and a bundle folder/bundle."""
     flags = ["--bundle", "bundle"] if bundle else ["-o", "fixed.onnx"]
-    for at, (name, array) in enumerate(inputs.items()):
-        np.save(folder / f"{at}.npy", array)
-        flags += ["--input", f"{name}={at}.npy"]
-    arguments = (model, "-t", toolchain, "--json", "fix.json", *flags, *options)
+    flags += write_inputs(folder, inputs)
+    server = ("--server", farm.address)
+    arguments = (model, "-t", toolchain, "--json", "fix.json", *server, *flags, *options)
     (folder / "fix.json").unlink(missing_ok=True)
     with Opgrid(folder).start("fix", *arguments, stderr=subprocess.STDOUT) as process:
         try:
             said = process.communicate(timeout=MOST_SECONDS)[0]
-        except subprocess.TimeoutExpired:
-            process.terminate()
-            said = process.communicate()[0]
+        except subprocess.TimeoutExpired as expired:
+            run = re.search(r"submitted run (\w+)", expired.output.decode())[1]
+            Opgrid(folder).run("cancel", run, *server)
+            (folder / "fix.txt").write_text(process.communicate()[0])
+            return {"state": "too_slow", "before": None, "changes": []}
     (folder / "fix.txt").write_text(said)
     if not (folder / "fix.json").exists():
         return {"state": "refused", "before": None, "changes": []}
     return json.loads((folder / "fix.json").read_text())
+
+
+def name_failure(outcome):
+    """How it ended, unless it is fixed. Only a model that is known to fail counts for a rate."""
+    if outcome["state"] == "not_needed":
+        return "works"
+    if outcome["before"] and outcome["before"]["verdict"] not in FAILURES:
+        return "unjudged"
+    return None if outcome["state"] == "fixed" else "remains"
 
 
 def recipe_of(toolchain):
@@ -61,7 +89,7 @@ def error_of(got, want):
     """Of the worst output. NaNs and infinities must be in the same places."""
     errors = []
     for actual, expected in zip(got, want, strict=True):
-        if actual.size != expected.size:
+        if actual.squeeze().shape != expected.squeeze().shape:
             return np.inf
         actual, expected = (each.astype(np.float64).ravel() for each in (actual, expected))
         is_finite = np.isfinite(expected)
@@ -80,12 +108,12 @@ def run_outside(folder, toolchain, *command):
     return list(np.load(folder / "out.npz").values()) if process.returncode == 0 else None
 
 
-def is_right(got, outputs, toolchain):
-    allowed = ALLOWED[recipe_of(toolchain).get("precision", "float32")]
+def is_right(got, outputs, toolchain, noise):
+    allowed = max(ALLOWED[recipe_of(toolchain).get("precision", "float32")], 2 * noise)
     return got is not None and bool(error_of(got, outputs.values()) <= allowed)
 
 
-def check_drop_in(folder, inputs, outputs, toolchain):
+def check_drop_in(folder, inputs, outputs, toolchain, noise=0):
     """Whether the vendor's own API gives `outputs` for folder/fixed.onnx."""
     recipe = recipe_of(toolchain)
     script = recipe["bundle"]["script"].format(adapters=ROOT / "worker/adapters")
@@ -105,12 +133,21 @@ def check_drop_in(folder, inputs, outputs, toolchain):
     (folder / "bundle.json").write_text(json.dumps(plan))
     np.savez(folder / "in.npz", **inputs)
     return is_right(
-        run_outside(folder, toolchain, PEERS / "vendor_check.py", "."), outputs, toolchain
+        run_outside(folder, toolchain, PEERS / "vendor_check.py", "."), outputs, toolchain, noise
     )
 
 
-def check_bundle(folder, inputs, outputs, toolchain):
+def list_on_cpu(folder):
+    """The operators that the tool's own table had on the CPU, in the last check."""
+    rows = ON_CPU.findall((folder / "check.txt").read_text())
+    return {"".join(row) for row in rows} - LAYOUT
+
+
+def check_bundle(folder, inputs, outputs, toolchain, noise):
     np.savez(folder / "in.npz", **inputs)
     return is_right(
-        run_outside(folder, toolchain, "bundle/run.py", "in.npz", "out.npz"), outputs, toolchain
+        run_outside(folder, toolchain, "bundle/run.py", "in.npz", "out.npz"),
+        outputs,
+        toolchain,
+        noise,
     )

@@ -24,6 +24,8 @@ from fixing import (
 )
 
 MODELS = yaml.safe_load(Path(__file__).with_name("unseen_models.yaml").read_text())
+DRAWS = {"first": list(MODELS)[:20], "second": list(MODELS)[20:]}
+MOST_NOISE = 0.025
 
 
 def fetch(entry, folder):
@@ -62,13 +64,8 @@ def try_model(entry, model, toolchain, farm, folder):
         else x
         for name, x in fresh.items()
     }
-    checking = (
-        folder,
-        fresh,
-        outputs,
-        toolchain,
-        error_of(session.run(names, nudged), outputs.values()),
-    )
+    noise = min(error_of(session.run(names, nudged), outputs.values()), MOST_NOISE)
+    checking = (folder, fresh, outputs, toolchain, noise)
     if judge_whole(folder, model, given, toolchain, farm) in ("pass", "fallback"):
         return "works", {"changes": []}
     outcome = run_fix(folder, model, given, toolchain, farm)
@@ -93,8 +90,10 @@ def measure(names, toolchain, folder, downloads):
         return ending
 
     with start_farm(folder, toolchain) as farm, ThreadPoolExecutor(2) as pool:
-        counts = Counter(pool.map(try_named, names))
-    print(f"\n{toolchain}:", ", ".join(f"{ending} {n}" for ending, n in counts.most_common()))
+        endings = dict(zip(names, pool.map(try_named, names), strict=True))
+    for draw, members in DRAWS.items():
+        counts = Counter(endings[name] for name in members if name in endings)
+        print(f"{toolchain}, {draw} draw:", ", ".join(f"{word} {n}" for word, n in counts.items()))
 
 
 def main():

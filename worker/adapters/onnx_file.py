@@ -81,7 +81,13 @@ def read_nodes(file: Path) -> list[Node]:
 
 
 def _nodes(model: Any) -> list[Node]:
-    return [Node(n.name, n.op_type, tuple(n.input), tuple(n.output)) for n in model.graph.node]
+    return [Node(n.name, n.op_type, _all_inputs(n), tuple(n.output)) for n in model.graph.node]
+
+
+def _all_inputs(node: Any) -> tuple[str, ...]:
+    """Its own, and then those of the nodes in its subgraphs."""
+    inner = (each for attribute in node.attribute for each in attribute.g.node)
+    return (*node.input, *(name for each in inner for name in _all_inputs(each)))
 
 
 def _reads(graph: Any, tensor: str) -> bool:

@@ -32,14 +32,26 @@ Term Gelu(const Term& x, const NodeDraft& node) {
 
 Term Asinh(const Term& x) {
   const Term size = x.Call("Abs");
-  return (size + (size * size + 1).Call("Sqrt")).Call("Log") * x.Call("Sign");
+  // The scale keeps the square in range.
+  const Term scale = size + 1;
+  const Term rise = size / scale;
+  const Term run = scale.Call("Reciprocal");
+  const Term rest = rise + (rise * rise + run * run).Call("Sqrt");
+  return (scale.Call("Log") + rest.Call("Log")) * x.Call("Sign");
 }
 
 Term RoundToEven(const Term& x) {
-  const Term up = (x + 0.5).Call("Floor");
-  const Term is_odd = up - (up * 0.5).Call("Floor") * 2;
-  const Term is_tie = 1 - (x - up + 0.5).Step();
-  return up - is_odd * is_tie;
+  const Term down = x.Call("Floor");
+  const Term is_odd = down - (down * 0.5).Call("Floor") * 2;
+  const Term side = (x - down - 0.5).Call("Sign");
+  return down + Positive(side) + is_odd * (1 - side * side);
+}
+
+Term ExpBySigmoids(const Term& x) {
+  // A Sigmoid is coarse where it is near 0, so it gets a quarter of the input.
+  const Term root = (x * 0.25).Call("Sigmoid") / (x * -0.25).Call("Sigmoid");
+  const Term square = root * root;
+  return square * square;
 }
 
 using Given = const NodeDraft&;
@@ -54,7 +66,7 @@ constexpr auto kActivations = std::to_array<Formula>({
     {"Atanh", [](In x, Given) { return ((x + 1) / (1 - x)).Call("Log") * 0.5; }},
     {"Ceil", [](In x, Given) { return -(-x).Call("Floor"); }},
     {"Celu", [](In x, Given node) { return Elu(x, node.Real("alpha"), 1 / node.Real("alpha")); }},
-    {"Cos", [](In x, Given) { return (x + std::numbers::pi / 2).Call("Sin"); }},
+    {"Cos", [](In x, Given) { return (x + std::numbers::pi / 2).Call("Sin"); }, false, kLimitOfAngles},
     {"Cosh", [](In x, Given) { return (x.Call("Exp") + (-x).Call("Exp")) * 0.5; }},
     {"Elu", [](In x, Given node) { return Elu(x, node.Real("alpha")); }},
     {"Floor", [](In x, Given) { return -(-x).Call("Ceil"); }},
@@ -71,7 +83,7 @@ constexpr auto kActivations = std::to_array<Formula>({
        return (x - limit).Step() * (x - bias) + (-limit - x).Step() * (x + bias);
      }, true},
     {"Sigmoid", [](In x, Given) { return (x * 0.5).Call("Tanh") * 0.5 + 0.5; }},
-    {"Sin", [](In x, Given) { return (x - std::numbers::pi / 2).Call("Cos"); }},
+    {"Sin", [](In x, Given) { return (x - std::numbers::pi / 2).Call("Cos"); }, false, kLimitOfAngles},
     {"Sinh", [](In x, Given) { return (x.Call("Exp") - (-x).Call("Exp")) * 0.5; }},
     {"Softplus", [](In x, Given) { return Softplus(x); }},
     {"Softsign", [](In x, Given) { return x / (x.Call("Abs") + 1); }},
@@ -82,6 +94,7 @@ constexpr auto kActivations = std::to_array<Formula>({
 });
 
 constexpr auto kByExp = std::to_array<Formula>({
+    {"Exp", [](In x, Given) { return ExpBySigmoids(x); }, false, "such an Exp loses digits for inputs over 20"},
     {"Sigmoid", [](In x, Given) { return ((-x).Call("Exp") + 1).Call("Reciprocal"); }},
     {"Tanh", [](In x, Given) { return ((x * -2).Call("Exp") + 1).Call("Reciprocal") * 2 - 1; }},
     {"Softplus", [](In x, Given) { return Positive(x) - x.Call("Abs").Call("Sigmoid").Call("Log"); }},

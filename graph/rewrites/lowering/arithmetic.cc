@@ -97,7 +97,7 @@ Expected<Term> BuildArithmetic(Replacement& with) {
   const Term y = InputTerm(with, 1);
   if (op == "Pow") return PowerOf(with, x, y);
   if (op == "Mod") {
-    with.Restrict("such a Mod may be wrong by its divisor, just below a multiple of that");
+    with.Restrict("such a Mod may be wrong by its divisor, at or just below a multiple of that");
     with.RestrictToFiniteValues();
     const Term size = y.Call("Abs");
     return x - (x.Call("Abs") / size).Call("Floor") * size * x.Call("Sign");
@@ -115,12 +115,9 @@ Expected<Term> BuildByRelu(Replacement& with) {
   const Term x = TRY(FloatInput(with));
   if (op == "Abs") return x.Call("Relu") + (-x).Call("Relu");
   if (op == "PRelu") return x.Call("Relu") + (-x).Call("Relu") * -InputTerm(with, 1);
-  if (op == "Sign") {
-    // The largest power of two whose neighbours float16 also holds.
-    constexpr double kSteepness = 1 << 14;
-    with.Restrict("a comparison or a Sign is not exact for differences between 0 and 4e-9");
-    return ((x * kSteepness).Clip(-1, 1) * kSteepness).Clip(-1, 1);
-  }
+  if (op == "Sign") return x.SteepSign();
+  // An NPU may divide only what it has computed.
+  if (op == "Reciprocal") return x.Clip(1, 1) / x;
   with.Restrict(
       std::format("such a {} loses the digits of a value that is far smaller than the other, "
                   "and an infinity spoils it",

@@ -62,6 +62,13 @@ Expected<> ExpandFunctionBody(Replacement& with) {
     }
     BindAttributes(*site.node, with.node(), *schema);
   }
+  const auto has = [&](std::string_view op) {
+    return std::ranges::contains(body.node(), op, &onnx::NodeProto::op_type);
+  };
+  // These two keep the large powers out of the result.
+  if (has("Exp") && !has("ReduceMax") && !has("Where")) {
+    with.Restrict(std::format("the Exp in such a {} may overflow", with.node().op_type()));
+  }
   std::vector<std::string> inputs(std::from_range, with.node().input());
   inputs.resize(body.input_size());
   for (const std::string& name : body.input()) graph.add_input()->set_name(name);

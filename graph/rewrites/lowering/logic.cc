@@ -19,7 +19,8 @@ namespace {
 
 class Masks {
  public:
-  Masks(Replacement& with, int32_t type) : with_(with), type_(type) {}
+  Masks(Replacement& with, int32_t type, bool by_clips)
+      : with_(with), type_(type), by_clips_(by_clips) {}
 
   /// Of a boolean value.
   Term Of(const std::string& value) {
@@ -49,26 +50,30 @@ class Masks {
     }
     if (KeepsLayout(node) && op != "Cast" && a.fact().Shape()) return Of(a.name());
     if (!a.fact().IsFloat()) return std::nullopt;
-    if (op == "Cast") return a.Call("Sign").Call("Abs").Cast(type_);
+    if (op == "Cast") return SignOf(a).Call("Abs").Cast(type_);
     if (op != "Equal" && !op.starts_with("Greater") && !op.starts_with("Less")) return std::nullopt;
     with_.Restrict("a comparison of an infinity with itself, or of a NaN, may be wrong");
     const Term b(with_, node.input(1));
     const Term difference = a.fact().constant ? -b + a : a - b;
-    if (op == "Equal") return (1 - difference.Call("Sign").Call("Abs")).Cast(type_);
-    const Term holds = (op == "Greater" || op == "LessOrEqual" ? difference : -difference).Step();
+    if (op == "Equal") return (1 - SignOf(difference).Call("Abs")).Cast(type_);
+    const Term holds =
+        SignOf((op == "Greater" || op == "LessOrEqual" ? difference : -difference).Call("Relu"));
     return (op.ends_with("OrEqual") ? 1 - holds : holds).Cast(type_);
   }
 
  private:
   static constexpr size_t kMostNodes = 32;
 
+  Term SignOf(const Term& x) const { return by_clips_ ? x.SteepSign() : x.Call("Sign"); }
+
   Replacement& with_;
   const int32_t type_;
+  const bool by_clips_;
   std::map<std::string, Term> masks_;
   size_t depth_ = 0;
 };
 
-Expected<> ChooseByMask(Replacement& with) {
+Expected<> ChooseByMask(Replacement& with, bool by_clips) {
   const Term chosen = TRY(FloatInput(with, 1));
   const Term other = InputTerm(with, 2);
   for (const Term& side : {chosen, other}) {
@@ -78,7 +83,7 @@ Expected<> ChooseByMask(Replacement& with) {
       return Invalid("one of its choices is not finite");
     }
   }
-  const Term mask = Masks(with, with.Input(1).element_type()).Of(with.node().input(0));
+  const Term mask = Masks(with, with.Input(1).element_type(), by_clips).Of(with.node().input(0));
   const auto times = [](const Term& a, const Term& b) { return a.fact().constant ? b * a : a * b; };
   with.RestrictToFiniteValues();
   const Term first = times(chosen, mask);
@@ -86,22 +91,35 @@ Expected<> ChooseByMask(Replacement& with) {
   return (first.fact().constant ? second + first : first + second).Give();
 }
 
+Expected<> CastMask(Replacement& with, bool by_clips) {
+  const onnx::NodeProto* condition = with.Input(0).writer;
+  if (with.Input(0).element_type() != kBool || !with.Output(0).IsFloat() || condition == nullptr) {
+    return Invalid("it does not turn a condition into floats");
+  }
+  const std::optional<Term> mask =
+      Masks(with, with.Output(0).element_type(), by_clips).OfNode(*condition);
+  return mask ? mask->Give() : Invalid("its condition does not come from floats");
+}
+
 }  // namespace
 
 Expected<> WriteLogicAsFloats(Replacement& with) {
   const onnx::NodeProto& node = with.node();
-  if (node.op_type() == "Where") return ChooseByMask(with);
-  if (node.op_type() == "Cast") {
-    const onnx::NodeProto* condition = with.Input(0).writer;
-    if (with.Input(0).element_type() != kBool || !with.Output(0).IsFloat() ||
-        condition == nullptr) {
-      return Invalid("it does not turn a condition into floats");
-    }
-    const std::optional<Term> mask = Masks(with, with.Output(0).element_type()).OfNode(*condition);
-    return mask ? mask->Give() : Invalid("its condition does not come from floats");
-  }
-  const std::optional<Term> mask = Masks(with, kFloat32).OfNode(node);
+  if (node.op_type() == "Where") return ChooseByMask(with, /*by_clips=*/false);
+  if (node.op_type() == "Cast") return CastMask(with, /*by_clips=*/false);
+  const std::optional<Term> mask = Masks(with, kFloat32, /*by_clips=*/false).OfNode(node);
   return mask ? mask->Cast(kBool).Give() : Invalid("it does not compare floats");
+}
+
+// A comparison goes only if what reads it is rewritten, though that may work as it is.
+Expected<> RemoveBooleans(Replacement& with) {
+  const std::string_view op = StandardOp(with.node());
+  if (op == "Cast") return CastMask(with, /*by_clips=*/true);
+  const onnx::NodeProto* condition = with.Input(0).writer;
+  if (op != "Where" || condition == nullptr || !Masks(with, kFloat32, true).OfNode(*condition)) {
+    return Invalid("it reads no condition that comes from floats");
+  }
+  return ChooseByMask(with, /*by_clips=*/true);
 }
 
 Expected<> WriteAsOtherComparison(Replacement& with) {

@@ -2,8 +2,6 @@
 //
 // The normalisations and the Softmaxes as their formulas. Most need only a fixed rank.
 
-#include <limits>
-
 #include "graph/rewrites/registry.h"
 #include "graph/rewrites/term.h"
 #include "shared/models/traversal.h"
@@ -76,7 +74,7 @@ Expected<> NormaliseGroups(Replacement& with, const Term& x, const NodeDraft& no
   if (groups < 1 || shape.at(1) % groups != 0)
     return Invalid("its groups do not divide its channels");
   if (with.SizeOf(1, 0) != shape[1]) return Invalid("its scale is not one for each channel");
-  const Term grouped = x.Reshape({shape[0], groups, 1, x.count() / shape[0] / groups});
+  const Term grouped = x.Reshape({1, shape[0] * groups, 1, x.count() / shape[0] / groups});
   const Term result = Standardise(grouped, {2, 3}, node.Real("epsilon")).result.Reshape(shape);
   return (result * TRY(PerChannel(with, 1)) + TRY(PerChannel(with, 2))).Give();
 }
@@ -102,7 +100,7 @@ Expected<> NormaliseAlongAxis(Replacement& with, const Term& x, const NodeDraft&
                           ? x.Call("Abs").Reduce("ReduceSum", {axis})
                           : (x * x).Reduce("ReduceSum", {axis}).Call("Sqrt");
     // Zeros stay zeros.
-    return (x / (norm + std::numeric_limits<float>::min())).Give();
+    return (x / (norm + (1 - norm.Call("Sign")))).Give();
   }
   const Sizes axes = CountUp(with.opset() < 13 ? TRY(with.RankOf(0)) - axis : 1, axis);
   const Term shifted = x - x.Reduce("ReduceMax", axes);

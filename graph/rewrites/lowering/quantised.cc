@@ -45,9 +45,8 @@ Expected<> GiveSteps(Replacement& with, const Term& exact, int zero_slot, int64_
   if (with.HasInput(zero_slot) && LoneNumber(with.Input(zero_slot)) != 0) {
     steps = steps + TRY(ReadParameter(with, zero_slot, with.RankOf(0).value_or(0), axis));
   }
-  const double count = std::ldexp(1, type->bits);
-  const double lowest = type->name.starts_with('u') ? 0 : -count / 2;
-  return steps.Clip(lowest, lowest + count - 1).Cast(code).Give();
+  const auto [lowest, highest] = RangeOfIntegers(*type);
+  return steps.Clip(lowest, highest).Cast(code).Give();
 }
 
 /// The sums of a MatMul or a Conv of two inputs of integers, with their zero points in these slots.
@@ -77,6 +76,12 @@ Expected<> Requantise(Replacement& with) {
 
 }  // namespace
 
+std::pair<double, double> RangeOfIntegers(const ElementType& type) {
+  const double count = std::ldexp(1, type.bits);
+  const double lowest = type.name.starts_with('u') ? 0 : -count / 2;
+  return {lowest, lowest + count - 1};
+}
+
 DynamicSteps QuantiseDynamically(const Term& x) {
   constexpr double kTop = 255;
   const Sizes axes = CountUp(x.fact().type.tensor_type().shape().dim_size());
@@ -84,13 +89,16 @@ DynamicSteps QuantiseDynamically(const Term& x) {
   const Term range = x.Reduce("ReduceMax", axes).Call("Relu") + below;
   // An input of zeros has the scale 1.
   const Term scale = range / x.Scalar(kTop) + (1 - range.Call("Sign"));
-  const Term zero = (below / scale).Call("Round");
+  const Term zero = (below / scale).Call("Round").Clip(0, kTop);
   return {((x / scale).Call("Round") + zero).Clip(0, kTop), scale, zero};
 }
 
 Expected<> WriteIntegersAsFloats(Replacement& with) {
   const std::string& op = with.node().op_type();
-  if (op.ends_with("Integer")) return TRY(MultiplySteps(with, 2, 1, 3)).Cast(kInt32).Give();
+  if (op.ends_with("Integer")) {
+    with.Restrict(std::format("such a {} rounds a sum that is over 16,777,216", op));
+    return TRY(MultiplySteps(with, 2, 1, 3)).Cast(kInt32).Give();
+  }
   if (op.starts_with("QLinear")) return Requantise(with);
   const int real = op == "DynamicQuantizeLinear" ? 0 : 1;
   if (with.Input(real).element_type() != kFloat32) return Invalid("its floats are not float32");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "graph/rewrites/term.h"
 
 namespace opgrid {
@@ -10,6 +12,9 @@ struct DynamicSteps {
   Term scale;
   Term zero;
 };
+
+/// The lowest and the highest number of an integer type.
+std::pair<double, double> RangeOfIntegers(const ElementType& type);
 
 /// The rank of `x` must be fixed.
 DynamicSteps QuantiseDynamically(const Term& x);

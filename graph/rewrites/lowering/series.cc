@@ -49,13 +49,31 @@ Term SineOfTurns(const Term& turns) {
       {3.14159141, -5.16767767, 2.54988073, -0.598281984, 0.0804792296, -0.00599180425});
 }
 
+Term LogSeries(const Term& x, const NodeDraft& /*node*/) {
+  // Log(x) = 32 Atanh((r - 1) / (r + 1)) for the 16th root r. Dividing x - 1 down loses no digits.
+  constexpr double kWidest = 0.52;
+  Term root = x;
+  Term excess = x - 1;
+  for (int step = 0; step < 4; ++step) {
+    root = root.Call("Sqrt");
+    excess = excess / (root + 1);
+  }
+  return OddPolynomial(excess / (root + 1) / kWidest,
+                       {0.519999981, 0.0468706588, 0.00758931578, 0.00152812822, 0.000203616209,
+                        0.000148035986}) *
+         32;
+}
+
 constexpr double kTurn = 2 * std::numbers::pi;
 
 constexpr auto kSeries = std::to_array<Formula>({
     {"Atan", AtanSeries},
-    {"Cos", [](const Term& x, const NodeDraft&) { return SineOfTurns(x / kTurn + 0.25); }},
+    {"Cos", [](const Term& x, const NodeDraft&) { return SineOfTurns(x / kTurn + 0.25); }, false,
+     kLimitOfAngles},
     {"Erf", ErfSeries},
-    {"Sin", [](const Term& x, const NodeDraft&) { return SineOfTurns(x / kTurn); }},
+    {"Log", LogSeries, false, "such a Log is right only for inputs from 1e-8 to 1e8"},
+    {"Sin", [](const Term& x, const NodeDraft&) { return SineOfTurns(x / kTurn); }, false,
+     kLimitOfAngles},
 });
 
 }  // namespace

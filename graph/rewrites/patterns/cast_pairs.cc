@@ -1,11 +1,12 @@
 // Cast(Cast(Round(x), uint8), float)  =>  Round(x)
 //
 // Only where the floats are whole on every input. ONNX does not define the Cast of one that is out
-// of range.
+// of range, but runtimes wrap it around.
 
 #include <algorithm>
 #include <cmath>
 
+#include "graph/rewrites/lowering/quantised.h"
 #include "graph/rewrites/patterns/matching.h"
 #include "graph/rewrites/registry.h"
 #include "graph/rewrites/term.h"
@@ -41,6 +42,16 @@ bool IsWhole(const Replacement& with, const std::string& value, int depth) {
          });
 }
 
+bool IsClippedInto(const Replacement& with, const std::string& value, const ElementType& type) {
+  const onnx::NodeProto* writer = with.FactOf(value).writer;
+  if (writer != nullptr && StandardOp(*writer) == "Reshape")
+    return IsClippedInto(with, writer->input(0), type);
+  if (writer == nullptr || StandardOp(*writer) != "Clip" || writer->input_size() != 3) return false;
+  const auto [lowest, highest] = RangeOfIntegers(type);
+  return LoneNumber(with.FactOf(writer->input(1))).value_or(-INFINITY) >= lowest &&
+         LoneNumber(with.FactOf(writer->input(2))).value_or(INFINITY) <= highest;
+}
+
 }  // namespace
 
 Expected<> DropCastPair(Replacement& with) {
@@ -51,6 +62,12 @@ Expected<> DropCastPair(Replacement& with) {
       with.FactOf(first->input(0)).element_type() != with.Output(0).element_type() ||
       !IsWhole(with, first->input(0), kDeepestLook)) {
     return Invalid("it does not undo a Cast of whole numbers");
+  }
+  const ElementType& type = *FindElementType(with.Input(0).element_type());
+  if ((type.bits < 32 || type.name.starts_with('u')) &&
+      !IsClippedInto(with, first->input(0), type)) {
+    with.Restrict(
+        std::format("a value that does not fit into {} no longer wraps around", type.name));
   }
   return with.Bypass(first->input(0));
 }

@@ -3,6 +3,7 @@
 It runs in the toolchain's environment. FOLDER has a bundle's convert.py, which makes the calls.
 """
 
+import functools
 import os
 import sys
 import tempfile
@@ -13,6 +14,9 @@ folder = os.path.abspath(sys.argv[1])
 sys.path.insert(0, folder)
 import convert  # noqa: E402
 
+if hasattr(convert, "RKNN"):
+    # Only a verbose build prints the layer table.
+    convert.RKNN = functools.partial(convert.RKNN, verbose=True)
 (part,) = convert.PLAN["parts"]
 given = np.load(f"{folder}/in.npz")
 with tempfile.TemporaryDirectory() as work:

@@ -53,6 +53,51 @@ TEST(Formulas, RoundTiesToEven) {
       Sameness::kWhereFinite);
 }
 
+/// The input of the node is `x` times each of the factors.
+Sketch Scaled(const std::string& type, const std::string& call, std::vector<std::string> factors) {
+  return {18,
+          "float[16, 1] x",
+          {std::format("float[{}] k = {{{}}}", factors.size(), Join(factors))},
+          std::format("a = Abs(x) m = Mul(a, k) t = Cast<to = {}>(m) u = {} y = Cast<to = 1>(u)",
+                      type, call)};
+}
+
+TEST(Formulas, HoldFarFromOne) {
+  for (const auto& [rewrite, sketch] : {
+           std::pair("series", Scaled("1", "Log(t)", {"1e-6", "1e-3", "1e3", "1e7"})),
+           {"by-exp", Scaled("1", "Exp(t)", {"-40", "-5", "5"})},
+           {"formula", Scaled("1", "Asinh(t)", {"1e-3", "-1e20", "1e30"})},
+           {"norm-formula", Scaled("10", "LpNormalization<axis = 0>(t)", {"0", "1"})},
+       }) {
+    ExpectEquivalent(rewrite, sketch, Sameness::kWhereFinite);
+  }
+  ExpectReplaced("Round", "formula",
+                 {13,
+                  "float[64] x",
+                  {"float big = {8388609}"},
+                  "t = Add(x, big) r = Round(t) y = Sub(r, big)"},
+                 Sameness::kWhereFinite);
+}
+
+TEST(Limits, AreStatedWhereRandomInputsWouldNotShowThem) {
+  const auto limits = [](std::string_view rewrite, const std::string& body) {
+    const Sketch sketch{18, "float[8] x", {"float k = {41}"}, body};
+    return Join(RewriteSketch(rewrite, sketch).applied.value().narrowings());
+  };
+  using testing::HasSubstr;
+  EXPECT_THAT(limits("other-arithmetic", "q = Div(x, k) n = Sqrt(q) y = Floor(n)"),
+              HasSubstr("Floor"));
+  EXPECT_THAT(limits("by-pow", "q = Div(x, k) i = Cast<to = 7>(q) y = Cast<to = 1>(i)"),
+              HasSubstr("Cast"));
+  EXPECT_EQ(limits("other-arithmetic", "f = Floor(x) y = Div(f, k)"), "");
+  EXPECT_THAT(limits("function-body", "y = Softplus(x)"), HasSubstr("overflow"));
+  EXPECT_THAT(limits("series", "y = Sin(x)"), HasSubstr("grows"));
+  EXPECT_THAT(limits("by-relu", "y = Clip(x, k)"), HasSubstr("digits"));
+  EXPECT_THAT(
+      limits("drop-cast-pairs", "r = Round(x) i = Cast<to = 3>(r) f = Cast<to = 1>(i) y = Neg(f)"),
+      HasSubstr("int8"));
+}
+
 TEST(ApproximateErf, StaysWithinItsStatedError) {
   const Sketch sketch{13, "float[4096] x", {}, "t = Add(x, x) y = Erf(t)"};
   Rewriting done = RewriteSketch("approximate-erf", sketch);
@@ -102,6 +147,7 @@ TEST(ByRelu, IsEquivalent) {
                                      {"Max", "a, b, c"},
                                      {"Min", "c, a"},
                                      {"PRelu", "a, c"},
+                                     {"Reciprocal", "a"},
                                      {"Sign", "a"}}) {
       ExpectReplaced(op, "by-relu",
                      {13,
@@ -141,8 +187,9 @@ TEST(LogicAsFloats, IsEquivalent) {
     const std::string last = draw.Of({"Where(k, a, b)", "Cast<to = 1>(k)"});
     const std::string body = std::format(
         "{}c = {}(p, q) d = Less(a, b) n = Not(d) k = {}(c, n) y = {}", kTies, first, joiner, last);
-    const auto ops = ExpectEquivalent(
-        "logic-as-floats", {16, "float[3, 32] a, float[32] b", {}, body}, Sameness::kWhereFinite);
+    const auto ops =
+        ExpectEquivalent(draw.Of({"logic-as-floats", "remove-booleans"}),
+                         {16, "float[3, 32] a, float[32] b", {}, body}, Sameness::kWhereFinite);
     for (const std::string& gone : {first, joiner, std::string("Where")})
       EXPECT_THAT(ops, testing::Not(testing::Contains(gone)));
   });

@@ -77,6 +77,14 @@ TEST(FoldConstants, LeavesTheShapeOfWhatALoopCarries) {
   ExpectDeclined("fold-constants", sketch, "nothing to change");
 }
 
+TEST(ToOpset13, KeepsWhatAnOldHardmaxMeans) {
+  for (const char* body :
+       {"y = Hardmax(x)", "y = Hardmax<axis = 0>(x)", "y = Hardmax<axis = 2>(x)"}) {
+    ExpectEquivalent("to-opset-13", {11, "float[n, 3, m] x", {}, body, "float[n, 3, m] y"},
+                     Sameness::kWhereFinite);
+  }
+}
+
 TEST(FoldConstants, KnowsTheIndicesAlongAnAxisOfOneElement) {
   const auto sketch = [](int64_t axis) -> Sketch {
     return {13,
