@@ -115,6 +115,7 @@ Expected<> WriteAsSeries(Replacement& with);
 Expected<> WriteByExp(Replacement& with);
 Expected<> WriteByPow(Replacement& with);
 Expected<> WriteByRelu(Replacement& with);
+Expected<> WriteByRoots(Replacement& with);
 Expected<> WriteDefaults(Replacement& with);
 Expected<> WriteIntegersAsFloats(Replacement& with);
 Expected<> WriteLogicAsFloats(Replacement& with);
@@ -171,6 +172,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"by-relu", WriteByRelu},
     {"by-exp", WriteByExp},
     {"by-pow", WriteByPow},
+    {"by-roots", WriteByRoots},
     {"series", WriteAsSeries},
     {"other-comparison", WriteAsOtherComparison},
     {"logic-as-floats", WriteLogicAsFloats},

@@ -107,6 +107,7 @@ inline constexpr auto kRewriteCatalog = [] {
       {"by-exp", kOperator, "Exp Mish Sigmoid Softplus Sqrt Tanh",
        "written with Exp, Log or Sigmoid"},
       {"by-pow", kOperator, "Div Reciprocal Sqrt", "written with a Pow"},
+      {"by-roots", kOperator, "Div Reciprocal", "written with an inverse square root"},
       {"series", kOperator, "Atan Cos Erf Log Sin",
        "replaced by a polynomial"},
       {"other-comparison", kOperator, "Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual",

@@ -117,6 +117,16 @@ constexpr auto kByPow = std::to_array<Formula>({
 Expected<> WriteAsFormula(Replacement& with) { return ApplyFormula(kActivations, with); }
 Expected<> WriteByExp(Replacement& with) { return ApplyFormula(kByExp, with); }
 
+Expected<> WriteByRoots(Replacement& with) {
+  const bool is_div = with.node().op_type() == "Div";
+  const Term divisor = TRY(FloatInput(with, is_div ? 1 : 0));
+  with.Restrict("such a division by 0 or by an infinity gives NaN");
+  const Term root = divisor.Call("Abs").Call("Pow", {divisor.Scalar(-0.5)});
+  // The first two factors leave the sign, so nothing overflows on the way.
+  const Term inverse = divisor * root * root * root * root;
+  return (is_div ? inverse * InputTerm(with, 0) : inverse).Give();
+}
+
 Expected<> WriteByPow(Replacement& with) {
   if (with.node().op_type() != "Div") return ApplyFormula(kByPow, with);
   const Term divisor = TRY(FloatInput(with, 1));

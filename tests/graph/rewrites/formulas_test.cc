@@ -30,7 +30,7 @@ Sketch DrawUnary(Draw& draw, const std::string& op) {
 }
 
 TEST(Formulas, AreEquivalentForEachOfTheirOperators) {
-  for (const char* rewrite : {"formula", "by-exp", "by-pow", "series"}) {
+  for (const char* rewrite : {"formula", "by-exp", "by-pow", "by-roots", "series"}) {
     for (const std::string& op : OperatorsOf(rewrite)) {
       if (op == "Div") continue;
       ForEachDraw(6, [&](Draw& draw) {
@@ -38,8 +38,10 @@ TEST(Formulas, AreEquivalentForEachOfTheirOperators) {
       });
     }
   }
-  ExpectReplaced("Div", "by-pow", {13, "float[n, 8] a, float[8] b", {}, "y = Div(a, b)"},
-                 Sameness::kWhereFinite);
+  for (const char* rewrite : {"by-pow", "by-roots"}) {
+    ExpectReplaced("Div", rewrite, {13, "float[n, 8] a, float[8] b", {}, "y = Div(a, b)"},
+                   Sameness::kWhereFinite);
+  }
   ExpectDeclined("formula", {13, "int32[2] x", {}, "y = Shrink(x)", "int32[?] y"}, "float");
 }
 
