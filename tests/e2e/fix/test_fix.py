@@ -66,7 +66,7 @@ def test_a_partly_fixed_model_is_not_called_fixed(opgrid):
     model = save_model(opgrid.folder, SPLIT)
     tool = write_command(opgrid.folder, '! grep -aoE "Split|Exp" "$1"')
     (opgrid.folder / "fixed.onnx").write_text("older")
-    done = fix(opgrid, model, tool, "--partial", "part.onnx", status=1)
+    done = fix(opgrid, model, tool, "--partial", "part.onnx", "--without=by-exp", status=1)
 
     assert (done.report["state"], done.report["output"]) == ("partly_fixed", "part.onnx")
     assert [each["nodes"] for each in done.report["remaining"]] == [["last"]]
@@ -253,7 +253,8 @@ def test_a_partial_gain_on_the_accelerator_is_kept(opgrid):
         "on_cpu = [OnCpu(n.name, n.op_type, '') for n in nodes if n.op_type in ('Split', 'Exp')]"
     )
     tool = write_npu(opgrid.folder, placed)
-    done = fix(opgrid, model, tool, "--no-fallback", "--partial", "part.onnx", status=1)
+    options = ("--no-fallback", "--partial", "part.onnx", "--without=by-exp")
+    done = fix(opgrid, model, tool, *options, status=1)
     assert done.report["state"] == "partly_fixed"
     assert ops_of(opgrid.folder / "part.onnx") == ["Relu", "Slice", "Exp"]
 

@@ -145,6 +145,17 @@ def test_error_that_builds_up_has_no_culprit(opgrid):
     assert "the error builds up from node to node" in done.stdout
 
 
+def test_a_wrong_shape_is_not_pinned_on_error_that_builds_up(opgrid):
+    steps = " ".join(f"v{at + 1} = Neg(v{at})" for at in range(12))
+    graph = f"(float[8, 8] v0) => (float[8, 8] y) {{ {steps} t = Tanh(v12) y = Relu(t) }}"
+    faults = """
+        outputs = [y * np.float32(1.008 ** ops.count("Neg")) for y in outputs]
+        if "Tanh" in ops and "Relu" in ops:
+            outputs = [y[1:] for y in outputs]"""
+    done = submit(opgrid, save_model(opgrid.folder, graph), after=faults, precision="float16")
+    assert whole(done)["culprit"]["ops"] == ["Tanh", "Relu"]
+
+
 def test_a_fault_of_the_file_is_not_pinned_on_nodes(opgrid):
     done = submit(opgrid, write_chain(opgrid.folder), refuses("model.graph.name == 'g'"))
     assert "culprit" not in whole(done)
