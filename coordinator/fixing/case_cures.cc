@@ -256,13 +256,22 @@ Eventually<std::string> CaseCures::Deepen(const FailingCase& failing, Candidate&
       hopeless.insert(group[0].op());
       continue;
     }
+    Revised next = revision;
+    Cure longer = cure;
     for (const auto& [steps, owners] : MergeCures(group)) {
-      Revised next = TRY(ApplyCure(revision, steps, {}));
+      next = TRY(ApplyCure(*next, steps, {}));
       if (!next) return next.error();
-      revision = *std::move(next);
-      cure.append_range(steps);
+      longer.append_range(steps);
     }
-    TRY(context_.JudgeAsCases(std::array{&revision}));
+    TRY(context_.JudgeAsCases(std::array{&*next}));
+    // A tool may undo a cure among neighbours, as when it merges their Reshapes.
+    if (revision.whole.verdict() == v1::VERDICT_FALLBACK && !context_.IsGoodAsCase(next->whole) &&
+        next->whole.on_cpu_size() >= std::max(revision.whole.on_cpu_size(), 1)) {
+      Reject(group, "no less runs on the CPU");
+      continue;
+    }
+    revision = *std::move(next);
+    cure = std::move(longer);
     outcome = QuoteVerdict("it", revision.whole);
     if (!context_.IsGoodAsCase(revision.whole)) continue;
     candidate.cure = std::move(cure);

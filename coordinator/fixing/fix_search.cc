@@ -116,6 +116,11 @@ FixSearch::Next FixSearch::CureByCases(const CaseCures::Group& group, bool is_la
       if (!on_trust) on_trust = *std::move(next);
       if (FailAlike(on_trust->whole, current_.whole) && !FailAlike(group[0].result, current_.whole))
         break;
+    } else if (!on_trust && is_last && !Works(current_.whole.verdict())) {
+      // Among its neighbours a rewrite may bring in other nodes, which have cures of their own.
+      const std::vector<FailingCase> left = TRY(context_.FindFailures(*next));
+      if (!std::ranges::contains(left, group[0].op(), &FailingCase::op))
+        on_trust = *std::move(next);
     }
     cures_->Reject(group, flaw);
   }

@@ -102,6 +102,7 @@ class RewritePass {
     // So a rule can slice and transpose weights with ordinary nodes.
     if (is_new && Replacement(state_, site, facts, names_).StoreOutputs()) return;
     if (is_new && Replace(site, facts, DropIdleNode)) return;
+    if (is_new && Replace(site, facts, DropIdleInputs)) return;
     if (is_new) added_.insert(site.node);
     const bool reads_new =
         site.node->input_size() == 1 && added_.contains(facts.Of(site.node->input(0)).writer);

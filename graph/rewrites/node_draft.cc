@@ -73,9 +73,9 @@ double NodeDraft::Real(std::string_view name) const {
   return attribute == nullptr ? 0 : attribute->f();
 }
 
-std::string_view NodeDraft::Text(std::string_view name) const {
+std::string NodeDraft::Text(std::string_view name) const {
   const onnx::AttributeProto* attribute = AttributeOrDefault(name);
-  return attribute == nullptr ? std::string_view() : attribute->s();
+  return attribute == nullptr ? "" : attribute->s();
 }
 
 void NodeDraft::Set(std::string_view name, const Sizes& integers) {

@@ -34,7 +34,7 @@ class NodeDraft {
   Expected<Sizes> Integers(std::string_view name) const;
   /// Of an attribute, or else its default.
   double Real(std::string_view name) const;
-  std::string_view Text(std::string_view name) const;
+  std::string Text(std::string_view name) const;
 
   void Set(std::string_view name, const Sizes& integers);
   void SetInput(int slot, const std::string& value);

@@ -106,6 +106,7 @@ Expected<> TriluToMul(Replacement& with);
 Expected<> UnrollLoop(Replacement& with);
 Expected<> UnrollRecurrence(Replacement& with);
 Expected<> WhereToSlices(Replacement& with);
+Expected<> WidenIndices(Replacement& with);
 Expected<> WriteAsCofactors(Replacement& with);
 Expected<> WriteAsFormula(Replacement& with);
 Expected<> WriteAsOneMatrix(Replacement& with);
@@ -116,6 +117,7 @@ Expected<> WriteByExp(Replacement& with);
 Expected<> WriteByPow(Replacement& with);
 Expected<> WriteByRelu(Replacement& with);
 Expected<> WriteByRoots(Replacement& with);
+Expected<> WriteBySoftmax(Replacement& with);
 Expected<> WriteDefaults(Replacement& with);
 Expected<> WriteIntegersAsFloats(Replacement& with);
 Expected<> WriteLogicAsFloats(Replacement& with);
@@ -184,6 +186,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"select-by-arithmetic", SelectByArithmetic},
     {"topk-by-ranks", TopKByRanks},
     {"norm-formula", WriteNormalisationAsFormula},
+    {"by-softmax", WriteBySoftmax},
     {"loss-formula", WriteLossAsFormula},
     {"pool-to-global", PoolToGlobal},
     {"pad-beforehand", PadBeforehand},
@@ -223,6 +226,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"remove-sequences", RemoveSequence},
     {"drop-idle-inputs", DropIdleInputs},
     {"drop-cast-pairs", DropCastPair},
+    {"widen-indices", WidenIndices},
     {"remove-booleans", RemoveBooleans},
     {"fuse-gelu", FuseGelu},
     {"fuse-hard-swish", FuseHardSwish},

@@ -137,6 +137,7 @@ inline constexpr auto kRewriteCatalog = [] {
        "BatchNormalization GroupNormalization InstanceNormalization LRN LayerNormalization "
        "LogSoftmax LpNormalization RMSNormalization Softmax",
        "replaced by its formula"},
+      {"by-softmax", kOperator, "LogSoftmax", "written with a Softmax"},
       {"loss-formula", kOperator, "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss",
        "replaced by its formula"},
       {"pool-to-global", kOperator, "AveragePool MaxPool", "replaced by a global pool"},
@@ -196,6 +197,7 @@ inline constexpr auto kRewriteCatalog = [] {
        "dropped the inputs that are empty or only give a type"},
       {"drop-cast-pairs", kPattern, "Cast",
        "dropped the Casts of whole numbers to integers and back"},
+      {"widen-indices", kPattern, "Cast", "made each Cast that gives indices give int64"},
       {"remove-booleans", kPattern, "And Equal Greater GreaterOrEqual Less LessOrEqual Not Or Xor",
        "computed each condition and its use with floats"},
       {"fuse-gelu", kPattern, "Erf", "wrote each Gelu in the form that compilers know"},

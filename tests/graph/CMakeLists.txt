@@ -1,7 +1,3 @@
 opgrid_test(core SOURCES core/fragment_id_test.cc LINKS graph_core rapidcheck)
-opgrid_test(rewrites
-  SOURCES rewrites/arithmetic_test.cc rewrites/barriers_test.cc rewrites/moving_test.cc
-          rewrites/recurrence_test.cc rewrites/whole_model_test.cc
-          rewrites/formulas_test.cc rewrites/forms_test.cc rewrites/layouts_test.cc
-          rewrites/linear_test.cc rewrites/patterns_test.cc rewrites/windows_test.cc
-  LINKS graph_rewrites graph_verifying)
+file(GLOB rewrite_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" rewrites/*.cc)
+opgrid_test(rewrites SOURCES ${rewrite_tests} LINKS graph_rewrites graph_verifying)

@@ -66,12 +66,13 @@ Expected<> FourierToMatMul(Replacement& with) {
   const NodeDraft dft(with);
   const bool is_inverse = IntAttribute(with.node(), "inverse") != 0;
   const bool is_halved = IntAttribute(with.node(), "onesided") != 0;
-  if (is_inverse && is_halved) return Invalid("it is both inverse and one-sided");
+  const bool gives_reals = is_inverse && is_halved;
   const Sizes written = TRY(dft.Integers("axis"));
   const int64_t axis = TRY(with.AxisOf(0, written.empty() ? -2 : written[0]));
   const int64_t samples = x.size(axis);
-  const int64_t length = with.HasInput(1) ? TRY(dft.Integers("dft_length")).at(0) : samples;
-  const int64_t bins = is_halved ? length / 2 + 1 : length;
+  const int64_t usual = gives_reals ? 2 * (samples - 1) : samples;
+  const int64_t length = with.HasInput(1) ? TRY(dft.Integers("dft_length")).at(0) : usual;
+  const int64_t bins = is_halved && !is_inverse ? length / 2 + 1 : length;
 
   Sizes shape = x.shape();
   const int64_t parts = shape.back();
@@ -80,11 +81,18 @@ Expected<> FourierToMatMul(Replacement& with) {
   const Term rows = x.Reshape({outer, samples, inner, parts})
                         .MoveAxis(1, 2)
                         .Reshape({outer * inner, samples * parts});
-  const Term waves = TRY(MakeWaves(x, samples, parts, length, bins, is_inverse));
+  Term waves = TRY(MakeWaves(x, samples, parts, length, bins, is_inverse));
+  if (gives_reals) {
+    // A bin stands for its mirror image too, unless it is its own.
+    waves = waves.Slice(1, 0, 2 * bins, 2) * x.Table({samples * parts, 1}, [&](int64_t row) {
+      const int64_t twice = row / parts * 2;
+      return twice > length ? 0 : twice % length == 0 ? 1 : 2;
+    });
+  }
   shape[axis] = bins;
-  shape.back() = 2;
+  shape.back() = gives_reals ? 1 : 2;
   return rows.Call("MatMul", {waves})
-      .Reshape({outer, inner, bins, 2})
+      .Reshape({outer, inner, bins, shape.back()})
       .MoveAxis(2, 1)
       .Reshape(shape)
       .Give();

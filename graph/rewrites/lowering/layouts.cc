@@ -54,13 +54,11 @@ Expected<Sizes> ReadAllPads(Replacement& with) {
 
 Expected<> DropIdleNode(Replacement& with) {
   if (LeavesInputAlone(with)) return with.Bypass(with.node().input(0));
-  if (StandardOp(with.node()) != "CastLike" || with.Input(1).element_type() == 0) {
-    return Invalid("it changes its input");
-  }
-  return DropIdleInputs(with);
+  return Invalid("it changes its input");
 }
 
 Expected<> DropNoOp(Replacement& with) {
+  if (with.node().op_type() == "CastLike" && !LeavesInputAlone(with)) return DropIdleInputs(with);
   if (const Expected<> dropped = DropIdleNode(with); dropped || !LeavesInputAlone(with))
     return dropped;
   // Some node must stand between an input and an output.

@@ -108,12 +108,15 @@ Expected<> ReduceByHalves(Replacement& with) {
   const std::string_view kind = KindOfReduction(with.node());
   std::string_view op = kind == "Prod" ? "Mul" : "Add";
   if (kind == "Max" || kind == "Min") op = kind;
-  Term x = TRY(GatherReducedAxes(with));
-  const auto count = static_cast<double>(x.size(2));
+  // One axis is halved where it is, since a Reshape may leave the accelerator.
+  const Sizes axes = TRY(ReducedAxes(with));
+  const int64_t axis = axes.size() == 1 ? axes[0] : 2;
+  Term x = TRY(axes.size() == 1 ? FixedFloatInput(with) : GatherReducedAxes(with));
+  const auto count = static_cast<double>(x.size(axis));
   std::vector<Term> leftovers;
-  for (int64_t length = x.size(2); length > 1; length /= 2) {
-    if (length % 2 == 1) leftovers.push_back(x.Slice(2, length - 1, length));
-    x = x.Slice(2, 0, length / 2).Call(op, {x.Slice(2, length / 2, length / 2 * 2)});
+  for (int64_t length = x.size(axis); length > 1; length /= 2) {
+    if (length % 2 == 1) leftovers.push_back(x.Slice(axis, length - 1, length));
+    x = x.Slice(axis, 0, length / 2).Call(op, {x.Slice(axis, length / 2, length / 2 * 2)});
   }
   for (const Term& leftover : leftovers) x = x.Call(op, {leftover});
   return (x / (kind == "Mean" ? count : 1)).Give();

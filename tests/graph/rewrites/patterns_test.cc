@@ -47,6 +47,21 @@ TEST(DropIdleInputs, TakesAwayWhatComputesThem) {
                  "nothing to change");
 }
 
+TEST(WidenIndices, IsEquivalent) {
+  ForEachDraw(4, [](Draw& draw) {
+    const Sketch sketch{
+        13,
+        "float[3, 3] x",
+        {draw.Weights("table", {3, 3})},
+        std::format("i = Cast<to = 6>(x) y = {}(table, i)", draw.Of({"Gather", "GatherElements"}))};
+    ExpectEquivalent("widen-indices", sketch, Sameness::kWhereFinite);
+    const Rewriting done = RewriteSketch("widen-indices", sketch);
+    EXPECT_EQ(IntAttribute(done.after.model.proto.graph().node(0), "to"), kInt64);
+  });
+  ExpectDeclined("widen-indices", {13, "float[3] x, int32[1] i", {}, "y = Gather(x, i)"},
+                 "nothing to change");
+}
+
 TEST(FuseHardSwish, IsEquivalent) {
   for (const char* body : {"a = Add(x, three) c = Clip(a, zero, six) m = Mul(c, x) y = Div(m, six)",
                            "g = HardSigmoid<alpha = 0.16666667>(x) y = Mul(x, g)"}) {

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <onnx/defs/parser.h>
+#include <onnx/defs/printer.h>
 
 #include <cmath>
 #include <format>
@@ -199,7 +200,8 @@ inline std::vector<std::string> ExpectEquivalent(std::string_view rewrite, const
   const Likeness finite = CompareModels(done.before, done.after.model, samples, SharedReference());
   const bool is_exact = is_frozen || sameness == Sameness::kExact;
   EXPECT_LE(finite.kind, is_exact ? Likeness::Kind::kIdentical : Likeness::Kind::kWithinRounding)
-      << finite.reason;
+      << finite.reason << "\n"
+      << onnx::ProtoToString(done.after.model.proto).substr(0, 3000);
   if (sameness != Sameness::kWhereFinite) {
     const std::vector<Sample> spoilt = {WithNansAndInfinities(samples[0])};
     const Likeness odd = CompareModels(done.before, done.after.model, spoilt, SharedReference());

@@ -118,6 +118,29 @@ TEST(FourierToMatMul, IsEquivalent) {
   });
 }
 
+TEST(FourierToMatMul, GivesARealSignalBack) {
+  ForEachDraw(6, [](Draw& draw) {
+    const int64_t length = draw.Int(4, 9);
+    Sketch sketch{17,
+                  Fed("x", {2, length, 1}),
+                  {std::format("int64 n = {{{}}}", length)},
+                  "f = DFT<onesided = 1>(x) y = DFT<onesided = 1, inverse = 1>(f, n)"};
+    sketch.paraphrase = "y = Identity(x)";
+    ExpectReplaced("DFT", "fourier-to-matmul", sketch, kFinite);
+  });
+}
+
+TEST(BySoftmax, IsEquivalent) {
+  ForEachDraw(12, [](Draw& draw) {
+    ExpectReplaced("LogSoftmax", "by-softmax",
+                   {draw.Of({11, 13}),
+                    "float[n, 5, 3] x",
+                    {std::format("float k = {{{}}}", draw.Of({1, 100}))},
+                    std::format("t = Mul(x, k) y = LogSoftmax<axis = {}>(t)", draw.Int(-2, 2))},
+                   kFinite);
+  });
+}
+
 TEST(Cofactors, IsEquivalent) {
   ForEachDraw(12, [](Draw& draw) {
     const int64_t order = draw.Int(1, 4);
