@@ -79,6 +79,7 @@ Expected<> PoolToConv(Replacement& with);
 Expected<> PoolToGlobal(Replacement& with);
 Expected<> PowToMul(Replacement& with);
 Expected<> ReduceByHalves(Replacement& with);
+Expected<> ReduceEachAxis(Replacement& with);
 Expected<> ReduceToMatMul(Replacement& with);
 Expected<> ReduceToPool(Replacement& with);
 Expected<> RegionsToMatMul(Replacement& with);
@@ -181,6 +182,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"integers-as-floats", WriteIntegersAsFloats},
     {"reduce-to-pool", ReduceToPool},
     {"reduce-formula", WriteReductionAsFormula},
+    {"reduce-each-axis", ReduceEachAxis},
     {"reduce-to-matmul", ReduceToMatMul},
     {"reduce-by-halves", ReduceByHalves},
     {"select-by-arithmetic", SelectByArithmetic},

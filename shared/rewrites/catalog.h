@@ -126,6 +126,8 @@ inline constexpr auto kRewriteCatalog = [] {
        "GlobalAveragePool GlobalLpPool GlobalMaxPool ReduceL1 ReduceL2 ReduceLogSum "
        "ReduceLogSumExp ReduceMean ReduceMin ReduceSum ReduceSumSquare",
        "written with another reduction"},
+      {"reduce-each-axis", kOperator, "ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum",
+       "made to take one axis at a time"},
       {"reduce-to-matmul", kOperator, "GlobalAveragePool ReduceMean ReduceSum",
        "replaced by a MatMul with a constant"},
       {"reduce-by-halves", kOperator,

@@ -4,6 +4,7 @@
 // Global pools count as reductions. For floats, and but for the formulas the shape must be fixed.
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 #include "graph/rewrites/registry.h"
@@ -96,6 +97,17 @@ Expected<> ReduceToPool(Replacement& with) {
     x = AddPool(with, pool, x, {{.kernel = kernel[0]}, {.kernel = kernel[1]}});
   }
   return (x * (kind == "Sum" ? static_cast<double>(count) : 1)).Give();
+}
+
+// The other ways merge the axes, and such a Reshape may leave the accelerator.
+Expected<> ReduceEachAxis(Replacement& with) {
+  Term x = TRY(FixedFloatInput(with));
+  TRY(with.OutputShape());
+  Sizes axes = TRY(ReducedAxes(with));
+  std::erase_if(axes, [&](int64_t axis) { return x.size(axis) == 1; });
+  if (axes.size() < 2) return Invalid("it reduces only one axis");
+  for (const int64_t axis : axes | std::views::reverse) x = x.Reduce(with.node().op_type(), {axis});
+  return x.Give();
 }
 
 Expected<> ReduceToMatMul(Replacement& with) {

@@ -223,6 +223,21 @@ TEST(Reductions, AreEquivalentForEachOfTheirOperators) {
   }
 }
 
+TEST(ReduceEachAxis, GivesOneNodeForEachAxis) {
+  for (const std::string& op : OperatorsOf("reduce-each-axis")) {
+    ForEachDraw(8, [&](Draw& draw) {
+      const auto axes = draw.Of<Sizes>({{2, 3}, {0, -2}, {3, 0, 1}, {0, 1, 2, 3}});
+      const Sketch sketch{18,
+                          Fed("x", draw.Ints(4, 2, 4)),
+                          {Int64s("axes", axes)},
+                          std::format("y = {}<keepdims = {}>(x, axes)", op, draw.Int(0, 1))};
+      const auto ops = ExpectEquivalent("reduce-each-axis", sketch, Sameness::kWhereFinite);
+      EXPECT_EQ(std::ranges::count(ops, op), std::ssize(axes));
+    });
+  }
+  ExpectDeclined("reduce-each-axis", {13, "float[1, 3] x", {}, "y = ReduceSum(x)"}, "one axis");
+}
+
 TEST(SelectByArithmetic, BreaksTiesAsTheOperatorDoes) {
   ForEachDraw(40, [](Draw& draw) {
     const std::string op = draw.Of({"ArgMax", "ArgMin", "Hardmax"});
