@@ -119,6 +119,7 @@ Expected<> WriteByPow(Replacement& with);
 Expected<> WriteByRelu(Replacement& with);
 Expected<> WriteByRoots(Replacement& with);
 Expected<> WriteBySoftmax(Replacement& with);
+Expected<> WriteBySoftplus(Replacement& with);
 Expected<> WriteDefaults(Replacement& with);
 Expected<> WriteIntegersAsFloats(Replacement& with);
 Expected<> WriteLogicAsFloats(Replacement& with);
@@ -189,6 +190,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"topk-by-ranks", TopKByRanks},
     {"norm-formula", WriteNormalisationAsFormula},
     {"by-softmax", WriteBySoftmax},
+    {"by-softplus", WriteBySoftplus},
     {"loss-formula", WriteLossAsFormula},
     {"pool-to-global", PoolToGlobal},
     {"pad-beforehand", PadBeforehand},

@@ -150,6 +150,19 @@ Term Term::Times(int64_t axis, const Term& matrix) const {
   return Around(axis, axis + 1).Times(2, matrix).Reshape(to);
 }
 
+Term Term::JoinHalves(int64_t axis,
+                      const std::function<Term(const Term&, const Term&)>& join) const {
+  Term x = *this;
+  std::vector<Term> leftovers;
+  for (int64_t length = size(axis); length > 1; length /= 2) {
+    if (length % 2 == 1) leftovers.push_back(x.Slice(axis, length - 1, length));
+    const Term first = x.Slice(axis, 0, length / 2);
+    x = join(first, x.Slice(axis, length / 2, length / 2 * 2));
+  }
+  for (const Term& leftover : leftovers) x = join(x, leftover);
+  return x;
+}
+
 Term Term::Concat(const std::vector<Term>& parts, int64_t axis) {
   const Term& first = parts.at(0);
   return first.Named(

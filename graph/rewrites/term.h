@@ -54,6 +54,8 @@ class Term {
   Term Around(int64_t first, int64_t end) const;
   /// Multiplies each vector along the axis by a matrix, which has a row for each of its elements.
   Term Times(int64_t axis, const Term& matrix) const;
+  /// Joins the axis's two halves again and again, until it has one element.
+  Term JoinHalves(int64_t axis, const std::function<Term(const Term&, const Term&)>& join) const;
 
   static Term Concat(const std::vector<Term>& parts, int64_t axis);
   /// Takes the place of the node's output, in its shape if that is fixed.

@@ -140,6 +140,8 @@ inline constexpr auto kRewriteCatalog = [] {
        "LogSoftmax LpNormalization RMSNormalization Softmax",
        "replaced by its formula"},
       {"by-softmax", kOperator, "LogSoftmax", "written with a Softmax"},
+      {"by-softplus", kOperator, "LogSoftmax ReduceLogSumExp",
+       "computed by joining halves with a Softplus"},
       {"loss-formula", kOperator, "NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss",
        "replaced by its formula"},
       {"pool-to-global", kOperator, "AveragePool MaxPool", "replaced by a global pool"},

@@ -111,19 +111,6 @@ Expected<> NormaliseAlongAxis(Replacement& with, const Term& x, const NodeDraft&
 
 }  // namespace
 
-// Each element gives the logarithm of the sum as x - Log(p). Their mean by p ignores a p that is
-// lost.
-Expected<> WriteBySoftmax(Replacement& with) {
-  constexpr double kLeastShare = 1e-7;
-  const Term x = TRY(FloatInput(with));
-  const int64_t axis = TRY(with.AxisOf(0, TRY(NodeDraft(with).Integers("axis")).at(0)));
-  const Sizes axes = CountUp(with.opset() < 13 ? TRY(with.RankOf(0)) - axis : 1, axis);
-  const Term shares = x.Call("Softmax", {}, {onnx::MakeAttribute("axis", axis)});
-  const Term estimates = x - shares.Clip(kLeastShare, 1).Call("Log");
-  with.RestrictToFiniteValues();
-  return (x - (shares * estimates).Reduce("ReduceSum", axes)).Give();
-}
-
 Expected<> WriteNormalisationAsFormula(Replacement& with) {
   const std::string& op = with.node().op_type();
   const Term x = TRY(FloatInput(with));

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <vector>
 
 #include "graph/rewrites/registry.h"
 #include "graph/rewrites/sliding.h"
@@ -123,15 +122,11 @@ Expected<> ReduceByHalves(Replacement& with) {
   // One axis is halved where it is, since a Reshape may leave the accelerator.
   const Sizes axes = TRY(ReducedAxes(with));
   const int64_t axis = axes.size() == 1 ? axes[0] : 2;
-  Term x = TRY(axes.size() == 1 ? FixedFloatInput(with) : GatherReducedAxes(with));
+  const Term x = TRY(axes.size() == 1 ? FixedFloatInput(with) : GatherReducedAxes(with));
   const auto count = static_cast<double>(x.size(axis));
-  std::vector<Term> leftovers;
-  for (int64_t length = x.size(axis); length > 1; length /= 2) {
-    if (length % 2 == 1) leftovers.push_back(x.Slice(axis, length - 1, length));
-    x = x.Slice(axis, 0, length / 2).Call(op, {x.Slice(axis, length / 2, length / 2 * 2)});
-  }
-  for (const Term& leftover : leftovers) x = x.Call(op, {leftover});
-  return (x / (kind == "Mean" ? count : 1)).Give();
+  const Term joined =
+      x.JoinHalves(axis, [&](const Term& a, const Term& b) { return a.Call(op, {b}); });
+  return (joined / (kind == "Mean" ? count : 1)).Give();
 }
 
 }  // namespace opgrid

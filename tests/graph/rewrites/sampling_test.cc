@@ -141,6 +141,24 @@ TEST(BySoftmax, IsEquivalent) {
   });
 }
 
+TEST(BySoftplus, IsEquivalent) {
+  ForEachDraw(24, [](Draw& draw) {
+    const std::string op = draw.Of({"LogSoftmax", "ReduceLogSumExp"});
+    const int64_t rank = draw.Int(2, 5);
+    const int64_t axis = draw.EitherEnd(draw.Int(1, rank - 1), rank);
+    const std::string attributes =
+        op == "LogSoftmax" ? std::format("axis = {}", axis)
+                           : std::format("axes = [0, {}], keepdims = {}", axis, draw.Int(0, 1));
+    ExpectReplaced(op, "by-softplus",
+                   {draw.Of({11, 13}),
+                    Fed("x", draw.Ints(rank, 1, 5)),
+                    {std::format("float k = {{{}}}", draw.Of({1, 100}))},
+                    std::format("t = Mul(x, k) y = {}<{}>(t)", op, attributes)},
+                   kFinite);
+  });
+  ExpectDeclined("by-softplus", {13, "float[2, n] x", {}, "y = LogSoftmax(x)"}, "");
+}
+
 TEST(Cofactors, IsEquivalent) {
   ForEachDraw(12, [](Draw& draw) {
     const int64_t order = draw.Int(1, 4);
