@@ -187,11 +187,19 @@ def test_an_old_resize_keeps_its_coordinates(opgrid, op, opset):
     assert_gives(edit(opgrid, model, "--opset", 13).path, inputs, *run_on_runtime(model, inputs))
 
 
-def test_a_conversion_that_changes_the_values_is_not_written(opgrid):
-    # Before opset 13 it takes the trailing axes together, which ONNX's converter overlooks.
+def test_an_old_hardmax_still_takes_the_trailing_axes_together(opgrid):
     model = model_from("(float[2, 3, 3] x) => (float[2, 3, 3] y) { y = Hardmax(x) }", 11)
-    assert "should have kept the values" in refusal(opgrid, model, "--opset", 13)
-    assert "should have kept" in edit(opgrid, model, "--opset", 13, "--force", status=1).stdout
+    x = floats(2, 3, 3)
+    largest = np.float32(x == x.max(axis=(1, 2), keepdims=True))
+    assert_gives(edit(opgrid, model, "--opset", 13).path, {"x": x}, largest)
+
+
+def test_a_conversion_that_changes_the_values_is_not_written(opgrid):
+    # Before opset 7 the slope goes along the channels, which ONNX's converter overlooks.
+    graph = "(float[2, 3, 3] x) => (float[2, 3, 3] y) { y = PRelu(x, slope) }"
+    model = model_from(graph, 6, slope=np.float32([1, 2, 3]))
+    assert "should have kept the values" in refusal(opgrid, model, "--opset", 7)
+    assert "should have kept" in edit(opgrid, model, "--opset", 7, "--force", status=1).stdout
 
 
 @pytest.mark.parametrize(
