@@ -86,6 +86,7 @@ Expected<> RegionsToMatMul(Replacement& with);
 Expected<> RemoveBooleans(Replacement& with);
 Expected<> RemoveSequence(Replacement& with);
 Expected<> ReshapeToSqueeze(Replacement& with);
+Expected<> ScalarByMean(Replacement& with);
 Expected<> RewriteArithmetic(Replacement& with);
 Expected<> RunOnlyForwards(Replacement& with);
 Expected<> SamplesToChannels(Replacement& with);
@@ -150,6 +151,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"drop-no-op", DropNoOp},
     {"to-reshape", WriteAsReshape},
     {"reshape-to-squeeze", ReshapeToSqueeze},
+    {"scalar-by-mean", ScalarByMean},
     {"split-to-slices", SplitToSlices},
     {"gather-to-slices", GatherToSlices},
     {"scatter-to-slices", ScatterToSlices},

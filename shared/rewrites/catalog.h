@@ -66,6 +66,7 @@ inline constexpr auto kRewriteCatalog = [] {
       {"to-reshape", kOperator, "Flatten Squeeze Unsqueeze Transpose Expand Tile",
        "replaced by a Reshape"},
       {"reshape-to-squeeze", kOperator, "Reshape", "replaced by a Squeeze or an Unsqueeze"},
+      {"scalar-by-mean", kOperator, "Reshape Squeeze", "replaced by the mean of its one element"},
       {"split-to-slices", kOperator, "Split", "replaced by Slices"},
       {"gather-to-slices", kOperator, "Gather", "replaced by Slices"},
       {"scatter-to-slices", kOperator, "ScatterND", "replaced by Slices"},

@@ -99,6 +99,15 @@ Expected<> ReshapeToSqueeze(Replacement& with) {
   return draft.Replace("");
 }
 
+// Some importers take a scalar from a reduction only.
+Expected<> ScalarByMean(Replacement& with) {
+  const Term x = TRY(FixedFloatInput(with));
+  if (with.Output(0).Shape() != Sizes()) return Invalid("its output is not a scalar");
+  return x.Reshape({1, 1})
+      .Call("ReduceMean", {}, {onnx::MakeAttribute("keepdims", int64_t{0})})
+      .Give();
+}
+
 Expected<> BlocksToTranspose(Replacement& with) {
   const Term x = TRY(FixedInput(with));
   const Sizes to = TRY(with.OutputShape());

@@ -29,7 +29,7 @@ Expected<Term> ReadSteps(Replacement& with, int slot, int zero_slot, int64_t axi
   if (type == nullptr || type->kind != ElementType::Kind::kInteger || type->bits < 8) {
     return Invalid("its input does not hold integers of 8 bits or more");
   }
-  const Term steps = InputTerm(with, slot).Cast(kFloat32);
+  Term steps = InputTerm(with, slot).Cast(kFloat32);
   if (!with.HasInput(zero_slot) || LoneNumber(with.Input(zero_slot)) == 0) return steps;
   return steps - TRY(ReadParameter(with, zero_slot, with.RankOf(slot).value_or(0), axis));
 }

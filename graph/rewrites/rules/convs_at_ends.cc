@@ -1,7 +1,8 @@
 // Relu(input)  =>  Conv(Relu(Conv(input, ones)), ones)
 //
 // Some compilers put light operators on the accelerator only next to a convolution, and refuse a
-// model that has none. Each input and output of floats gets a depthwise one that multiplies by 1.
+// model that has none which they take. Each input and output of floats gets a depthwise one that
+// multiplies by 1.
 
 #include <algorithm>
 #include <ranges>
@@ -40,7 +41,7 @@ Expected<> AddConvsAtEnds(Replacement& with) {
   const auto is_given = [&](const std::string& name) {
     return with.IsGraphOutput(name) && CanConvolve(with.FactOf(name));
   };
-  if (!with.IsInMainGraph() || !Subgraphs(node).empty() || StandardOp(node) == "Conv" ||
+  if (!with.IsInMainGraph() || !Subgraphs(node).empty() ||
       (std::ranges::none_of(node.input(), is_fed) &&
        std::ranges::none_of(node.output(), is_given))) {
     return Invalid("it is at neither end");

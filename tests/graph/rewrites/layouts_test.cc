@@ -52,6 +52,16 @@ TEST(ReshapeToSqueeze, IsEquivalent) {
                  "other axes");
 }
 
+TEST(ScalarByMean, IsEquivalent) {
+  ForEachDraw(8, [](Draw& draw) {
+    const Sketch sketch{
+        draw.Of({11, 18}), Fed("x", Sizes(draw.Int(1, 6), 1)), {}, "y = Squeeze(x)"};
+    EXPECT_THAT(ExpectEquivalent("scalar-by-mean", sketch, Sameness::kRounded),
+                testing::Contains("ReduceMean"));
+  });
+  ExpectDeclined("scalar-by-mean", {13, "float[1, 3] x", {}, "y = Squeeze(x)"}, "not a scalar");
+}
+
 TEST(TransposeInSteps, IsEquivalent) {
   ForEachDraw(20, [](Draw& draw) {
     Sizes order = {4, 3, 2, 1, 0};

@@ -116,6 +116,12 @@ TEST(ConvsAtEnds, IsEquivalent) {
   });
 }
 
+TEST(ConvsAtEnds, DoesNotCountOnTheModelsOwnConv) {
+  const Sketch sketch{13, "float[1, 2, 5, 5] x, float[3, 2, 3, 3] w", {}, "y = Conv(x, w)"};
+  EXPECT_THAT(ExpectEquivalent("convs-at-ends", sketch, Sameness::kRounded),
+              testing::Contains("Conv").Times(4));
+}
+
 TEST(Tidy, DropsWhatNoOutputNeeds) {
   EXPECT_THAT(
       ExpectEquivalent("tidy", {13, "float[2] x", {}, "u = Exp(x) y = Neg(x)"}, Sameness::kExact),
