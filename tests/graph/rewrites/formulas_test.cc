@@ -56,7 +56,8 @@ TEST(Formulas, RoundTiesToEven) {
 }
 
 /// The input of the node is `x` times each of the factors.
-Sketch Scaled(const std::string& type, const std::string& call, std::vector<std::string> factors) {
+Sketch Scaled(const std::string& type, const std::string& call,
+              const std::vector<std::string>& factors) {
   return {18,
           "float[16, 1] x",
           {std::format("float[{}] k = {{{}}}", factors.size(), Join(factors))},

@@ -36,7 +36,7 @@ TEST(ToReshape, IsEquivalent) {
 
 TEST(ReshapeToSqueeze, IsEquivalent) {
   ForEachDraw(12, [](Draw& draw) {
-    const Sizes longer = draw.Of<Sizes>({{1, 1, 1}, {1, 3, 1, 3}, {2, 1, 1}});
+    const auto longer = draw.Of<Sizes>({{1, 1, 1}, {1, 3, 1, 3}, {2, 1, 1}});
     Sizes shorter = longer;
     std::erase(shorter, 1);
     if (draw.Flag() && longer[0] == 1) shorter.insert(shorter.begin(), 1);

@@ -70,7 +70,7 @@ Sketch DrawRecurrence(const std::string& op, Draw& draw) {
 Sketch DrawPlainLayer(Draw& draw, const std::string& op, const std::string& direction,
                       std::string_view more_inputs) {
   const int64_t lanes = direction == "bidirectional" ? 2 : 1;
-  const int64_t gates = 2 * (op == "RNN" ? 1 : op == "GRU" ? 3 : 4);
+  const int64_t gates = int64_t{2} * (op == "RNN" ? 1 : op == "GRU" ? 3 : 4);
   const bool has_cell = op == "LSTM";
   return {13,
           Fed("x", {5, 3, 2}) + ", " + Fed("h", {lanes, 3, 2}),
