@@ -80,9 +80,11 @@ class FixSummary {
                                     : std::format("{}: {} ({})", DescribeOps(change.ops()),
                                                   change.description(), change.rewrite()));
     AddNodes(change.nodes());
-    const Strings& culprit = change.cause().culprit().ops();
-    Line("    for    ",
-         (culprit.empty() ? "" : Join(culprit) + " together: ") + Describe(change.cause()));
+    const v1::Result& cause = change.cause();
+    const Strings& culprit = cause.culprit().ops();
+    const bool is_warning = cause.verdict() == v1::VERDICT_PASS && !cause.warnings().empty();
+    Line("    for    ", (culprit.empty() ? "" : Join(culprit) + " together: ") +
+                            (is_warning ? cause.warnings(0) : Describe(cause)));
     for (const std::string& restriction : change.narrowings()) Line("    limit  ", restriction);
   }
 

@@ -69,7 +69,8 @@ class Fixer {
     }
     context_.EnforceBudget(false);
     context_.NoteActivity("to do with fewer changes");
-    const Revision last = TRY(DropNeedlessSteps(context_, first, search_->current()));
+    const Revision last =
+        TRY(WidenScalars(TRY(DropNeedlessSteps(context_, first, search_->current()))));
     ListChanges(last);
     if (const std::string growth = DescribeGrowth(original, last); !growth.empty())
       fix_.add_notes(growth);
@@ -99,6 +100,23 @@ class Fixer {
     fix_.add_notes("it cannot be converted to a version that the toolchain takes: " +
                    converted.error());
     return original;
+  }
+
+  /// An adapter that had to change an input's shape has warned, and has not tested the file itself.
+  Eventually<Revision> WidenScalars(const Revision& revision) {
+    v1::RewriteStep step;
+    step.set_rewrite("widen-scalars");
+    const v1::Result& whole = revision.whole;
+    if (whole.warnings().empty() || !Works(whole.verdict()) ||
+        !context_.IsAllowed(*FindRewrite(step.rewrite()))) {
+      return revision;
+    }
+    Revised widened = TRY(context_.Extend(revision, step, whole));
+    if (!widened) return revision;
+    TRY(context_.Judge(*widened));
+    const bool helps =
+        Works(widened->whole.verdict()) && widened->whole.warnings_size() < whole.warnings_size();
+    return helps ? *widened : revision;
   }
 
   void ListChanges(const Revision& revision) {

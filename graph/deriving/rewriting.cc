@@ -74,6 +74,16 @@ void CallEdgeCastsGlue(const onnx::GraphProto& before, const onnx::GraphProto& a
   }
 }
 
+/// `widen-scalars` changes the shape of an input, and not its data.
+void WidenScalarInputs(const onnx::GraphProto& graph, v1::Trial& trial) {
+  for (auto&& [input, declared] : std::views::zip(*trial.mutable_inputs(), FedInputs(graph))) {
+    if (input.value().has_tensor() && input.value().tensor().shape().empty() &&
+        declared->type().tensor_type().shape().dim_size() == 1) {
+      input.mutable_value()->mutable_tensor()->add_shape(1);
+    }
+  }
+}
+
 /// The digest of the same trial within the limits.
 Expected<std::string> StoreLowered(const LoadedTrial& loaded, const v1::Conversion& limits,
                                    const DeriveContext& context) {
@@ -139,6 +149,7 @@ Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewri
   v1::Trial trial = loaded.trial;
   const bool is_changed = is_raised || !rewriting.steps().empty();
   if (is_changed) trial.set_model(TRY(context.blobs.PutMessage(state.model.proto)));
+  WidenScalarInputs(state.model.proto.graph(), trial);
   if (!trial.whole_model())
     CallEdgeCastsGlue(loaded.model.proto.graph(), state.model.proto.graph(), trial);
   v1::Derived derived;
@@ -186,6 +197,7 @@ Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Rese
   v1::Trial trial = reseeded.trial;
   trial.set_model(changed.trial.model());
   *trial.mutable_external_files() = changed.trial.external_files();
+  WidenScalarInputs(changed.model.proto.graph(), trial);
   v1::Derived derived;
   derived.set_trial(TRY(blobs.PutMessage(trial)));
   derived.set_rewritten(TRY(blobs.PutMessage(found)));

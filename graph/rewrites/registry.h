@@ -27,6 +27,7 @@ Expected<> AddConvsAtEnds(Replacement& with);
 Expected<> ApproximateErf(Replacement& with);
 Expected<> BlocksToConv(Replacement& with);
 Expected<> BlocksToTranspose(Replacement& with);
+Expected<> BroadcastWidenedScalars(Replacement& with);
 Expected<> ConcatInPairs(Replacement& with);
 Expected<> Conv3dToConv2d(Replacement& with);
 Expected<> ConvToMatMul(Replacement& with);
@@ -132,6 +133,7 @@ Expected<> FreezeShapes(RewriteState& state);
 Expected<> MoveToOpset(RewriteState& state, int64_t opset);
 Expected<> PinInputs(RewriteState& state);
 Expected<> Tidy(RewriteState& state);
+Expected<> WidenScalars(RewriteState& state);
 Expected<> UpsampleToResize(RewriteState& state);
 
 inline constexpr auto kRewrites = std::to_array<Rewrite>({
@@ -241,6 +243,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"to-opset-11", nullptr, [](RewriteState& state) { return MoveToOpset(state, 11); }},
     {"to-opset-18", nullptr, [](RewriteState& state) { return MoveToOpset(state, 18); }},
     {"convs-at-ends", AddConvsAtEnds},
+    {"widen-scalars", BroadcastWidenedScalars, WidenScalars},
     {"tidy", nullptr, Tidy},
     {"fold-constants", FoldConstant},
     {"pin-inputs", FoldConstant, PinInputs},

@@ -18,6 +18,7 @@ enum class RewriteScope {
   kPattern,    ///< Fuses what it finds. `ops` has the operators that this may remove.
   kOpset,      ///< Converts it.
   kEnds,       ///< Gives an accelerator something to start from.
+  kScalars,    ///< Gives its scalar inputs an axis.
   kTidying,    ///< Changes only how it is written down.
   kModel,      ///< Simplifies it.
   kInterface,  ///< Does so too, and makes it take fewer inputs.
@@ -212,6 +213,7 @@ inline constexpr auto kRewriteCatalog = [] {
       {"to-opset-11", kOpset, "", "converted to opset 11", 11},
       {"to-opset-18", kOpset, "", "converted to opset 18", 18},
       {"convs-at-ends", kEnds, "", "put a Conv that changes nothing at each input and output"},
+      {"widen-scalars", kScalars, "", "gave each scalar input the shape [1]"},
       {"tidy", kTidying, "",
        "inlined local functions, sorted the nodes and dropped those that are unused"},
       {"fold-constants", kModel, "", "folded constants"},

@@ -1,5 +1,6 @@
 """Real faults of real toolchains."""
 
+import numpy as np
 import onnxruntime
 import pytest
 
@@ -8,6 +9,7 @@ from support.fixing import assert_same, fix, only_with, ops_of, rewrites_of
 from support.npu import save_model
 from support.program import FAULT_MODELS, REPORT_MODELS
 
+HORIZON = "horizon@1.24.3:bayes-e"
 OPENCV = "opencv@4.13.0"
 RKNN = "rknn@2.3.2:rk3588"
 
@@ -73,7 +75,7 @@ def slow(*values):
         slow("gridsample-warp", RKNN),
         slow("resize-align-corners", RKNN),
         slow("one-query-attention-pool", RKNN),
-        slow("inplace-decode-scatternd", "horizon@1.24.3:bayes-e"),
+        slow("inplace-decode-scatternd", HORIZON),
     ],
 )
 def test_a_model_of_a_public_bug_report(opgrid, name, toolchain):
@@ -102,7 +104,7 @@ def save_lstm(folder, opset, inputs):
     [
         # The first crashes on peepholes, and the second on an empty slot in their place.
         ("rknn@2.3.2:rk3588", 12, "x, w, r, b, , h, c, p", "unroll"),
-        ("horizon@1.24.3:bayes-e", 11, 'x, w, r, b, , h, c, ""', "drop-defaults"),
+        (HORIZON, 11, 'x, w, r, b, , h, c, ""', "drop-defaults"),
     ],
 )
 def test_an_lstm_that_crashes_a_vendor(opgrid, toolchain, opset, inputs, cure):
@@ -110,6 +112,20 @@ def test_an_lstm_that_crashes_a_vendor(opgrid, toolchain, opset, inputs, cure):
     done = fix(opgrid, model, toolchain, status=0)
     assert (done.report["before"]["verdict"], rewrites_of(done)) == ("crash", [cure])
     assert_same(model, done.output)
+
+
+def test_a_scalar_input_gets_the_shape_that_horizon_can_calibrate(opgrid):
+    graph = """(float[1, 4, 8, 8] x, float k) => (float[1, 4, 8, 8] y) {
+        t = Conv(x, w)  y = Add(t, k)
+    }"""
+    model = save_model(opgrid.folder, model_from(graph, 13, w=floats(4, 4, 1, 1)))
+    done = fix(opgrid, model, HORIZON, "--bundle", "bundle", status=0)
+    assert rewrites_of(done) == ["convert-version", "widen-scalars"]
+    assert "for    hb_mapper calibrates no scalar input" in done.stdout
+    assert not any("warnings" in result for result in done.report["after"])
+    x, k = floats(1, 4, 8, 8), np.float32([0.5])
+    expected = run_on_runtime(model, {"x": x, "k": k.reshape(())})
+    assert agree(run_on_runtime(done.output, {"x": x, "k": k}), expected)
 
 
 def test_a_wrong_node_that_the_inputs_hide_is_cured_or_named(opgrid):

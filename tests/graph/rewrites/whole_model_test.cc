@@ -122,6 +122,20 @@ TEST(FreezeShapes, SaysWhatItNarrows) {
   ExpectDeclined("freeze-shapes", Flattening("[3, 2]", draw), "fixed already");
 }
 
+TEST(WidenScalars, IsEquivalent) {
+  ForEachDraw(8, [](Draw& draw) {
+    const Sketch sketch{draw.Of({11, 18}),
+                        Fed("x", draw.Ints(2, 2, 4)) + ", float k, int64 at",
+                        {},
+                        "t = Mul(x, k) y = Gather(t, at)"};
+    EXPECT_THAT(ExpectEquivalent("widen-scalars", sketch, Sameness::kExact),
+                testing::UnorderedElementsAre("Mul", "Reshape", "Gather"));
+    const Rewriting done = RewriteSketch("widen-scalars", sketch);
+    EXPECT_EQ(DescribeTypeProto(done.after.model.proto.graph().input(2).type()), "int64 [1]");
+  });
+  ExpectDeclined("widen-scalars", {13, "float[1] x", {}, "y = Neg(x)"}, "no scalar input");
+}
+
 TEST(InlineIf, IsEquivalent) {
   ForEachDraw(8, [](Draw& draw) {
     ExpectReplaced("If", "inline-if", Branching(Floats({draw.Int(1, 4)}) + " x", kIsLong));

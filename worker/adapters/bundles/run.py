@@ -19,6 +19,9 @@ PLAN = json.loads((BUNDLE / "bundle.json").read_bytes())
 
 
 def checked(name: str, array: Any, wanted: dict[str, Any]) -> Any:
+    # The part may have been changed to take no scalar.
+    if array.ndim == 0 and wanted["shape"] == [1]:
+        array = array.reshape(1)
     if list(array.shape) != wanted["shape"]:
         sys.exit(
             f"'{name}' has the shape {list(array.shape)}, but this bundle is for {wanted['shape']}"
