@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import onnx
 import yaml
 
 from support.farm import Farm
@@ -113,6 +114,13 @@ def is_right(got, outputs, toolchain, noise):
     return got is not None and bool(error_of(got, outputs.values()) <= allowed)
 
 
+def widen_scalars(inputs, model):
+    """Where the model's file asks for the shape [1]."""
+    declared = onnx.load(model, load_external_data=False).graph.input
+    with_axes = {each.name for each in declared if each.type.tensor_type.shape.dim}
+    return {name: np.atleast_1d(x) if name in with_axes else x for name, x in inputs.items()}
+
+
 def check_drop_in(folder, inputs, outputs, toolchain, noise=0):
     """Whether the vendor's own API gives `outputs` for folder/fixed.onnx."""
     recipe = recipe_of(toolchain)
@@ -131,7 +139,7 @@ def check_drop_in(folder, inputs, outputs, toolchain, noise=0):
         "parts": [part],
     }
     (folder / "bundle.json").write_text(json.dumps(plan))
-    np.savez(folder / "in.npz", **inputs)
+    np.savez(folder / "in.npz", **widen_scalars(inputs, folder / "fixed.onnx"))
     return is_right(
         run_outside(folder, toolchain, PEERS / "vendor_check.py", "."), outputs, toolchain, noise
     )
