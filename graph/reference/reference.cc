@@ -5,6 +5,7 @@
 
 #include "graph/core/fragment_id.h"
 #include "graph/core/validity.h"
+#include "graph/reference/by_body.h"
 #include "graph/reference/equivalents.h"
 #include "graph/reference/known_faults.h"
 #include "graph/reference/own_kernels.h"
@@ -70,6 +71,7 @@ Expected<std::vector<Value>> Reference::Run(const Fragment& fragment, const std:
   }));
 
   if (const std::string_view fault = verified ? UnavoidableFault(fragment) : ""; !fault.empty()) {
+    if (auto by_body = RunFunctionBody(fragment, *this)) return *std::move(by_body);
     return Unavailable("{}", fault);
   }
   const std::optional<Fragment> equivalent = verified ? FindEquivalent(fragment) : std::nullopt;
@@ -83,8 +85,9 @@ Expected<std::vector<Value>> Reference::Run(const Fragment& fragment, const std:
     if (!types && types.error().kind == Error::Kind::kInvalid)
       return std::unexpected(types.error());
     if (!types || outputs.error().kind != Error::Kind::kUnavailable) return outputs;
-    const std::optional<Value> own = RunOwnKernel(fragment);
-    return own ? std::vector{*own} : outputs;
+    if (const std::optional<Value> own = RunOwnKernel(fragment)) return std::vector{*own};
+    if (auto by_body = RunFunctionBody(fragment, *this)) return *std::move(by_body);
+    return outputs;
   }
 
   const bool widened = std::ranges::any_of(

@@ -26,6 +26,7 @@ class Replacement {
 
   const onnx::NodeProto& node() const { return *site_.node; }
   int64_t opset() const { return opset_; }
+  const Dialect& dialect() const { return state_.model.dialect; }
   bool HasInput(int slot) const;
   bool HasOutput(int slot) const;
   /// Blank for an empty slot.
