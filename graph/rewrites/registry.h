@@ -46,6 +46,7 @@ Expected<> ExpandOperands(Replacement& with);
 Expected<> ExpandToConcat(Replacement& with);
 Expected<> ExpandToMul(Replacement& with);
 Expected<> FlattenTo2d(Replacement& with);
+Expected<> FindIndicesByTaps(Replacement& with);
 Expected<> FoldConstant(Replacement& with);
 Expected<> FourierToMatMul(Replacement& with);
 Expected<> FuseGelu(Replacement& with);
@@ -71,6 +72,7 @@ Expected<> MoveAxisToChannels(Replacement& with);
 Expected<> MovesToGather(Replacement& with);
 Expected<> MovesToSlices(Replacement& with);
 Expected<> NarrowTypes(Replacement& with);
+Expected<> NoOpToNegs(Replacement& with);
 Expected<> PadBeforehand(Replacement& with);
 Expected<> PadToConcat(Replacement& with);
 Expected<> PadToSlices(Replacement& with);
@@ -151,6 +153,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"narrow-types", NarrowTypes},
     {"cut-into-pieces", CutIntoPieces},
     {"drop-no-op", DropNoOp},
+    {"no-op-to-negs", NoOpToNegs},
     {"to-reshape", WriteAsReshape},
     {"reshape-to-squeeze", ReshapeToSqueeze},
     {"scalar-by-mean", ScalarByMean},
@@ -201,6 +204,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"pool-in-stages", PoolInStages},
     {"pool-to-conv", PoolToConv},
     {"pool-by-taps", PoolByTaps},
+    {"indices-by-taps", FindIndicesByTaps},
     {"stuff-kernel", StuffKernel},
     {"conv3d-to-conv2d", Conv3dToConv2d},
     {"samples-to-channels", SamplesToChannels},

@@ -84,4 +84,20 @@ Sizes PositionsOfTap(const Window& window, int64_t tap) {
   return positions;
 }
 
+Expected<Sizes> RealPositionsOfTap(const Window& window, int64_t tap) {
+  Sizes positions = PositionsOfTap(window, tap);
+  for (auto&& [place, position] : std::views::enumerate(positions)) {
+    if (window.Covers(place, 0, window.length) == 0) return Invalid("a window holds only padding");
+    for (position -= window.before; position < 0;) position += window.dilation;
+    while (position >= window.length) position -= window.dilation;
+  }
+  return positions;
+}
+
+int64_t CountTaps(const std::vector<Window>& windows) {
+  int64_t taps = 1;
+  for (const Window& window : windows) taps *= window.kernel;
+  return taps;
+}
+
 }  // namespace opgrid

@@ -25,5 +25,9 @@ Term AddPool(Replacement& with, std::string_view op, const Term& x,
 
 /// The positions in the padded input that one element of the kernel reads.
 Sizes PositionsOfTap(const Window& window, int64_t tap);
+/// The same in the input itself. Where the tap falls into the padding, the window's nearest real
+/// element takes its place.
+Expected<Sizes> RealPositionsOfTap(const Window& window, int64_t tap);
+int64_t CountTaps(const std::vector<Window>& windows);
 
 }  // namespace opgrid

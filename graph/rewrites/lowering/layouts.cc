@@ -66,6 +66,12 @@ Expected<> DropNoOp(Replacement& with) {
   return (x * x.Scalar(1)).Give();
 }
 
+// A tool that removes a Mul by 1 may be left with no node between an input and an output.
+Expected<> NoOpToNegs(Replacement& with) {
+  if (!LeavesInputAlone(with)) return Invalid("it changes its input");
+  return TRY(FloatInput(with)).Call("Neg").Call("Neg").Give();
+}
+
 Expected<> WriteAsReshape(Replacement& with) {
   const Term x = TRY(FixedInput(with));
   const Sizes output = TRY(with.OutputShape());

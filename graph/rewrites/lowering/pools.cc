@@ -43,26 +43,9 @@ Term DivideByCounts(const Replacement& with, const std::vector<Window>& windows,
   return sums * sums.Table(shape, [&](int64_t at) { return factors[at]; });
 }
 
-int64_t CountTaps(const std::vector<Window>& windows) {
-  int64_t taps = 1;
-  for (const Window& window : windows) taps *= window.kernel;
-  return taps;
-}
-
 std::vector<Window> WithoutPads(std::vector<Window> windows) {
   for (Window& window : windows) window.before = window.after = 0;
   return windows;
-}
-
-/// Where a tap falls into the padding, the window's nearest real element takes its place.
-Expected<Sizes> RealPositionsOfTap(const Window& window, int64_t tap) {
-  Sizes positions = PositionsOfTap(window, tap);
-  for (auto&& [place, position] : std::views::enumerate(positions)) {
-    if (window.Covers(place, 0, window.length) == 0) return Invalid("a window holds only padding");
-    for (position -= window.before; position < 0;) position += window.dilation;
-    while (position >= window.length) position -= window.dilation;
-  }
-  return positions;
 }
 
 /// The next stage for one axis, which takes its share out of `rest`.

@@ -19,6 +19,18 @@ TEST(DropNoOp, IsEquivalent) {
   ExpectDeclined("drop-no-op", {13, "float[2, 3, 4] x", {}, "y = Flatten(x)"}, "changes its input");
 }
 
+TEST(NoOpToNegs, IsEquivalent) {
+  for (const std::string call : {"Identity(x)", "Dropout(x)", "Cast<to = 1>(x)"}) {
+    ForEachDraw(2, [&](Draw& draw) {
+      const Sketch sketch{13, Fed("x", draw.Ints(2, 1, 4)), {}, "y = " + call};
+      EXPECT_THAT(ExpectEquivalent("no-op-to-negs", sketch, Sameness::kExact),
+                  ElementsAre("Neg", "Neg"));
+    });
+  }
+  ExpectDeclined("no-op-to-negs", {13, "float[2, 3, 4] x", {}, "y = Flatten(x)"},
+                 "changes its input");
+}
+
 TEST(ToReshape, IsEquivalent) {
   for (const std::string call : {"Flatten<axis = 2>(x)", "Squeeze(x)", "Unsqueeze(x, axes)",
                                  "Transpose<perm = [1, 0, 2]>(x)"}) {

@@ -66,6 +66,21 @@ TEST(PoolByTaps, IsEquivalent) {
                  "indices");
 }
 
+TEST(IndicesByTaps, IsEquivalent) {
+  ForEachDraw(40, [](Draw& draw) {
+    Sketch sketch = DrawPool(draw, "MaxPool", {.axes = draw.Int(1, 3)});
+    // The Floor makes ties, which the first element wins.
+    sketch.body = std::format("f = Floor(x) y, i = MaxPool<storage_order = {}, {}", draw.Int(0, 1),
+                              sketch.body.substr(std::string_view("y = MaxPool<").size()));
+    sketch.body.replace(sketch.body.rfind("(x)"), 3, "(f)");
+    sketch.outputs = "float[?] y, int64[?] i";
+    EXPECT_THAT(ExpectEquivalent("indices-by-taps", sketch, Sameness::kWhereFinite),
+                Contains("Cast"));
+  });
+  ExpectDeclined("indices-by-taps",
+                 {13, "float[1, 1, 4] x", {}, "y = MaxPool<kernel_shape = [2]>(x)"}, "no indices");
+}
+
 TEST(PoolToConv, IsEquivalent) {
   ForEachDraw(40, [](Draw& draw) {
     const std::string op = draw.Of({"LpPool", "AveragePool"});
