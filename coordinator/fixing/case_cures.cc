@@ -260,8 +260,14 @@ Eventually<std::string> CaseCures::Deepen(const FailingCase& failing, Candidate&
     Cure longer = cure;
     for (const auto& [steps, owners] : MergeCures(group)) {
       next = TRY(ApplyCure(*next, steps, {}));
-      if (!next) return next.error();
+      if (!next) break;
       longer.append_range(steps);
+    }
+    // An opset that suits one node may lack the operator of another.
+    if (!next) {
+      outcome = next.error();
+      Reject(group, outcome);
+      continue;
     }
     TRY(context_.JudgeAsCases(std::array{&*next}));
     // A tool may undo a cure among neighbours, as when it merges their Reshapes.
