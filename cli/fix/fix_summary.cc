@@ -108,7 +108,14 @@ class FixSummary {
     if (const std::string& note = remainder.result().reduction_note(); !note.empty()) {
       Line("    note   ", "it was not reduced to the end: " + note);
     }
-    for (const std::string& attempt : remainder.attempts()) Line("    tried  ", attempt);
+    // Each is "rewrite: outcome". Those with one outcome share a line.
+    std::map<std::string_view, std::vector<std::string_view>> rewrites_by_outcome;
+    for (const std::string_view attempt : remainder.attempts()) {
+      const size_t colon = std::min(attempt.find(':'), attempt.size());
+      rewrites_by_outcome[attempt.substr(colon)].push_back(attempt.substr(0, colon));
+    }
+    for (const auto& [outcome, rewrites] : rewrites_by_outcome)
+      Line("    tried  ", Join(rewrites) + std::string(outcome));
     if (remainder.attempts().empty()) Line("    tried  ", "no rewrite");
   }
 

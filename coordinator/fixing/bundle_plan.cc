@@ -226,20 +226,49 @@ class BundlePlanner {
     }
     const v1::Parts parts = TRY(DeriveOrFail(request, fix_.run())).parts();
     *bundle_.mutable_narrowings() = parts.narrowings();
+    const auto work_of = [&](const v1::Part& part) {
+      uint64_t work = 0;
+      for (const std::string& path : part.paths()) work += operations[path];
+      return work;
+    };
+    uint64_t most_work = 0;
+    for (const v1::Part& part : parts.parts() | std::views::filter(&v1::Part::compiled))
+      most_work = std::max(most_work, work_of(part));
     for (const v1::Part& part : parts.parts()) {
       if (part.compiled()) {
-        TRY(TryPart(part, on_cpu));
+        // Without the largest part there is no bundle, so only the bundle's scripts judge that one.
+        if (TRY(TryPart(part, on_cpu)) && work_of(part) < most_work &&
+            TRY(SpoilsOutputs(*bundle_.parts().rbegin(), whole))) {
+          on_cpu.insert_range(part.paths());
+        }
         continue;
       }
       v1::BundlePart& added = *bundle_.add_parts();
       added.set_trial(part.trial());
       added.set_nodes(part.paths_size());
-      for (const std::string& path : part.paths()) cpu_operations_ += operations[path];
+      cpu_operations_ += work_of(part);
     }
     return {};
   }
 
-  Eventually<> TryPart(const v1::Part& part, std::set<std::string>& on_cpu) {
+  /// An error that is small in a part's own outputs can grow in the nodes after it.
+  Eventually<bool> SpoilsOutputs(const v1::BundlePart& part, const Revision& whole) {
+    auto trial = TRY(fix_.run().blobs.ReadMessage<v1::Trial>(part.trial()));
+    *trial.mutable_options() = part.options();
+    trial.set_keep_outputs(true);
+    const v1::Result result =
+        TRY(fix_.Judge(models_.at(part.trial()), TRY(fix_.run().blobs.PutMessage(trial))));
+    v1::Derivation request;
+    request.set_trial(whole.model().trial());
+    v1::Substitution& substitution = *request.mutable_substitution();
+    substitution.set_precision(fix_.run().answers.AbilitiesOf(fix_.toolchain()).precision());
+    *substitution.mutable_values() = result.outputs();
+    const v1::Derived derived = TRY(DeriveOrFail(request, fix_.run()));
+    return !derived.has_judged() || !Works(derived.judged().verdict());
+  }
+
+  /// Adds the part and returns true, or else adds nodes to `on_cpu`.
+  Eventually<bool> TryPart(const v1::Part& part, std::set<std::string>& on_cpu) {
     const Revised first = TRY(fix_.Revise(part.trial(), {}));
     std::set<std::string> blamed;
     if (first) {
@@ -248,7 +277,7 @@ class BundlePlanner {
       if (TRY(AddIfItWorks(search.current()))) {
         for (const KeptStep& kept : search.current().steps)
           *bundle_.add_changes() = DescribeStep(kept);
-        return {};
+        return true;
       }
       blamed = TRY(Blame(*first, search.current()));
     }
@@ -256,7 +285,7 @@ class BundlePlanner {
     for (const auto& [index, path] : std::views::enumerate(part.paths())) {
       if (blamed.empty() || blamed.contains(std::to_string(index))) on_cpu.insert(path);
     }
-    return {};
+    return false;
   }
 
   FixContext& fix_;

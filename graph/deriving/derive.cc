@@ -44,6 +44,7 @@ Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Deriv
   if (first.has_rewriting()) return {DeriveRewritten(*loaded, first.rewriting(), context)};
   if (first.has_reseeding()) return {DeriveReseeded(*loaded, first.reseeding(), context)};
   if (first.has_splitting()) return {SplitIntoParts(*loaded, first.splitting(), context)};
+  if (first.has_substitution()) return {Substitute(*loaded, first.substitution(), context)};
   if (first.has_survey()) return {DrawOutline(*loaded, context)};
   if (first.has_variation()) return {Vary(*loaded, first.variation(), context)};
   if (first.has_excerpt()) {

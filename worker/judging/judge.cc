@@ -76,7 +76,8 @@ Expected<> CheckOutputs(const JudgeContext& context, const Task& task, Answer& a
   }
   v1::Result& result = answer.result;
   result.MergeFrom(ToResult(difference));
-  for (v1::NamedValue& output : comparison.wrong) {
+  const bool keeps_all = task.trial.keep_outputs() && difference.verdict == v1::VERDICT_PASS;
+  for (v1::NamedValue output : keeps_all ? answer.outputs : comparison.wrong) {
     TRY(MoveTensors(*output.mutable_value(), [&](const std::string& file) {
       return context.blobs.PutFile(task.folder / file);
     }));

@@ -61,6 +61,20 @@ def test_a_node_in_the_middle_splits_the_model(opgrid):
     assert_runs(opgrid, tool, done, model, floats(1, 4, 8, 8, seed=9))
 
 
+@pytest.mark.parametrize(("gain", "compiled"), [(1, [True, False, True]), (300, [False, True])])
+def test_a_part_whose_small_error_grows_later_stays_on_the_cpu(opgrid, gain, compiled):
+    graph = """(float[1, 4, 8, 8] x) => (float[1, 16, 4, 4] y) {
+        c = Conv(x, w)  t = Tanh(c)  d = Det(t)  s = Tanh(d)  gate = Unsqueeze <axes = [2, 3]> (s)
+        gated = Mul(t, gate)  phase = Mul(gated, gain)  wave = Sin(phase)  y = Conv(wave, wide)
+    }"""
+    weights = {"w": floats(4, 4, 3, 3), "wide": floats(16, 4, 3, 3), "gain": np.float32([gain])}
+    model = save_model(opgrid.folder, graph, **weights)
+    slightly_off = "outputs = [y * np.float32(1.00001) for y in outputs]"
+    tool = write_bundling_npu(opgrid.folder, NO_DET, after=slightly_off)
+    parts = bundle(opgrid, model, tool, status=0).report["bundle"]["parts"]
+    assert [part["compiled"] for part in parts] == compiled
+
+
 def test_under_half_on_the_accelerator_is_only_partly_fixed(opgrid):
     graph = "(float[1, 4, 8, 8] x) => (float[1, 4, 8, 64] y) { c = Conv(x, mix) y = MatMul(c, w) }"
     model = save_model(opgrid.folder, graph, w=floats(8, 64), mix=floats(4, 4, 1, 1))
