@@ -79,7 +79,7 @@ def published(*suites):
 
 
 @pytest.mark.parametrize(
-    ("suites", "least"), [(["node"], 1250), (["pytorch-converted", "pytorch-operator"], 80)]
+    ("suites", "least"), [(["node"], 1300), (["pytorch-converted", "pytorch-operator"], 80)]
 )
 def test_cases_have_the_published_outputs(opgrid, suites, least):
     tests = published(*suites)
