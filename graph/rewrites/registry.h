@@ -47,6 +47,7 @@ Expected<> ExpandToConcat(Replacement& with);
 Expected<> ExpandToMul(Replacement& with);
 Expected<> FlattenTo2d(Replacement& with);
 Expected<> FindIndicesByTaps(Replacement& with);
+Expected<> FloorByDigits(Replacement& with);
 Expected<> FoldConstant(Replacement& with);
 Expected<> FourierToMatMul(Replacement& with);
 Expected<> FuseGelu(Replacement& with);
@@ -185,6 +186,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"by-pow", WriteByPow},
     {"by-roots", WriteByRoots},
     {"series", WriteAsSeries},
+    {"floor-by-digits", FloorByDigits},
     {"other-comparison", WriteAsOtherComparison},
     {"logic-as-floats", WriteLogicAsFloats},
     {"integers-as-floats", WriteIntegersAsFloats},

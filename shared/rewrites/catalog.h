@@ -115,6 +115,7 @@ inline constexpr auto kRewriteCatalog = [] {
       {"by-roots", kOperator, "Div Reciprocal", "written with an inverse square root"},
       {"series", kOperator, "Atan Cos Erf Log Sin",
        "replaced by a polynomial"},
+      {"floor-by-digits", kOperator, "Floor", "computed one binary digit at a time"},
       {"other-comparison", kOperator, "Greater GreaterOrEqual IsInf IsNaN Less LessOrEqual",
        "replaced by another comparison"},
       {"logic-as-floats", kOperator,
