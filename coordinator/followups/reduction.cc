@@ -26,7 +26,11 @@ constexpr size_t kTimeoutJobs = 8;
 /// The size of a fault that can come by degrees. 0 for any other.
 double Extent(const v1::Result& result, v1::Verdict fault) {
   if (fault == v1::VERDICT_TIMEOUT) return result.seconds();
-  return result.figures().elements_not_finite() > 0 ? 0 : result.figures().largest_error();
+  // Beside a wrong shape, the figures are those of the other outputs.
+  const bool has_wrong_shape = result.has_profile() && result.profile().stretches().empty();
+  return has_wrong_shape || result.figures().elements_not_finite() > 0
+             ? 0
+             : result.figures().largest_error();
 }
 
 class Reduction {

@@ -156,6 +156,18 @@ def test_a_wrong_shape_is_not_pinned_on_error_that_builds_up(opgrid):
     assert whole(done)["culprit"]["ops"] == ["Tanh", "Relu"]
 
 
+def test_nor_is_it_beside_an_output_that_is_nearly_right(opgrid):
+    graph = """(float[8, 8] x) => (float[8, 8] y, float[8, 8] t) {
+        a = Neg(x)  s = Sin(a)  t = Tanh(s)  y = Relu(t)
+    }"""
+    faults = """
+        outputs = [y * np.float32(1.001) for y in outputs]
+        if {"Sin", "Tanh", "Relu"} <= set(ops):
+            outputs[0] = outputs[0][1:]"""
+    done = submit(opgrid, save_model(opgrid.folder, graph), after=faults, precision="float16")
+    assert whole(done)["culprit"]["ops"] == ["Sin", "Tanh", "Relu"]
+
+
 def test_a_fault_of_the_file_is_not_pinned_on_nodes(opgrid):
     done = submit(opgrid, write_chain(opgrid.folder), refuses("model.graph.name == 'g'"))
     assert "culprit" not in whole(done)
