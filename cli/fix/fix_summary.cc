@@ -127,6 +127,7 @@ class FixSummary {
            std::format("{} on {}{}", Count(part.nodes(), "node"),
                        part.compiled() ? fix_.toolchain() : "the CPU",
                        part.options().empty() ? "" : ", with " + ToolOptionsJson(part.options())));
+      for (const std::string& warning : part.result().warnings()) Line("  warning ", warning);
       if (part.has_on_board()) Line("  board   ", Describe(part.on_board()));
     }
     for (const v1::Change& change : bundle.changes()) AddChange(change);

@@ -35,6 +35,7 @@ Expected<v1::Derived> Substitute(const LoadedTrial& whole_model,
 
   std::vector<v1::NamedValue> outputs;
   for (const auto& [expected, datum] : std::views::zip(whole_model.trial.outputs(), computed)) {
+    if (!expected.has_value()) continue;
     if (datum.missing) return Invalid("{}", datum.missing->message);
     v1::NamedValue& output = outputs.emplace_back();
     output.set_name(expected.name());

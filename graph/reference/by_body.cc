@@ -1,6 +1,7 @@
 #include "graph/reference/by_body.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 #include <string>
@@ -20,7 +21,12 @@ bool HasHalfPrecision(const Operand& operand) {
   return operand.value.type == kFloat16 || operand.value.type == kBfloat16;
 }
 
-/// Adds the node's outputs to `known`. Returns whether it ran.
+bool IsFinite(const Value& value) {
+  return !value.IsFloat() ||
+         std::ranges::all_of(Numbers(value), [](double x) { return std::isfinite(x); });
+}
+
+/// Adds the node's outputs to `known`. Returns whether it ran, and did not overflow.
 bool RunStep(const onnx::NodeProto& node, const Dialect& dialect, Reference& reference,
              Operands& known) {
   std::vector<std::string_view> named(std::from_range, node.output());
@@ -33,6 +39,12 @@ bool RunStep(const onnx::NodeProto& node, const Dialect& dialect, Reference& ref
   const Fragment step = CutFragment({&only, 1}, named, find, dialect);
   const Expected<std::vector<Value>> values = reference.Run(step, FragmentId(step));
   if (!values) return false;
+  // A kernel avoids that, as in a Softplus of 800. A mask's infinity comes from a constant.
+  const bool computes = !node.op_type().starts_with("Constant");
+  if (computes && std::ranges::all_of(step.operands, IsFinite, &Operand::value) &&
+      !std::ranges::all_of(*values, IsFinite)) {
+    return false;
+  }
   for (const auto& [name, value] : std::views::zip(named, *values))
     known[std::string(name)] = {.value = value, .constant = node.op_type() == "Constant"};
   return true;

@@ -124,8 +124,13 @@ class RewritePass {
 
   /// Floor(x / 41) is 1 for 41, and Floor(x * (1 / 41)) is 0. Random inputs do not show that.
   void NoteExactReader(Replacement& with) const {
+    const std::string& op = with.node().op_type();
+    // Two sums in turn round otherwise than one.
+    const bool is_regrouped =
+        !IsElementwise(with.node()) &&
+        std::ranges::count(with.NewNodes(), op, &onnx::NodeProto::op_type) > 1;
     const auto rounds_otherwise = [&](const onnx::NodeProto* added) {
-      return added->op_type() != with.node().op_type() && !OnlyMovesData(*added);
+      return (added->op_type() != op || is_regrouped) && !OnlyMovesData(*added);
     };
     if (EntryOf(rewrite_).scope == RewriteScope::kBarrier ||
         std::ranges::none_of(with.NewNodes(), rounds_otherwise)) {

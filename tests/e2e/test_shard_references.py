@@ -92,6 +92,13 @@ def test_a_corrected_value_flows_on(opgrid):
     assert np.array_equal(sharded.cases("Sigmoid")[-1].inputs["input_0"], pool.outputs[0])
 
 
+@pytest.mark.parametrize(("x", "expected"), [(30, [30]), (800, None)])
+def test_a_function_body_is_the_reference_unless_it_overflows(opgrid, x, expected):
+    model = model_from("(double[1] x) => (double[1] y) { y = Softplus(x) }", 20)
+    outputs = Sharded(opgrid, model, "--value", f"x={x}").case("Softplus").outputs
+    assert np.allclose(outputs[0], expected) if expected else not outputs
+
+
 def test_integer_products_do_not_saturate(opgrid):
     weight = np.full((64, 16), 127, np.int8)
     model = model_from("(uint8[4,64] x) => (int32[4,16] y) { y = MatMulInteger(x, w) }", w=weight)

@@ -62,7 +62,7 @@ constexpr auto kActivations = std::to_array<Formula>({
     {"Acos", [](In x, Given) { return std::numbers::pi / 2 - x.Call("Asin"); }},
     {"Acosh", [](In x, Given) { return (x + (x - 1).Call("Sqrt") * (x + 1).Call("Sqrt")).Call("Log"); }},
     {"Asin", [](In x, Given) { return (x / (((1 - x) * (x + 1)).Call("Sqrt") + 1)).Call("Atan") * 2; }},
-    {"Asinh", [](In x, Given) { return Asinh(x); }},
+    {"Asinh", [](In x, Given) { return Asinh(x); }, true},
     {"Atanh", [](In x, Given) { return ((x + 1) / (1 - x)).Call("Log") * 0.5; }},
     {"Ceil", [](In x, Given) { return -(-x).Call("Floor"); }},
     {"Celu", [](In x, Given node) { return Elu(x, node.Real("alpha"), 1 / node.Real("alpha")); }},
@@ -94,7 +94,7 @@ constexpr auto kActivations = std::to_array<Formula>({
 });
 
 constexpr auto kByExp = std::to_array<Formula>({
-    {"Exp", [](In x, Given) { return ExpBySigmoids(x); }, false, "such an Exp loses digits for inputs over 20"},
+    {"Exp", [](In x, Given) { return ExpBySigmoids(x); }, false, "such an Exp loses digits for inputs beyond 20 or -20"},
     {"Sigmoid", [](In x, Given) { return ((-x).Call("Exp") + 1).Call("Reciprocal"); }},
     {"Tanh", [](In x, Given) { return ((x * -2).Call("Exp") + 1).Call("Reciprocal") * 2 - 1; }},
     {"Softplus", [](In x, Given) { return Positive(x) - x.Call("Abs").Call("Sigmoid").Call("Log"); }},

@@ -18,12 +18,21 @@ Expected<Sizes> AxesOfLogSoftmax(Replacement& with) {
 // Each element gives the logarithm as x - Log(p). Their mean by p ignores a p that is lost.
 Expected<> WriteBySoftmax(Replacement& with) {
   constexpr double kLeastShare = 1e-7;
-  const Term x = TRY(FloatInput(with));
+  // Each share that is clipped adds up to 4e-8 to the error.
+  constexpr int64_t kMostClasses = 2048;
+  const Term x = TRY(FixedFloatInput(with));
   const Sizes axes = TRY(AxesOfLogSoftmax(with));
+  int64_t classes = 1;
+  for (const int64_t axis : axes) classes *= x.size(axis);
+  if (classes > kMostClasses) return Invalid("it has over {} classes", kMostClasses);
   const Term shares = x.Call("Softmax", {}, {onnx::MakeAttribute("axis", axes[0])});
-  const Term estimates = x - shares.Clip(kLeastShare, 1).Call("Log");
-  with.RestrictToFiniteValues();
-  return (x - (shares * estimates).Reduce("ReduceSum", axes)).Give();
+  // Without this, the rounding of a large common offset would stay in the result.
+  const Term centred = x - (shares * x).Reduce("ReduceSum", axes);
+  const Term estimates = centred - shares.Clip(kLeastShare, 1).Call("Log");
+  with.Restrict(
+      "such a LogSoftmax is wrong for an infinity, and where its largest input is beyond 1e10 or "
+      "-1e10");
+  return (centred - (shares * estimates).Reduce("ReduceSum", axes)).Give();
 }
 
 // For two elements, the logarithm is a + Softplus(b - a).

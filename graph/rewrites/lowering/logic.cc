@@ -48,7 +48,9 @@ class Masks {
       const Term both = first * second;
       return op == "And" ? both : first + second + both * (op == "Or" ? -1 : -2);
     }
-    if (KeepsLayout(node) && op != "Cast" && a.fact().Shape()) return Of(a.name());
+    if (KeepsLayout(node) && op != "Cast" && a.fact().Shape() &&
+        with_.FactOf(node.output(0)).Shape())
+      return Of(a.name());
     if (!a.fact().IsFloat()) return std::nullopt;
     if (op == "Cast") return SignOf(a).Call("Abs").Cast(type_);
     if (op != "Equal" && !op.starts_with("Greater") && !op.starts_with("Less")) return std::nullopt;

@@ -65,8 +65,10 @@ Expected<> FindIndicesByTaps(Replacement& with) {
   NodeDraft pool(with);
   pool.node().mutable_output()->RemoveLast();
   pool.Remove("storage_order");
-  const Term largest(with, pool.Add()[0]);
+  Term largest(with, pool.Add()[0]);
   // ONNX's inference may count one window too many in ceil mode.
+  for (const auto& [index, window] : std::views::enumerate(windows))
+    largest = largest.Slice(index + 2, 0, window.places);
   Sizes shape = {x.size(0), x.size(1)};
   shape.append_range(windows | std::views::transform(&Window::places));
   Sizes map = shape;

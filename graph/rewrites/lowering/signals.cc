@@ -70,13 +70,13 @@ Expected<> SliceInRows(Replacement& with) {
 Expected<> SamplesToChannels(Replacement& with) {
   constexpr int64_t kMostBlockWeights = int64_t{1} << 24;
   const std::vector<Window> windows = TRY(ReadWindows(with));
-  const Window window = std::ranges::max(windows, {}, &Window::length);
   const auto is_idle = [](const Window& each) {
     return each.length == 1 && each.kernel == 1 && each.before + each.after == 0;
   };
   if (std::ranges::count_if(windows, is_idle) + 1 != std::ssize(windows)) {
     return Invalid("it does not slide along exactly one axis");
   }
+  const Window window = *std::ranges::find_if_not(windows, is_idle);
   const Term x = TRY(FloatInput(with));
   const Value weights = TRY(with.ConstantAt(1, "W"));
   const int64_t phases = ChoosePhases(window);

@@ -16,6 +16,10 @@ Expected<> WidenIndices(Replacement& with) {
   const onnx::NodeProto* cast =
       is_narrow ? WriterIf(with, with.node().input(*slot), "Cast") : nullptr;
   if (cast == nullptr) return Invalid("no Cast gives it indices of int32");
+  const int32_t source = with.FactOf(cast->input(0)).element_type();
+  if (source == onnx::TensorProto::UINT32 || source == kInt64 ||
+      source == onnx::TensorProto::UINT64)
+    return Invalid("its Cast may wrap a large index around");
   draft.SetInput(*slot, Term(with, cast->input(0)).Cast(kInt64).name());
   return draft.Replace("");
 }

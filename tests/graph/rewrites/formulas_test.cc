@@ -92,6 +92,20 @@ TEST(Limits, AreStatedWhereRandomInputsWouldNotShowThem) {
               HasSubstr("Floor"));
   EXPECT_THAT(limits("by-pow", "q = Div(x, k) i = Cast<to = 7>(q) y = Cast<to = 1>(i)"),
               HasSubstr("Cast"));
+  for (const std::string reader : {"Less(q, k)", "GreaterOrEqual(q, k)", "Round(q)"}) {
+    EXPECT_THAT(limits("by-roots", "q = Div(x, k) r = " + reader + " y = Cast<to = 1>(r)"),
+                HasSubstr(OperatorOf(reader)));
+  }
+  EXPECT_THAT(limits("by-roots", "q = Div(x, k) y = Mod<fmod = 1>(q, k)"), HasSubstr("Mod"));
+  EXPECT_THAT(limits("by-roots", R"(c = Cast<to = 9>(k) q = If<
+      then_branch = a () => (float[8] d) { d = Div(x, k) },
+      else_branch = b () => (float[8] n) { n = Neg(x) }>(c) y = Floor(q))"),
+              HasSubstr("Floor"));
+  EXPECT_THAT(limits("reduce-each-axis",
+                     "s = Constant<value_ints = [2, 4]>() r = Reshape(x, s) "
+                     "m = ReduceMean(r) y = Floor(m)"),
+              HasSubstr("Floor"));
+  EXPECT_THAT(limits("formula", "y = Asinh(x)"), HasSubstr("infinit"));
   EXPECT_EQ(limits("other-arithmetic", "f = Floor(x) y = Div(f, k)"), "");
   EXPECT_THAT(limits("function-body", "y = Softplus(x)"), HasSubstr("overflow"));
   EXPECT_THAT(limits("series", "y = Sin(x)"), HasSubstr("grows"));
@@ -99,6 +113,20 @@ TEST(Limits, AreStatedWhereRandomInputsWouldNotShowThem) {
   EXPECT_THAT(
       limits("drop-cast-pairs", "r = Round(x) i = Cast<to = 3>(r) f = Cast<to = 1>(i) y = Neg(f)"),
       HasSubstr("int8"));
+}
+
+TEST(FloorByDigits, IsEquivalent) {
+  for (const std::string scale : {"0.001", "1", "30", "1023"}) {
+    // The Round gives whole numbers and halves.
+    for (const std::string input : {"Identity(s)", "Mul(r, half)"}) {
+      ExpectReplaced("Floor", "floor-by-digits",
+                     {13,
+                      "float[256] x",
+                      {"float k = {" + scale + "}", "float half = {0.5}"},
+                      "s = Mul(x, k) r = Round(s) t = " + input + " f = Floor(t) y = Sub(t, f)"},
+                     Sameness::kWhereFinite);
+    }
+  }
 }
 
 TEST(ApproximateErf, StaysWithinItsStatedError) {
@@ -198,6 +226,18 @@ TEST(LogicAsFloats, IsEquivalent) {
   });
   ExpectDeclined("logic-as-floats", {16, "int64[2] a", {}, "y = Equal(a, a)", "bool[?] y"},
                  "does not compare floats");
+}
+
+TEST(LogicAsFloats, KeepsAReshapeToAnOpenShape) {
+  const Sketch sketch{16,
+                      "float[3] a, float[3] b, float[n, m] x, int64[2] to",
+                      {},
+                      "c = Greater(a, b) r = Reshape(c, to) y = Where(r, x, x)"};
+  Rewriting done = RewriteSketch("logic-as-floats", sketch);
+  const auto& nodes = done.after.model.proto.graph().node();
+  const auto reshape = std::ranges::find(nodes, "Reshape", &onnx::NodeProto::op_type);
+  ASSERT_NE(reshape, nodes.end());
+  EXPECT_EQ(reshape->input(1), "to");
 }
 
 Sketch DrawReduction(Draw& draw, const std::string& op) {

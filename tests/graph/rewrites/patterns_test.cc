@@ -60,6 +60,9 @@ TEST(WidenIndices, IsEquivalent) {
   });
   ExpectDeclined("widen-indices", {13, "float[3] x, int32[1] i", {}, "y = Gather(x, i)"},
                  "nothing to change");
+  ExpectDeclined("widen-indices",
+                 {13, "float[3] x, uint32[1] u", {}, "i = Cast<to = 6>(u) y = Gather(x, i)"},
+                 "nothing to change");
 }
 
 TEST(FuseHardSwish, IsEquivalent) {

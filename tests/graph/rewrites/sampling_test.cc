@@ -134,11 +134,14 @@ TEST(BySoftmax, IsEquivalent) {
   ForEachDraw(12, [](Draw& draw) {
     ExpectReplaced("LogSoftmax", "by-softmax",
                    {draw.Of({11, 13}),
-                    "float[n, 5, 3] x",
-                    {std::format("float k = {{{}}}", draw.Of({1, 100}))},
-                    std::format("t = Mul(x, k) y = LogSoftmax<axis = {}>(t)", draw.Int(-2, 2))},
+                    "float[2, 7, 3] x",
+                    {std::format("float k = {{{}}}", draw.Of({1, 100})),
+                     std::format("float mask = {{{}}}", draw.Of({0, -1000000000}))},
+                    std::format("s = Mul(x, k) t = Add(s, mask) y = LogSoftmax<axis = {}>(t)",
+                                draw.Int(-2, 2))},
                    kFinite);
   });
+  ExpectDeclined("by-softmax", {13, "float[1, 3000] x", {}, "y = LogSoftmax(x)"}, "classes");
 }
 
 TEST(BySoftplus, IsEquivalent) {

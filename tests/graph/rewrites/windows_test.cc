@@ -48,6 +48,12 @@ TEST(SamplesToChannels, IsEquivalent) {
     EXPECT_LE(IntsAttribute(*conv, "kernel_shape").at(1), 15);
   });
   Draw draw(0);
+  ExpectEquivalent("samples-to-channels",
+                   {13,
+                    "float[1, 2, 1, 1] x",
+                    {draw.Weights("w", {2, 2, 1, 40})},
+                    "y = Conv<pads = [0, 30, 0, 30], strides = [1, 2]>(x, w)"},
+                   Sameness::kWhereFinite);
   ExpectDeclined("samples-to-channels", DrawConvolution(draw, "Conv", {}, 1), "exactly one axis");
 }
 
@@ -77,6 +83,13 @@ TEST(IndicesByTaps, IsEquivalent) {
     EXPECT_THAT(ExpectEquivalent("indices-by-taps", sketch, Sameness::kWhereFinite),
                 Contains("Cast"));
   });
+  ExpectEquivalent("indices-by-taps",
+                   {19,
+                    "float[1, 1, 4] x",
+                    {},
+                    "y, i = MaxPool<kernel_shape = [1], strides = [2], ceil_mode = 1>(x)",
+                    "float[?] y, int64[?] i"},
+                   Sameness::kWhereFinite);
   ExpectDeclined("indices-by-taps",
                  {13, "float[1, 1, 4] x", {}, "y = MaxPool<kernel_shape = [2]>(x)"}, "no indices");
 }
