@@ -51,6 +51,15 @@ def draw_inputs(entry, seed):
     return inputs
 
 
+def nudge(inputs, entry, bits):
+    return {
+        name: np.asarray(x * (1 + bits * np.finfo(x.dtype).eps))
+        if x.dtype.kind == "f" and not entry["inputs"][name].get("whole")
+        else x
+        for name, x in inputs.items()
+    }
+
+
 def try_model(entry, model, toolchain, farm, folder):
     """One word for how it ended, and the outcome of `fix`."""
     given, fresh = draw_inputs(entry, 1), draw_inputs(entry, 2)
@@ -58,13 +67,8 @@ def try_model(entry, model, toolchain, farm, folder):
     names = [output.name for output in session.get_outputs()]
     outputs = dict(zip(names, session.run(names, fresh), strict=True))
     # A model that rounds inside itself is not defined more exactly than this.
-    nudged = {
-        name: np.nextafter(x, np.inf)
-        if x.dtype.kind == "f" and not entry["inputs"][name].get("whole")
-        else x
-        for name, x in fresh.items()
-    }
-    noise = min(error_of(session.run(names, nudged), outputs.values()), MOST_NOISE)
+    moved = (session.run(names, nudge(fresh, entry, bits)) for bits in (1, 2, 3))
+    noise = min(max(error_of(each, outputs.values()) for each in moved), MOST_NOISE)
     checking = (folder, fresh, outputs, toolchain, noise)
     if judge_whole(folder, model, given, toolchain, farm) in ("pass", "fallback"):
         return "works", {"changes": []}
