@@ -138,8 +138,8 @@ TEST_F(FixSearchTest, WhatStaysBrokenListsEachRewriteWithItsReason) {
   ASSERT_EQ(remainders.size(), 1);
   EXPECT_THAT(remainders[0].attempts(),
               ElementsAre("expand-to-concat: its Concat is then unsupported: no Concat",
-                          "drop-no-op: it does not apply", "to-reshape: it does not apply",
-                          "expand-to-mul: it does not apply"));
+                          "drop-no-op: it does not apply", "no-op-to-negs: it does not apply",
+                          "to-reshape: it does not apply", "expand-to-mul: it does not apply"));
 }
 
 TEST_F(FixSearchTest, ASpentBudgetEndsTheSearchAndKeepsWhatItGained) {
