@@ -253,16 +253,11 @@ class BundlePlanner {
 
   /// An error that is small in a part's own outputs can grow in the nodes after it.
   Eventually<bool> SpoilsOutputs(const v1::BundlePart& part, const Revision& whole) {
-    auto trial = TRY(fix_.run().blobs.ReadMessage<v1::Trial>(part.trial()));
-    *trial.mutable_options() = part.options();
-    trial.set_keep_outputs(true);
-    const v1::Result result =
-        TRY(fix_.Judge(models_.at(part.trial()), TRY(fix_.run().blobs.PutMessage(trial))));
     v1::Derivation request;
     request.set_trial(whole.model().trial());
     v1::Substitution& substitution = *request.mutable_substitution();
     substitution.set_precision(fix_.run().answers.AbilitiesOf(fix_.toolchain()).precision());
-    *substitution.mutable_values() = result.outputs();
+    *substitution.mutable_values() = part.result().outputs();
     const v1::Derived derived = TRY(DeriveOrFail(request, fix_.run()));
     return !derived.has_judged() || !Works(derived.judged().verdict());
   }

@@ -365,6 +365,13 @@ void CaseCures::Reject(const Group& group, const std::string& reason) {
   }
 }
 
+bool CaseCures::HasSetAside() const {
+  return std::ranges::any_of(options_ | std::views::values, [](const Options& options) {
+    return std::ranges::contains(options.candidates, Candidate::State::kSetAside,
+                                 &Candidate::state);
+  });
+}
+
 void CaseCures::Reconsider() {
   for (Options& options : options_ | std::views::values) {
     for (Candidate& candidate : options.candidates) {

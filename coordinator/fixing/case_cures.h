@@ -26,6 +26,8 @@ class CaseCures {
   Eventually<Revised> Apply(const Revision& from, const Group& group);
   /// The cheapest cures did not help the model, so the next Find looks for others.
   void Reject(const Group& group, const std::string& reason);
+  /// Whether a case has a cure that declined in the model.
+  bool HasSetAside() const;
   /// Takes up again what was set aside, since more is now known about the model.
   void Reconsider();
   /// From here on, candidates of very many nodes are tried too. Returns whether that adds any.

@@ -67,6 +67,10 @@ FixSearch::Next FixSearch::Advance() {
   if (context_.IsGood(whole)) return std::nullopt;
   if (whole.verdict() == v1::VERDICT_INCONCLUSIVE && failures.empty()) return std::nullopt;
   if (auto next = TRY(RewriteAll(RewriteScope::kModel))) return next;
+  // Such a cure usually waits for fixed shapes, and a reduction would only find its case again.
+  if (cures_->HasSetAside()) {
+    if (auto next = TRY(RewriteAll(RewriteScope::kInterface))) return next;
+  }
   if (IsFinding(whole.verdict()) && !is_explained && !whole.flaky() && !whole.transient() &&
       whole.due_to() != v1::DUE_TO_PRECISION &&
       whole.refused_for() == v1::REFUSED_FOR_UNSPECIFIED) {

@@ -77,6 +77,7 @@ class PartWriter {
       trial = TRY(
           context_.blobs.ReadMessage<v1::Trial>(TRY(ShardAgain(job, context_)).model().trial()));
       trial.set_generated_inputs(loaded_.trial.generated_inputs());
+      trial.set_keep_outputs(true);
     }
     v1::Part part;
     part.set_trial(TRY(context_.blobs.PutMessage(trial)));

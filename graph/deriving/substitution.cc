@@ -2,6 +2,7 @@
 
 #include <map>
 #include <ranges>
+#include <set>
 
 #include "graph/deriving/derive.h"
 #include "shared/compare/outputs.h"
@@ -15,6 +16,7 @@ Expected<v1::Derived> Substitute(const LoadedTrial& whole_model,
   std::map<std::string_view, Value> given;
   for (const v1::NamedValue& named : substitution.values())
     given[named.name()] = TRY(LoadValue(named.value(), context.blobs));
+  std::set<std::string_view> unused(std::from_range, given | std::views::keys);
 
   Walker walker(whole_model.model, context.reference, [&](const Step& step, Scope& scope) {
     for (const std::string_view name : step.exposed) {
@@ -24,6 +26,7 @@ Expected<v1::Derived> Substitute(const LoadedTrial& whole_model,
       const Value exact = datum.value();
       if (datum.missing || !found->second.IsNumeric() || found->second.count() != exact.count())
         continue;
+      unused.erase(name);
       // A toolchain may give another type, and leave out axes of size 1.
       datum.operand.value =
           MakeTensor(exact.type, exact.shape, [&](size_t at) { return found->second.At(at); });
@@ -32,6 +35,7 @@ Expected<v1::Derived> Substitute(const LoadedTrial& whole_model,
     return true;
   });
   const Data computed = walker.Rehearse(whole_model.inputs).outputs;
+  if (!unused.empty()) return Invalid("the value for '{}' does not fit", *unused.begin());
 
   std::vector<v1::NamedValue> outputs;
   for (const auto& [expected, datum] : std::views::zip(whole_model.trial.outputs(), computed)) {

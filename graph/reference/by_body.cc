@@ -1,7 +1,6 @@
 #include "graph/reference/by_body.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <ranges>
 #include <string>
@@ -19,11 +18,6 @@ using Operands = std::map<std::string, Operand, std::less<>>;
 /// A body rounds after each of its nodes, which a kernel need not.
 bool HasHalfPrecision(const Operand& operand) {
   return operand.value.type == kFloat16 || operand.value.type == kBfloat16;
-}
-
-bool IsFinite(const Value& value) {
-  return !value.IsFloat() ||
-         std::ranges::all_of(Numbers(value), [](double x) { return std::isfinite(x); });
 }
 
 /// Adds the node's outputs to `known`. Returns whether it ran, and did not overflow.

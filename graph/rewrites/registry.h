@@ -62,6 +62,7 @@ Expected<> InlineIf(Replacement& with);
 Expected<> LengthsToGates(Replacement& with);
 Expected<> LiftTo4d(Replacement& with);
 Expected<> LookUpByMarks(Replacement& with);
+Expected<> CastByTable(Replacement& with);
 Expected<> MakeAxesPositive(Replacement& with);
 Expected<> MapAxesByGather(Replacement& with);
 Expected<> MapAxesByMatMul(Replacement& with);
@@ -171,6 +172,7 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"moves-to-gather", MovesToGather},
     {"scatter-in-rounds", ScatterInRounds},
     {"look-up-by-marks", LookUpByMarks},
+    {"cast-by-table", CastByTable},
     {"trilu-to-mul", TriluToMul},
     {"expand-to-concat", ExpandToConcat},
     {"expand-to-mul", ExpandToMul},

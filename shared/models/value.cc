@@ -88,6 +88,11 @@ Value ConvertTensor(const Value& tensor, int32_t type) {
                     [&](size_t index) { return read(tensor.data.view.begin(), index); });
 }
 
+bool IsFinite(const Value& value) {
+  return !value.IsFloat() ||
+         std::ranges::all_of(Numbers(value), [](double each) { return std::isfinite(each); });
+}
+
 std::vector<double> Numbers(const Value& tensor) {
   const size_t count = tensor.count() * NumbersPerElement(tensor.element());
   const char* const data = tensor.data.view.data();

@@ -64,6 +64,8 @@ Value ConvertTensor(const Value& tensor, int32_t type);
 
 /// The elements of a numeric tensor.
 std::vector<double> Numbers(const Value& tensor);
+/// It holds no NaN and no infinity.
+bool IsFinite(const Value& value);
 
 /// "float32", "sequence of int64".
 std::string DescribeType(const Value& value);

@@ -1,9 +1,12 @@
 #include "shared/results/symptom.h"
 
 #include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <format>
+#include <vector>
 
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
@@ -21,22 +24,33 @@ bool Covers(const std::string& symptom, const std::string& other) {
   return RE2::FullMatch(other, RE2(pattern, RE2::Quiet));
 }
 
-}  // namespace
-
-std::string WithoutParticulars(std::string_view message) {
+std::string GistOfLine(std::string_view line) {
   static const RE2 name(R"((node|input|output|constant|value|graph|glue)_\d+)");
   static const RE2 status(R"((status|signal) (\d+))");
   static const RE2 address_or_scratch_file(R"(0x[[:xdigit:]]+|/tmp/[^\s'"]+)");
   // Digits after a letter are part of a word, as in float16.
   static const RE2 number(R"((^|[^[:alnum:]])-?\d+([.x]\d+)*(e[-+]?\d+)?)");
   static const RE2 list(R"(#(,? ?#)+)");
-  std::string text = Printable(message);
+  std::string text = Printable(line);
   RE2::GlobalReplace(&text, name, kAnyName);
   RE2::GlobalReplace(&text, status, R"(\1\2)");
   RE2::GlobalReplace(&text, address_or_scratch_file, "#");
   RE2::GlobalReplace(&text, number, R"(\1#)");
   RE2::GlobalReplace(&text, list, "#");
   return text;
+}
+
+}  // namespace
+
+std::string WithoutParticulars(std::string_view message) {
+  std::vector<std::string_view> lines = absl::StrSplit(message, '\n');
+  if (lines.size() > 1 && lines.back().ends_with("…")) lines.pop_back();
+  std::vector<std::string> gists;
+  for (const std::string_view line : lines) {
+    std::string gist = GistOfLine(line);
+    if (!std::ranges::contains(gists, gist)) gists.push_back(std::move(gist));
+  }
+  return Join(gists, " ");
 }
 
 std::string Symptom(const v1::Result& result) {

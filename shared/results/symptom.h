@@ -8,7 +8,8 @@
 namespace opgrid {
 
 /// A message less its numbers, addresses and the names that cases have. Signals, exit statuses and
-/// words such as int8 stay.
+/// words such as int8 stay. A tool may complain of each layer, so a line that repeats counts once,
+/// and one that was cut short not at all.
 std::string WithoutParticulars(std::string_view message);
 
 /// A result without what differs from one model to the next: its verdict, its stage, and the

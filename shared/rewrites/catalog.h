@@ -46,6 +46,8 @@ struct RewriteEntry {
 /// Every rewrite, in order of preference. graph/rewrites/registry.h has the code for each.
 inline constexpr auto kRewriteCatalog = [] {
   using enum RewriteScope;
+  constexpr std::string_view kMayBeIdle =
+      "Identity Dropout Cast CastLike Reshape Flatten Expand Tile Concat Sum Mean Max Min";
   return std::to_array<RewriteEntry>({
       {"break-fusion", kBarrier, "", "put a Mul by 1 before it"},
       {"negate-twice", kBarrier, "", "put two Negs before it"},
@@ -61,12 +63,8 @@ inline constexpr auto kRewriteCatalog = [] {
       {"expand-operands", kForm, "", "inputs given the same shape"},
       {"narrow-types", kForm, "", "given types that NPUs have"},
       {"cut-into-pieces", kForm, "", "cut into pieces along its longest axis"},
-      {"drop-no-op", kOperator,
-       "Identity Dropout Cast CastLike Reshape Flatten Expand Tile Concat Sum Mean Max Min",
-       "removed, since it changes nothing"},
-      {"no-op-to-negs", kOperator,
-       "Identity Dropout Cast CastLike Reshape Flatten Expand Tile Concat Sum Mean Max Min",
-       "replaced by two Negs, since it changes nothing"},
+      {"drop-no-op", kOperator, kMayBeIdle, "removed, since it changes nothing"},
+      {"no-op-to-negs", kOperator, kMayBeIdle, "replaced by two Negs, since it changes nothing"},
       {"to-reshape", kOperator, "Flatten Squeeze Unsqueeze Transpose Expand Tile",
        "replaced by a Reshape"},
       {"reshape-to-squeeze", kOperator, "Reshape", "replaced by a Squeeze or an Unsqueeze"},
@@ -92,6 +90,7 @@ inline constexpr auto kRewriteCatalog = [] {
        "replaced by arithmetic on the moved updates"},
       {"look-up-by-marks", kOperator, "Gather GatherElements OneHot",
        "computed with floats that mark each index"},
+      {"cast-by-table", kOperator, "Cast", "replaced by a Gather from a table of all bytes"},
       {"trilu-to-mul", kOperator, "Trilu", "replaced by a Mul with a triangle of ones"},
       {"expand-to-concat", kOperator, "Expand", "replaced by copies of its input"},
       {"expand-to-mul", kOperator, "Expand", "replaced by a Mul with ones"},

@@ -115,6 +115,12 @@ TEST(LikenessTest, NamesNumbersAndAddressesDoNotMatter) {
   EXPECT_TRUE(SayTheSame("1x3x8 in /tmp/a1b/m.bin", "2x2 in /tmp/zz/m.bin"));
 }
 
+TEST(LikenessTest, ItDoesNotMatterOfHowManyLayersAToolComplains) {
+  EXPECT_TRUE(SayTheSame("too wide: 9000", "too wide: 8200\ntoo wide: 9000"));
+  EXPECT_TRUE(SayTheSame("too wide: 9000", "too wide: 8200\ntoo wide: 9000\ntoo w…"));
+  EXPECT_FALSE(SayTheSame("too wide: 9000", "too wide: 9000\ntoo deep: 9000"));
+}
+
 TEST(LikenessTest, CausesDo) {
   EXPECT_FALSE(SayTheSame("it was killed by SIGSEGV", "it was killed by SIGABRT"));
   EXPECT_FALSE(SayTheSame("it exited with status 3", "it exited with status 4"));

@@ -3,8 +3,6 @@
 // Truth is carried as floats that are 0 or 1. A rule follows its condition back through the nodes
 // that compute it, so no boolean is left between a comparison and its use.
 
-#include <algorithm>
-#include <cmath>
 #include <limits>
 #include <map>
 #include <optional>
@@ -80,10 +78,7 @@ Expected<> ChooseByMask(Replacement& with, bool by_clips) {
   const Term other = InputTerm(with, 2);
   for (const Term& side : {chosen, other}) {
     const std::optional<Value>& constant = side.fact().constant;
-    if (constant &&
-        !std::ranges::all_of(Numbers(*constant), [](double each) { return std::isfinite(each); })) {
-      return Invalid("one of its choices is not finite");
-    }
+    if (constant && !IsFinite(*constant)) return Invalid("one of its choices is not finite");
   }
   const Term mask = Masks(with, with.Input(1).element_type(), by_clips).Of(with.node().input(0));
   const auto times = [](const Term& a, const Term& b) { return a.fact().constant ? b * a : a * b; };

@@ -1,7 +1,8 @@
 // Gather(table, i)  =>  MatMul(Relu(1 - Abs(i - [0, 1, 2, ...])), table)
+// Cast(i, uint8)    =>  Gather([0, 1, ..., 255], i)
 //
-// For indices that are fed, and also for OneHot and GatherElements. The shapes must be fixed, and
-// the axis short enough for float16 to count along it.
+// The first is for indices that are fed, and also for OneHot and GatherElements. The shapes must be
+// fixed, and the axis short enough for float16 to count along it.
 
 #include <functional>
 
@@ -39,6 +40,21 @@ Expected<> MarkByValues(Replacement& with, const Sizes& output) {
 }
 
 }  // namespace
+
+Expected<> CastByTable(Replacement& with) {
+  constexpr int64_t kBytes = 256;
+  const int32_t from = with.Input(0).element_type();
+  const int32_t to = with.Output(0).element_type();
+  if ((from != kInt32 && from != kInt64) || (to != kUint8 && to != kInt8)) {
+    return Invalid("it does not turn indices into bytes");
+  }
+  with.Restrict("such a Cast takes only the numbers from -256 to 255");
+  // A negative index counts from the end, and so wraps around as the Cast does.
+  const Value table = MakeTensor(to, {kBytes}, [&](size_t at) {
+    return to == kInt8 ? Number(static_cast<int8_t>(at)) : Number(at);
+  });
+  return Term(with, with.Constant(table)).Call("Gather", {InputTerm(with, 0)}).Give();
+}
 
 Expected<> LookUpByMarks(Replacement& with) {
   const Sizes output = TRY(with.OutputShape());

@@ -60,7 +60,7 @@ Expected<> WriteAsOneMatrix(Replacement& with) {
   const auto columns = static_cast<int64_t>(offset.count());
   if (rows * columns > kMostEntries)
     return Invalid("its matrix would have over {} entries", kMostEntries);
-  if (!std::ranges::all_of(offset.floats(), [](float each) { return std::isfinite(each); })) {
+  if (!IsFinite(offset)) {
     return Invalid("it fills with a number that is not finite");
   }
 

@@ -73,6 +73,18 @@ TEST(LookUpByMarks, IsEquivalent) {
                  "longer than 2048");
 }
 
+TEST(CastByTable, IsEquivalent) {
+  ForEachDraw(8, [](Draw& draw) {
+    const std::string nodes =
+        std::format("a = Tanh(x) b = Mul(a, k) i = Cast<to = {}>(b) y = Cast<to = {}>(i)",
+                    draw.Of({"6", "7"}), draw.Of({"2", "3"}));
+    EXPECT_THAT(ExpectEquivalent("cast-by-table", {13, "float[9, 7] x", {"float k = {255}"}, nodes},
+                                 kFinite),
+                testing::Contains("Gather"));
+  });
+  ExpectDeclined("cast-by-table", {13, "float[3] x", {}, "y = Cast<to = 2>(x)"}, "into bytes");
+}
+
 TEST(ScatterInRounds, IsEquivalent) {
   ForEachDraw(32, [](Draw& draw) {
     const std::string reduction = draw.Of({"add", "mul", "max", "min"});
