@@ -31,7 +31,9 @@ Lengths Doubling(size_t end) {
 
 /// All of [begin, end), or if those are many, three that divide it evenly.
 Lengths Ladder(size_t begin, size_t end) {
-  if (end - begin <= kMostInARow) return {std::from_range, std::views::iota(begin, end)};
+  // A long candidate is slow to compile even if it passes.
+  const size_t most_in_a_row = end > 2 * kMostInARow ? 3 : kMostInARow;
+  if (end - begin <= most_in_a_row) return {std::from_range, std::views::iota(begin, end)};
   const size_t quarter = (end - begin) / 4;
   return {begin + quarter, begin + (2 * quarter), begin + (3 * quarter)};
 }

@@ -22,8 +22,10 @@ int64_t ChoosePhases(const Window& window) {
   constexpr int64_t kMostBlocksOfKernel = 14;
   const int64_t fewest = std::max(DivideUp(window.places, kMostBlocks),
                                   DivideUp(window.Extent(), kMostBlocksOfKernel * window.stride));
-  // With one that divides the output, nothing is left to be cut off.
-  for (const int64_t phases : CountUp(fewest, fewest)) {
+  // With one that divides the output, nothing is left to be cut off. A block that is no longer than
+  // the kernel at most doubles the arithmetic.
+  const int64_t most = std::max(2 * fewest - 1, window.Extent() / window.stride);
+  for (int64_t phases = fewest; phases <= most; ++phases) {
     if (window.places % phases == 0) return phases;
   }
   return fewest;
