@@ -21,5 +21,8 @@ dependencies:
   - yaml-cpp=0.8
   - nlohmann_json=3.12
   - prometheus-cpp=1.3
+  - leptonica=1.87
+  - libexif=0.6
+  - miniz=3
   - gtest=1
   - rapidcheck

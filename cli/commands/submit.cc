@@ -10,6 +10,7 @@
 #include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
 #include "cli/farm/worker_list.h"
+#include "cli/output/saved_outputs.h"
 #include "shared/base/text.h"
 #include "shared/rpc/blob_client.h"
 #include "shared/terminal/terminal.h"
@@ -93,7 +94,7 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
   }
   v1::Report report = TRY(FetchReport(coordinator, run, order));
-  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order)};
+  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order), order.save_outputs};
 }
 
 }  // namespace
@@ -116,7 +117,7 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
   const std::string run = TRY(Send(coordinator, order, ids, worker.pool, stop));
   TRY(WorkOn(coordinator, run, worker, stop));
   v1::Report report = TRY(FetchReport(coordinator, run, order));
-  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order)};
+  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order), order.save_outputs};
 }
 
 Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const fs::path& scratch,
@@ -129,7 +130,11 @@ Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token&
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
   const SubmittedRun run = TRY(RunToReport(options, scratch.path(), stop));
   if (options.detach) return ExitStatus::kClean;
-  return DeliverReport(run.report, options.output, run.farm, stop, run.hints);
+  const ExitStatus status =
+      TRY(DeliverReport(run.report, options.output, run.farm, stop, run.hints));
+  if (!run.save_outputs.empty())
+    TRY(SaveOutputs(run.report, run.farm.coordinator, run.save_outputs, scratch.path(), stop));
+  return status;
 }
 
 }  // namespace opgrid

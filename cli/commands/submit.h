@@ -35,6 +35,7 @@ struct SubmitOptions {
   JudgingOptions judging;
   std::optional<v1::FixRequest> fix;
   OutputOptions output;
+  std::filesystem::path save_outputs;
 };
 
 struct SubmittedRun {
@@ -42,6 +43,8 @@ struct SubmittedRun {
   /// Keeps the local farm up, for the blobs that the report names.
   FarmLink farm;
   CommandHints hints;
+  /// From the flag or the suite.
+  std::filesystem::path save_outputs;
 };
 
 /// Runs the models on this machine. A stop cancels the run, which still gives a report.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/output/saved_outputs.h"
 #include "cli/suite/suite.h"
 #include "report/json/report_reader.h"
 #include "shared/base/digest.h"
@@ -50,6 +51,20 @@ Expected<> CheckSomeAreUsable(const std::vector<v1::ModelSource>& models) {
     causes.push_back(Printable(std::format("{}: {}", model.name(), model.unusable())));
   }
   return Invalid("{}", Join(causes, "\n"));
+}
+
+Expected<> CheckPreprocessingIsUsed(const Sources& sources) {
+  std::vector<v1::InputOption> options = sources.options;
+  for (const v1::ModelSource& model : sources.models) options.append_range(model.input_options());
+  const auto has_images = [](const v1::InputOption& option) {
+    return std::ranges::contains(option.samples().files(), v1::SampleFile::KIND_IMAGE,
+                                 &v1::SampleFile::kind);
+  };
+  if (std::ranges::any_of(options, has_images) ||
+      std::ranges::none_of(options, &v1::InputOption::has_preprocessing)) {
+    return {};
+  }
+  return Invalid("--preprocess is for images, and no --samples has any");
 }
 
 void AddJudging(JudgingOptions flags, const JudgingOptions& suite, v1::Submission& submission) {
@@ -104,6 +119,10 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   if (options.fix) *submission.mutable_fix() = *options.fix;
   AddJudging(options.judging, suite.judging, submission);
   submission.set_suite(suite.name);
+  order.save_outputs = options.save_outputs.empty() ? suite.save_outputs : options.save_outputs;
+  submission.set_keep_outputs(!order.save_outputs.empty());
+  if (submission.keep_outputs()) TRY(CheckOutputFolder(order.save_outputs));
+  TRY(CheckPreprocessingIsUsed(sources));
   if (!options.baseline.empty()) TRY(AddBaseline(options.baseline, scratch, order));
   return order;
 }

@@ -17,6 +17,7 @@ struct Order {
   SuiteSources models;
   /// Without its toolchains and pool.
   v1::Submission submission;
+  std::filesystem::path save_outputs;
 };
 
 /// Reads and checks every file, before anything is installed or sent. `scratch` must outlive the

@@ -7,9 +7,12 @@
 #include "cli/fix/bundle_folder.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
+#include "shared/compare/all_samples.h"
 #include "shared/compare/outputs.h"
 #include "shared/models/value_blobs.h"
 #include "shared/results/blob_references.h"
+#include "shared/results/precision.h"
+#include "shared/results/samples.h"
 #include "shared/results/verdict.h"
 #include "shared/sources/npy.h"
 #include "shared/terminal/terminal.h"
@@ -75,9 +78,13 @@ Expected<v1::Result> MakeBundle(const BundleOrder& order, const v1::Report& repo
 
   Command command = TRY(EnterToolchain(order.toolchain, stop));
   command.folder = order.scratch / "bundle_work";
-  TRY(CreateFolders(command.folder));
-  for (const auto& [index, input] : std::views::enumerate(original.inputs())) {
-    TRY(WriteNpy(input.value(), blobs, command.folder / std::format("input_{}.npy", index)));
+  for (size_t sample = 0; sample < CountJudged(original); ++sample) {
+    const std::filesystem::path folder = command.folder / std::to_string(sample);
+    TRY(CreateFolders(folder));
+    const v1::Trial one = OnOneSample(original, sample);
+    for (const auto& [index, input] : std::views::enumerate(one.inputs())) {
+      TRY(WriteNpy(input.value(), blobs, folder / std::format("input_{}.npy", index)));
+    }
   }
   const std::vector<std::pair<std::string, std::vector<std::string>>> scripts = {
       {"convert.py", {"python", draft / "convert.py"}},
@@ -87,8 +94,15 @@ Expected<v1::Result> MakeBundle(const BundleOrder& order, const v1::Report& repo
     const std::string failure = TRY(RunScript(command, arguments, toolchain.recipe(), stop));
     if (!failure.empty()) return MakeResult(v1::VERDICT_CRASH, std::format("{} {}", name, failure));
   }
-  v1::Result result =
-      TRY(JudgeOutputFiles(original, command.folder, toolchain.Abilities().precision(), blobs));
+  std::vector<v1::Result> results;
+  for (size_t sample = 0; sample < CountJudged(original); ++sample) {
+    results.push_back(
+        TRY(JudgeOutputFiles(OnOneSample(original, sample), command.folder / std::to_string(sample),
+                             toolchain.Abilities().precision(), blobs)));
+  }
+  if (IsQuantised(toolchain.Abilities().precision()) && !original.calibration().empty())
+    results[0].mutable_samples()->set_calibrated(original.calibration_size());
+  v1::Result result = MergeSamples(original, std::move(results));
   if (Works(result.verdict())) TRY(MoveBundle(draft, order.folder));
   return result;
 }

@@ -10,7 +10,10 @@
 #include "shared/base/text.h"
 #include "shared/models/model_file.h"
 #include "shared/models/model_writer.h"
+#include "shared/models/value_blobs.h"
+#include "shared/results/precision.h"
 #include "shared/results/verdict.h"
+#include "shared/sources/npy.h"
 #include "shared/tensors/element_type.h"
 
 namespace opgrid {
@@ -32,6 +35,28 @@ std::vector<std::string> NamesOf(const google::protobuf::RepeatedPtrField<Named>
   return {std::from_range, items | std::views::transform(&Named::name)};
 }
 
+/// For each sample, its files by the names of the inputs.
+Expected<Json> WriteCalibration(const v1::Trial& trial, const std::string& stem,
+                                const Toolchain& toolchain, const BlobStore& blobs,
+                                const fs::path& folder) {
+  std::vector<v1::Sample> samples(std::from_range, trial.calibration());
+  if (samples.empty()) *samples.emplace_back().mutable_inputs() = trial.inputs();
+  // Any other toolchain needs only the shapes.
+  if (!IsQuantised(toolchain.Abilities().precision())) samples.resize(1);
+  Json all = Json::array();
+  for (const auto& [number, sample] : std::views::enumerate(samples)) {
+    Json& files = all.emplace_back(Json::object());
+    for (const auto& [index, input] : std::views::enumerate(sample.inputs())) {
+      const std::string file = std::format("calibration/{}_input_{}{}.npy", stem, index,
+                                           number == 0 ? "" : std::format("_{}", number));
+      files[input.name()] = file;
+      TRY(WithContext(std::format("a bundle cannot hold the input '{}'", input.name()),
+                      WriteNpy(input.value(), blobs, folder / file)));
+    }
+  }
+  return all;
+}
+
 Expected<Json> WritePart(const v1::BundlePart& part, const std::string& stem,
                          const Toolchain& toolchain, const BlobStore& blobs, const fs::path& folder,
                          Json& tensors) {
@@ -44,13 +69,13 @@ Expected<Json> WritePart(const v1::BundlePart& part, const std::string& stem,
       {"options", Json::parse(ToolOptionsJson(part.options()))},
       {"inputs", Json::object()},
       {"outputs", NamesOf(trial.outputs())}};
-  for (const auto& [index, input] : std::views::enumerate(trial.inputs())) {
-    Json& sample = json["inputs"][input.name()];
-    if (!part.compiled()) continue;
-    sample = std::format("calibration/{}_input_{}.npy", stem, index);
-    TRY(WithContext(std::format("the input '{}'", input.name()),
-                    WriteNpy(input.value(), blobs, folder / sample.get<std::string>())));
-    DescribeTensor(input.name(), input.value(), tensors);
+  for (const v1::NamedValue& input : trial.inputs()) {
+    json["inputs"][input.name()] = nullptr;
+    if (part.compiled()) DescribeTensor(input.name(), input.value(), tensors);
+  }
+  if (part.compiled()) {
+    json["calibration"] = TRY(WriteCalibration(trial, stem, toolchain, blobs, folder));
+    json["inputs"] = json["calibration"][0];
   }
   for (const v1::ExpectedOutput& output : trial.outputs())
     DescribeTensor(output.name(), output.value(), tensors);
@@ -102,13 +127,16 @@ Expected<> WriteBundleFolder(const v1::Fix& fix, const v1::Trial& original,
                {"precision", WordFor(precision)},
                {"compiled", compiled},
                {"accelerated_share", bundle.accelerated_share()}};
-  if (precision == v1::PRECISION_INT8) plan["int8_share"] = bundle.accelerated_share();
+  if (precision == v1::PRECISION_INT8)
+    plan["int8_share"] = std::max(0.0, bundle.accelerated_share() - bundle.widened_share());
   plan.update({{"inputs", NamesOf(original.inputs())},
                {"outputs", NamesOf(original.outputs())},
                {"parts", parts},
                {"tensors", tensors}});
   TRY(WriteFile(folder / kPlanFile, plan.dump(2) + "\n"));
   TRY(CopyTree(toolchain.recipe().bundle->file, folder / "convert.py"));
+  for (const fs::path& module : toolchain.recipe().bundle->modules)
+    TRY(CopyTree(module, folder / module.filename()));
   for (const char* script : {"run.py", "run_on_cpu.py"}) {
     TRY(CopyTree(AdapterFolder() / "bundles" / script, folder / script));
   }
@@ -137,21 +165,7 @@ Expected<> MoveBundle(const fs::path& from, const fs::path& to) try {
 }
 
 Expected<> WriteNpy(const v1::Value& value, const BlobStore& blobs, const fs::path& file) {
-  const v1::Tensor& tensor = value.tensor();
-  const ElementType* type = FindElementType(tensor.element_type());
-  // For these types, the name's first letter is also NumPy's letter for the kind.
-  const bool is_known = type != nullptr && type->bits >= 8 && !type->name.contains('_') &&
-                        std::string_view("fiub").contains(type->name[0]) &&
-                        type->name != "bfloat16";
-  if (!is_known) return Invalid("a bundle takes only tensors of NumPy's own number types");
-  std::string header =
-      std::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{})}}", type->name[0],
-                  type->bits / 8, Join(tensor.shape()), tensor.shape().empty() ? "" : ",");
-  // The data begins at a multiple of 64 bytes, after ten of a prefix.
-  header.append(63 - (10 + header.size()) % 64, ' ') += '\n';
-  std::string bytes = "\x93NUMPY\x01";
-  bytes += {'\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
-  return WriteFile(file, bytes + header + TRY(blobs.Read(tensor.data())));
+  return WriteFile(file, TRY(FormatNpy(TRY(LoadValue(value, blobs)))));
 }
 
 Expected<> WriteStoredModel(

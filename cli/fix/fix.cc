@@ -151,7 +151,7 @@ Expected<> DeliverBundle(const FixOptions& options, const Connection& coordinato
 Expected<ExitStatus> FixModel(const FixOptions& options, const std::stop_token& stop) {
   const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
   const std::vector<fs::path> inputs = TRY(CheckFixOptions(options, scratch.path()));
-  const auto [report, farm, hints] =
+  const auto [report, farm, hints, save_outputs] =
       TRY(RunToReport(TRY(WithFixRequest(options)), scratch.path(), stop));
   if (report.fixes().empty()) {
     for (const std::string& gap : ListGaps(report)) Say(gap);

@@ -6,6 +6,8 @@
 #include "cli/fix/fix_report.h"
 #include "report/analysis/cells.h"
 #include "shared/base/text.h"
+#include "shared/base/units.h"
+#include "shared/results/samples.h"
 #include "shared/results/verdict.h"
 #include "shared/toolchains/tunable.h"
 
@@ -24,6 +26,12 @@ std::string DescribeOps(const Strings& ops) {
     return std::format("{} {}", ops.size(), ops[0]);
   }
   return Shorten(Join(ops), 100);
+}
+
+std::string DescribeOptions(const ToolOptions& options) {
+  if (options.size() == 1 && options[0].has_tensors())
+    return std::format(", {} of them in 16 bits", options[0].tensors().words_size());
+  return options.empty() ? "" : ", with " + ToolOptionsJson(options);
 }
 
 class FixSummary {
@@ -126,7 +134,7 @@ class FixSummary {
       Line(std::format("  part {}  ", index + 1),
            std::format("{} on {}{}", Count(part.nodes(), "node"),
                        part.compiled() ? fix_.toolchain() : "the CPU",
-                       part.options().empty() ? "" : ", with " + ToolOptionsJson(part.options())));
+                       DescribeOptions(part.options())));
       for (const std::string& warning : part.result().warnings()) Line("  warning ", warning);
       if (part.has_on_board()) Line("  board   ", Describe(part.on_board()));
     }
@@ -137,12 +145,18 @@ class FixSummary {
     const std::optional<double> error = RelativeErrorOf(*outcome_.bundle_result);
     Line("  run.py  ", Describe(*outcome_.bundle_result) +
                            (error ? std::format(", with an error of {:.2g}%", 100 * *error) : ""));
+    if (outcome_.bundle_result->has_samples())
+      Line("  samples ", DescribeSamples(*outcome_.bundle_result));
   }
 
   std::string DescribeShare() const {
     // Rounded down, so that 100% means all.
-    return std::format("{:g}% of the arithmetic is on {}",
-                       std::floor(1000 * fix_.bundle().accelerated_share()) / 10, fix_.toolchain());
+    const double widened = fix_.bundle().widened_share();
+    return std::format("{:g}% of the arithmetic is on {}{}",
+                       std::floor(1000 * fix_.bundle().accelerated_share()) / 10, fix_.toolchain(),
+                       widened == 0 ? ""
+                                    : std::format(", and {} of all is in 16 bits, which is slower",
+                                                  FormatShare(widened)));
   }
 
   void AddNotes() {
@@ -158,6 +172,7 @@ class FixSummary {
     if (last.verdict() == v1::VERDICT_FALLBACK && fix_.remaining().empty()) {
       Line("note: ", "some of it runs on the CPU; --no-fallback tries to change that");
     }
+    if (last.has_samples() && !outcome_.bundle_result) Line("note: ", DescribeSamples(last));
     for (const std::string& warning : last.warnings()) Line("warning: ", warning);
     if (fix_.out_of_budget()) Line("note: ", "the search ran out of jobs; raise --budget");
   }
@@ -173,8 +188,10 @@ class FixSummary {
     const bool only_compiled = std::ranges::any_of(fix_.after(), [](const v1::Result& result) {
       return result.evidence() <= v1::EVIDENCE_COMPILED;
     });
-    const std::string same = std::format("It gives the original's outputs on {}, on the reference",
-                                         Count(fix_.after_size(), "input seed"));
+    const uint32_t samples = fix_.after().empty() ? 0 : fix_.after(0).samples().judged();
+    const std::string same = std::format(
+        "It gives the original's outputs on {}, on the reference",
+        samples > 0 ? Count(samples, "sample") : Count(fix_.after_size(), "input seed"));
     if (!IsLastUnchecked()) return std::format("{} and on {}.", same, fix_.toolchain());
     if (!only_compiled)
       return std::format("{}. On {}, only shapes were compared, so its numbers are unchecked.",

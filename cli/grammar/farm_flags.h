@@ -5,6 +5,7 @@
 #include "cli/commands/submit.h"
 #include "cli/grammar/common_flags.h"
 #include "shared/base/units.h"
+#include "shared/flags/repeated_flag.h"
 #include "shared/flags/toolchain_flags.h"
 #include "shared/program/program.h"
 
@@ -38,6 +39,13 @@ inline CLI::Option* AddFarmFlags(CLI::App& command, SubmitOptions& options) {
   AddParsed(command, "--max-error", "The largest error of any part of a whole model's outputs",
             ParseShare, [&options](double share) { options.judging.max_error = share; })
       ->type_name("5%");
+  InputFlags& inputs = options.inputs;
+  AddRepeated(command, "--samples", inputs.samples, "[NAME=]PATH",
+              "Your own data: images, .npy or .npz files, or a folder of them");
+  AddRepeated(command, "--preprocess", inputs.preprocessing, "letterbox,bgr,...",
+              "How an image becomes an input");
+  AddRepeated(command, "--measure", inputs.measures, "KIND=BOUND",
+              "Judge by top1, detections, cosine or snr, and not by the error");
   return server;
 }
 

@@ -39,6 +39,12 @@ void AddSubmit(Grammar& grammar) {
   CLI::Option* detach =
       command.add_flag("--detach", options.detach, "Print the run's id, and do not wait");
   detach->needs(server);
+  command
+      .add_option("--save-outputs", options.save_outputs,
+                  "Write what the toolchains compute for each whole model, as .npz files")
+      ->type_name("DIR")
+      ->check(is_given)
+      ->excludes(detach);
   for (CLI::Option* file : AddOutputs(command, options.output)) detach->excludes(file);
 }
 

@@ -1,1 +1,1 @@
-opgrid_library(LINKS cli_farm report_page report_summary shared_models)
+opgrid_library(LINKS cli_farm report_page report_summary shared_sources)

@@ -11,6 +11,7 @@
 #include "cli/repro/readme.h"
 #include "cli/repro/script_settings.h"
 #include "shared/base/locations.h"
+#include "shared/results/samples.h"
 
 namespace opgrid {
 namespace {
@@ -50,8 +51,9 @@ Expected<> FillFolder(const ReproTrial& shown, const Toolchain& toolchain, bool 
   const auto write_text = [&](std::string_view name, const std::string& text) {
     return WriteFile(folder / name, scrubbed ? WithoutOwnFolders(text, toolchain) : text);
   };
-  const auto trial = TRY(blobs.ReadMessage<v1::Trial>(shown.judged_trial()));
   const v1::Result& result = shown.result;
+  const v1::Trial trial =
+      OnWorstSample(TRY(blobs.ReadMessage<v1::Trial>(shown.judged_trial())), result);
   TRY(WriteTrialFolder(trial, blobs, folder));
   TRY(WriteActualOutputs(trial, result.outputs(), blobs, folder));
   TRY(write_text("log.txt", result.log().empty() ? "" : TRY(blobs.Read(result.log()))));

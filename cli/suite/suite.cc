@@ -44,14 +44,24 @@ Expected<std::string> PathText(const YamlValue& value) {
 }
 
 Expected<std::string> SettingText(OptionKind kind, const YamlValue& value) {
-  if (kind == OptionKind::kInput) return PathText(value);
-  if (kind == OptionKind::kShape && value.IsList()) {
+  if (kind == OptionKind::kInput || kind == OptionKind::kSamples) return PathText(value);
+  if (kind > OptionKind::kSamples && value.IsMap()) {
+    std::vector<std::string> words;
+    for (const auto& [key, setting] : TRY(value.Entries()))
+      words.push_back(setting.IsNull() ? key : key + "=" + TRY(SettingText(kind, setting)));
+    return Join(words, ",");
+  }
+  if (kind != OptionKind::kValue && value.IsList()) {
     return std::format("[{}]", Join(TRY(value.Texts())));
   }
   return Trimmed(value);
 }
 
 Expected<> ReadOptions(OptionKind kind, const YamlValue& map, std::vector<Suite::Option>& options) {
+  if (kind > OptionKind::kSamples || (kind == OptionKind::kSamples && !map.IsMap())) {
+    options.push_back({map.Place(), {kind, "", TRY(SettingText(kind, map))}});
+    return {};
+  }
   // YAML reads {x: 1,3,8} as three names.
   if (kind == OptionKind::kShape && (!map.IsMap() || map.HasBareKey())) {
     return map.Mistake("write it as {NAME: [1, 3, 224, 224]}");
@@ -62,9 +72,10 @@ Expected<> ReadOptions(OptionKind kind, const YamlValue& map, std::vector<Suite:
   return {};
 }
 
-Readers OptionReaders(std::vector<Suite::Option>& options) {
+Readers OptionReaders(std::vector<Suite::Option>& options, OptionKind first = OptionKind::kShape) {
   Readers readers;
-  for (const OptionKind kind : {OptionKind::kShape, OptionKind::kValue, OptionKind::kInput}) {
+  for (const OptionKind kind : ListFlags({}) | std::views::keys) {
+    if (kind < first) continue;
     readers[NameOf(kind)] = [kind, &options](const YamlValue& map) {
       return ReadOptions(kind, map, options);
     };
@@ -76,7 +87,9 @@ Readers OptionReaders(std::vector<Suite::Option>& options) {
 std::string DeriveName(const std::vector<Suite::Option>& options) {
   const auto describe = [](const Suite::Option& option) {
     const auto& [kind, name, setting] = option.typed;
-    if (kind == OptionKind::kInput) return name + "=" + fs::path(setting).filename().native();
+    if (kind == OptionKind::kInput || kind == OptionKind::kSamples)
+      return (name.empty() ? "" : name + "=") + fs::path(setting).filename().native();
+    if (name.empty()) return setting;
     const Expected<v1::Shape> shape = ParseShape(setting);
     return name + "=" + (kind == OptionKind::kShape && shape ? Join(shape->sizes(), "x") : setting);
   };
@@ -194,15 +207,31 @@ Expected<Suite> LoadSuite(const fs::path& file) {
       suite.judging.fail_on.merge(TRY(item.As(ParseFailOn)));
     return {};
   };
-  TRY(root.ReadEntries(
-      {{"name", read_name},
-       {"models", read_models},
-       {"toolchains", read_toolchains},
-       {"max_error",
-        Into(suite.judging.max_error, [](const YamlValue& value) { return value.As(ParseShare); })},
-       {"fail_on", read_fail_on},
-       {"only", Into(suite.judging.models_only,
-                     [](const YamlValue& value) { return value.As(ParseOnly); })}}));
+  std::vector<Suite::Option> for_all;
+  Readers readers = OptionReaders(for_all, OptionKind::kSamples);
+  readers.insert({{"name", read_name},
+                  {"save_outputs", Into(suite.save_outputs,
+                                        [&](const YamlValue& value) {
+                                          return PathText(value).transform([&](const auto& path) {
+                                            return suite.folder / ExpandHome(path);
+                                          });
+                                        })},
+                  {"models", read_models},
+                  {"toolchains", read_toolchains},
+                  {"max_error", Into(suite.judging.max_error,
+                                     [](const YamlValue& value) { return value.As(ParseShare); })},
+                  {"fail_on", read_fail_on},
+                  {"only", Into(suite.judging.models_only,
+                                [](const YamlValue& value) { return value.As(ParseOnly); })}});
+  TRY(root.ReadEntries(readers));
+  for (Suite::Entry& entry : suite.entries) {
+    const std::set<OptionKind> own(
+        std::from_range,
+        entry.options | std::views::transform([](const auto& each) { return each.typed.kind; }));
+    for (const Suite::Option& option : for_all) {
+      if (!own.contains(option.typed.kind)) entry.options.push_back(option);
+    }
+  }
   TRY(WithContext(name_place, CheckSuiteName(suite.name)));
   if (suite.entries.empty()) return root.Mistake("the suite lists no 'models'");
   return suite;

@@ -43,6 +43,7 @@ struct Suite {
   std::vector<Entry> entries;
   std::vector<Toolchain> toolchains;
   JudgingOptions judging;
+  std::filesystem::path save_outputs;
 };
 
 Expected<Suite> LoadSuite(const std::filesystem::path& file);

@@ -1,7 +1,5 @@
 #include "cli/suite/suite_models.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <format>
 #include <ranges>
@@ -131,8 +129,8 @@ class Expansion {
       const auto replaces = [&](const ParsedOption& own) {
         // A file has a shape of its own.
         const bool has_file = !IsTyped(own.option) || !IsTyped(common.option);
-        return SetTheSame(own.option, common.option) ||
-               (has_file && own.option.name() == common.option.name());
+        return SetTheSame(own.option, common.option) || (has_file && !own.option.name().empty() &&
+                                                         own.option.name() == common.option.name());
       };
       if (std::ranges::none_of(options, replaces)) options.push_back(common);
     }
@@ -152,23 +150,24 @@ class Expansion {
     std::set<std::string> set_by_suite;
     for (const auto& [written, option] : options) {
       const auto& [kind, name, setting] = written->typed;
-      const std::string text =
-          kind == OptionKind::kInput ? FromHere(suite_.folder / ExpandHome(setting)) : setting;
-      words.insert(words.end(),
-                   {std::format("--{}", NameOf(kind)), std::format("{}={}", name, text)});
-      set_by_suite.insert(name);
+      const bool is_path = kind == OptionKind::kInput || kind == OptionKind::kSamples;
+      const std::string text = is_path ? FromHere(suite_.folder / ExpandHome(setting)) : setting;
+      const std::string flag = std::format("--{}", NameOf(kind));
+      words.insert(words.end(), {flag, name.empty() ? text : std::format("{}={}", name, text)});
+      set_by_suite.insert(name.empty() ? flag : name);
     }
-    const auto is_for_this_model = [&](const std::string& text) {
-      return std::ranges::any_of(outcome_.sources.options, [&](const v1::InputOption& option) {
-        return absl::StripLeadingAsciiWhitespace(text).starts_with(option.name() + "=") &&
-               AppliesTo(option, origin.targets) && !set_by_suite.contains(option.name());
-      });
-    };
-    for (const auto& [flag, texts] : {std::pair("--shape", &flags_.shapes),
-                                      {"--value", &flags_.values},
-                                      {"--input", &flags_.inputs}}) {
-      for (const std::string& text : std::views::filter(*texts, is_for_this_model))
-        words.insert(words.end(), {flag, text});
+    for (const auto& [kind, texts] : ListFlags(flags_)) {
+      const std::string flag = std::format("--{}", NameOf(kind));
+      for (const std::string& text : texts) {
+        const TypedOption typed = SplitFlag(kind, text).value();
+        v1::InputOption option;
+        option.set_name(typed.name);
+        if (kind == OptionKind::kShape) option.mutable_shape();
+        if ((typed.name.empty() || AppliesTo(option, origin.targets)) &&
+            !set_by_suite.contains(typed.name.empty() ? flag : typed.name)) {
+          words.insert(words.end(), {flag, text});
+        }
+      }
     }
     return words;
   }

@@ -69,6 +69,8 @@ const Rule& RuleFor(const FieldDescriptor& field) {
       {"ExternalFile.location", {.most_bytes = limits::kPathBytes, .check = CheckLocation}},
       {"ExternalFile.digest", kDigest},
       {"InputOption.onnx_message", kDigest},
+      {"SampleFile.name", {.most_bytes = limits::kPathBytes}},
+      {"SampleFile.digests", kDigest},
       {"Tensor.data", kDigest},
       {"GetRunRequest.run", kName},
       {"GetReportRequest.run", kName},

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "coordinator/fixing/fix_search.h"
+#include "coordinator/fixing/precision_options.h"
 #include "coordinator/followups/questions.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
@@ -16,8 +17,6 @@ namespace {
 constexpr int kMostAdviceRounds = 4;
 constexpr int kMostSplits = 8;
 constexpr double kLeastShare = 0.5;
-
-using ToolOptions = google::protobuf::RepeatedPtrField<v1::ToolOption>;
 
 /// Returns whether the advice was new.
 bool TakeAdvice(const ToolOptions& advice, ToolOptions& options) {
@@ -62,6 +61,10 @@ class BundlePlanner {
       return End(v1::FIX_STATE_NOT_FIXED, "no large part of the model works on the toolchain");
     const auto all = static_cast<double>(std::max<uint64_t>(CountAllOperations(original_), 1));
     bundle_.set_accelerated_share(std::max(0.0, 1 - static_cast<double>(cpu_operations_) / all));
+    bundle_.set_widened_share(std::min(1.0, static_cast<double>(widened_operations_) / all));
+    for (v1::BundlePart& part : *bundle_.mutable_parts()) {
+      if (part.compiled()) part.mutable_result()->clear_kept();
+    }
     if (const v1::Result* failed = TRY(RunOnBoard())) {
       return End(IsFinding(failed->verdict()) ? v1::FIX_STATE_NOT_FIXED : v1::FIX_STATE_INCOMPLETE,
                  std::format("on {0}, a part is {1}; fix it with -t {0}", fix_.request().board(),
@@ -92,7 +95,7 @@ class BundlePlanner {
       TRY(TrySplit(last, on_cpu));
       if (on_cpu.size() == blamed) return {};
       bundle_ = before;
-      cpu_operations_ = 0;
+      cpu_operations_ = widened_operations_ = 0;
     }
     return {};
   }
@@ -163,9 +166,44 @@ class BundlePlanner {
     return revision.whole;
   }
 
-  Eventually<bool> AddIfItWorks(Revision revision) {
+  /// `whole` is null unless the revision is a part of it. Leaves the options empty if none helps.
+  Eventually<v1::Result> CurePrecision(const Revision& revision, const Revision* whole,
+                                       ToolOptions& options) {
+    if (TRY(LosesInLastConcat(fix_, revision))) return revision.whole;
+    const auto judge = [&](const ToolOptions& tried) -> Eventually<v1::Result> {
+      return JudgeByTask(
+          TRY(fix_.JudgeBriefly(revision.model(), TRY(StoreWithOptions(revision.trial, tried)))),
+          whole);
+    };
+    std::optional<PrecisionOptions> found = TRY(FindPrecisionOptions(fix_, revision, judge));
+    if (!found) return revision.whole;
+    options = std::move(found->options);
+    widened_operations_ += found->widened_operations;
+    return std::move(found->result);
+  }
+
+  /// A task measure is of the whole model's outputs, so a part is held to what it makes of those.
+  Eventually<v1::Result> JudgeByTask(v1::Result part, const Revision* whole) {
+    if (whole == nullptr || part.kept().empty() ||
+        !TRY(fix_.run().blobs.ReadMessage<v1::Trial>(whole->model().trial())).has_measure()) {
+      return part;
+    }
+    const v1::Derived derived = TRY(Substitute(part, *whole));
+    if (!derived.has_judged() || Works(derived.judged().verdict()) == Works(part.verdict()))
+      return part;
+    part.set_verdict(derived.judged().verdict());
+    part.set_message(derived.judged().message());
+    part.set_due_to(part.verdict() == v1::VERDICT_MISMATCH ? v1::DUE_TO_PRECISION
+                                                           : v1::DUE_TO_UNSPECIFIED);
+    return part;
+  }
+
+  Eventually<bool> AddIfItWorks(Revision revision, const Revision* whole = nullptr) {
     v1::BundlePart part;
-    revision.whole = TRY(FindOptions(revision, *part.mutable_options()));
+    revision.whole = TRY(JudgeByTask(revision.whole, whole));
+    revision.whole = TRY(revision.whole.due_to() == v1::DUE_TO_PRECISION
+                             ? CurePrecision(revision, whole, *part.mutable_options())
+                             : FindOptions(revision, *part.mutable_options()));
     if (!Works(revision.whole.verdict())) return false;
     // The tested inputs may hide a node that is wrong alone.
     for (const FailingCase& failing : TRY(fix_.FindFailures(revision))) {
@@ -237,7 +275,7 @@ class BundlePlanner {
     for (const v1::Part& part : parts.parts()) {
       if (part.compiled()) {
         // Without the largest part there is no bundle, so only the bundle's scripts judge that one.
-        if (TRY(TryPart(part, on_cpu)) && work_of(part) < most_work &&
+        if (TRY(TryPart(part, whole, on_cpu)) && work_of(part) < most_work &&
             TRY(SpoilsOutputs(*bundle_.parts().rbegin(), whole))) {
           on_cpu.insert_range(part.paths());
         }
@@ -251,25 +289,30 @@ class BundlePlanner {
     return {};
   }
 
-  /// An error that is small in a part's own outputs can grow in the nodes after it.
-  Eventually<bool> SpoilsOutputs(const v1::BundlePart& part, const Revision& whole) {
+  Eventually<v1::Derived> Substitute(const v1::Result& part, const Revision& whole) {
     v1::Derivation request;
     request.set_trial(whole.model().trial());
     v1::Substitution& substitution = *request.mutable_substitution();
     substitution.set_precision(fix_.run().answers.AbilitiesOf(fix_.toolchain()).precision());
-    *substitution.mutable_values() = part.result().outputs();
-    const v1::Derived derived = TRY(DeriveOrFail(request, fix_.run()));
+    *substitution.mutable_samples() = part.kept();
+    return DeriveOrFail(request, fix_.run());
+  }
+
+  /// An error that is small in a part's own outputs can grow in the nodes after it.
+  Eventually<bool> SpoilsOutputs(const v1::BundlePart& part, const Revision& whole) {
+    const v1::Derived derived = TRY(Substitute(part.result(), whole));
     return !derived.has_judged() || !Works(derived.judged().verdict());
   }
 
   /// Adds the part and returns true, or else adds nodes to `on_cpu`.
-  Eventually<bool> TryPart(const v1::Part& part, std::set<std::string>& on_cpu) {
+  Eventually<bool> TryPart(const v1::Part& part, const Revision& whole,
+                           std::set<std::string>& on_cpu) {
     const Revised first = TRY(fix_.Revise(part.trial(), {}));
     std::set<std::string> blamed;
     if (first) {
       FixSearch search(fix_, *first);
       TRY(search.Run());
-      if (TRY(AddIfItWorks(search.current()))) {
+      if (TRY(AddIfItWorks(search.current(), &whole))) {
         for (const KeptStep& kept : search.current().steps)
           *bundle_.add_changes() = DescribeStep(kept);
         return true;
@@ -290,6 +333,8 @@ class BundlePlanner {
   std::map<std::string, v1::Model> models_;
   /// The arithmetic of the parts so far that is left to the CPU.
   uint64_t cpu_operations_ = 0;
+  /// And that which is in 16 bits.
+  uint64_t widened_operations_ = 0;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/base/text.h"
 #include "shared/results/nodes.h"
+#include "shared/results/precision.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -53,9 +54,13 @@ bool FixContext::IsGoodAsCase(const v1::Result& result) const {
 }
 
 bool FixContext::IsAllowed(const RewriteEntry& rewrite) const {
+  const v1::Abilities abilities = context_.answers.AbilitiesOf(toolchain());
+  if (rewrite.scope == RewriteScope::kFloat16 && abilities.precision() != v1::PRECISION_FLOAT16)
+    return false;
+  if (rewrite.scope == RewriteScope::kQuantised && !IsQuantised(abilities.precision()))
+    return false;
   if (rewrite.scope == RewriteScope::kOpset) {
     // The model would only be refused, or be converted back.
-    const v1::Abilities abilities = context_.answers.AbilitiesOf(toolchain());
     const uint32_t highest = abilities.highest_opset();
     if (rewrite.opset < abilities.lowest_opset()) return false;
     if (highest != 0 && rewrite.opset + (converts_ ? 1 : 0) > highest) return false;
@@ -146,6 +151,11 @@ Eventually<v1::Result> FixContext::Judge(const v1::Model& model, const std::stri
       TRY(DecideCell({.toolchain = toolchain(), .whole_model = &model, .trial = trial}, context_));
   if (result.verdict() == v1::VERDICT_ERROR) return Failed("{}", result.message());
   return result;
+}
+
+Eventually<v1::Result> FixContext::JudgeBriefly(const v1::Model& model, const std::string& trial) {
+  TRY(Charge(trial));
+  return RunOrFail({.toolchain = toolchain(), .whole_model = &model}, trial, {}, context_);
 }
 
 Eventually<> FixContext::DecideCases(std::vector<Cell>& cells,
@@ -257,6 +267,13 @@ void FixContext::Excuse(const std::set<std::string>& cases) {
     // The user's own nodes of that kind have other neighbours.
     if (!column_.cases().contains(id)) excused_.insert(id);
   }
+}
+
+void FixContext::ForgetWrongValues() {
+  std::erase_if(case_results_,
+                [](const auto& each) { return each.second.verdict() == v1::VERDICT_MISMATCH; });
+  std::erase_if(cases_by_op_,
+                [&](const auto& each) { return !case_results_.contains(each.second); });
 }
 
 double FixContext::CountLikelyFailures(const Revision& revision) const {

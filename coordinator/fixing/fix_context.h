@@ -35,6 +35,8 @@ class FixContext {
   Eventually<> Judge(Revision& revision);
   /// `model` says what the follow-ups need to know.
   Eventually<v1::Result> Judge(const v1::Model& model, const std::string& trial);
+  /// Only whether it works, and not why it fails.
+  Eventually<v1::Result> JudgeBriefly(const v1::Model& model, const std::string& trial);
   /// For rewritten cases. They share packs, where the toolchain has any.
   Eventually<> JudgeAsCases(std::span<Revision* const> revisions);
 
@@ -45,6 +47,8 @@ class FixContext {
   Eventually<std::vector<FailingCase>> FindFailuresOfCase(const Revision& revision);
   /// A cure has brought in these cases, so in a model it does not matter how they fare alone.
   void Excuse(const std::set<std::string>& cases);
+  /// For after a rewrite that gives the same cases other ranges.
+  void ForgetWrongValues();
   /// The whole model's result, with a culprit or a note on why there is none.
   Eventually<v1::Result> FindCulprit(const Revision& revision);
 

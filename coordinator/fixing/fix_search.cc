@@ -59,13 +59,19 @@ FixSearch::Next FixSearch::Advance() {
   if (whole.refused_for() == v1::REFUSED_FOR_CONTEXT) {
     if (auto next = TRY(RewriteAll(RewriteScope::kEnds))) return next;
   }
+  if (whole.verdict() == v1::VERDICT_MISMATCH) {
+    if (auto next = TRY(CureRanges())) return next;
+  }
   const std::vector<CaseCures::Group> groups = GroupByOperator(failures, whole);
   for (const CaseCures::Group& group : groups) {
     if (auto next = TRY(CureInPlace(group))) return next;
     if (auto next = TRY(CureByCases(group, groups.size() == 1))) return next;
   }
   if (context_.IsGood(whole)) return std::nullopt;
-  if (whole.verdict() == v1::VERDICT_INCONCLUSIVE && failures.empty()) return std::nullopt;
+  // Fixed shapes do nothing for a loss of precision, and each try is a compile.
+  const bool is_rounding =
+      whole.verdict() == v1::VERDICT_INCONCLUSIVE || whole.due_to() == v1::DUE_TO_PRECISION;
+  if (is_rounding && failures.empty()) return std::nullopt;
   if (auto next = TRY(RewriteAll(RewriteScope::kModel))) return next;
   // Such a cure usually waits for fixed shapes, and a reduction would only find its case again.
   if (cures_->HasSetAside()) {
@@ -195,6 +201,23 @@ Eventually<std::vector<int>> FixSearch::TryOnCulprit(const RewriteEntry& rewrite
     if (TRY(cures({index}))) return std::vector{index};
   }
   return all;
+}
+
+FixSearch::Next FixSearch::CureRanges() {
+  for (const RewriteEntry& rewrite : kRewriteCatalog) {
+    if ((rewrite.scope != RewriteScope::kFloat16 && rewrite.scope != RewriteScope::kQuantised) ||
+        !context_.IsAllowed(rewrite) || !range_rewrites_.insert(rewrite.name).second) {
+      continue;
+    }
+    Revised next = TRY(Try(MakeStep(rewrite), current_.whole));
+    if (next && (Works(next->whole.verdict()) || IsLessWrong(next->whole, current_.whole))) {
+      context_.ForgetWrongValues();
+      return *std::move(next);
+    }
+    if (current_.whole.due_to() == v1::DUE_TO_PRECISION)
+      attempts_[""][rewrite.name] = next ? QuoteVerdict("the model", next->whole) : next.error();
+  }
+  return std::nullopt;
 }
 
 /// These seldom cure a case, but let other rewrites apply. So they are kept on trust for now.

@@ -38,6 +38,8 @@ class FixSearch {
   /// The fewest of the culprit's nodes whose rewriting cures it. None if that does not.
   Eventually<std::vector<int>> TryOnCulprit(const RewriteEntry& rewrite,
                                             const v1::Culprit& culprit);
+  /// With the rewrites that suit a model's ranges to the toolchain's precision.
+  Next CureRanges();
   Next RewriteAll(RewriteScope scope);
 
   /// The current revision with one step more, judged.
@@ -53,6 +55,8 @@ class FixSearch {
   std::map<std::string, int> tries_;
   /// The latest result of the whole model that was reduced.
   v1::Result reduced_;
+  /// Those of CureRanges. Each is tried once.
+  std::set<std::string_view> range_rewrites_;
   /// The operators of each.
   std::set<std::string> cured_culprits_;
 };

@@ -165,7 +165,9 @@ class Fixer {
   /// if it works, on the toolchain.
   Eventually<> Verify(const Revision& last) {
     std::vector<Eventually<v1::Derived>> answers;
-    for (uint32_t seed = 0; seed < kSeeds; ++seed) {
+    const auto trial = TRY(run_.blobs.ReadMessage<v1::Trial>(model_.trial()));
+    const uint32_t seeds = trial.sample_name().empty() ? kSeeds : 1;
+    for (uint32_t seed = 0; seed < seeds; ++seed) {
       v1::Derivation request;
       request.set_trial(model_.trial());
       request.mutable_reseeding()->set_rewritten(TrialToOffer(last));
@@ -191,8 +193,7 @@ class Fixer {
     for (int seed = 0; seed < fix_.after_size() && fix_.state() == v1::FIX_STATE_FIXED; ++seed) {
       if (context_.IsGood(fix_.after(seed))) continue;
       *fix_.add_remaining()->mutable_result() = fix_.after(seed);
-      EndShort(fix_.after(seed),
-               std::format("on input seed {} of {}, the model", seed + 1, kSeeds));
+      EndShort(fix_.after(seed), std::format("on input seed {} of {}, the model", seed + 1, seeds));
     }
     if (doubt.empty()) return {};
     doubt = "the reference cannot confirm that it computes the same: the output " + doubt;

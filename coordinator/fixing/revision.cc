@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "shared/base/text.h"
+#include "shared/results/samples.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 #include "shared/rewrites/catalog.h"
@@ -20,6 +21,15 @@ bool IsRightToRounding(const v1::Result& result) {
 bool HasLessOnCpu(const v1::Result& result, const v1::Result& than) {
   return result.verdict() == v1::VERDICT_PASS ||
          (Works(result.verdict()) && result.on_cpu_size() < than.on_cpu_size());
+}
+
+bool IsLessWrong(const v1::Result& result, const v1::Result& than) {
+  constexpr double kNotableShare = 0.9;
+  const auto error_of = [](const v1::Result& each) {
+    const auto typical = each.measures().find(kTypicalErrorMeasure);
+    return typical == each.measures().end() ? RelativeErrorOf(each) : typical->second;
+  };
+  return error_of(result) && error_of(than) && *error_of(result) < kNotableShare * *error_of(than);
 }
 
 std::string QuoteVerdict(std::string_view subject, const v1::Result& result) {

@@ -47,6 +47,8 @@ struct FailingCase {
 /// The toolchain computed its outputs, and they are right or as near as rounding allows.
 bool IsRightToRounding(const v1::Result& result);
 bool HasLessOnCpu(const v1::Result& result, const v1::Result& than);
+/// Both have wrong values, and the first has notably fewer or smaller errors.
+bool IsLessWrong(const v1::Result& result, const v1::Result& than);
 /// "it is then unsupported: ...".
 std::string QuoteVerdict(std::string_view subject, const v1::Result& result);
 

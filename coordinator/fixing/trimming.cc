@@ -14,7 +14,8 @@ Eventually<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, R
       if (!fix.IsGood(shorter.whole)) return false;
     } else if (Works(last.whole.verdict())) {
       return Works(shorter.whole.verdict()) && !HasLessOnCpu(last.whole, shorter.whole);
-    } else if (!shorter.model().defect().empty() || Symptom(shorter.whole) != Symptom(last.whole)) {
+    } else if (!shorter.model().defect().empty() || Symptom(shorter.whole) != Symptom(last.whole) ||
+               IsLessWrong(last.whole, shorter.whole)) {
       return false;
     }
     return CountFailingNodes(TRY(fix.FindFailures(shorter))) <=

@@ -2,9 +2,13 @@
 // whole model asks whether it works, and then it does not matter who is to blame.
 
 #include <format>
+#include <optional>
 
+#include "coordinator/followups/error_tracing.h"
 #include "coordinator/followups/questions.h"
 #include "coordinator/followups/verdict_follow_ups.h"
+#include "shared/base/units.h"
+#include "shared/results/samples.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
@@ -90,39 +94,90 @@ Eventually<> JudgeCase(Cell& cell, const FollowUpContext& context) {
   return {};
 }
 
+bool CanWiden(const Cell& cell, const FollowUpContext& context) {
+  return !context.answers.AbilitiesOf(cell.toolchain).widening_option().empty();
+}
+
+/// A real quantiser loses more than the reference's rounding, whose ranges fit each sample.
+Eventually<bool> WorksWith16Bits(const Cell& cell, const FollowUpContext& context) {
+  if (!CanWiden(cell, context)) return false;
+  v1::Derivation request;
+  request.set_trial(cell.trial);
+  request.mutable_survey();
+  const v1::Derived derived = TRY(context.answers.Derive(request));
+  WideNodes all;
+  for (const v1::OutlineNode& node : derived.outline().nodes()) {
+    if (!node.constant() && !node.outputs().empty()) all[node.path()] = node.outputs(0);
+  }
+  return !all.empty() && Works(TRY(RunWidened(cell, all, context)).verdict());
+}
+
+/// Gives the result its trace. Returns the loss that the trace shows, unless there is no trace.
+Eventually<std::optional<Loss>> AddTrace(Cell& cell, const FollowUpContext& context) {
+  if (context.submission.no_reduce()) return std::nullopt;
+  const v1::Derived derived = TRY(AskForTrace(cell, context));
+  if (!derived.has_trace()) {
+    cell.result.add_warnings("opgrid could not trace the error: " + derived.obstacle());
+    return std::nullopt;
+  }
+  const v1::ErrorTrace& trace = *cell.result.mutable_trace() = derived.trace();
+  Loss loss = derived.losses(0);
+  if (cell.result.has_culprit() || !CanWiden(cell, context)) return loss;
+  const v1::Result widened = TRY(RunWidened(cell, NodesAround(trace, trace.suspects(0)), context));
+  if (const std::optional<double> error = RelativeErrorOf(widened)) {
+    loss.set_cause(std::format("{}; with 16 bits around it, the toolchain's error is {}",
+                               loss.cause(), FormatShare(*error)));
+  }
+  return loss;
+}
+
 Eventually<> JudgeWholeModel(Cell& cell, const FollowUpContext& context) {
   const v1::Derived derived = TRY(AskAboutRounding(cell, true, context));
-  const Loss* greatest = nullptr;
+  std::optional<Loss> greatest;
   for (const Loss& loss : derived.losses()) {
     if (loss.kind() == Loss::KIND_ROUNDING) {
-      greatest = &loss;
+      greatest = loss;
     } else if (TRY(TryLoss(cell, loss, context))) {
+      TRY(AddTrace(cell, context));
       return {};
     }
   }
   v1::Result& result = cell.result;
   const v1::Damage damage = result.wrong_part().damage();
-  if (!IsExplained(derived) || IsUnlikeRounding(damage)) return {};
+  if (!derived.has_judged() || IsUnlikeRounding(damage)) return {};
 
   const auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
   const bool is_on_any_data =
       damage == v1::DAMAGE_SQUEEZED || damage == v1::DAMAGE_DEAD || damage == v1::DAMAGE_NOT_FINITE;
-  if (trial.generated_inputs() && trial.max_error() == 0 && !is_on_any_data) {
+  const bool is_noise = trial.generated_inputs() && trial.max_error() == 0;
+  // On noise, 16 bits would also clear a fault of the tool's 8-bit kernels.
+  if (!IsExplained(derived) && (is_noise || !TRY(WorksWith16Bits(cell, context)))) return {};
+  if (is_noise && !is_on_any_data) {
     Overrule(result, v1::VERDICT_INCONCLUSIVE,
              SayItIsRounding(cell, context) +
-                 ", but the inputs are only noise; give real samples with --input NAME=FILE");
+                 ", but the inputs are only noise; give real samples with --samples PATH");
     return {};
   }
-  if (greatest != nullptr) {
+  if (std::optional<Loss> traced = TRY(AddTrace(cell, context))) greatest = std::move(traced);
+  if (greatest) {
     BlamePrecision(result, *greatest);
     NameCulprit(result, *greatest);
   }
   result.set_due_to(v1::DUE_TO_PRECISION);
-  Overrule(result, v1::VERDICT_MISMATCH, SayItIsRounding(cell, context));
+  Overrule(result, v1::VERDICT_MISMATCH,
+           IsExplained(derived) ? SayItIsRounding(cell, context) : "it works with 16 bits");
   return {};
 }
 
 }  // namespace
+
+Eventually<> FocusOnWorstSample(Cell& cell, const FollowUpContext& context) {
+  if (cell.whole_model == nullptr || !IsFinding(cell.result.verdict())) return {};
+  const auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
+  if (trial.more_samples().empty() && !trial.has_measure()) return {};
+  cell.trial = TRY(context.blobs.PutMessage(OnWorstSample(trial, cell.result)));
+  return {};
+}
 
 Eventually<> ExcuseRounding(Cell& cell, const FollowUpContext& context) {
   if (IsExplained(TRY(AskAboutRounding(cell, false, context)))) {

@@ -189,6 +189,7 @@ class Reduction {
 }  // namespace
 
 Eventually<> Reduce(Cell& cell, Budget& budget, const FollowUpContext& context) {
+  TRY(FocusOnWorstSample(cell, context));
   v1::Derivation request;
   request.set_trial(cell.trial);
   request.mutable_survey();

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "coordinator/followups/verdict_follow_ups.h"
+#include "shared/results/precision.h"
 #include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
@@ -11,7 +12,7 @@ namespace {
 
 /// The trial that a reference passes if it computes what the toolchain did.
 v1::Trial ExpectingToolchain(v1::Trial trial, const v1::Result& result, v1::Precision precision) {
-  trial.set_precision(std::max(trial.precision(), precision));
+  trial.set_precision(Coarser(trial.precision(), precision));
   for (v1::ExpectedOutput& output : *trial.mutable_outputs()) {
     const auto wrong = std::ranges::find(result.outputs(), output.name(), &v1::NamedValue::name);
     if (wrong != result.outputs().end()) *output.mutable_value() = wrong->value();
@@ -34,6 +35,8 @@ Eventually<v1::SecondOpinion> AskReference(const Cell& cell, const FollowUpConte
   };
   auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
   trial.set_second_opinion(true);
+  trial.set_keep_outputs(false);
+  trial.clear_calibration();
   // Only the outputs in dispute are judged.
   google::protobuf::erase_if(*trial.mutable_outputs(), [&](const v1::ExpectedOutput& output) {
     return !std::ranges::contains(cell.result.outputs(), output.name(), &v1::NamedValue::name);

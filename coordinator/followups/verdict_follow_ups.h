@@ -11,6 +11,8 @@ Eventually<> ConvertVersion(Cell& cell, const FollowUpContext& context);
 Eventually<> WrapInContext(Cell& cell, const FollowUpContext& context);
 Eventually<> TryAmongNeighbours(Cell& cell, const FollowUpContext& context);
 Eventually<> TryModelConverted(Cell& cell, const FollowUpContext& context);
+/// Those after it then see the inputs that the result's outputs belong to.
+Eventually<> FocusOnWorstSample(Cell& cell, const FollowUpContext& context);
 Eventually<> JudgePrecision(Cell& cell, const FollowUpContext& context);
 Eventually<> SeekSecondOpinion(Cell& cell, const FollowUpContext& context);
 

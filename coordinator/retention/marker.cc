@@ -38,15 +38,12 @@ constexpr size_t kDigestLength = 64;
 
 /// Fields whose blobs refer to no others.
 bool HoldsPlainData(std::string_view field) {
-  static const std::set<std::string_view> fields = {"opgrid.v1.Case.data",
-                                                    "opgrid.v1.ExpectedOutput.undecided",
-                                                    "opgrid.v1.ExternalFile.digest",
-                                                    "opgrid.v1.InputOption.onnx_message",
-                                                    "opgrid.v1.ModelSource.digest",
-                                                    "opgrid.v1.Result.log",
-                                                    "opgrid.v1.Tensor.data",
-                                                    "opgrid.v1.Trial.model",
-                                                    "opgrid.v1.ExpectedOutput.pieces"};
+  static const std::set<std::string_view> fields = {
+      "opgrid.v1.Case.data",           "opgrid.v1.ExpectedOutput.undecided",
+      "opgrid.v1.ExternalFile.digest", "opgrid.v1.InputOption.onnx_message",
+      "opgrid.v1.ModelSource.digest",  "opgrid.v1.Result.log",
+      "opgrid.v1.SampleFile.digests",  "opgrid.v1.Tensor.data",
+      "opgrid.v1.Trial.model",         "opgrid.v1.ExpectedOutput.pieces"};
   return fields.contains(field);
 }
 

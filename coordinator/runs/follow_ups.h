@@ -19,6 +19,7 @@ inline constexpr auto kCellFollowUps = std::to_array<FollowUp<Cell>>({
     WrapInContext,
     TryModelConverted,
     TryAmongNeighbours,
+    FocusOnWorstSample,
     JudgePrecision,
     SeekSecondOpinion,
 });

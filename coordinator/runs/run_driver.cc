@@ -77,7 +77,8 @@ Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop
       // Whatever stands in its way is met again, and reported, once the plan is whole.
       .on_growth = [&](const v1::Plan& beginning) { std::ignore = head_start.Queue(beginning); },
       .max_error = submission_->max_error(),
-      .models_only = submission_->models_only()};
+      .models_only = submission_->models_only(),
+      .keep_outputs = submission_->keep_outputs()};
   const Expected<v1::Plan> plan =
       BuildPlan({std::from_range, submission_->models()},
                 {std::from_range, submission_->input_options()}, farm_.blobs, stop, settings);

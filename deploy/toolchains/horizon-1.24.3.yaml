@@ -32,9 +32,14 @@ install:
 environment: {OMP_NUM_THREADS: "1", PYTHONWARNINGS: "ignore:pkg_resources is deprecated"}
 targets: [bayes-e, bayes, bernoulli2]
 precision: int8
+variants:
+  int16: {precision: int16, options: {calibration: {optimization: set_all_nodes_int16}}}
 opsets: {lowest: 10, highest: 11}
 highest_ir: 9
 context_sensitive: true
 # Recurrences often crash it without naming a node.
 pack: {size: 32, never: [GRU, LSTM, RNN]}
+tunable:
+  calibration_type: {type: choice, try: [default, kl], for: precision}
+  int16_nodes: {type: tensors}
 bundle: {script: "{adapters}/bundles/horizon_convert.py", suffix: .bin}

@@ -22,10 +22,16 @@ targets: any
 precision: float16
 variants:
   int8: {precision: int8, options: {quantise: true}}
+  int16: {precision: int16, options: {quantise: true, config: {quantized_dtype: w16a16i}}}
 opsets: {lowest: 12, highest: 19}
 context_sensitive: true
 pack: {size: 32}
 tunable:
   disable_rules: {type: words, advised_by: "disable_rules=\\['(\\w+)'"}
   optimization_level: {type: integer, try: [2, 0]}
-bundle: {script: "{adapters}/bundles/rknn_convert.py", suffix: .rknn}
+  quantized_algorithm: {type: choice, try: [kl_divergence], for: precision}
+  float16_layers: {type: tensors}
+bundle:
+  script: "{adapters}/bundles/rknn_convert.py"
+  modules: ["{adapters}/rknn_layers.py"]
+  suffix: .rknn

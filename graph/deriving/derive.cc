@@ -3,6 +3,8 @@
 #include <ranges>
 
 #include "graph/deriving/rewriting.h"
+#include "graph/deriving/substitution.h"
+#include "graph/deriving/taps.h"
 #include "shared/base/text.h"
 
 namespace opgrid {
@@ -43,8 +45,12 @@ Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const Deriv
   }
   if (first.has_rewriting()) return {DeriveRewritten(*loaded, first.rewriting(), context)};
   if (first.has_reseeding()) return {DeriveReseeded(*loaded, first.reseeding(), context)};
-  if (first.has_splitting()) return {SplitIntoParts(*loaded, first.splitting(), context)};
-  if (first.has_substitution()) return {Substitute(*loaded, first.substitution(), context)};
+  if (first.has_splitting())
+    return {SplitIntoParts(*std::move(loaded), first.splitting(), context)};
+  if (first.has_substitution())
+    return {Substitute(*std::move(loaded), first.substitution(), context)};
+  if (first.has_tapping()) return {AddTaps(*loaded, context)};
+  if (first.has_tracing()) return {TraceErrors(*loaded, first.tracing(), context)};
   if (first.has_survey()) return {DrawOutline(*loaded, context)};
   if (first.has_variation()) return {Vary(*loaded, first.variation(), context)};
   if (first.has_excerpt()) {

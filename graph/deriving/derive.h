@@ -26,9 +26,8 @@ Expected<v1::Derived> WrapInGlue(const LoadedTrial& loaded, v1::Wrapping wrappin
                                  const DeriveContext& context);
 Expected<v1::Derived> AllowForRounding(LoadedTrial loaded, const v1::Rounding& rounding,
                                        const DeriveContext& context);
-Expected<v1::Derived> Substitute(const LoadedTrial& whole_model,
-                                 const v1::Substitution& substitution,
-                                 const DeriveContext& context);
+Expected<v1::Derived> TraceErrors(const LoadedTrial& whole_model, const v1::Tracing& tracing,
+                                  const DeriveContext& context);
 std::vector<Expected<v1::Derived>> CutNeighbourhoods(const LoadedTrial& whole_model,
                                                      std::span<const v1::Neighbourhood> wanted,
                                                      const DeriveContext& context);

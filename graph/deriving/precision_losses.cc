@@ -8,9 +8,9 @@
 #include "graph/core/order.h"
 #include "graph/deriving/ranges.h"
 #include "graph/deriving/rounding_grid.h"
+#include "graph/deriving/substitution.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
-#include "shared/compare/outputs.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
@@ -24,7 +24,9 @@ constexpr size_t kMostSimulated = 6;
 constexpr size_t kMostInside = 3;
 
 /// Whether a loss that shows as `simulated` on the reference can be what the toolchain shows.
-bool CouldGive(v1::Damage simulated, v1::Damage seen) {
+bool CouldGive(v1::Damage simulated, v1::Damage seen, v1::Precision precision) {
+  // What becomes of an infinity differs from tool to tool: RKNN's root of one is a NaN.
+  if (seen == v1::DAMAGE_NOT_FINITE && precision == v1::PRECISION_FLOAT16) return true;
   if (seen == simulated || seen == v1::DAMAGE_UNSPECIFIED) return true;
   // A squeeze covers its whole part, so it would have been seen before any damage inside that.
   return !IsUnlikeRounding(seen) && seen != v1::DAMAGE_NOT_FINITE &&
@@ -103,34 +105,17 @@ class LossFinder {
                              .Rehearse(loaded_.inputs)
                              .outputs;
 
-    const v1::Result simulated = TRY(Judge(outputs));
+    const auto judged = JudgeComputed(loaded_.trial, outputs, precision_, context_.blobs);
+    // Other values may lead the model to a node that it cannot run.
+    if (!judged && judged.error().kind == Error::Kind::kInvalid) return false;
+    const v1::Result simulated = TRY(judged);
     if (simulated.verdict() != v1::VERDICT_MISMATCH ||
-        !CouldGive(simulated.wrong_part().damage(), seen_.wrong_part().damage()))
+        !CouldGive(simulated.wrong_part().damage(), seen_.wrong_part().damage(), precision_))
       return false;
     // An error of 100% is all that any larger one says.
     constexpr double kLeastShare = 0.25;
     return RelativeErrorOf(simulated).value_or(1) >=
            kLeastShare * std::min(RelativeErrorOf(seen_).value_or(1), 1.0);
-  }
-
-  Expected<v1::Result> Judge(const Data& outputs) const {
-    v1::Trial trial = loaded_.trial;
-    trial.clear_outputs();
-    std::vector<v1::NamedValue> named;
-    std::map<std::string, std::string_view> data;
-    for (const auto& [expected, output] : std::views::zip(loaded_.trial.outputs(), outputs)) {
-      if (output.missing || !output.value().IsTensor()) continue;
-      *trial.add_outputs() = expected;
-      named.emplace_back().set_name(expected.name());
-      v1::Tensor& tensor = *named.back().mutable_value()->mutable_tensor();
-      tensor.set_element_type(output.value().type);
-      tensor.mutable_shape()->Assign(output.value().shape.begin(), output.value().shape.end());
-      tensor.set_data(expected.name());
-      data[expected.name()] = output.value().data.view;
-    }
-    const auto stored = [&](const std::string& digest) { return context_.blobs.Read(digest); };
-    const auto computed = [&](const std::string& name) { return std::string(data.at(name)); };
-    return ToResult(TRY(CompareOutputs(trial, stored, named, computed, precision_)).difference);
   }
 
   /// Evenly spread elements, so that two walks can be compared without keeping their tensors.

@@ -12,11 +12,12 @@
 #include "shared/compare/scales.h"
 #include "shared/compare/tolerance.h"
 #include "shared/models/traversal.h"
+#include "shared/results/precision.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
 
-constexpr double kInt8Steps = 255;
 /// Values whose whole range has fewer steps than this are lost.
 constexpr double kFewestSteps = 8;
 
@@ -29,17 +30,18 @@ struct Range {
   }
   double Width() const { return high - low; }
   double Magnitude() const { return std::max(-low, high); }
-  double Int8Step() const { return Width() / kInt8Steps; }
+  double Step() const { return Width() / CountSteps(precision); }
   bool IsLostIn(const Range& whole) const {
-    return Width() > 0 && Width() < kFewestSteps * whole.Int8Step();
+    return Width() > 0 && Width() < kFewestSteps * whole.Step();
   }
 
+  v1::Precision precision = v1::PRECISION_INT8;
   double low = 0;
   double high = 0;
 };
 
-Range RangeOf(const std::vector<double>& values) {
-  Range range;
+Range RangeOf(const std::vector<double>& values, v1::Precision precision = v1::PRECISION_INT8) {
+  Range range{precision};
   for (const double value : values) {
     if (!std::isnan(value)) range.Add(value);
   }
@@ -65,24 +67,25 @@ std::optional<RangeRisk> FindMask(const std::vector<double>& values, const Range
     return std::nullopt;
   }
   return RangeRisk{std::format(
-      "puts a mask of {:.2g}{} beside values up to {:.3g}, and one int8 step is then {:.2g}",
+      "puts a mask of {:.2g}{} beside values up to {:.3g}, and one {} step is then {:.2g}",
       whole.low, constant.empty() ? "" : std::format(" (the constant '{}')", constant),
-      rest.Magnitude(), whole.Int8Step())};
+      rest.Magnitude(), WordFor(whole.precision), whole.Step())};
 }
 
 std::string DescribeJoin(std::string_view what, const Range& whole, double small) {
   return std::format(
-      "{} values up to {:.3g} with values up to {:.3g}, and one int8 step is then {:.3g}", what,
-      whole.Magnitude(), small, whole.Int8Step());
+      "{} values up to {:.3g} with values up to {:.3g}, and one {} step is then {:.3g}", what,
+      whole.Magnitude(), small, WordFor(whole.precision), whole.Step());
 }
 
-std::optional<RangeRisk> CheckInt8(const Step& step, Scope& scope, std::string_view constant) {
+std::optional<RangeRisk> CheckSteps(const Step& step, Scope& scope, v1::Precision precision,
+                                    std::string_view constant) {
   const Value& output = scope.Find(step.exposed[0]).value();
   const std::string_view op = StandardOp(*step.node);
   // Any other such node only passes on what an earlier one has made.
   if (OnlyMovesData(*step.node) && op != "Concat" && op != "Where") return std::nullopt;
   const std::vector<double> values = Numbers(output);
-  const Range whole = RangeOf(values);
+  const Range whole = RangeOf(values, precision);
   if (auto mask = FindMask(values, whole, constant)) return mask;
   if (op == "Concat") {
     for (const std::string_view name : step.reads) {
@@ -93,7 +96,7 @@ std::optional<RangeRisk> CheckInt8(const Step& step, Scope& scope, std::string_v
     }
   }
   const std::optional<SmallChannels> channels = FindSmallChannels(values, output.shape);
-  if (!channels || !Range{0, channels->small}.IsLostIn(whole)) return std::nullopt;
+  if (!channels || !Range{.high = channels->small}.IsLostIn(whole)) return std::nullopt;
   return RangeRisk{.cause = DescribeJoin("mixes channels of", whole, channels->small), .rank = 2};
 }
 
@@ -136,8 +139,8 @@ std::optional<RangeRisk> RangeChecker::Check(const Step& step, Scope& scope) {
   const Datum& output = scope.Find(step.exposed[0]);
   if (!IsFloatTensor(output) || output.operand.constant) return std::nullopt;
   if (precision_ == v1::PRECISION_FLOAT16) return CheckFloat16(step, scope);
-  if (precision_ != v1::PRECISION_INT8) return std::nullopt;
-  return CheckInt8(step, scope, FollowConstant(step, scope).name);
+  if (!IsQuantised(precision_)) return std::nullopt;
+  return CheckSteps(step, scope, precision_, FollowConstant(step, scope).name);
 }
 
 RangeChecker::Constant RangeChecker::FollowConstant(const Step& step, Scope& scope) {
@@ -157,13 +160,53 @@ RangeChecker::Constant RangeChecker::FollowConstant(const Step& step, Scope& sco
   return constants_[step.exposed[0]] = shows ? largest : Constant();
 }
 
+std::vector<std::pair<double, double>> RangesOfChannels(const Value& tensor) {
+  const bool is_map = tensor.shape.size() >= 4;
+  const size_t count =
+      tensor.shape.empty() ? 1 : tensor.shape[is_map ? 1 : tensor.shape.size() - 1];
+  const size_t plane = is_map ? tensor.count() / tensor.shape[0] / count : 1;
+  std::vector<Range> ranges(count);
+  for (const auto [at, value] : std::views::enumerate(Numbers(tensor))) {
+    if (!std::isnan(value)) ranges[at / plane % count].Add(value);
+  }
+  return {std::from_range, ranges | std::views::transform([](const Range& each) {
+                             return std::pair(each.low, each.high);
+                           })};
+}
+
+std::string DescribeUnevenness(const Value& tensor, v1::Precision precision) {
+  constexpr double kFarWider = 8;
+  constexpr double kFarAboveMost = 32;
+  if (!IsQuantised(precision)) return "";
+  std::vector<double> widths;
+  for (const auto& [low, high] : RangesOfChannels(tensor)) widths.push_back(std::max(-low, high));
+  const auto widest = std::ranges::max_element(widths) - widths.begin();
+  const double largest = widths[widest];
+  const auto middle_of = [](std::vector<double> numbers) {
+    std::erase_if(numbers, [](double each) { return !(each > 0); });
+    std::ranges::nth_element(numbers, numbers.begin() + (std::ssize(numbers) / 2));
+    return numbers.empty() ? INFINITY : numbers[numbers.size() / 2];
+  };
+  if (const double usual = middle_of(widths); largest > kFarWider * usual) {
+    return std::format(
+        "gives one channel that is far wider than the rest: channel {} reaches {:.3g}, and most "
+        "reach {:.3g}",
+        widest, largest, usual);
+  }
+  const double usual = middle_of(
+      {std::from_range,
+       Numbers(tensor) | std::views::transform([](double each) { return std::abs(each); })});
+  if (largest <= kFarAboveMost * usual) return "";
+  return std::format("gives a few values up to {:.3g}, while most are near {:.2g}", largest, usual);
+}
+
 Value FitIntoRange(const Value& tensor, v1::Precision precision, bool saturates) {
   const std::vector<double> values = Numbers(tensor);
-  const Range range = RangeOf(values);
+  const Range range = RangeOf(values, precision);
   return MakeTensor(tensor.type, tensor.shape, [&](size_t at) -> Number {
     const double value = values[at];
-    if (precision == v1::PRECISION_INT8) {
-      const double step = range.Int8Step();
+    if (IsQuantised(precision)) {
+      const double step = range.Step();
       return std::clamp(std::round(value / step) * step, range.low, range.high);
     }
     if (!(std::abs(value) > kLargestFloat16)) return value;

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
+#include <vector>
 
 #include "graph/sharding/schedule.h"
 
@@ -39,6 +41,13 @@ class RangeChecker {
   /// By the name of a value.
   std::unordered_map<std::string_view, Constant> constants_;
 };
+
+/// The lowest and the highest value of each channel. Those are on axis 1 of a tensor with four axes
+/// or more, and otherwise on the last.
+std::vector<std::pair<double, double>> RangesOfChannels(const Value& tensor);
+
+/// Completes "Conv 'a' …" if a few channels or values take most of the int8 steps. Otherwise empty.
+std::string DescribeUnevenness(const Value& tensor, v1::Precision precision);
 
 /// The tensor as a toolchain of that precision holds it. At float16, a value that is too large
 /// becomes an infinity or, with `saturates`, the largest that there is.

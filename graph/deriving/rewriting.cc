@@ -18,6 +18,7 @@ namespace opgrid {
 namespace {
 
 constexpr size_t kMostSettings = 8;
+constexpr size_t kMostSamplesForRanges = 16;
 
 v1::ShardJob JobFor(const v1::Trial& trial) {
   v1::ShardJob job;
@@ -76,12 +77,35 @@ void CallEdgeCastsGlue(const onnx::GraphProto& before, const onnx::GraphProto& a
 
 /// `widen-scalars` changes the shape of an input, and not its data.
 void WidenScalarInputs(const onnx::GraphProto& graph, v1::Trial& trial) {
-  for (auto&& [input, declared] : std::views::zip(*trial.mutable_inputs(), FedInputs(graph))) {
-    if (input.value().has_tensor() && input.value().tensor().shape().empty() &&
-        declared->type().tensor_type().shape().dim_size() == 1) {
-      input.mutable_value()->mutable_tensor()->add_shape(1);
+  const auto widen = [&](auto& owner) {
+    for (auto&& [input, declared] : std::views::zip(*owner.mutable_inputs(), FedInputs(graph))) {
+      if (input.value().has_tensor() && input.value().tensor().shape().empty() &&
+          declared->type().tensor_type().shape().dim_size() == 1) {
+        input.mutable_value()->mutable_tensor()->add_shape(1);
+      }
     }
+  };
+  widen(trial);
+  std::ranges::for_each(*trial.mutable_more_samples(), widen);
+  std::ranges::for_each(*trial.mutable_calibration(), widen);
+}
+
+/// The user's samples take the place of other seeds, and the toolchain has met them all already.
+Expected<v1::Derived> CheckOnSamples(LoadedTrial original, const std::string& rewritten,
+                                     const DeriveContext& context) {
+  const LoadedTrial changed = TRY(LoadTrial(rewritten, context.blobs));
+  std::string doubt = TRY(CheckSame(original, changed.model, context.reference));
+  for (const v1::Sample& sample : original.trial.more_samples()) {
+    if (!doubt.empty()) break;
+    TRY(original.Feed(sample.inputs(), context.blobs));
+    doubt = TRY(WithContext(sample.name(), CheckSame(original, changed.model, context.reference)));
   }
+  v1::Rewritten found;
+  found.set_doubt(Printable(doubt));
+  v1::Derived derived;
+  derived.set_trial(rewritten);
+  derived.set_rewritten(TRY(context.blobs.PutMessage(found)));
+  return derived;
 }
 
 /// The digest of the same trial within the limits.
@@ -139,6 +163,17 @@ Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewri
   for (const auto& [named, value] : std::views::zip(loaded.trial.inputs(), loaded.inputs)) {
     state.inputs[named.name()] = value;
   }
+  state.has_real_inputs = !loaded.trial.generated_inputs();
+  state.for_each_sample = [&](const SampleVisitor& visit) -> Expected<> {
+    LoadedTrial other{.model = loaded.model};
+    for (const v1::Sample& sample :
+         loaded.trial.calibration() | std::views::take(kMostSamplesForRanges)) {
+      TRY(other.Feed(sample.inputs(), context.blobs));
+      visit(other.inputs);
+    }
+    if (loaded.trial.calibration().empty()) visit(loaded.inputs);
+    return {};
+  };
   const int64_t opset = loaded.model.dialect.Opset();
   const bool is_raised = opset != 0 && std::cmp_less(opset, rewriting.lowest_opset());
   if (is_raised) TRY(MoveToOpset(state, rewriting.lowest_opset()));
@@ -173,6 +208,8 @@ Expected<v1::Derived> DeriveRewritten(const LoadedTrial& loaded, const v1::Rewri
 
 Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Reseeding& reseeding,
                                      const DeriveContext& context) {
+  if (!original.trial.sample_name().empty())
+    return CheckOnSamples(original, reseeding.rewritten(), context);
   const BlobStore& blobs = context.blobs;
   v1::ShardJob job = JobFor(original.trial);
   job.set_seed(reseeding.seed());

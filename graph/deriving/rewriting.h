@@ -16,7 +16,7 @@ Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Rese
                                      const DeriveContext& context);
 
 /// Cuts the model into parts for a bundle.
-Expected<v1::Derived> SplitIntoParts(const LoadedTrial& loaded, const v1::Splitting& splitting,
+Expected<v1::Derived> SplitIntoParts(LoadedTrial loaded, const v1::Splitting& splitting,
                                      const DeriveContext& context);
 
 /// The job that shards a trial's model on the trial's own inputs.

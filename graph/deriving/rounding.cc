@@ -15,6 +15,7 @@
 #include "shared/compare/outputs.h"
 #include "shared/models/value_blobs.h"
 #include "shared/models/value_proto.h"
+#include "shared/results/precision.h"
 
 namespace opgrid {
 namespace {
@@ -55,7 +56,7 @@ Expected<std::vector<Weight>> FindWeights(LoadedModel& model, v1::Precision prec
   for (onnx::TensorProto* tensor : std::views::values(constants)) {
     Value value = TRY(model.Read(*tensor));
     // Quantisers keep biases, scales and statistics in more bits.
-    if (!value.IsFloat() || (precision == v1::PRECISION_INT8 && value.shape.size() < 2)) continue;
+    if (!value.IsFloat() || (IsQuantised(precision) && value.shape.size() < 2)) continue;
     value.data = Bytes::Own(std::string(value.data.view));
     weights.push_back({tensor, std::move(value)});
   }
@@ -154,9 +155,9 @@ Expected<> Concede(const Suspect& suspect, v1::Precision precision, v1::Expected
     if (expected.IsFloat() ? std::isinf(moved) || (is_wild && std::abs(given - want) <= leeway)
                            : moved > 0) {
       undecided[at] = 1;
-      // The largest expected value sets the tolerance of all. Only at int8 does a pole really
+      // The largest expected value sets the tolerance of all. Only in even steps does a pole really
       // cost the other elements their precision.
-      return precision == v1::PRECISION_INT8 ? want : 0;
+      return IsQuantised(precision) ? want : 0;
     }
     if (!expected.IsFloat() || !std::isfinite(want) || !std::isfinite(given)) return want;
     return std::clamp<Number>(std::clamp(given, want - leeway, want + leeway), -scale, scale);

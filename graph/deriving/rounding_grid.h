@@ -7,6 +7,7 @@
 
 #include "graph/core/fragment.h"
 #include "opgrid/v1/trial.pb.h"
+#include "shared/results/precision.h"
 
 namespace opgrid {
 
@@ -15,7 +16,7 @@ class RoundingGrid {
  public:
   RoundingGrid(const Value& tensor, v1::Precision precision, bool by_channel)
       : numbers_(Numbers(tensor)), span_(std::max<size_t>(1, numbers_.size())) {
-    if (precision != v1::PRECISION_INT8) {
+    if (!IsQuantised(precision)) {
       const int32_t type = precision == v1::PRECISION_FLOAT16 ? kFloat16 : kBfloat16;
       relative_ = type == kFloat16 ? 0x1p-11 : 0x1p-8;
       nearest_ = Numbers(ConvertTensor(tensor, type));
@@ -27,7 +28,7 @@ class RoundingGrid {
       for (const double x : channel) {
         largest = std::max(largest, std::isfinite(x) ? std::abs(x) : 0);
       }
-      const double step = steps_.emplace_back(largest / kInt8Levels);
+      const double step = steps_.emplace_back(largest / std::floor(CountSteps(precision) / 2));
       for (const double x : channel) nearest_.push_back(step > 0 ? std::round(x / step) * step : x);
     }
   }
@@ -43,8 +44,6 @@ class RoundingGrid {
   }
 
  private:
-  static constexpr double kInt8Levels = 127;
-
   std::vector<double> numbers_;
   std::vector<double> nearest_;
   size_t span_;

@@ -6,6 +6,7 @@
 #include "graph/changes/names.h"
 #include "graph/deriving/rewriting.h"
 #include "graph/deriving/stages.h"
+#include "graph/sharding/whole_trial.h"
 #include "shared/base/text.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_blobs.h"
@@ -77,6 +78,7 @@ class PartWriter {
       trial = TRY(
           context_.blobs.ReadMessage<v1::Trial>(TRY(ShardAgain(job, context_)).model().trial()));
       trial.set_generated_inputs(loaded_.trial.generated_inputs());
+      trial.set_sample_name(loaded_.trial.sample_name());
       trial.set_keep_outputs(true);
     }
     v1::Part part;
@@ -130,9 +132,41 @@ class PartWriter {
   const DeriveContext& context_;
 };
 
+/// Gives a compiled part what reaches it on each of the model's later samples.
+Expected<> AddSamplesToPart(LoadedTrial& whole, v1::Part& part, const DeriveContext& context) {
+  if (whole.trial.calibration().empty()) return {};
+  LoadedTrial own = TRY(LoadTrial(part.trial(), context.blobs));
+  const std::set<std::string_view> names(
+      std::from_range, own.trial.inputs() | std::views::transform(&v1::NamedValue::name));
+  const auto inputs_on = [&](const v1::Sample& sample) -> Expected<std::vector<Value>> {
+    TRY(whole.Feed(sample.inputs(), context.blobs));
+    const Values values = whole.Tap(names, context.reference);
+    std::vector<Value> inputs;
+    for (const auto& [input, first] : std::views::zip(own.trial.inputs(), own.inputs)) {
+      const auto found = values.find(input.name());
+      if (found == values.end() || found->second.missing ||
+          found->second.value().shape != first.shape)
+        return Invalid("'{}' has another shape on '{}'", input.name(), sample.name());
+      inputs.push_back(found->second.value());
+    }
+    return inputs;
+  };
+  for (const v1::Sample& sample : whole.trial.calibration()) {
+    *own.trial.add_calibration() =
+        TRY(StoreSample(own.trial, sample.name(), TRY(inputs_on(sample)), context.blobs));
+  }
+  Walker walker(own.model, context.reference);
+  for (const v1::Sample& sample : whole.trial.more_samples()) {
+    *own.trial.add_more_samples() = TRY(
+        StoreJudgedSample(own.trial, sample.name(), TRY(inputs_on(sample)), walker, context.blobs));
+  }
+  part.set_trial(TRY(context.blobs.PutMessage(own.trial)));
+  return {};
+}
+
 }  // namespace
 
-Expected<v1::Derived> SplitIntoParts(const LoadedTrial& loaded, const v1::Splitting& splitting,
+Expected<v1::Derived> SplitIntoParts(LoadedTrial loaded, const v1::Splitting& splitting,
                                      const DeriveContext& context) {
   const onnx::GraphProto& graph = loaded.model.proto.graph();
   const Stages stages = TRY(AssignStages(loaded, splitting, context.reference));
@@ -161,6 +195,8 @@ Expected<v1::Derived> SplitIntoParts(const LoadedTrial& loaded, const v1::Splitt
                     "shape; run.py refuses any other",
                     split.parts_size(), *varying, FormatShape(values.at(*varying).value().shape))));
   }
+  for (v1::Part& part : *split.mutable_parts() | std::views::filter(&v1::Part::compiled))
+    TRY(AddSamplesToPart(loaded, part, context));
   return derived;
 }
 

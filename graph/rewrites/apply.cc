@@ -209,6 +209,7 @@ Expected<v1::AppliedStep> ApplyRewrite(const v1::RewriteStep& step, RewriteState
     record.second = FirstValueOf(*site.node);
   }
 
+  state.reference = &reference;
   state.assumed.clear();
   state.restrictions.clear();
   if (entry.scope != RewriteScope::kBarrier && entry.scope != RewriteScope::kTidying)

@@ -133,9 +133,12 @@ Expected<> WriteLossAsFormula(Replacement& with);
 Expected<> WriteNormalisationAsFormula(Replacement& with);
 Expected<> WriteReductionAsFormula(Replacement& with);
 
+Expected<> EqualiseChannels(RewriteState& state);
 Expected<> FreezeShapes(RewriteState& state);
 Expected<> MoveToOpset(RewriteState& state, int64_t opset);
 Expected<> PinInputs(RewriteState& state);
+Expected<> ScaleIntoRange(RewriteState& state);
+Expected<> ShrinkMask(RewriteState& state);
 Expected<> Tidy(RewriteState& state);
 Expected<> WidenScalars(RewriteState& state);
 Expected<> UpsampleToResize(RewriteState& state);
@@ -252,6 +255,9 @@ inline constexpr auto kRewrites = std::to_array<Rewrite>({
     {"to-opset-18", nullptr, [](RewriteState& state) { return MoveToOpset(state, 18); }},
     {"convs-at-ends", AddConvsAtEnds},
     {"widen-scalars", BroadcastWidenedScalars, WidenScalars},
+    {"scale-into-range", nullptr, ScaleIntoRange},
+    {"shrink-mask", nullptr, ShrinkMask},
+    {"equalise-channels", nullptr, EqualiseChannels},
     {"tidy", nullptr, Tidy},
     {"fold-constants", FoldConstant},
     {"pin-inputs", FoldConstant, PinInputs},

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "graph/core/loaded_model.h"
+#include "graph/reference/reference.h"
 
 namespace opgrid {
+
+/// Gets one value for each input that must be fed.
+using SampleVisitor = std::function<void(const std::vector<Value>&)>;
 
 /// A model that is being rewritten.
 struct RewriteState {
@@ -15,8 +20,12 @@ struct RewriteState {
   std::map<std::string, Value> inputs;
   /// The inputs that the user allows to become constants.
   std::vector<std::string> pinned;
+  /// For rewrites that go by ranges. Where the user gave samples, these are not the judged ones.
+  std::function<Expected<>(const SampleVisitor&)> for_each_sample;
+  bool has_real_inputs = false;
 
-  // These two belong to the rewrite under way.
+  // These three belong to the rewrite under way.
+  Reference* reference = nullptr;
   /// The inputs that it takes for constants.
   std::map<std::string, Value> assumed;
   /// Each way in which the new model does less than the old, for people.

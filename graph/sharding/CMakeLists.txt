@@ -1,1 +1,1 @@
-opgrid_library(LINKS graph_reference shared_results shared_sources)
+opgrid_library(LINKS graph_reference graph_samples shared_compare)

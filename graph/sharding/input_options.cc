@@ -123,12 +123,71 @@ Expected<> Inputs::ApplyToInput(Input& input, const v1::InputOption& option,
                                          ParseValue(message.view, input.info->type()))));
 }
 
+std::vector<SampledInput> Inputs::DescribeForSamples() const {
+  const Guess guess = FirstGuess();
+  const auto is_open = [&](const Dimension& each) {
+    return guess.sizes.contains(each.key) && each.role != DimensionRole::kBatch;
+  };
+  std::vector<SampledInput> described;
+  described.reserve(inputs_.size());
+  for (const Input& input : inputs_) {
+    described.push_back({.name = input.name,
+                         .type = &input.info->type(),
+                         .shape = ShapeOf(input, guess),
+                         .has_open_sizes = std::ranges::any_of(input.dimensions, is_open),
+                         .knows_batch = !input.dimensions.empty() && !is_open(input.dimensions[0]),
+                         .is_given = !input.IsGenerated()});
+  }
+  return described;
+}
+
+Expected<> Inputs::Take(const SampleValues& sample) {
+  for (const auto& [name, value] : sample.values) {
+    Input& input = *std::ranges::find(inputs_, name, &Input::name);
+    const auto differs = [&](const auto& pair) {
+      return std::get<0>(pair).size.value_or(std::get<1>(pair)) != std::get<1>(pair);
+    };
+    const std::string context = std::format("--samples: {}: input '{}'", sample.name, name);
+    // The sizes of --shape hold too, and not only those of the file.
+    if (input.dimensions.size() == value.shape.size() &&
+        std::ranges::any_of(std::views::zip(input.dimensions, value.shape), differs)) {
+      return Invalid("{}: the model takes {}, not {}", context,
+                     FormatShape(ShapeOf(input, FirstGuess())), FormatShape(value.shape));
+    }
+    TRY(WithContext(context, SetValue(input, value)));
+  }
+  return {};
+}
+
+Expected<std::vector<Value>> Inputs::Exchange(std::vector<Value> first,
+                                              const SampleValues& later) const {
+  for (auto&& [input, value] : std::views::zip(inputs_, first)) {
+    const auto own = later.values.find(input.name);
+    if (own == later.values.end()) continue;
+    const std::string context = std::format("--samples: {}: input '{}'", later.name, input.name);
+    if (own->second.shape != value.shape || own->second.kind != value.kind) {
+      return Invalid(
+          "{}: its shape is {}, but that of the first sample is {}; a model is compiled "
+          "for one shape",
+          context, DescribeShape(own->second), DescribeShape(value));
+    }
+    const bool is_optional = value.optional;
+    value = value.IsTensor() ? TRY(WithContext(context, Convert(own->second, value.type)))
+                             : own->second;
+    value.optional = is_optional;
+  }
+  return first;
+}
+
 Expected<> Inputs::Apply(const std::vector<v1::InputOption>& options, const BlobStore& blobs) {
   // Files go first, so that a shape can be checked against them.
   for (const bool shapes : {false, true}) {
     for (const v1::InputOption& option : options) {
       const auto input = std::ranges::find(inputs_, option.name(), &Input::name);
-      if (option.has_shape() != shapes || input == inputs_.end()) continue;
+      if (option.has_shape() != shapes || input == inputs_.end() || option.name().empty() ||
+          option.has_samples()) {
+        continue;
+      }
       TRY(WithContext(std::format("{} {}", FlagOf(option), option.name()),
                       ApplyToInput(*input, option, blobs)));
     }

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/samples/sample_reader.h"
 #include "graph/sharding/dimensions.h"
 #include "graph/sharding/generated.h"
 #include "opgrid/v1/plan.pb.h"
@@ -38,6 +39,12 @@ class Inputs {
 
   /// Options for other names are ignored. The error is kInvalid when one does not fit.
   Expected<> Apply(const std::vector<v1::InputOption>& options, const BlobStore& blobs);
+
+  std::vector<SampledInput> DescribeForSamples() const;
+  /// Takes the first sample as if options had given it.
+  Expected<> Take(const SampleValues& sample);
+  /// `first` is what Make gave. Gives the same with a later sample in the first one's place.
+  Expected<std::vector<Value>> Exchange(std::vector<Value> first, const SampleValues& later) const;
 
   Guess FirstGuess() const;
   /// Groups of open dimensions to vary together: each role's, then each dimension alone.

@@ -50,9 +50,48 @@ void DropCases(v1::ShardOutcome& outcome) {
   }
 }
 
-Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& model,
-                                const Inputs& inputs, const BlobStore& blobs,
-                                Reference& reference) {
+/// A model's inputs, with the first sample among them, and the later samples.
+struct Feed {
+  Inputs inputs;
+  SampleReader samples;
+  std::string first_sample;
+};
+
+Expected<Feed> OpenFeed(Inputs inputs, const std::vector<v1::InputOption>& options,
+                        const BlobStore& blobs) {
+  TRY(inputs.Apply(options, blobs));
+  SampleReader samples = TRY(SampleReader::Open(options, inputs.DescribeForSamples(), blobs));
+  const SampleValues first = samples.size() > 0 ? TRY(samples.Read(0)) : SampleValues();
+  TRY(inputs.Take(first));
+  return Feed{std::move(inputs), std::move(samples), first.name};
+}
+
+Expected<> AddLaterSamples(Feed& feed, const std::vector<Value>& first, Walker& walker,
+                           const BlobStore& blobs, v1::Trial& trial) {
+  trial.set_sample_name(feed.first_sample);
+  for (size_t index = 1; index < feed.samples.size(); ++index) {
+    const SampleValues sample = TRY(feed.samples.Read(index));
+    const std::vector<Value> values = TRY(feed.inputs.Exchange(first, sample));
+    if (SampleReader::IsForCalibration(index)) {
+      *trial.add_calibration() = TRY(StoreSample(trial, sample.name, values, blobs));
+    } else {
+      *trial.add_more_samples() = TRY(StoreJudgedSample(trial, sample.name, values, walker, blobs));
+    }
+  }
+  return {};
+}
+
+/// What is kInvalid is then the fault of the options, and not of the model.
+Expected<v1::ShardOutcome> BlameOptions(const Error& error) {
+  if (error.kind != Error::Kind::kInvalid) return std::unexpected(error);
+  v1::ShardOutcome outcome;
+  outcome.set_bad_options(Printable(error.message));
+  return outcome;
+}
+
+Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& model, Feed& feed,
+                                const BlobStore& blobs, Reference& reference) {
+  const Inputs& inputs = feed.inputs;
   const onnx::GraphProto& graph = model.proto.graph();
   Walker walker(model, reference);
   std::optional<CaseRecorder> recorder;
@@ -83,15 +122,21 @@ Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& mode
   v1::Model& described = *outcome.mutable_model();
   for (const std::string& name : inputs.GeneratedNames()) described.add_generated_inputs(name);
   if (!job.cases_only()) {
-    TRY(WriteWholeTrial(job, {graph, values, summary, *pieces}, walker, blobs, described));
+    const auto add_samples = [&](v1::Trial& trial) {
+      return AddLaterSamples(feed, values, walker, blobs, trial);
+    };
+    const Expected<> written = WriteWholeTrial(job, {graph, values, summary, *pieces}, walker,
+                                               add_samples, blobs, described);
+    if (!written && written.error().message.starts_with("--")) return BlameOptions(written.error());
+    TRY(written);
   }
   if (job.models_only()) DropCases(outcome);
   // A toolchain is no more to blame where the reference itself cannot get through.
   described.set_defect(Printable(model.defect.empty() ? summary.obstacle : model.defect));
   described.set_second_opinion_fault(summary.demands.second_opinion_fault);
   if (!model.defect.empty()) described.add_notes("it is not valid ONNX: " + described.defect());
-  for (const auto& notes :
-       {model.notes, inputs.Notes(guess), WalkNotes(summary, outcome, inputs)}) {
+  for (const auto& notes : {model.notes, feed.samples.Notes(), inputs.Notes(guess),
+                            WalkNotes(summary, outcome, inputs)}) {
     for (const std::string& note : notes) described.add_notes(Printable(note));
   }
   return outcome;
@@ -100,15 +145,10 @@ Expected<v1::ShardOutcome> Walk(const v1::ShardJob& job, const LoadedModel& mode
 Expected<v1::ShardOutcome> ShardUsable(const v1::ShardJob& job, const BlobStore& blobs,
                                        Reference& reference) {
   const LoadedModel model = TRY(LoadModel(job.source(), blobs));
-  Inputs inputs = TRY(Inputs::Of(model.proto.graph()));
-  v1::ShardOutcome outcome;
-  const Expected<> applied = inputs.Apply({job.options().begin(), job.options().end()}, blobs);
-  if (!applied && applied.error().kind == Error::Kind::kInvalid) {
-    outcome.set_bad_options(Printable(applied.error().message));
-    return outcome;
-  }
-  TRY(applied);
-  outcome = TRY(Walk(job, model, inputs, blobs, reference));
+  const std::vector<v1::InputOption> options(std::from_range, job.options());
+  Expected<Feed> feed = OpenFeed(TRY(Inputs::Of(model.proto.graph())), options, blobs);
+  if (!feed) return BlameOptions(feed.error());
+  v1::ShardOutcome outcome = TRY(Walk(job, model, *feed, blobs, reference));
   *outcome.mutable_targets() = FindOptionTargets(model.proto.graph());
   return outcome;
 }

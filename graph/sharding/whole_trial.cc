@@ -7,6 +7,7 @@
 #include "graph/sharding/doubts.h"
 #include "shared/base/digest.h"
 #include "shared/base/text.h"
+#include "shared/compare/task_measures.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_blobs.h"
 
@@ -38,7 +39,9 @@ bool AreIdentical(const Datum& a, const Datum& b) {
 }
 
 /// An output that follows a random operator need not depend on it, as when noise is scaled to 0.
-void ClearNeedlessRandomness(Data& outputs, const ModelWalk& walk, Walker& walker) {
+void ClearNeedlessRandomness(WalkSummary& summary, const std::vector<Value>& inputs,
+                             Walker& walker) {
+  Data& outputs = summary.outputs;
   // A few random values may give the same output three times by chance.
   constexpr size_t kManyRandomValues = 64;
   std::vector<size_t> steady;
@@ -47,12 +50,12 @@ void ClearNeedlessRandomness(Data& outputs, const ModelWalk& walk, Walker& walke
   }
   for (const int seed : {2, 3}) {
     if (steady.empty()) return;
-    const Data others = walker.Reseeded(walk.inputs, seed).outputs;
+    const Data others = walker.Reseeded(inputs, seed).outputs;
     std::erase_if(steady, [&](size_t at) { return !AreIdentical(outputs[at], others[at]); });
   }
   for (const size_t at : steady) {
     Doubts& doubts = outputs[at].doubts;
-    if (walk.summary.fewest_random < kManyRandomValues) {
+    if (summary.fewest_random < kManyRandomValues) {
       doubts.fragile = NewDoubt(doubts.random.since, "a few random values may decide it");
       doubts.undecided = {};
     }
@@ -60,9 +63,51 @@ void ClearNeedlessRandomness(Data& outputs, const ModelWalk& walk, Walker& walke
   }
 }
 
+/// Fills outputs that have only their names.
+Expected<> ExpectOutputs(WalkSummary summary, const std::vector<Value>& inputs, Walker& walker,
+                         const BlobStore& blobs,
+                         google::protobuf::RepeatedPtrField<v1::ExpectedOutput>& outputs) {
+  ClearNeedlessRandomness(summary, inputs, walker);
+  const std::vector<double> noise = MeasureModelNoise(summary.outputs, inputs, walker);
+  for (int at = 0; at < outputs.size(); ++at)
+    outputs[at] = TRY(Expect(outputs[at].name(), summary.outputs[at], noise[at], blobs));
+  return {};
+}
+
+/// Pieces follow from the graph, so they hold for every sample that gives the same shape.
+void CopyPieces(const v1::Trial& trial, v1::Sample& sample) {
+  for (auto&& [first, later] : std::views::zip(trial.outputs(), *sample.mutable_outputs())) {
+    if (!std::ranges::equal(first.value().tensor().shape(), later.value().tensor().shape()))
+      continue;
+    later.set_pieces(first.pieces());
+    *later.mutable_probabilities() = first.probabilities();
+  }
+}
+
 }  // namespace
 
+Expected<v1::Sample> StoreSample(const v1::Trial& trial, const std::string& name,
+                                 const std::vector<Value>& inputs, const BlobStore& blobs) {
+  v1::Sample sample;
+  sample.set_name(name);
+  *sample.mutable_inputs() = trial.inputs();
+  for (auto&& [input, value] : std::views::zip(*sample.mutable_inputs(), inputs))
+    *input.mutable_value() = TRY(StoreValue(value, blobs));
+  return sample;
+}
+
+Expected<v1::Sample> StoreJudgedSample(const v1::Trial& trial, const std::string& name,
+                                       const std::vector<Value>& inputs, Walker& walker,
+                                       const BlobStore& blobs) {
+  v1::Sample sample = TRY(StoreSample(trial, name, inputs, blobs));
+  *sample.mutable_outputs() = trial.outputs();
+  TRY(ExpectOutputs(walker.Scrutinise(inputs), inputs, walker, blobs, *sample.mutable_outputs()));
+  CopyPieces(trial, sample);
+  return sample;
+}
+
 Expected<> WriteWholeTrial(const v1::ShardJob& job, const ModelWalk& walk, Walker& walker,
+                           const std::function<Expected<>(v1::Trial&)>& add_samples,
                            const BlobStore& blobs, v1::Model& model) {
   v1::Trial trial;
   trial.set_model(job.source().digest());
@@ -74,19 +119,23 @@ Expected<> WriteWholeTrial(const v1::ShardJob& job, const ModelWalk& walk, Walke
     input.set_name(ValidUtf8(info->name()));
     *input.mutable_value() = TRY(StoreValue(value, blobs));
   }
-  Data outputs = walk.summary.outputs;
-  ClearNeedlessRandomness(outputs, walk, walker);
-  const std::vector<double> noise = MeasureModelNoise(outputs, walk.inputs, walker);
-  for (int at = 0; at < walk.graph.output_size(); ++at) {
-    *trial.add_outputs() = TRY(Expect(walk.graph.output(at).name(), outputs[at], noise[at], blobs));
-  }
+  for (const onnx::ValueInfoProto& output : walk.graph.output())
+    trial.add_outputs()->set_name(ValidUtf8(output.name()));
+  TRY(ExpectOutputs(walk.summary, walk.inputs, walker, blobs, *trial.mutable_outputs()));
+  TRY(add_samples(trial));
   model.set_data(DigestOf(trial.SerializeAsString()));
 
   trial.set_max_error(job.max_error());
   trial.set_generated_inputs(!model.generated_inputs().empty());
+  trial.set_keep_outputs(job.keep_outputs());
   for (int at = 0; at < walk.graph.output_size(); ++at) {
     TRY(walk.pieces.Describe(walk.graph.output(at).name(), *trial.mutable_outputs(at), blobs));
   }
+  for (v1::Sample& sample : *trial.mutable_more_samples()) CopyPieces(trial, sample);
+  for (const v1::InputOption& option : job.options()) {
+    if (option.has_measure()) *trial.mutable_measure() = option.measure();
+  }
+  TRY(WithContext("--measure", CheckTaskMeasure(trial)));
   model.set_trial(TRY(blobs.PutMessage(trial)));
   return {};
 }

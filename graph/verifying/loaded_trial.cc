@@ -26,6 +26,16 @@ Data LoadedTrial::Evaluate(Reference& reference) const {
   return Walker(model, reference).Rehearse(inputs).outputs;
 }
 
+Expected<> LoadedTrial::Feed(const google::protobuf::RepeatedPtrField<v1::NamedValue>& sample,
+                             const BlobStore& blobs) {
+  inputs.clear();
+  for (const auto& [input, info] : std::views::zip(sample, FedInputs(model.proto.graph()))) {
+    inputs.push_back(TRY(LoadValue(input.value(), blobs)));
+    inputs.back().optional = info->type().has_optional_type();
+  }
+  return {};
+}
+
 Values LoadedTrial::Tap(const std::set<std::string_view>& names, Reference& reference,
                         WalkSummary (Walker::*walk)(const std::vector<Value>&)) const {
   Values values;
@@ -47,11 +57,7 @@ Expected<LoadedTrial> LoadTrial(const std::string& trial, const BlobStore& blobs
   source.set_digest(loaded.trial.model());
   *source.mutable_external_files() = loaded.trial.external_files();
   loaded.model = TRY(LoadModel(source, blobs));
-  const auto declared = FedInputs(loaded.model.proto.graph());
-  for (const auto& [input, info] : std::views::zip(loaded.trial.inputs(), declared)) {
-    loaded.inputs.push_back(TRY(LoadValue(input.value(), blobs)));
-    loaded.inputs.back().optional = info->type().has_optional_type();
-  }
+  TRY(loaded.Feed(loaded.trial.inputs(), blobs));
   return loaded;
 }
 

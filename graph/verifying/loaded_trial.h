@@ -29,6 +29,10 @@ struct LoadedTrial {
   /// The graph's outputs on the reference. They may borrow from the trial.
   Data Evaluate(Reference& reference) const;
 
+  /// Puts a sample of the trial in the place of `inputs`.
+  Expected<> Feed(const google::protobuf::RepeatedPtrField<v1::NamedValue>& sample,
+                  const BlobStore& blobs);
+
   /// Values that the main graph's nodes read or give, from a walk that goes no further than needed.
   Values Tap(const std::set<std::string_view>& names, Reference& reference,
              WalkSummary (Walker::*walk)(const std::vector<Value>&) = &Walker::Rehearse) const;

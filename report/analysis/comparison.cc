@@ -7,6 +7,7 @@
 
 #include "report/analysis/families.h"
 #include "shared/base/text.h"
+#include "shared/base/units.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
 
@@ -163,6 +164,31 @@ void AddNotes(const v1::Report& baseline, const v1::Report& report, v1::Comparis
   }
 }
 
+/// Past its bound, the model is a regression. This is the warning before that.
+void NoteGrowth(const Subject& subject, const ComparedCell& before, const ComparedCell& after,
+                v1::Comparison& comparison) {
+  constexpr double kLeastRatio = 1.25;
+  constexpr double kLeastGrowth = 0.001;
+  if (!subject.is_model || before.result == nullptr || after.result == nullptr) return;
+  const v1::Result& was = ResultOfNodes(*before.result);
+  const v1::Result& is = ResultOfNodes(*after.result);
+  const std::optional<double> old_error = RelativeErrorOf(was);
+  const std::optional<double> new_error = RelativeErrorOf(is);
+  if (!Works(was.verdict()) || !Works(is.verdict()) || !old_error || !new_error ||
+      *new_error < std::max(kLeastRatio * *old_error, *old_error + kLeastGrowth)) {
+    return;
+  }
+  v1::ErrorGrowth& growth = *comparison.add_grown();
+  growth.set_model(subject.key);
+  growth.set_old_toolchain(before.toolchain);
+  growth.set_new_toolchain(after.toolchain);
+  growth.set_old_error(*old_error);
+  growth.set_new_error(*new_error);
+  comparison.add_notes(std::format("{} still works on {}, but its error has grown from {} to {}",
+                                   subject.key, after.toolchain, FormatShare(*old_error),
+                                   FormatShare(*new_error)));
+}
+
 }  // namespace
 
 Transition Classify(v1::Verdict before, v1::Verdict after) {
@@ -248,11 +274,13 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
     const v1::Column* partner = ColumnOf(baseline, pairing.old_toolchain());
     const v1::Column& column = *ColumnOf(report, pairing.new_toolchain());
     for (const auto& [before, after, caveat] : counterparts.rows()) {
-      CompareCell(
-          after,
-          {pairing.old_toolchain(), partner == nullptr ? nullptr : ResultOf(*partner, before)},
-          {pairing.new_toolchain(), ResultOf(column, after)},
-          {caveat, HaveOtherRules(baseline.run(), report.run())}, comparison);
+      const ComparedCell old_cell{pairing.old_toolchain(),
+                                  partner == nullptr ? nullptr : ResultOf(*partner, before)};
+      const ComparedCell new_cell{pairing.new_toolchain(), ResultOf(column, after)};
+      CompareCell(after, old_cell, new_cell, {caveat, HaveOtherRules(baseline.run(), report.run())},
+                  comparison);
+      // Another model, or other inputs, have another error.
+      if (caveat.empty()) NoteGrowth(after, old_cell, new_cell, comparison);
     }
   }
   AddNotes(baseline, report, comparison);

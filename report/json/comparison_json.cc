@@ -44,12 +44,21 @@ nlohmann::ordered_json ComparisonJson(const v1::Comparison& comparison) {
     pairings.push_back({{"old_toolchain", TextOrNull(pairing.old_toolchain())},
                         {"new_toolchain", pairing.new_toolchain()}});
   }
+  auto grown = nlohmann::ordered_json::array();
+  for (const v1::ErrorGrowth& growth : comparison.grown()) {
+    grown.push_back({{"model", growth.model()},
+                     {"old_error", growth.old_error()},
+                     {"new_error", growth.new_error()},
+                     {"old_toolchain", growth.old_toolchain()},
+                     {"new_toolchain", growth.new_toolchain()}});
+  }
   return {{"baseline", TextOrNull(comparison.baseline())},
           {"pairings", pairings},
           {"regressions", ChangesJson(comparison.regressions())},
           {"fixes", ChangesJson(comparison.fixes())},
           {"changed", ChangesJson(comparison.changed())},
           {"unjudged", ChangesJson(comparison.unjudged())},
+          {"grown", grown},
           {"notes", ListJson(comparison.notes())}};
 }
 

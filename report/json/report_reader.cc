@@ -75,6 +75,8 @@ Expected<v1::Result> ReadResult(const json& entry) {
     result.mutable_figures()->set_largest_error(NumberOf(figures, "largest_error"));
     result.mutable_figures()->set_cosine_similarity(NumberOf(figures, "cosine_similarity"));
   }
+  if (const json& error = Field(Field(entry, "measures"), kErrorMeasure); error.is_number())
+    (*result.mutable_measures())[kErrorMeasure] = error.get<double>();
   result.set_only_alone(Field(entry, "only_alone") == true);
   result.set_packed(Field(entry, "packed") == true);
   result.set_flaky(Field(entry, "flaky") == true);

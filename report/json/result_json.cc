@@ -74,6 +74,25 @@ Json CulpritJson(const v1::Culprit& culprit, const ResultEditor& edit) {
   return json;
 }
 
+Json TraceJson(const v1::ErrorTrace& trace) {
+  Json json = {{"nodes", Json::array()},
+               {"suspects", ListJson(trace.suspects())},
+               {"ranges", Json::array()}};
+  for (const v1::NodeError& node : trace.nodes()) {
+    json["nodes"].push_back({{"name", node.name()},
+                             {"op", node.op()},
+                             {"own", NumberJson(node.own())},
+                             {"accumulated", NumberJson(node.accumulated())},
+                             {"effect", node.has_effect() ? NumberJson(node.effect()) : Json()}});
+  }
+  for (const v1::ValueRange& range : trace.ranges()) {
+    json["ranges"].push_back({{"label", range.label()},
+                              {"low", NumberJson(range.low())},
+                              {"high", NumberJson(range.high())}});
+  }
+  return json;
+}
+
 Json EdgeSearchJson(const v1::EdgeSearch& search) {
   Json json = {{"edges", Json::array()}, {"tried", search.tried()}};
   for (const v1::Edge& edge : search.edges()) {
@@ -106,6 +125,13 @@ Json ResultJson(const v1::Result& result, const ResultEditor& edit) {
   SetUnlessEmpty(json, "twin", result.twin().node());
   if (!result.warnings().empty()) json["warnings"] = ListJson(result.warnings());
   if (result.has_wrong_part()) json["wrong_part"] = WrongPartJson(result.wrong_part());
+  if (const v1::SampleSummary& samples = result.samples(); samples.judged() > 0) {
+    json["samples"] = {{"calibrated", samples.calibrated()},
+                       {"judged", samples.judged()},
+                       {"wrong", samples.wrong()},
+                       {"worst", samples.worst()}};
+  }
+  if (result.has_trace()) json["trace"] = TraceJson(result.trace());
   SetUnlessEmpty(json, "board", result.board());
   if (result.has_figures()) json["figures"] = FiguresJson(result.figures());
   for (const auto& [name, number] : std::map(result.measures().begin(), result.measures().end())) {

@@ -115,6 +115,7 @@ v1::Result PageResults::Trim(const v1::Result& result) const {
   trimmed.set_checked(CheckedOf(result));
   trimmed.clear_seconds();
   trimmed.clear_outputs();
+  trimmed.clear_kept();
   if (result.verdict() == v1::VERDICT_PASS) trimmed.clear_figures();
   if (!result.log().empty() && !log_indices_.contains(result.log())) trimmed.set_log(kLogElsewhere);
   // The stretches stay, as the worst elements are among them.

@@ -99,6 +99,19 @@ const renderPlacement = ({ on_cpu: nodes }) =>
     ]),
   );
 
+const renderSamples = ({ samples }) =>
+  samples &&
+  section(
+    "Samples",
+    paragraph(
+      `Judged on ${count(samples.judged, "sample")}`,
+      samples.calibrated > 0 && `, and calibrated on ${count(samples.calibrated, "other")}`,
+      ". The worst is ",
+      html("code", {}, samples.worst),
+      ".",
+    ),
+  );
+
 const renderMeasures = ({ measures }) =>
   measures &&
   section(

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "shared/base/text.h"
+#include "shared/results/samples.h"
+#include "shared/results/verdict.h"
 #include "shared/terminal/table.h"
 
 namespace opgrid {
@@ -54,6 +56,17 @@ std::string WithCommands(const Table& table, std::vector<std::string> commands,
   return text;
 }
 
+std::string DescribeMeasurement(const ModelAnswer& answer, const Layout& layout) {
+  const auto found = answer.column->models().find(answer.model->name());
+  if (found == answer.column->models().end()) return "";
+  const v1::Result& result = ResultOfNodes(found->second);
+  const std::string facts =
+      result.has_samples() ? DescribeSamples(result) : DescribeTaskMeasure(result);
+  if (facts.empty()) return "";
+  return layout.Line(
+      "", std::format("{} on {}: {}", answer.model->name(), answer.column->toolchain(), facts), 3);
+}
+
 std::string CountTheRest(std::span<const ModelAnswer> rest) {
   if (rest.empty()) return "";
   std::vector<std::string> counts;
@@ -75,12 +88,14 @@ std::string RenderAnswers(const v1::Report& report, const Layout& layout,
   Table table;
   table.AddHeading({"Model", "Toolchain", "Works", "Verdict", "Error", "On the CPU"});
   std::vector<std::string> commands = {""};
+  std::string measured;
   for (const ModelAnswer& answer : answers | std::views::take(shown)) {
+    measured += DescribeMeasurement(answer, layout);
     table.AddRow(AnswerRow(answer));
     commands.push_back(Printable(NextCommand(answer, report.run().id(), hints)));
   }
   return WithCommands(table, commands, layout.terminal) +
-         CountTheRest(std::span(answers).subspan(shown));
+         CountTheRest(std::span(answers).subspan(shown)) + measured;
 }
 
 }  // namespace opgrid

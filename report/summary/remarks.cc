@@ -7,6 +7,7 @@
 #include "report/analysis/cells.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
+#include "shared/base/units.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -44,6 +45,19 @@ void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>
   if (culprit.needs_folded_nodes()) {
     remarks.push_back(
         {"needs", "folded nodes: with constants in their place, it does not fail so"});
+  }
+}
+
+void AddSuspects(const v1::ErrorTrace& trace, std::vector<Remark>& remarks) {
+  constexpr size_t kMostSuspects = 3;
+  for (const uint32_t suspect : trace.suspects() | std::views::take(kMostSuspects)) {
+    const v1::NodeError& node = trace.nodes(static_cast<int>(suspect));
+    remarks.push_back(
+        {"loses",
+         std::format("{} of the outputs at {} '{}': its own error is {}, and that so far {}",
+                     FormatShare(node.effect()), node.op(),
+                     node.name().empty() ? "node " + node.path() : node.name(),
+                     FormatShare(node.own()), FormatShare(node.accumulated()))});
   }
 }
 
@@ -90,6 +104,7 @@ std::vector<Remark> ListRemarks(const v1::Result& result, bool is_model, bool ev
     AddPlacement(converted, everything, remarks);
   }
   AddReduction(result, everything, remarks);
+  AddSuspects(ResultOfNodes(result).trace(), remarks);
   if (result.has_edge_search()) AddEdges(result.edge_search(), everything, remarks);
   return remarks;
 }

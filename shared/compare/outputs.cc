@@ -1,6 +1,8 @@
 #include "shared/compare/outputs.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include "shared/results/verdict.h"
 #include "shared/tensors/layout.h"
@@ -100,6 +102,37 @@ struct ValueComparer {
   Allowance allowance;
 };
 
+Expected<std::vector<double>> LoadNumbers(const v1::Tensor& tensor, const DataLoader& load) {
+  const std::string data = TRY(load(tensor.data()));
+  const TensorView view = TRY(View(tensor, data));
+  return std::vector<double>(std::from_range,
+                             std::views::iota(uint64_t{0}, view.elements) |
+                                 std::views::transform([&](uint64_t at) { return view.At(at); }));
+}
+
+/// Lets the trial's task measure take the place of the default bounds. MergeSamples judges it.
+Expected<Agreement> MeasureInstead(const v1::Trial& trial, const v1::Tensor& expected,
+                                   const v1::Tensor& actual, const ValueComparer& comparer,
+                                   Difference& difference) {
+  OutputPair pair{expected.shape(), TRY(LoadNumbers(expected, comparer.load_expected)),
+                  TRY(LoadNumbers(actual, comparer.load_actual))};
+  for (const v1::NamedValue& input : trial.inputs()) {
+    if (input.name().contains("mask") && input.value().has_tensor() && pair.mask.empty())
+      pair.mask = TRY(LoadNumbers(input.value().tensor(), comparer.load_expected));
+  }
+  if (trial.max_error() == 0) {
+    difference = {.figures = difference.figures, .error = difference.error};
+    difference.figures->set_elements_outside_tolerance(0);
+  }
+  return TakeMeasure(trial.measure(), pair);
+}
+
+/// Its shape is right, and it is finite where the reference is.
+bool HasOnlyErrors(const Difference& difference) {
+  return difference.checked == v1::CHECKED_VALUES && difference.figures && difference.error &&
+         std::isfinite(*difference.error);
+}
+
 }  // namespace
 
 Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
@@ -112,6 +145,7 @@ Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoad
 
     Difference difference{v1::VERDICT_INCONCLUSIVE, "it was computed, but has no reference"};
     difference.checked = v1::CHECKED_NOTHING;
+    bool is_short = false;
     if (expected.has_value()) {
       const std::string undecided =
           expected.undecided().empty() ? "" : TRY(load_expected(expected.undecided()));
@@ -125,6 +159,11 @@ Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoad
                                     undecided,
                                     {pieces, {std::from_range, expected.probabilities()}}}};
       difference = TRY(comparer.Compare(expected.value(), actual->value()));
+      if (&expected == MeasuredOutput(trial) && HasOnlyErrors(difference)) {
+        const Agreement agreement = comparison.difference.agreement.emplace(TRY(MeasureInstead(
+            trial, expected.value().tensor(), actual->value().tensor(), comparer, difference)));
+        is_short = agreement.agreed < trial.measure().bound() * agreement.compared;
+      }
     }
     if (difference.verdict == v1::VERDICT_MISMATCH && !expected.fragile().empty() &&
         !IsMostlyNotFinite(difference)) {
@@ -135,7 +174,7 @@ Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoad
     }
     if (difference.profile) difference.profile->set_output(expected.name());
     if (difference.wrong_part) difference.wrong_part->set_output(expected.name());
-    if (difference.verdict == v1::VERDICT_MISMATCH) comparison.wrong.push_back(*actual);
+    if (difference.verdict == v1::VERDICT_MISMATCH || is_short) comparison.wrong.push_back(*actual);
     if (trial.whole_model() || trial.outputs_size() > 1) {
       difference.message = std::format("output '{}': {}", expected.name(), difference.message);
     }
@@ -158,6 +197,10 @@ v1::Result ToResult(const Difference& difference) {
     *result.mutable_wrong_part() = *difference.wrong_part;
   }
   result.set_checked(difference.checked);
+  if (difference.agreement) {
+    result.mutable_samples()->set_agreed(difference.agreement->agreed);
+    result.mutable_samples()->set_compared(difference.agreement->compared);
+  }
   if (difference.error) (*result.mutable_measures())[kErrorMeasure] = *difference.error;
   return result;
 }

@@ -17,7 +17,7 @@ using DataLoader = std::function<Expected<std::string>(const std::string& data)>
 struct OutputComparison {
   /// The worst of any output, with figures over all of them.
   Difference difference;
-  /// The outputs that are a mismatch.
+  /// The outputs that are a mismatch, or under the bound of the trial's task measure.
   std::vector<v1::NamedValue> wrong;
 };
 

@@ -7,6 +7,7 @@
 #include "opgrid/v1/result.pb.h"
 #include "shared/compare/error_profile.h"
 #include "shared/compare/parts.h"
+#include "shared/compare/task_measures.h"
 #include "shared/compare/tolerance.h"
 #include "shared/tensors/tensor_view.h"
 
@@ -35,6 +36,8 @@ struct Difference {
   /// These two are for a whole model. `error` is that of its worst part.
   std::optional<double> error;
   std::optional<v1::WrongPart> wrong_part;
+  /// For a trial's task measure.
+  std::optional<Agreement> agreement;
 };
 
 Difference CompareTensors(const TensorView& expected, const TensorView& actual,

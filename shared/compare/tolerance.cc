@@ -4,6 +4,8 @@
 #include <bitset>
 #include <cmath>
 
+#include "shared/results/precision.h"
+
 namespace opgrid {
 namespace {
 
@@ -94,9 +96,11 @@ Tolerance ChooseTolerance(const v1::Trial& trial, const v1::ExpectedOutput& outp
   if (own == v1::PRECISION_INT8 && !trial.whole_model() && output.step() > 0) {
     own = v1::PRECISION_FLOAT32;
   }
-  Tolerance tolerance = ToleranceFor(std::max(own, toolchain), trial);
+  Tolerance tolerance = ToleranceFor(Coarser(own, toolchain), trial);
+  if (toolchain == v1::PRECISION_INT16) tolerance.largest_value = Tolerance().largest_value;
   // In one operator, only a toolchain that rounds float inputs further can flip an integer.
-  if (!trial.whole_model() && (toolchain <= own || !HasFloatInput(trial))) tolerance.flips = 0;
+  if (!trial.whole_model() && (Coarser(own, toolchain) == own || !HasFloatInput(trial)))
+    tolerance.flips = 0;
   return tolerance;
 }
 

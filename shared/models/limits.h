@@ -22,6 +22,10 @@ inline constexpr int64_t kLoopTrips = 100'000;
 /// Processor time for one node in the reference.
 inline constexpr std::chrono::seconds kNodeTime{120};
 inline constexpr std::chrono::minutes kModelTime{60};
+/// Of more, an evenly spread choice is used.
+inline constexpr size_t kSamples = 200;
+inline constexpr size_t kSampleFolderEntries = 1'000'000;
+inline constexpr int64_t kImagePixels = 120'000'000;
 /// Configurations of one model that may crash or hang the reference.
 inline constexpr size_t kFatalIds = 100;
 

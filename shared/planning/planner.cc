@@ -12,6 +12,7 @@
 #include "shared/planning/graph_child.h"
 #include "shared/planning/shard_cache.h"
 #include "shared/results/nodes.h"
+#include "shared/sources/input_flags.h"
 #include "shared/sources/option_targets.h"
 
 namespace opgrid {
@@ -26,7 +27,10 @@ void UseOwnOptions(v1::ShardJob& job) {
   const auto& own = job.source().input_options();
   auto options = own;
   for (const v1::InputOption& common : job.options()) {
-    if (!std::ranges::contains(own, common.name(), &v1::InputOption::name)) *options.Add() = common;
+    const auto replaces = [&](const v1::InputOption& option) {
+      return common.name().empty() ? SetTheSame(option, common) : option.name() == common.name();
+    };
+    if (std::ranges::none_of(own, replaces)) *options.Add() = common;
   }
   *job.mutable_options() = std::move(options);
 }
@@ -144,6 +148,7 @@ Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
   common.set_cases_only(settings.cases_only);
   common.set_max_error(settings.max_error);
   common.set_models_only(settings.models_only);
+  common.set_keep_outputs(settings.keep_outputs);
   PlanBuilder builder(sorted.size(), settings);
   std::atomic<size_t> next = 0;
   const auto work = [&] {

@@ -18,9 +18,10 @@ struct PlanSettings {
   /// Sees the beginning of the plan each time that it has grown while models remain. No two calls
   /// overlap.
   std::function<void(const v1::Plan&)> on_growth;
-  /// These two are as in v1::Submission.
+  /// These three are as in v1::Submission.
   double max_error = 0;
   bool models_only = false;
+  bool keep_outputs = false;
 };
 
 /// Shards each model in a child process, and merges the cases. The sources' blobs are read from

@@ -12,6 +12,17 @@ void AddBlobs(const v1::Value& value, Digests& digests) {
 void AddBlobs(const v1::InputOption& option, Digests& digests) {
   if (option.has_tensor()) digests.insert(option.tensor().data());
   if (option.has_onnx_message()) digests.insert(option.onnx_message());
+  for (const v1::SampleFile& file : option.samples().files()) digests.insert_range(file.digests());
+}
+
+/// Of a Trial or a Sample.
+void AddValues(const auto& owner, Digests& digests) {
+  for (const v1::NamedValue& input : owner.inputs()) AddBlobs(input.value(), digests);
+  for (const v1::ExpectedOutput& output : owner.outputs()) {
+    AddBlobs(output.value(), digests);
+    if (!output.undecided().empty()) digests.insert(output.undecided());
+    if (!output.pieces().empty()) digests.insert(output.pieces());
+  }
 }
 
 }  // namespace
@@ -19,17 +30,17 @@ void AddBlobs(const v1::InputOption& option, Digests& digests) {
 void AddBlobs(const v1::Trial& trial, Digests& digests) {
   digests.insert(trial.model());
   for (const v1::ExternalFile& file : trial.external_files()) digests.insert(file.digest());
-  for (const v1::NamedValue& input : trial.inputs()) AddBlobs(input.value(), digests);
-  for (const v1::ExpectedOutput& output : trial.outputs()) {
-    AddBlobs(output.value(), digests);
-    if (!output.undecided().empty()) digests.insert(output.undecided());
-    if (!output.pieces().empty()) digests.insert(output.pieces());
-  }
+  AddValues(trial, digests);
+  for (const v1::Sample& sample : trial.more_samples()) AddValues(sample, digests);
+  for (const v1::Sample& sample : trial.calibration()) AddValues(sample, digests);
 }
 
 void AddBlobs(const v1::Result& result, Digests& digests) {
   if (!result.log().empty()) digests.insert(result.log());
   for (const v1::NamedValue& output : result.outputs()) AddBlobs(output.value(), digests);
+  for (const v1::SampleOutputs& sample : result.kept()) {
+    for (const v1::NamedValue& output : sample.values()) AddBlobs(output.value(), digests);
+  }
   if (result.has_as_written()) AddBlobs(result.as_written(), digests);
 }
 

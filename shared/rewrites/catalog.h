@@ -19,6 +19,8 @@ enum class RewriteScope {
   kOpset,      ///< Converts it.
   kEnds,       ///< Gives an accelerator something to start from.
   kScalars,    ///< Gives its scalar inputs an axis.
+  kFloat16,    ///< Changes its inner ranges to suit that precision.
+  kQuantised,  ///< Does so for int8 and int16.
   kTidying,    ///< Changes only how it is written down.
   kModel,      ///< Simplifies it.
   kInterface,  ///< Does so too, and makes it take fewer inputs.
@@ -218,6 +220,9 @@ inline constexpr auto kRewriteCatalog = [] {
       {"to-opset-18", kOpset, "", "converted to opset 18", 18},
       {"convs-at-ends", kEnds, "", "put a Conv that changes nothing at each input and output"},
       {"widen-scalars", kScalars, "", "gave each scalar input the shape [1]"},
+      {"scale-into-range", kFloat16, "", "scaled the values that do not fit float16"},
+      {"shrink-mask", kQuantised, "", "made the attention mask just large enough"},
+      {"equalise-channels", kQuantised, "", "moved the scales of wide channels into the next weights"},
       {"tidy", kTidying, "",
        "inlined local functions, sorted the nodes and dropped those that are unused"},
       {"fold-constants", kModel, "", "folded constants"},

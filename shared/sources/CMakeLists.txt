@@ -1,1 +1,1 @@
-opgrid_library(LINKS shared_models nlohmann_json::nlohmann_json)
+opgrid_library(LINKS shared_models miniz::miniz nlohmann_json::nlohmann_json)

@@ -13,6 +13,8 @@
 #include "shared/base/units.h"
 #include "shared/models/limits.h"
 #include "shared/sources/npy.h"
+#include "shared/sources/sample_files.h"
+#include "shared/sources/sample_settings.h"
 
 namespace opgrid {
 namespace {
@@ -39,25 +41,19 @@ Expected<v1::InputOption> FileOption(const fs::path& file, const fs::path& scrat
     option.set_onnx_message(DigestOf(bytes.view));
     sources.files_by_digest[option.onnx_message()] = file;
   } else if (bytes.view.starts_with("PK")) {
-    return Invalid("it is an archive, such as an .npz file; save one array with numpy.save");
+    return Invalid(
+        "it is an archive, such as an .npz file; give that to --samples, or save one array with "
+        "numpy.save");
   } else {
-    return Invalid("it is neither a .npy file nor a .pb file");
+    return Invalid("it is neither a .npy file nor a .pb file; --samples takes images");
   }
   return option;
 }
 
 Expected<> AddFlag(OptionKind kind, std::string_view text, const fs::path& scratch,
                    Sources& sources) {
-  constexpr std::array kForms = {"NAME=1,3,224,224", "NAME=16000", "NAME=FILE.npy or NAME=FILE.pb"};
-  // A name may hold the sign, which a shape cannot.
-  const size_t sign = kind == OptionKind::kShape ? text.rfind('=') : text.find('=');
-  if (sign == std::string_view::npos || sign == 0) {
-    return Invalid("write it as {}", kForms.at(std::to_underlying(kind)));
-  }
   const v1::InputOption option =
-      TRY(ParseInputOption({kind, std::string(absl::StripAsciiWhitespace(text.substr(0, sign))),
-                            std::string(absl::StripAsciiWhitespace(text.substr(sign + 1)))},
-                           "", scratch, sources));
+      TRY(ParseInputOption(TRY(SplitFlag(kind, text)), "", scratch, sources));
   for (const v1::InputOption& earlier : sources.options) {
     if (!SetTheSame(earlier, option)) continue;
     if (earlier.SerializeAsString() == option.SerializeAsString()) return {};
@@ -83,8 +79,34 @@ Expected<v1::Shape> ParseShape(std::string_view text) {
 }
 
 std::string_view NameOf(OptionKind kind) {
-  constexpr std::array kNames = {"shape", "value", "input"};
+  constexpr std::array kNames = {"shape", "value", "input", "samples", "preprocess", "measure"};
   return kNames.at(std::to_underlying(kind));
+}
+
+std::vector<std::pair<OptionKind, std::vector<std::string>>> ListFlags(const InputFlags& flags) {
+  using enum OptionKind;
+  return {{kShape, flags.shapes},
+          {kValue, flags.values},
+          {kInput, flags.inputs},
+          {kSamples, flags.samples},
+          {kPreprocess, flags.preprocessing},
+          {kMeasure, flags.measures}};
+}
+
+Expected<TypedOption> SplitFlag(OptionKind kind, std::string_view text) {
+  constexpr std::array kForms = {"NAME=1,3,224,224", "NAME=16000", "NAME=FILE.npy or NAME=FILE.pb",
+                                 "PATH or NAME=PATH"};
+  std::error_code error;
+  const bool is_path = !text.contains('=') || fs::exists(ExpandHome(text), error);
+  if (kind > OptionKind::kSamples || (kind == OptionKind::kSamples && is_path && !text.empty()))
+    return TypedOption{kind, "", std::string(text)};
+  // A name may hold the sign, which a shape cannot.
+  const size_t sign = kind == OptionKind::kShape ? text.rfind('=') : text.find('=');
+  if (sign == std::string_view::npos || sign == 0) {
+    return Invalid("write it as {}", kForms.at(std::to_underlying(kind)));
+  }
+  return TypedOption{kind, std::string(absl::StripAsciiWhitespace(text.substr(0, sign))),
+                     std::string(absl::StripAsciiWhitespace(text.substr(sign + 1)))};
 }
 
 // A shell leaves the tilde in NAME=~/x.npy alone unless NAME could be a variable.
@@ -100,6 +122,12 @@ Expected<v1::InputOption> ParseInputOption(const TypedOption& typed, const fs::p
     *option.mutable_shape() = TRY(ParseShape(typed.setting));
   } else if (typed.kind == OptionKind::kValue) {
     option.set_value(ValidUtf8(typed.setting));
+  } else if (typed.kind == OptionKind::kSamples) {
+    *option.mutable_samples() = TRY(ListSampleFiles(folder / ExpandHome(typed.setting), sources));
+  } else if (typed.kind == OptionKind::kPreprocess) {
+    *option.mutable_preprocessing() = TRY(ParsePreprocessing(typed.setting));
+  } else if (typed.kind == OptionKind::kMeasure) {
+    *option.mutable_measure() = TRY(ParseTaskMeasure(typed.setting));
   } else {
     option = TRY(FileOption(folder / ExpandHome(typed.setting), scratch, sources));
   }
@@ -114,14 +142,14 @@ Expected<v1::InputOption> ParseShapeOption(const std::string& text) {
 }
 
 bool SetTheSame(const v1::InputOption& left, const v1::InputOption& right) {
-  return left.name() == right.name() && left.has_shape() == right.has_shape();
+  if (left.name() != right.name()) return false;
+  return left.name().empty() ? left.setting_case() == right.setting_case()
+                             : left.has_shape() == right.has_shape();
 }
 
 Expected<> AddInputOptions(const InputFlags& flags, const fs::path& scratch, Sources& sources) {
-  for (const auto& [kind, texts] :
-       {std::pair(OptionKind::kShape, &flags.shapes), std::pair(OptionKind::kValue, &flags.values),
-        std::pair(OptionKind::kInput, &flags.inputs)}) {
-    for (const std::string& text : *texts) {
+  for (const auto& [kind, texts] : ListFlags(flags)) {
+    for (const std::string& text : texts) {
       if (const Expected<> added = AddFlag(kind, text, scratch, sources); !added) {
         return Invalid("--{} {}: {}", NameOf(kind), Printable(text), added.error().message);
       }

@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
+#include "shared/base/text.h"
 #include "shared/models/limits.h"
 #include "shared/models/value_proto.h"
 #include "shared/tensors/layout.h"
@@ -114,21 +116,57 @@ std::string ToStrings(std::string_view data, const Header& header) {
   return strings;
 }
 
-}  // namespace
-
-bool IsNpy(std::string_view bytes) { return bytes.starts_with("\x93NUMPY"); }
-
-Expected<Value> ParseNpy(std::string_view bytes) {
-  const Header header = TRY(ReadHeader(bytes));
+/// Leaves the data in `bytes`, and checks its length.
+Expected<Header> OpenNpy(std::string_view& bytes) {
+  Header header = TRY(ReadHeader(bytes));
   const uint64_t length = *CountElements(header.shape) * header.width;
   if (bytes.size() < length) return Invalid("it is truncated");
   if (bytes.size() > length) return Invalid("it holds more than one array");
-  std::string data = header.fortran_order ? ToRowOrder(bytes, header) : std::string(bytes);
+  return header;
+}
+
+Expected<Value> DecodeRows(std::string data, const Header& header) {
   for (size_t at = 0; header.big_endian && at < data.size(); at += header.unit) {
     std::ranges::reverse(std::span(data).subspan(at, header.unit));
   }
   if (header.type == kString) data = ToStrings(data, header);
   return CheckedTensor(header.type, header.shape, Bytes::Own(std::move(data)));
+}
+
+}  // namespace
+
+bool IsNpy(std::string_view bytes) { return bytes.starts_with("\x93NUMPY"); }
+
+Expected<Value> ParseNpy(std::string_view bytes) {
+  const Header header = TRY(OpenNpy(bytes));
+  return DecodeRows(header.fortran_order ? ToRowOrder(bytes, header) : std::string(bytes), header);
+}
+
+Expected<Sizes> ReadNpyShape(std::string_view bytes) { return TRY(OpenNpy(bytes)).shape; }
+
+Expected<Value> ParseNpyRows(std::string_view bytes, int64_t first, int64_t count) {
+  Header header = TRY(OpenNpy(bytes));
+  const std::string reordered = header.fortran_order ? ToRowOrder(bytes, header) : "";
+  if (header.fortran_order) bytes = reordered;
+  const size_t row = bytes.size() / std::exchange(header.shape.at(0), count);
+  return DecodeRows(std::string(bytes.substr(first * row, count * row)), header);
+}
+
+Expected<std::string> FormatNpy(const Value& tensor) {
+  const ElementType& type = tensor.element();
+  // For these types, the name's first letter is also NumPy's letter for the kind.
+  if (!tensor.IsTensor() || type.bits < 8 || type.name.contains('_') || type.name == "bfloat16" ||
+      !std::string_view("fiub").contains(type.name[0])) {
+    return Invalid("it is {}, and no tensor of NumPy's own number types", DescribeType(tensor));
+  }
+  std::string header =
+      std::format("{{'descr': '<{}{}', 'fortran_order': False, 'shape': ({}{})}}", type.name[0],
+                  type.bits / 8, Join(tensor.shape), tensor.shape.empty() ? "" : ",");
+  // The data begins at a multiple of 64 bytes, after ten of a prefix.
+  header.append(63 - (10 + header.size()) % 64, ' ') += '\n';
+  std::string bytes = "\x93NUMPY\x01";
+  bytes += {'\0', static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  return bytes.append(header).append(tensor.data.view);
 }
 
 }  // namespace opgrid

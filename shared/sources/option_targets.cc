@@ -28,6 +28,8 @@ v1::OptionTargets FindOptionTargets(const onnx::GraphProto& graph) {
 }
 
 bool AppliesTo(const v1::InputOption& option, const v1::OptionTargets& targets) {
+  if (option.name().empty())
+    return option.has_samples() || option.has_preprocessing() || option.has_measure();
   return std::ranges::contains(targets.inputs(), option.name()) ||
          (option.has_shape() && std::ranges::contains(targets.dimensions(), option.name()));
 }

@@ -18,6 +18,9 @@ struct InputFlags {
   std::vector<std::string> shapes;
   std::vector<std::string> values;
   std::vector<std::string> inputs;
+  std::vector<std::string> samples;
+  std::vector<std::string> preprocessing;
+  std::vector<std::string> measures;
 };
 
 /// What a user asked to have sharded, and where on this machine its blobs are.

@@ -85,7 +85,7 @@ Expected<std::string> ReadOptions(const YamlValue& value) {
 std::map<std::string_view, YamlValue::Reader> VariantReaders(Variant& variant) {
   return {
       {"precision",
-       Into(variant.precision, ReadWord<v1::Precision>("float32, float16, bfloat16, int8"))},
+       Into(variant.precision, ReadWord<v1::Precision>("float32, float16, bfloat16, int8, int16"))},
       {"options", Into(variant.options_json, ReadOptions)},
   };
 }
@@ -159,16 +159,21 @@ Expected<> ReadBoardStep(const YamlValue& value, Recipe& recipe) {
 
 Expected<> ReadBundleScript(const YamlValue& value, Recipe& recipe) {
   std::string script;
+  std::vector<std::string> modules;
   std::string suffix;
-  TRY(value.ReadEntries(
-      {{"script", Into(script, &YamlValue::Text)}, {"suffix", Into(suffix, &YamlValue::Text)}}));
+  TRY(value.ReadEntries({{"script", Into(script, &YamlValue::Text)},
+                         {"modules", Into(modules, &YamlValue::Texts)},
+                         {"suffix", Into(suffix, &YamlValue::Text)}}));
   if (script.empty() || !suffix.starts_with('.') || !IsIdPart(suffix.substr(1))) {
     return value.Mistake("give 'script', and a 'suffix' such as .bin");
   }
   const std::filesystem::path here = recipe.file.parent_path();
-  script = absl::StrReplaceAll(
-      script, {{"{here}", here.native()}, {"{adapters}", AdapterFolder().native()}});
-  recipe.bundle = {here / script, suffix};
+  const auto locate = [&](const std::string& file) {
+    return here / absl::StrReplaceAll(
+                      file, {{"{here}", here.native()}, {"{adapters}", AdapterFolder().native()}});
+  };
+  recipe.bundle = {
+      locate(script), suffix, {std::from_range, modules | std::views::transform(locate)}};
   return {};
 }
 

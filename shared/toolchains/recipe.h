@@ -57,6 +57,8 @@ struct BundleScript {
   std::filesystem::path file;
   /// Of the compiled file: ".rknn".
   std::string suffix;
+  /// What the script imports. They go into the bundle beside it.
+  std::vector<std::filesystem::path> modules;
 };
 
 inline constexpr std::string_view kSendModel = "{model}";

@@ -9,6 +9,7 @@
 
 #include "shared/base/locations.h"
 #include "shared/base/text.h"
+#include "shared/results/precision.h"
 #include "shared/toolchains/docker.h"
 #include "shared/toolchains/installer.h"
 
@@ -112,8 +113,14 @@ v1::Abilities Toolchain::Abilities() const {
         ToolchainId{compiler->name, compiler->version, id_.target, id_.variant}.Text());
   }
   abilities.set_makes_bundles(recipe_.bundle.has_value());
-  for (const Tunable& tunable : recipe_.tunables | std::views::values) {
-    abilities.mutable_options_to_try()->Add(tunable.values.begin(), tunable.values.end());
+  for (const auto& [name, tunable] : recipe_.tunables) {
+    if (tunable.type == v1::ToolOption::kTensors) {
+      if (abilities.precision() == v1::PRECISION_INT8) abilities.set_widening_option(name);
+    } else if (!tunable.is_for_precision) {
+      abilities.mutable_options_to_try()->Add(tunable.values.begin(), tunable.values.end());
+    } else if (IsQuantised(abilities.precision())) {
+      abilities.mutable_options_for_precision()->Add(tunable.values.begin(), tunable.values.end());
+    }
   }
   return abilities;
 }

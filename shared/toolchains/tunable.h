@@ -20,7 +20,9 @@ class YamlValue;
 /// An option of a tool that a trial may set. docs/toolchains.md describes the keys.
 struct Tunable {
   v1::ToolOption::ValueCase type = v1::ToolOption::VALUE_NOT_SET;
-  /// The values of a flag or an integer. No other is taken.
+  /// It may cure a loss of precision, and not a refusal.
+  bool is_for_precision = false;
+  /// The values of a flag, an integer or a choice. No other is taken.
   std::vector<v1::ToolOption> values;
   /// For words. Its one group finds a word that the tool's log recommends.
   std::shared_ptr<const re2::RE2> advised_by;

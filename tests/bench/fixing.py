@@ -126,6 +126,8 @@ def check_drop_in(folder, inputs, outputs, toolchain, noise=0):
     recipe = recipe_of(toolchain)
     script = recipe["bundle"]["script"].format(adapters=ROOT / "worker/adapters")
     shutil.copy(script, folder / "convert.py")
+    for module in recipe["bundle"].get("modules", []):
+        shutil.copy(module.format(adapters=ROOT / "worker/adapters"), folder)
     part = {
         "model": "fixed.onnx",
         "compiled": "compiled" + recipe["bundle"]["suffix"],
@@ -133,6 +135,7 @@ def check_drop_in(folder, inputs, outputs, toolchain, noise=0):
         "inputs": {name: f"{at}.npy" for at, name in enumerate(inputs)},
         "outputs": list(outputs),
     }
+    part["calibration"] = [part["inputs"]]
     plan = {
         "target": toolchain.partition(":")[2],
         "precision": recipe.get("precision"),

@@ -38,6 +38,8 @@ _UNSPELLABLE = re.compile(r"""[;'"]|^\s|\s$|^None$""")
 class Mapper:
     """The tool's side. It changes folder and logging for good, so each case gets a new process."""
 
+    _runtime: Any = None
+
     def makertbin(self, configuration: str) -> None:
         from horizon_tc_ui.hb_mapper import main
 
@@ -48,10 +50,10 @@ class Mapper:
     def simulate(self, model: str, inputs: dict[str, Any], outputs: list[str]) -> Any:
         from horizon_tc_ui import HB_ONNXRuntime
 
-        runtime = HB_ONNXRuntime(model_file=model)
+        self._runtime = self._runtime or HB_ONNXRuntime(model_file=model)
         # In releases that have run_feature, run takes its inputs for images.
-        run = getattr(runtime, "run_feature", runtime.run)
-        return run(outputs, inputs, input_offset=0)
+        run = getattr(self._runtime, "run_feature", self._runtime.run)
+        return dict(zip(outputs, run(outputs, inputs, input_offset=0)))
 
 
 class HorizonAdapter:
@@ -63,6 +65,7 @@ class HorizonAdapter:
         importlib.import_module("hbdk.config")
         self._march = settings.target
         self._for_board = settings.for_board
+        self._calibration = settings.options.get("calibration", {})
 
     def run(self, case: Case) -> Accepted:
         inputs = case.tensors
@@ -96,7 +99,7 @@ class HorizonAdapter:
         for earlier in case.folder.glob(_LOG_FILES):
             earlier.unlink()
         configuration = case.folder / "mapper.yaml"
-        configuration.write_text(json.dumps(self._configure(file, model, inputs, calibrate)))
+        configuration.write_text(json.dumps(self._configure(case, file, model, inputs, calibrate)))
 
         with Isolated(Mapper) as mapper:
             with case.stage("compile"), python.setup_faults(mapper):
@@ -112,18 +115,24 @@ class HorizonAdapter:
             if not calibrate:
                 return Accepted("compiled", on_cpu=on_cpu, doubt="it is calibrated on random data")
             doubt = _doubt_on_board(case, model) if self._for_board else ""
-            try:
+
+            def run(sample: dict[str, Any]) -> Any:
+                feed = {name: np.atleast_1d(value) for name, value in sample.items()}
                 with case.stage("run"):
-                    outputs = _simulate(mapper, str(quantised), inputs, list(case.output_types))
+                    return _simulate(mapper, str(quantised), feed, list(case.output_types))
+
+            try:
+                outputs = run(inputs)
+                case.run_more(run)
             except InconclusiveError as failure:
                 if not self._for_board:
                     raise
                 print(failure)
                 return Accepted("compiled", on_cpu=on_cpu, doubt=doubt)
-        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu, doubt)
+        return Accepted("simulated", outputs, on_cpu, doubt)
 
     def _configure(
-        self, file: Path, model: OnnxFile, given: dict[str, Any], calibrate: bool
+        self, case: Case, file: Path, model: OnnxFile, given: dict[str, Any], calibrate: bool
     ) -> dict[str, Any]:
         values = given.values()
         for_all = {
@@ -139,8 +148,15 @@ class HorizonAdapter:
             if any(value.ndim == 0 for value in values):
                 raise InconclusiveError("hb_mapper's input_shape cannot spell a scalar")
             inputs["input_shape"] = ";".join("x".join(map(str, value.shape)) for value in values)
+        options = {**self._calibration, **case.options}
+        wide = options.pop("int16_nodes", [])
+        sixteen = {"InputType": "int16", "OutputType": "int16"}
+        nodes = {
+            node.name: sixteen for node in model.nodes if node.name and node.outputs[0] in wide
+        }
         return {
             "model_parameters": {
+                **({"node_info": nodes} if nodes else {}),
                 "onnx_model": str(file),
                 "march": self._march,
                 "working_dir": "built",
@@ -149,7 +165,9 @@ class HorizonAdapter:
             "input_parameters": inputs,
             # With "skip" it calibrates on random data, so its numbers mean nothing.
             "calibration_parameters": (
-                _write_calibration(list(values)) if calibrate else {"calibration_type": "skip"}
+                {**_write_calibration(case), **options}
+                if calibrate
+                else {"calibration_type": "skip"}
             ),
             "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
         }
@@ -201,18 +219,17 @@ def _simulate(mapper: Isolated, *arguments: Any) -> Any:
         raise InconclusiveError(f"it compiled, but the simulator failed: {error}") from None
 
 
-def _write_calibration(samples: list[Any]) -> dict[str, str]:
-    folders = [Path(f"calibration_{index}") for index in range(len(samples))]
-    types = []
-    for folder, value in zip(folders, samples):
-        folder.mkdir()
-        if value.dtype.name in _CALIBRATION_TYPES:
-            value.tofile(folder / "sample.bin")
-            types.append(value.dtype.name)
-        else:
-            np.save(folder / "sample.npy", value)
-            # The file has its own type, but the configuration must name one of the five.
-            types.append("uint8")
+def _write_calibration(case: Case) -> dict[str, str]:
+    folders = [Path(f"calibration_{index}") for index in range(len(case.input_types))]
+    for number, sample in enumerate(case.calibration()):
+        for folder, value in zip(folders, sample.values()):
+            folder.mkdir(exist_ok=True)
+            if value.dtype.name in _CALIBRATION_TYPES:
+                value.tofile(folder / f"{number:04}.bin")
+            else:
+                np.save(folder / f"{number:04}.npy", np.atleast_1d(value))
+    # A .npy file has its own type, but the configuration must name one of the five.
+    types = [str(t) if t in _CALIBRATION_TYPES else "uint8" for t in case.input_types.values()]
     return {
         "calibration_type": "max",
         "cal_data_dir": ";".join(map(str, folders)),

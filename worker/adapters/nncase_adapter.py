@@ -51,12 +51,12 @@ class Compiler:
         self._compiler = self._nncase.Compiler(options)
         self._compiler.import_onnx(model, self._nncase.ImportOptions())
 
-    def compile(self, inputs: list[Any]) -> None:
+    def compile(self, samples: list[list[Any]]) -> None:
         calibration = self._nncase.PTQTensorOptions()
-        calibration.samples_count = 1
+        calibration.samples_count = len(samples)
         calibration.calibrate_method = "NoClip"
         try:
-            calibration.set_tensor_data([[value] for value in inputs])
+            calibration.set_tensor_data([list(values) for values in zip(*samples)])
         except (RuntimeError, TypeError, ValueError) as error:
             raise InconclusiveError(f"nncase's binding failed: {error}") from None
         self._compiler.use_ptq(calibration)
@@ -102,29 +102,35 @@ class NncaseAdapter:
 
     def _run(self, case: Case) -> Accepted:
         model = OnnxFile(case)
-        inputs = list(case.tensors.values())
-        if not inputs:
+        if not case.tensors:
             raise InconclusiveError("nncase cannot calibrate a model without inputs")
         try:
-            self._compile(case, model, inputs, dump=True)
+            self._compile(case, model, dump=True)
         except (CrashError, UnsupportedError):
             if not nncase_log.failed_for_its_dump(self._compiler.log):
                 raise
             # A user asks for no dump. The passes that place the layers have written theirs.
-            self._compile(case, model, inputs, dump=False)
-        outputs = _step(self._compiler, case, "run", "simulate", inputs)
+            self._compile(case, model, dump=False)
+
+        def run(sample: dict[str, Any]) -> dict[str, Any]:
+            results = _step(self._compiler, case, "run", "simulate", list(sample.values()))
+            return dict(zip(case.output_types, results))
+
+        outputs = run(case.tensors)
+        case.run_more(run)
 
         last = _last_listing(case.folder / "dump")
         statements = nncase_log.statements(last.read_text(errors="replace"))
         on_cpu = nodes_on_cpu(named_rows(statements, model.nodes, model.shapes()), model.nodes)
-        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
+        return Accepted("simulated", outputs, on_cpu)
 
-    def _compile(self, case: Case, model: OnnxFile, inputs: list[Any], dump: bool) -> None:
+    def _compile(self, case: Case, model: OnnxFile, dump: bool) -> None:
         if not self._compiler.alive:
             self._compiler = Isolated(Compiler)
         arguments = case.folder, self._target, model.with_fixed_shapes(), dump
         _step(self._compiler, case, "import", "load", *arguments)
-        _step(self._compiler, case, "compile", "compile", inputs)
+        samples = [list(sample.values()) for sample in case.calibration()]
+        _step(self._compiler, case, "compile", "compile", samples)
 
 
 def _step(compiler: Isolated, case: Case, stage: Any, method: str, *arguments: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -47,9 +48,14 @@ class OnnxRuntimeAdapter:
             if dtype not in (None, "string") and dtype not in np.sctypeDict:
                 raise InconclusiveError(f"the Python binding passes no {dtype} tensor")
         names, feeds = list(case.output_types), case.inputs
-        with case.stage("run", *_REFUSALS):
-            outputs = session.run(names, feeds)
-        return Accepted("executed", dict(zip(names, outputs)))
+
+        def run(inputs: dict[str, Any]) -> dict[str, Any]:
+            with case.stage("run", *_REFUSALS):
+                return dict(zip(names, session.run(names, inputs)))
+
+        outputs = run(feeds)
+        case.run_more(run)
+        return Accepted("executed", outputs)
 
 
 if __name__ == "__main__":

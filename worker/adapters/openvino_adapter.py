@@ -37,11 +37,17 @@ class OpenVinoAdapter:
             # Left alone, it computes in bfloat16 on processors that have it.
             options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
             compiled = self._core.compile_model(model, "CPU", options)
-        feed = {port: case.tensors[_name_of(port, case)] for port in compiled.inputs}
-        with case.stage("run", RuntimeError):
-            results = compiled.create_infer_request().infer(feed)
-        # Outputs keep their order, but not always their names.
-        return Accepted("executed", dict(zip(case.output_types, results.to_tuple())))
+
+        def run(inputs: dict[str, Any]) -> dict[str, Any]:
+            feed = {port: inputs[_name_of(port, case)] for port in compiled.inputs}
+            with case.stage("run", RuntimeError):
+                results = compiled.create_infer_request().infer(feed)
+            # Outputs keep their order, but not always their names.
+            return dict(zip(case.output_types, results.to_tuple()))
+
+        outputs = run(case.tensors)
+        case.run_more(run)
+        return Accepted("executed", outputs)
 
 
 def _name_of(port: Any, case: Case) -> str:

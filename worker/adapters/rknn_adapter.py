@@ -24,6 +24,7 @@ from opgrid_adapter import (
     UnsupportedError,
     serve,
 )
+from rknn_layers import choose_float16
 from vendor_logs import python, rknn_boards
 from vendor_logs import rknn as rknn_log
 from vendor_logs.placement import branch_of, nodes_on_cpu
@@ -46,6 +47,7 @@ class RknnAdapter:
         self._target = settings.target
         self._for_board = settings.for_board
         self._quantise = bool(settings.options.get("quantise"))
+        self._config = settings.options.get("config", {})
         # Refuses an unknown chip now, and loads once what the toolkit imports late.
         try:
             RKNN().config(target_platform=self._target)
@@ -93,16 +95,22 @@ class RknnAdapter:
         if model.has_open_shapes or not all(value.ndim for value in given.values()):
             shapes = [list(value.shape) for value in inputs.values()]
             sizes = {"inputs": list(inputs), "input_size_list": shapes}
-        dataset = _write_dataset(list(inputs.values())) if quantise else None
+        dataset = _write_dataset(case, list(inputs)) if quantise else None
 
         # The toolkit leaves temporary files when it crashes.
         tempfile.tempdir = str(case.folder)
+        config = {**self._config, **case.options}
+        wide = config.pop("float16_layers", [])
         with Isolated(self._toolkit) as rknn:
             with case.stage("import"):
-                _call(rknn, "config", target_platform=self._target, **case.options)
+                _call(rknn, "config", target_platform=self._target, **config)
                 _call(rknn, "load_onnx", str(case.model), **sizes)
             with case.stage("compile"):
-                _call(rknn, "build", do_quantization=quantise, dataset=dataset)
+                if wide and quantise:
+                    _call(rknn, "hybrid_quantization_step1", dataset=dataset)
+                    _call(rknn, "hybrid_quantization_step2", *choose_float16(case.model, wide))
+                else:
+                    _call(rknn, "build", do_quantization=quantise, dataset=dataset)
                 build_log = rknn.log
                 complaints = rknn_log.complaints(build_log)
                 if complaints:
@@ -117,24 +125,34 @@ class RknnAdapter:
             on_cpu = nodes_on_cpu(layers, model.nodes)
             warnings = _few(rknn_boards.warnings(layers, model.nodes, self._target))
             # Folding may have left more inputs unused. The rest go by position.
-            feed = [value for name, value in inputs.items() if name in kept_inputs]
+            fed = [name for name in inputs if name in kept_inputs]
+            feed = [inputs[name] for name in fed]
             if self._for_board:
                 _write_feed(feed)
             if not all(value.dtype.name in _SIMULATED_TYPES for value in feed):
                 doubt = "RKNN's binding is not made for such inputs"
                 return Accepted("compiled", on_cpu=on_cpu, doubt=doubt, warnings=warnings)
+
+            def run(sample: dict[str, Any]) -> dict[str, Any]:
+                feed = [_as_the_toolkit_takes(sample[name]) for name in fed]
+                with case.stage("run"):
+                    results = _call(rknn, "inference", feed, data_format=["nchw"] * len(feed))
+                overflows.extend(rknn_log.overflows(rknn.log))
+                return _by_name(list(case.output_types), results)
+
+            overflows: list[str] = []
             try:
                 with case.stage("run"):
                     _call(rknn, "init_runtime")
-                    outputs = _call(rknn, "inference", feed, data_format=["nchw"] * len(feed))
+                outputs = run(inputs)
+                case.run_more(run)
             except (CrashError, UnsupportedError) as failure:
                 if not self._for_board:
                     raise
                 print(f"the simulator failed: {failure}")
                 return Accepted("compiled", on_cpu=on_cpu, warnings=warnings)
-            warnings = _few([*_few(rknn_log.overflows(rknn.log), _MOST_OVERFLOWS), *warnings])
-        named = _by_name(list(case.output_types), outputs)
-        return Accepted("simulated", named, on_cpu, warnings=warnings)
+        warnings = _few([*_few(overflows, _MOST_OVERFLOWS), *warnings])
+        return Accepted("simulated", outputs, on_cpu, warnings=warnings)
 
 
 def _has_8_bits_at_both_ends(case: Case) -> bool:
@@ -177,12 +195,13 @@ def _as_the_toolkit_takes(value: Any) -> Any:
     return value.astype(np.float32) if value.dtype.kind == "f" else value
 
 
-def _write_dataset(samples: list[Any]) -> str:
-    files = [f"calibration_{index}.npy" for index in range(len(samples))]
-    for file, value in zip(files, samples):
-        np.save(file, value)
+def _write_dataset(case: Case, names: list[str]) -> str:
     with open("dataset.txt", "w") as dataset:
-        print(*files, file=dataset)
+        for number, sample in enumerate(case.calibration()):
+            files = [f"calibration_{number}_{index}.npy" for index in range(len(names))]
+            for file, name in zip(files, names):
+                np.save(file, _as_the_toolkit_takes(sample[name]))
+            print(*files, file=dataset)
     return os.path.abspath("dataset.txt")
 
 

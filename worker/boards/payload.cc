@@ -132,6 +132,7 @@ Expected<v1::Compilation> Compile(const JudgeContext& context, Runner* host, con
     TRY(JudgeAnswer(context, task, answer));
     // Nothing asks about them, and they would have to travel with every report.
     answer.result.clear_outputs();
+    answer.result.clear_kept();
     *compilation.mutable_simulator() = std::move(answer.result);
   }
   compilation.set_parcel(TRY(Pack(context, task)));
@@ -146,6 +147,7 @@ std::string NameOfPayload(const v1::Trial& trial) {
   Hasher hasher;
   hasher.AddField(trial.model());
   for (const v1::ExternalFile& file : trial.external_files()) hasher.AddField(file.digest());
+  for (const v1::Sample& sample : trial.calibration()) hasher.AddField(sample.SerializeAsString());
   for (const v1::NamedValue& input : trial.inputs()) {
     const v1::Tensor& tensor = input.value().tensor();
     hasher.AddField(tensor.data()).AddField(Join(tensor.shape()));

@@ -8,7 +8,10 @@
 
 #include "shared/base/files.h"
 #include "shared/base/text.h"
+#include "shared/compare/all_samples.h"
 #include "shared/compare/outputs.h"
+#include "shared/results/precision.h"
+#include "shared/results/samples.h"
 #include "shared/results/verdict.h"
 #include "worker/judging/branches.h"
 
@@ -35,6 +38,12 @@ Expected<> MoveTensors(v1::Value& value, const DataLoader& move) {
   return {};
 }
 
+Expected<std::vector<v1::NamedValue>> MoveAll(std::vector<v1::NamedValue> values,
+                                              const DataLoader& move) {
+  for (v1::NamedValue& named : values) TRY(MoveTensors(*named.mutable_value(), move));
+  return values;
+}
+
 /// Files are copied, not linked, because some tools rewrite what they are given.
 Expected<Task> LayOut(const JudgeContext& context, const v1::Trial& trial, const fs::path& folder) {
   Task task{.folder = folder, .model = "model.onnx", .trial = trial};
@@ -51,14 +60,20 @@ Expected<Task> LayOut(const JudgeContext& context, const v1::Trial& trial, const
   if (!context.toolchain.HasAdapter()) return task;
 
   int files = 0;
-  task.inputs.append_range(trial.inputs());
-  for (v1::NamedValue& input : task.inputs) {
-    TRY(MoveTensors(*input.mutable_value(),
-                    [&](const std::string& digest) -> Expected<std::string> {
-                      std::string name = unused_name(std::format("input_{}.bin", files++));
-                      TRY(context.blobs.CopyTo(digest, folder / name));
-                      return name;
-                    }));
+  const auto copy = [&](const std::string& digest) -> Expected<std::string> {
+    std::string name = unused_name(std::format("input_{}.bin", files++));
+    TRY(context.blobs.CopyTo(digest, folder / name));
+    return name;
+  };
+  task.inputs = TRY(MoveAll({std::from_range, trial.inputs()}, copy));
+  // A board runs one sample at a time.
+  for (const v1::Sample& sample : trial.more_samples()) {
+    if (context.toolchain.RunsOnBoard()) break;
+    task.more_inputs.push_back(TRY(MoveAll({std::from_range, sample.inputs()}, copy)));
+  }
+  for (const v1::Sample& sample : trial.calibration()) {
+    if (!IsQuantised(context.toolchain.Abilities().precision())) break;
+    task.calibration.push_back(TRY(MoveAll({std::from_range, sample.inputs()}, copy)));
   }
   return task;
 }
@@ -76,13 +91,16 @@ Expected<> CheckOutputs(const JudgeContext& context, const Task& task, Answer& a
   }
   v1::Result& result = answer.result;
   result.MergeFrom(ToResult(difference));
-  const bool keeps_all = task.trial.keep_outputs() && difference.verdict == v1::VERDICT_PASS;
-  for (v1::NamedValue output : keeps_all ? answer.outputs : comparison.wrong) {
-    TRY(MoveTensors(*output.mutable_value(), [&](const std::string& file) {
-      return context.blobs.PutFile(task.folder / file);
-    }));
+  const auto store = [&](const std::string& file) {
+    return context.blobs.PutFile(task.folder / file);
+  };
+  for (v1::NamedValue& output : TRY(MoveAll(comparison.wrong, store)))
     *result.add_outputs() = std::move(output);
-  }
+  if (!task.trial.keep_outputs()) return {};
+  v1::SampleOutputs& kept = *result.add_kept();
+  kept.set_name(task.trial.sample_name());
+  for (v1::NamedValue& output : TRY(MoveAll(answer.outputs, store)))
+    *kept.add_values() = std::move(output);
   return {};
 }
 
@@ -104,8 +122,9 @@ bool FailedForRoom(const Answer& answer) {
          (answer.result.message().contains(kSign) || answer.log.contains(kSign));
 }
 
-Expected<v1::Result> Try(const JudgeContext& context, Runner& runner, const v1::Trial& trial,
-                         const std::stop_token& stop) {
+/// One result for each sample that the toolchain has run, which is at least the first.
+Expected<std::vector<v1::Result>> RunOnce(const JudgeContext& context, Runner& runner,
+                                          const v1::Trial& trial, const std::stop_token& stop) {
   const Tunables& tunables = context.toolchain.recipe().tunables;
   TRY(CheckToolOptions(trial.options(), tunables));
   const ScratchFolder folder = TRY(ScratchFolder::CreateIn(context.scratch));
@@ -114,16 +133,41 @@ Expected<v1::Result> Try(const JudgeContext& context, Runner& runner, const v1::
   if (context.toolchain.HasAdapter() && FailedForRoom(answer)) {
     return Full("the tool found no space left on its disk");
   }
+  if (answer.more_outputs.size() > task.more_inputs.size())
+    return Failed("the adapter gave outputs for more samples than it got");
+  const v1::Result said = answer.result;
   TRY(trial.branches().empty() ? JudgeAnswer(context, task, answer)
                                : JudgeBranches(context, task, answer));
-  v1::Result& result = answer.result;
+  std::vector results = {std::move(answer.result)};
+  for (std::vector<v1::NamedValue>& outputs : answer.more_outputs) {
+    Answer own{.result = said, .outputs = std::move(outputs), .doubt = answer.doubt};
+    const v1::Trial one = OnOneSample(trial, results.size());
+    TRY(JudgeAnswer(context, {.folder = task.folder, .trial = one}, own));
+    results.push_back(std::move(own.result));
+  }
+  const std::string log = answer.log.empty() ? "" : TRY(context.blobs.Put(answer.log));
+  for (v1::Result& result : results) {
+    // The folder's name is random, and would make equal causes look different.
+    result.set_message(absl::StrReplaceAll(result.message(), {{folder.path().native() + "/", ""}}));
+    if (IsFinding(result.verdict()))
+      *result.mutable_advice() = FindAdvice(answer.log + result.message(), tunables);
+    result.set_log(log);
+  }
+  return results;
+}
 
-  // The folder's name is random, and would make equal causes look different.
-  result.set_message(absl::StrReplaceAll(result.message(), {{folder.path().native() + "/", ""}}));
-  if (IsFinding(result.verdict()))
-    *result.mutable_advice() = FindAdvice(answer.log + result.message(), tunables);
-  if (!answer.log.empty()) result.set_log(TRY(context.blobs.Put(answer.log)));
-  return std::move(result);
+Expected<v1::Result> Try(const JudgeContext& context, Runner& runner, const v1::Trial& trial,
+                         const std::stop_token& stop) {
+  std::vector<v1::Result> results = TRY(RunOnce(context, runner, trial, stop));
+  // An adapter that runs only the first sample gets each of the others as a request of its own.
+  while (results.size() < CountJudged(trial) && results.back().stage() == v1::STAGE_COMPARE)
+    results.append_range(TRY(RunOnce(context, runner, OnOneSample(trial, results.size()), stop)));
+  v1::Result merged = MergeSamples(trial, std::move(results));
+  if (IsQuantised(context.toolchain.Abilities().precision()) && !trial.calibration().empty() &&
+      merged.has_samples() && merged.samples().calibrated() == 0) {
+    merged.add_warnings("the adapter has not used the samples for calibration");
+  }
+  return merged;
 }
 
 }  // namespace

@@ -72,6 +72,25 @@ Expected<v1::Value> ToValue(const Json& json, int depth) {
   return value;
 }
 
+Json ToJson(const std::vector<v1::NamedValue>& values) {
+  Json json = Json::array();
+  for (const v1::NamedValue& named : values) {
+    json.push_back(ToJson(named.value()));
+    json.back()["name"] = named.name();
+  }
+  return json;
+}
+
+Expected<std::vector<v1::NamedValue>> ToNamedValues(const Json& list) {
+  std::vector<v1::NamedValue> values;
+  for (const Json& json : list) {
+    v1::NamedValue& named = values.emplace_back();
+    named.set_name(json.at("name").get<std::string>());
+    *named.mutable_value() = TRY(ToValue(json, 0));
+  }
+  return values;
+}
+
 /// `absent` if the key is.
 template <typename Enum>
 Expected<Enum> ReadWord(const Json& json, const char* key, Enum absent = {}) {
@@ -122,11 +141,11 @@ Expected<> ReadVerdict(const Json& json, Answer& answer) {
     if (std::cmp_equal(result.warnings_size(), kMostWarnings)) break;
     result.add_warnings(Shorten(Printable(warning.get<std::string>()), kLongestWarning));
   }
-  for (const Json& output : ListAt(json, "outputs")) {
-    v1::NamedValue& named = answer.outputs.emplace_back();
-    named.set_name(output.at("name").get<std::string>());
-    *named.mutable_value() = TRY(ToValue(output, 0));
-  }
+  answer.outputs = TRY(ToNamedValues(ListAt(json, "outputs")));
+  for (const Json& outputs : ListAt(json, "more_outputs"))
+    answer.more_outputs.push_back(TRY(ToNamedValues(outputs)));
+  if (const uint32_t count = json.value("calibrated", 0U); count > 0)
+    result.mutable_samples()->set_calibrated(count);
   for (const Json& row : ListAt(json, "on_cpu")) {
     v1::NodeOnCpu& node = *result.add_on_cpu();
     node.set_node(row.value("node", ""));
@@ -150,11 +169,6 @@ std::string HelloRequest(std::string_view id, const Toolchain& toolchain) {
 }
 
 std::string RunRequest(std::string_view id, const Task& task) {
-  Json inputs = Json::array();
-  for (const v1::NamedValue& input : task.inputs) {
-    inputs.push_back(ToJson(input.value()));
-    inputs.back()["name"] = input.name();
-  }
   // Shapes stay out, so that no adapter can press a wrong output into the right one.
   Json outputs = Json::array();
   for (const v1::ExpectedOutput& output : task.trial.outputs()) {
@@ -162,13 +176,16 @@ std::string RunRequest(std::string_view id, const Task& task) {
     if (!output.value().has_tensor()) continue;
     outputs.back()["dtype"] = ElementTypeName(output.value().tensor().element_type());
   }
-  return ToLine({{"id", id},
-                 {"type", "run"},
-                 {"folder", task.folder.native()},
-                 {"model", task.model},
-                 {"inputs", inputs},
-                 {"outputs", outputs},
-                 {"options", Json::parse(ToolOptionsJson(task.trial.options()))}});
+  Json request = {{"id", id},
+                  {"type", "run"},
+                  {"folder", task.folder.native()},
+                  {"model", task.model},
+                  {"inputs", ToJson(task.inputs)},
+                  {"outputs", outputs},
+                  {"options", Json::parse(ToolOptionsJson(task.trial.options()))}};
+  for (const auto& sample : task.more_inputs) request["more_inputs"].push_back(ToJson(sample));
+  for (const auto& sample : task.calibration) request["calibration"].push_back(ToJson(sample));
+  return ToLine(request);
 }
 
 Expected<> ReadHelloAnswer(std::string_view json) try {

@@ -16,6 +16,8 @@ namespace {
 
 // A first import from a cold disk can take far longer than any case.
 constexpr std::chrono::milliseconds kShortestStartUp = std::chrono::minutes(2);
+/// This many samples add the recipe's time limit once more.
+constexpr int64_t kSamplesForATimeout = 25;
 
 /// One request, and all that the adapter prints until it has answered.
 class Exchange {
@@ -103,11 +105,13 @@ class AdapterRunner final : public Runner {
     if (!adapter_) TRY(WithContext("the adapter did not start", Start(stop)));
     Answer answer;
     Exchange run;
-    const auto exit = TRY(run.Hold(*adapter_, RunRequest(run.id(), task),
-                                   toolchain_.recipe().timeout, stop, [&](std::string_view json) {
-                                     return WithContext("the adapter's answer is malformed",
-                                                        ReadRunAnswer(json, answer));
-                                   }));
+    const auto samples = std::ssize(task.more_inputs) + std::ssize(task.calibration);
+    const auto timeout =
+        toolchain_.recipe().timeout * (kSamplesForATimeout + samples) / kSamplesForATimeout;
+    const auto exit = TRY(
+        run.Hold(*adapter_, RunRequest(run.id(), task), timeout, stop, [&](std::string_view json) {
+          return WithContext("the adapter's answer is malformed", ReadRunAnswer(json, answer));
+        }));
     answer.log = run.log().Text();
     if (!exit) return answer;
 

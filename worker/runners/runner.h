@@ -23,12 +23,17 @@ struct Task {
   std::string model;
   std::vector<v1::NamedValue> inputs;
   const v1::Trial& trial;
+  /// The inputs of the trial's further samples. The second is empty unless the toolchain needs it.
+  std::vector<std::vector<v1::NamedValue>> more_inputs;
+  std::vector<std::vector<v1::NamedValue>> calibration;
 };
 
 /// What the toolchain said and computed, before anything is compared.
 struct Answer {
   v1::Result result;
   std::vector<v1::NamedValue> outputs;
+  /// For each of the task's `more_inputs`. Empty if the adapter does not know of them.
+  std::vector<std::vector<v1::NamedValue>> more_outputs;
   /// Why wrong outputs would prove nothing. Usually empty.
   std::string doubt;
   std::string log;

@@ -165,6 +165,10 @@ inline Rewriting RewriteSketch(std::string_view rewrite, const Sketch& sketch) {
   for (const auto& [input, value] : std::views::zip(FedInputs(model.proto.graph()), tested)) {
     done.after.inputs[input->name()] = value;
   }
+  done.after.for_each_sample = [tested](const SampleVisitor& visit) -> Expected<> {
+    visit(tested);
+    return {};
+  };
   v1::RewriteStep step;
   step.set_rewrite(rewrite);
   for (const NodeSite& site : AllSites(*model.proto.mutable_graph())) step.add_paths(site.path);

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnx
 from horizon_tc_ui import HB_ONNXRuntime
 
 BUNDLE = Path(__file__).resolve().parent
@@ -19,14 +20,14 @@ PLAN = json.loads((BUNDLE / "bundle.json").read_bytes())
 
 def convert(part: dict[str, Any]) -> None:
     samples = {name: np.atleast_1d(np.load(BUNDLE / x)) for name, x in part["inputs"].items()}
-    # Each file of such a folder is one sample. More files give a better calibration.
     folders = [Path(f"{part['model']}.input_{at}") for at in range(len(samples))]
-    for folder, sample in zip(folders, samples.values()):
+    for folder, name in zip(folders, samples):
         folder.mkdir()
-        sample.tofile(folder / "0.bin")
+        for number, files in enumerate(part["calibration"]):
+            np.load(BUNDLE / files[name]).tofile(folder / f"{number:04}.bin")
     plain = {"input_type_train": "featuremap", "input_type_rt": "featuremap"}
     plain.update(input_layout_train="NCHW", input_layout_rt="NCHW", norm_type="no_preprocess")
-    config = {
+    config: dict[str, dict[str, Any]] = {
         "model_parameters": {"onnx_model": str(BUNDLE / part["model"]), "march": PLAN["target"]},
         "input_parameters": {
             "input_name": ";".join(samples),
@@ -41,6 +42,15 @@ def convert(part: dict[str, Any]) -> None:
         # O3 takes longer to compile, and gives a faster file with the same numbers.
         "compiler_parameters": {"optimize_level": "O0"},
     }
+    options = dict(part["options"])
+    if wide := options.pop("int16_nodes", []):
+        nodes = onnx.load(str(BUNDLE / part["model"]), load_external_data=False).graph.node
+        names = [node.name for node in nodes if node.name and node.output[0] in wide]
+        sixteen = {"InputType": "int16", "OutputType": "int16"}
+        config["model_parameters"]["node_info"] = dict.fromkeys(names, sixteen)
+    if PLAN["precision"] == "int16":
+        options["optimization"] = "set_all_nodes_int16"
+    config["calibration_parameters"].update(options)
     Path("config.yaml").write_text(json.dumps(config))
     subprocess.run(
         ["hb_mapper", "makertbin", "--model-type", "onnx", "-c", "config.yaml"], check=True

@@ -19,9 +19,11 @@ PLAN = json.loads((BUNDLE / "bundle.json").read_bytes())
 def convert(part: dict[str, Any]) -> None:
     options, calibration = nncase.CompileOptions(), nncase.PTQTensorOptions()
     options.target = PLAN["target"]
-    # More samples in each list give a better calibration.
-    calibration.samples_count, calibration.calibrate_method = 1, "NoClip"
-    calibration.set_tensor_data([[np.load(BUNDLE / x)] for x in part["inputs"].values()])
+    samples = part["calibration"]
+    calibration.samples_count, calibration.calibrate_method = len(samples), "NoClip"
+    calibration.set_tensor_data(
+        [[np.load(BUNDLE / files[name]) for files in samples] for name in part["inputs"]]
+    )
     compiler = nncase.Compiler(options)
     compiler.import_onnx((BUNDLE / part["model"]).read_bytes(), nncase.ImportOptions())
     compiler.use_ptq(calibration)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable, Iterator, Literal
 
-from .values import read_value
+from .values import read_values, write_values
 from .verdicts import CrashError, InconclusiveError, UnsupportedError, VerdictError
 
 
@@ -42,13 +42,34 @@ class Case:
         self.output_types: dict[str, str | None] = _types_by_name(request["outputs"])
         #: Values for the recipe's `tunable` options. Empty for the ordinary settings.
         self.options: dict[str, Any] = request.get("options", {})
+        #: What the answer says beyond the adapter's `Accepted`.
+        self.more_outputs: list[list[dict[str, Any]]] = []
+        self.calibrated = 0
         self._inputs = request["inputs"]
+        self._more_inputs = request.get("more_inputs", [])
+        self._calibration = request.get("calibration", [])
         self._announce = announce
 
     @cached_property
     def inputs(self) -> dict[str, Any]:
         """Read on demand, so that a tool may refuse a model whose inputs Python cannot hold."""
-        return {value["name"]: read_value(value, self.folder) for value in self._inputs}
+        return read_values(self._inputs, self.folder)
+
+    def calibration(self) -> Iterator[dict[str, Any]]:
+        """The samples to take ranges from, read one at a time. Without any, the case's inputs."""
+        self.calibrated = len(self._calibration)
+        for sample in self._calibration or [self._inputs]:
+            yield read_values(sample, self.folder)
+
+    def run_more(self, run: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        """Puts each further sample through the compiled model. `run` gives outputs by name.
+
+        An adapter that does not call this gets each of them as a case of its own.
+        """
+        self.more_outputs = [
+            write_values(run(read_values(sample, self.folder)), self.folder / f"opgrid_more_{at}")
+            for at, sample in enumerate(self._more_inputs)
+        ]
 
     @property
     def tensors(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from dataclasses import asdict
 from typing import Any, Callable, Protocol
 
 from .case import Accepted, Case, Settings
-from .values import write_value
+from .values import write_values
 from .verdicts import VerdictError
 
 _LONGEST_MESSAGE = 16_000
@@ -77,10 +77,7 @@ def serve(start: Callable[[Settings], Adapter]) -> None:
 def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
     try:
         accepted = adapter.run(case)
-        outputs = [
-            {"name": name, **write_value(value, case.folder / f"opgrid_output_{index}")}
-            for index, (name, value) in enumerate(accepted.outputs.items())
-        ]
+        outputs = write_values(accepted.outputs, case.folder / "opgrid_output")
         measures = {
             name: float(number)
             for name, number in accepted.measures.items()
@@ -98,6 +95,8 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
         "verdict": "pass",
         "evidence": accepted.evidence,
         "outputs": outputs,
+        "more_outputs": case.more_outputs,
+        "calibrated": case.calibrated,
         "on_cpu": [asdict(node) for node in accepted.on_cpu],
         "doubt": accepted.doubt,
         "measures": measures,

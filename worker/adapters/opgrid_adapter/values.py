@@ -17,6 +17,17 @@ _LENGTH = struct.Struct("<I")
 _PACKED_BITS = {"int4": 4, "uint4": 4, "float4_e2m1fn": 4, "int2": 2, "uint2": 2}
 
 
+def read_values(values: list[dict[str, Any]], folder: Path) -> dict[str, Any]:
+    return {value["name"]: read_value(value, folder) for value in values}
+
+
+def write_values(values: dict[str, Any], stem: Path) -> list[dict[str, Any]]:
+    return [
+        {"name": name, **write_value(value, Path(f"{stem}_{index}"))}
+        for index, (name, value) in enumerate(values.items())
+    ]
+
+
 def read_value(value: dict[str, Any], folder: Path) -> Any:
     if "sequence" in value:
         return [read_value(element, folder) for element in value["sequence"]]

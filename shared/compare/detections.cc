@@ -1,0 +1,114 @@
+// Reads the three tables that YOLO's exports give. docs/samples.md describes them.
+
+#include "shared/compare/detections.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <ranges>
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kBoxColumns = 4;
+/// The usual settings of a detector's suppression, and of COCO's loosest match.
+constexpr double kSuppressingOverlap = 0.45;
+constexpr double kMatchingOverlap = 0.5;
+constexpr size_t kMostDetections = 300;
+
+struct Detection {
+  /// Left, top, right and bottom.
+  std::array<double, kBoxColumns> box;
+  double score = 0;
+  double label = 0;
+
+  double Area() const { return (box[2] - box[0]) * (box[3] - box[1]); }
+  /// 0 for another label.
+  double Overlap(const Detection& other) const {
+    const auto shared = [&](size_t axis) {
+      return std::max(
+          0.0, std::min(box[axis + 2], other.box[axis + 2]) - std::max(box[axis], other.box[axis]));
+    };
+    const double both = shared(0) * shared(1);
+    return label == other.label && both > 0 ? both / (Area() + other.Area() - both) : 0;
+  }
+};
+
+/// The table of one image.
+struct DetectionTable {
+  size_t rows;
+  size_t columns;
+  bool is_transposed;
+  /// Its rows are corners, a score and a class.
+  bool is_decided = false;
+
+  double At(std::span<const double> values, size_t row, size_t column) const {
+    return values[is_transposed ? (column * rows) + row : (row * columns) + column];
+  }
+
+  Detection Read(std::span<const double> values, size_t row) const {
+    const auto at = [&](size_t column) { return At(values, row, column); };
+    if (is_decided) return {{at(0), at(1), at(2), at(3)}, at(4), at(5)};
+    const bool has_objectness = !is_transposed && columns > kBoxColumns + 1;
+    const size_t first = kBoxColumns + (has_objectness ? 1 : 0);
+    const size_t best = std::ranges::max(std::views::iota(first, columns), {}, at);
+    return {{at(0) - (at(2) / 2), at(1) - (at(3) / 2), at(0) + (at(2) / 2), at(1) + (at(3) / 2)},
+            at(best) * (has_objectness ? at(kBoxColumns) : 1),
+            static_cast<double>(best)};
+  }
+
+  std::vector<Detection> Detect(std::span<const double> values, double threshold) const {
+    std::vector<Detection> candidates;
+    for (size_t row = 0; row < rows; ++row) {
+      if (const Detection one = Read(values, row); one.score >= threshold)
+        candidates.push_back(one);
+    }
+    std::ranges::stable_sort(candidates, std::greater(), &Detection::score);
+    std::vector<Detection> kept;
+    for (const Detection& one : candidates) {
+      const auto hides = [&](const Detection& better) {
+        return !is_decided && better.Overlap(one) > kSuppressingOverlap;
+      };
+      if (kept.size() < kMostDetections && std::ranges::none_of(kept, hides)) kept.push_back(one);
+    }
+    return kept;
+  }
+};
+
+DetectionTable TableOf(std::span<const int64_t> shape) {
+  const auto [columns, rows] = std::ranges::minmax(shape.last(2));
+  return {static_cast<size_t>(rows), static_cast<size_t>(columns), shape.back() != columns};
+}
+
+}  // namespace
+
+bool CanHoldDetections(std::span<const int64_t> shape) {
+  return (shape.size() == 2 || shape.size() == 3) && TableOf(shape).columns > kBoxColumns;
+}
+
+Agreement CompareDetections(const OutputPair& output, double threshold) {
+  DetectionTable table = TableOf(output.shape);
+  table.is_decided = !table.is_transposed && table.columns == kBoxColumns + 2 &&
+                     std::ranges::all_of(std::views::iota(size_t{0}, table.rows), [&](size_t row) {
+                       const double last = table.At(output.want, row, table.columns - 1);
+                       return last == std::round(last);
+                     });
+  Agreement agreement;
+  const auto images = std::views::chunk(table.rows * table.columns);
+  for (const auto [want, got] : std::views::zip(output.want | images, output.got | images)) {
+    const std::vector<Detection> expected = table.Detect(want, threshold);
+    std::vector<Detection> found = table.Detect(got, threshold);
+    agreement.compared += static_cast<double>(std::max(expected.size(), found.size()));
+    for (const Detection& one : expected) {
+      const auto overlap = [&](const Detection& other) { return one.Overlap(other); };
+      const auto nearest = std::ranges::max_element(found, {}, overlap);
+      if (nearest == found.end() || overlap(*nearest) < kMatchingOverlap) continue;
+      ++agreement.agreed;
+      found.erase(nearest);
+    }
+  }
+  return agreement;
+}
+
+}  // namespace opgrid

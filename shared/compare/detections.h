@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "shared/compare/task_measures.h"
+
+namespace opgrid {
+
+/// Whether a tensor of that shape can hold a detector's boxes and scores.
+bool CanHoldDetections(std::span<const int64_t> shape);
+
+/// Counts the detections that both sides have, and those of the side that has more.
+Agreement CompareDetections(const OutputPair& output, double threshold);
+
+}  // namespace opgrid

@@ -1,0 +1,31 @@
+"""Tells rknn-toolkit2 which layers of a quantised model stay in float16."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import onnx
+
+
+def choose_float16(model: Path, tensors: list[str]) -> list[str]:
+    """Edits what hybrid_quantization_step1 has left in the working folder. Gives step2's arguments.
+
+    The toolkit names a layer's output after a node or a tensor of the model, and adds a suffix.
+    """
+    is_chosen = {
+        name: node.output[0] in tensors
+        for node in onnx.load(str(model), load_external_data=False).graph.node
+        for name in (node.name, *node.output)
+    }
+    files = [f"{model.stem}.{suffix}" for suffix in ("model", "data", "quantization.cfg")]
+    # Its numbers must keep every digit, so the file is not parsed.
+    settings = Path(files[2]).read_text()
+    chosen = {}
+    for layer in onnx.load(files[0], load_external_data=False).graph.node:
+        for name in layer.output:
+            stems = (name[:end] for end in range(len(name), 0, -1))
+            if next((is_chosen[stem] for stem in stems if stem in is_chosen), False):
+                chosen[name] = "float16"
+    Path(files[2]).write_text(settings.replace("{}", json.dumps(chosen), 1))
+    return files
