@@ -91,7 +91,9 @@ class FixSummary {
     const v1::Result& cause = change.cause();
     const Strings& culprit = cause.culprit().ops();
     const bool is_warning = cause.verdict() == v1::VERDICT_PASS && !cause.warnings().empty();
-    Line("    for    ", (culprit.empty() ? "" : Join(culprit) + " together: ") +
+    Line("    for    ", (culprit.empty() || cause.due_to() == v1::DUE_TO_PRECISION
+                             ? ""
+                             : Join(culprit) + " together: ") +
                             (is_warning ? cause.warnings(0) : Describe(cause)));
     for (const std::string& restriction : change.narrowings()) Line("    limit  ", restriction);
   }

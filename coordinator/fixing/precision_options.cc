@@ -29,30 +29,52 @@ uint64_t SumOperations(const Operations& operations, const auto& counts) {
   return sum;
 }
 
-/// Ever larger sets of nodes. Each adds the tensor that removes most error for its arithmetic.
-std::vector<WideNodes> ListWidenings(const v1::ErrorTrace& trace, const Operations& operations) {
-  // A light layer still costs two conversions.
-  constexpr double kLeastCost = 0.005;
-  const auto all = static_cast<double>(1 + SumOperations(operations, [](auto&) { return true; }));
-  std::vector<std::pair<double, WideNodes>> left;
+/// A share of the arithmetic. A node with less is light, and still costs two conversions.
+constexpr double kLightShare = 0.005;
+
+/// Nodes that may get 16 bits together, and the squared error that this is likely to remove.
+struct Widening {
+  WideNodes nodes;
+  double gain;
+};
+
+/// For each tensor: the light nodes around it, then its own layer too, and then its readers too.
+std::vector<Widening> ListChoices(const v1::ErrorTrace& trace,
+                                  const std::function<double(const std::string&)>& share_of) {
+  std::vector<Widening> choices;
   for (const uint32_t suspect : trace.suspects()) {
-    left.emplace_back(trace.nodes(static_cast<int>(suspect)).effect(), NodesAround(trace, suspect));
+    const v1::NodeError& entry = trace.nodes(static_cast<int>(suspect));
+    std::vector<WideNodes> steps(3, NodesAround(trace, suspect));
+    std::erase_if(steps[0], [&](const auto& node) { return share_of(node.first) > kLightShare; });
+    steps[1] = steps[0];
+    for (const v1::SpannedNode& node : entry.span()) steps[1][node.path()] = node.tensor();
+    // The tensor keeps 8 bits for as long as its own layer has them.
+    const double gain = entry.effect() * entry.effect();
+    choices.push_back({steps[0], gain / 4});
+    choices.push_back({steps[1], steps[1] == steps[2] ? gain : gain / 2});
+    choices.push_back({steps[2], gain / 2});
   }
+  return choices;
+}
+
+/// Ever larger sets of nodes. Each adds the choice that removes most error for its arithmetic.
+std::vector<WideNodes> ListWidenings(const v1::ErrorTrace& trace, const Operations& operations) {
+  const auto all = static_cast<double>(1 + SumOperations(operations, [](auto&) { return true; }));
+  const auto share_of = [&](const std::string& path) {
+    return operations.contains(path) ? static_cast<double>(operations.at(path)) / all : 0;
+  };
   std::vector<WideNodes> widenings;
   WideNodes wide;
-  const auto worth = [&](const std::pair<double, WideNodes>& each) {
-    double cost = kLeastCost;
-    for (const std::string& path : each.second | std::views::keys) {
-      if (!wide.contains(path) && operations.contains(path))
-        cost += static_cast<double>(operations.at(path)) / all;
-    }
-    // Errors add up as squares.
-    return each.first * each.first / cost;
+  const auto worth = [&](const Widening& choice) {
+    double cost = kLightShare;
+    for (const std::string& path : choice.nodes | std::views::keys)
+      cost += wide.contains(path) ? 0 : share_of(path);
+    return choice.gain / cost;
   };
-  while (!left.empty()) {
+  for (std::vector<Widening> left = ListChoices(trace, share_of); !left.empty();) {
     const auto best = std::ranges::max_element(left, {}, worth);
     const size_t before = wide.size();
-    wide.insert_range(best->second);
+    wide.insert_range(best->nodes);
     left.erase(best);
     if (wide.size() > before) widenings.push_back(wide);
   }
@@ -61,12 +83,15 @@ std::vector<WideNodes> ListWidenings(const v1::ErrorTrace& trace, const Operatio
 
 Eventually<std::optional<PrecisionOptions>> Widen(FixContext& fix, const Revision& revision,
                                                   const OptionsJudge& judge) {
-  fix.NoteActivity("to trace the error");
-  Cell cell{fix.toolchain(), nullptr, &revision.model(), revision.trial, revision.whole};
-  TRY(FocusOnWorstSample(cell, fix.run()));
-  const v1::Derived traced = TRY(AskForTrace(cell, fix.run()));
+  v1::ErrorTrace trace = revision.whole.trace();
+  // A part that is right on its own outputs has not been traced.
+  if (trace.nodes().empty()) {
+    Cell cell{fix.toolchain(), nullptr, &revision.model(), revision.trial, revision.whole};
+    TRY(FocusOnWorstSample(cell, fix.run()));
+    trace = TRY(AskForTrace(cell, fix.run())).trace();
+  }
   const Operations operations = TRY(CountOperations(fix, revision));
-  const std::vector<WideNodes> widenings = ListWidenings(traced.trace(), operations);
+  const std::vector<WideNodes> widenings = ListWidenings(trace, operations);
   const v1::Abilities abilities = fix.run().answers.AbilitiesOf(fix.toolchain());
 
   // The count of widenings doubles until it works, and is then bisected.

@@ -114,33 +114,60 @@ Eventually<bool> WorksWith16Bits(const Cell& cell, const FollowUpContext& contex
 
 /// Gives the result its trace. Returns the loss that the trace shows, unless there is no trace.
 Eventually<std::optional<Loss>> AddTrace(Cell& cell, const FollowUpContext& context) {
-  if (context.submission.no_reduce()) return std::nullopt;
+  if (context.submission.no_reduce() && !context.submission.has_fix()) return std::nullopt;
   const v1::Derived derived = TRY(AskForTrace(cell, context));
   if (!derived.has_trace()) {
     cell.result.add_warnings("opgrid could not trace the error: " + derived.obstacle());
     return std::nullopt;
   }
-  const v1::ErrorTrace& trace = *cell.result.mutable_trace() = derived.trace();
-  Loss loss = derived.losses(0);
-  if (cell.result.has_culprit() || !CanWiden(cell, context)) return loss;
-  const v1::Result widened = TRY(RunWidened(cell, NodesAround(trace, trace.suspects(0)), context));
-  if (const std::optional<double> error = RelativeErrorOf(widened)) {
-    loss.set_cause(std::format("{}; with 16 bits around it, the toolchain's error is {}",
-                               loss.cause(), FormatShare(*error)));
+  *cell.result.mutable_trace() = derived.trace();
+  return derived.losses(0);
+}
+
+/// A tool may fuse a node away, so that a range which ruins the reference does it no harm.
+bool IsBorneOut(const Loss& loss, const v1::ErrorTrace& trace) {
+  constexpr double kLeastOfGreatest = 0.25;
+  return std::ranges::any_of(trace.nodes(), [&](const v1::NodeError& entry) {
+    const double greatest = trace.nodes(static_cast<int>(trace.suspects(0))).effect();
+    return entry.path() == loss.node().path() &&
+           entry.effect() >= kLeastOfGreatest * std::min(greatest, 1.0);
+  });
+}
+
+/// Names the first suspect of the trace, with what the toolchain does once that has 16 bits.
+Eventually<> BlameTraced(Cell& cell, Loss loss, const FollowUpContext& context) {
+  // A fix tries that in its own way.
+  if (CanWiden(cell, context) && !context.submission.has_fix()) {
+    const v1::ErrorTrace& trace = cell.result.trace();
+    const v1::Result widened =
+        TRY(RunWidened(cell, NodesAround(trace, trace.suspects(0)), context));
+    if (const std::optional<double> error = RelativeErrorOf(widened)) {
+      loss.set_cause(std::format("{}; with 16 bits around it, the toolchain's error is {}",
+                                 loss.cause(), FormatShare(*error)));
+    }
   }
-  return loss;
+  BlamePrecision(cell.result, loss);
+  NameCulprit(cell.result, loss);
+  return {};
 }
 
 Eventually<> JudgeWholeModel(Cell& cell, const FollowUpContext& context) {
   const v1::Derived derived = TRY(AskAboutRounding(cell, true, context));
-  std::optional<Loss> greatest;
+  const Loss* greatest = nullptr;
   for (const Loss& loss : derived.losses()) {
     if (loss.kind() == Loss::KIND_ROUNDING) {
-      greatest = loss;
-    } else if (TRY(TryLoss(cell, loss, context))) {
-      TRY(AddTrace(cell, context));
-      return {};
+      greatest = &loss;
+      continue;
     }
+    Cell blamed = cell;
+    if (!TRY(TryLoss(blamed, loss, context))) continue;
+    const std::optional<Loss> traced = TRY(AddTrace(blamed, context));
+    if (traced && !IsBorneOut(loss, blamed.result.trace())) {
+      *cell.result.mutable_trace() = blamed.result.trace();
+      return BlameTraced(cell, *traced, context);
+    }
+    cell = std::move(blamed);
+    return {};
   }
   v1::Result& result = cell.result;
   const v1::Damage damage = result.wrong_part().damage();
@@ -158,8 +185,9 @@ Eventually<> JudgeWholeModel(Cell& cell, const FollowUpContext& context) {
                  ", but the inputs are only noise; give real samples with --samples PATH");
     return {};
   }
-  if (std::optional<Loss> traced = TRY(AddTrace(cell, context))) greatest = std::move(traced);
-  if (greatest) {
+  if (const std::optional<Loss> traced = TRY(AddTrace(cell, context))) {
+    TRY(BlameTraced(cell, *traced, context));
+  } else if (greatest != nullptr) {
     BlamePrecision(result, *greatest);
     NameCulprit(result, *greatest);
   }

@@ -77,6 +77,13 @@ class ErrorTracer {
     if (taps_.empty()) return Invalid("it has no tensor of floats");
     FindExactValues();
     TRY(FindOwnErrors());
+    for (TapFindings& each : taps_) {
+      // A tool that fuses a layer's nodes keeps what is between them in more bits.
+      constexpr double kLeastOfALostRange = 0.1;
+      if (each.risk && each.risk->first != each.tap.nodes.back() &&
+          each.figures.own() < kLeastOfALostRange)
+        each.risk.reset();
+    }
     std::vector suspects(std::from_range, std::views::iota(size_t{0}, taps_.size()));
     std::ranges::stable_sort(suspects, std::greater(), [&](size_t at) {
       return std::pair(taps_[at].risk.has_value(), taps_[at].figures.own());

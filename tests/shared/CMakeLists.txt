@@ -3,7 +3,7 @@ opgrid_test(base
           tensors/element_type_test.cc
   LINKS shared_blobs shared_process shared_tensors)
 opgrid_test(compare
-  SOURCES compare/compare_test.cc compare/model_output_test.cc
+  SOURCES compare/compare_test.cc compare/model_output_test.cc compare/task_measures_test.cc
   LINKS shared_compare)
 opgrid_test(planning
   SOURCES planning/planner_test.cc sources/input_flags_test.cc

@@ -52,9 +52,10 @@ Expected<> BatchJudge::JudgeBatch(std::span<Assignment> batch, const std::stop_t
 
     v1::Result result =
         Undisturbed(assignment, Judge(context_, *runner_, assignment.trial, assignment.dropped));
-    // No finding rests on a second opinion or on a pack.
-    const bool is_evidence =
-        !assignment.trial.second_opinion() && assignment.trial.branches().empty();
+    // No finding rests on a second opinion, on a pack, or on an option that fix only tries.
+    const v1::Trial& trial = assignment.trial;
+    const bool is_evidence = !trial.second_opinion() && trial.branches().empty() &&
+                             (trial.options().empty() || !result.board().empty());
     if (is_evidence && NeedsConfirming(result.verdict())) {
       result = Confirm(assignment, std::move(result));
     }

@@ -19,7 +19,7 @@
 namespace opgrid {
 namespace {
 
-/// A channel must be this many times as wide as the middle one to be worth a change.
+/// A channel must be this many times as wide as a narrow one to be worth a change.
 constexpr double kLeastUnevenness = 8;
 
 /// A constant input of a node, and the channel that each of its elements belongs to.
@@ -58,11 +58,12 @@ struct ChannelWidths {
   }
 };
 
-double MiddleOf(std::vector<double> numbers) {
-  std::erase(numbers, 0);
+/// The number that a quarter of them lie below. Dead channels do not count.
+double LowQuartile(std::vector<double> numbers) {
+  std::erase_if(numbers, [](double each) { return !(each > 0); });
   if (numbers.empty()) return 0;
   std::ranges::sort(numbers);
-  return numbers[(numbers.size() - 1) / 2];
+  return numbers[(numbers.size() - 1) / 4];
 }
 
 class ChannelEqualiser {
@@ -197,10 +198,11 @@ class ChannelEqualiser {
         widest = std::max<double>(widest, std::abs(weight));
       }
     }
-    const double narrow = MiddleOf(values);
+    const double narrow = LowQuartile(values);
     const double widest = std::ranges::max(values);
     if (!std::isfinite(widest) || widest <= kLeastUnevenness * narrow) return {};
-    const double usual = narrow / MiddleOf(weights);
+    const double usual =
+        LowQuartile({std::from_range, std::views::zip_transform(std::divides(), values, weights)});
     std::vector<double> scales;
     for (const auto [value, weight] : std::views::zip(values, weights)) {
       // Nothing is widened, since a channel that is quiet on the samples may not be so on others.
@@ -216,7 +218,7 @@ class ChannelEqualiser {
     for (std::string& input : *concat.mutable_input()) {
       const std::span own(next, WidthsOf(input, path).size());
       next += std::ssize(own);
-      const double scale = std::max(1.0, MiddleOf({std::from_range, own}));
+      const double scale = std::max(1.0, LowQuartile({std::from_range, own}));
       std::ranges::fill(own, scale);
       if (scale != 1) input = constants_.AddMul(input, 1 / scale);
     }

@@ -135,22 +135,27 @@ class RangeScaler {
     return exponent;
   }
 
+  /// Empty unless the node is a product of powers of its inputs, or a sum of such products.
   std::vector<Factor> ListFactors(const onnx::NodeProto& node) const {
     const std::string_view op = StandardOp(node);
-    const std::string& first = node.input(0);
-    if (IsAmong(op, "Conv ConvTranspose Gemm MatMul Mul Div") && node.input_size() > 1) {
-      const double power = op == "Div" ? -1 : 1;
-      if (first == node.input(1))
-        return power > 0 ? std::vector<Factor>{{first, 2}} : std::vector<Factor>();
-      return {{first, 1}, {node.input(1), power}};
+    std::map<std::string, double> powers;
+    double& first = powers[node.input(0)];
+    if (op == "Reciprocal") first = -1;
+    if (op == "Sqrt") first = 0.5;
+    if (op == "ReduceSumSquare") first = 2;
+    if (op == "Pow") {
+      const std::optional<Value> power = constants_.Find(node.input(1));
+      if (power && power->count() == 1) first = power->floats()[0];
     }
-    if (op == "Reciprocal") return {{first, -1}};
-    if (op == "Sqrt") return {{first, 0.5}};
-    if (op == "ReduceSumSquare") return {{first, 2}};
-    const auto power = op == "Pow" ? constants_.Find(node.input(1)) : std::nullopt;
-    if (power && power->count() == 1 && power->floats()[0] != 0)
-      return {{first, power->floats()[0]}};
-    return {};
+    if (IsAmong(op, "Conv ConvTranspose Div Gemm MatMul Mul")) {
+      first = 1;
+      powers[node.input(1)] += op == "Div" ? -1 : 1;
+    }
+    std::vector<Factor> factors;
+    for (const auto& [name, power] : powers) {
+      if (power != 0) factors.push_back({name, power});
+    }
+    return factors;
   }
 
   double AdjustProduct(onnx::NodeProto& node, std::vector<Factor> factors) {

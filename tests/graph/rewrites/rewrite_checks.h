@@ -92,6 +92,7 @@ struct Sketch {
   std::vector<std::string> pinned;
   /// The same in other words, for a body that the reference cannot run.
   std::string paraphrase;
+  bool has_real_inputs = true;
 
   std::string Text() const {
     return std::format("<ir_version: {}, opset_import: [\"\" : {}{}]> g ({}) => ({}) {} {{ {} }}",
@@ -165,6 +166,7 @@ inline Rewriting RewriteSketch(std::string_view rewrite, const Sketch& sketch) {
   for (const auto& [input, value] : std::views::zip(FedInputs(model.proto.graph()), tested)) {
     done.after.inputs[input->name()] = value;
   }
+  done.after.has_real_inputs = sketch.has_real_inputs;
   done.after.for_each_sample = [tested](const SampleVisitor& visit) -> Expected<> {
     visit(tested);
     return {};
