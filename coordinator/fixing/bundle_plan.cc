@@ -57,8 +57,7 @@ class BundlePlanner {
       bundle_.Clear();
       return End(v1::FIX_STATE_NOT_FIXED, planned.error().failure->message);
     }
-    if (bundle_.parts().empty())
-      return End(v1::FIX_STATE_NOT_FIXED, "no large part of the model works on the toolchain");
+    if (bundle_.parts().empty()) return End(v1::FIX_STATE_NOT_FIXED, why_no_parts_);
     const auto all = static_cast<double>(std::max<uint64_t>(CountAllOperations(original_), 1));
     bundle_.set_accelerated_share(std::max(0.0, 1 - static_cast<double>(cpu_operations_) / all));
     bundle_.set_widened_share(std::min(1.0, static_cast<double>(widened_operations_) / all));
@@ -193,6 +192,7 @@ class BundlePlanner {
       return part;
     part.set_verdict(derived.judged().verdict());
     part.set_message(derived.judged().message());
+    if (!Works(part.verdict())) why_no_parts_ = "even in a split, " + part.message();
     part.set_due_to(part.verdict() == v1::VERDICT_MISMATCH ? v1::DUE_TO_PRECISION
                                                            : v1::DUE_TO_UNSPECIFIED);
     return part;
@@ -329,6 +329,7 @@ class BundlePlanner {
   FixContext& fix_;
   const Revision& original_;
   v1::Bundle bundle_;
+  std::string why_no_parts_ = "no large part of the model works on the toolchain";
   /// Of the compiled parts, by their trials.
   std::map<std::string, v1::Model> models_;
   /// The arithmetic of the parts so far that is left to the CPU.

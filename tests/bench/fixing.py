@@ -26,12 +26,12 @@ LAYOUT = {"InputOperator", "OutputOperator", "Reshape", "Transpose", "Cast"}
 
 
 @contextlib.contextmanager
-def start_farm(folder, toolchain):
+def start_farm(folder, *toolchains):
     farm = Farm(folder)
     try:
         farm.start_redis("--appendonly", "no")
         farm.start_coordinator()
-        farm.start_worker("-t", toolchain)
+        farm.start_worker(*(f"--toolchain={each}" for each in toolchains))
         yield farm
     finally:
         farm.stop()
@@ -51,7 +51,7 @@ def judge_whole(folder, model, inputs, toolchain, farm):
     return done.report["models"][0]["results"][toolchain]["verdict"]
 
 
-def run_fix(folder, model, inputs, toolchain, farm, *options, bundle=False):
+def run_fix(folder, model, inputs, toolchain, farm, *options, bundle=False, seconds=MOST_SECONDS):
     """The outcome as JSON. A drop-in is folder/fixed.onnx, and a bundle folder/bundle."""
     flags = ["--bundle", "bundle"] if bundle else ["-o", "fixed.onnx"]
     flags += write_inputs(folder, inputs)
@@ -60,7 +60,7 @@ def run_fix(folder, model, inputs, toolchain, farm, *options, bundle=False):
     (folder / "fix.json").unlink(missing_ok=True)
     with Opgrid(folder).start("fix", *arguments, stderr=subprocess.STDOUT) as process:
         try:
-            said = process.communicate(timeout=MOST_SECONDS)[0]
+            said = process.communicate(timeout=seconds)[0]
         except subprocess.TimeoutExpired as expired:
             run = re.search(r"submitted run (\w+)", expired.output.decode())[1]
             Opgrid(folder).run("cancel", run, *server)

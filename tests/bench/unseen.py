@@ -26,6 +26,8 @@ from fixing import (
 MODELS = yaml.safe_load(Path(__file__).with_name("unseen_models.yaml").read_text())
 DRAWS = {"first": list(MODELS)[:20], "second": list(MODELS)[20:]}
 MOST_NOISE = 0.025
+# One compile of a large unrolled model takes minutes.
+MOST_SECONDS = 2400
 
 
 def fetch(entry, folder):
@@ -72,12 +74,12 @@ def try_model(entry, model, toolchain, farm, folder):
     checking = (folder, fresh, outputs, toolchain, noise)
     if judge_whole(folder, model, given, toolchain, farm) in ("pass", "fallback"):
         return "works", {"changes": []}
-    outcome = run_fix(folder, model, given, toolchain, farm)
+    outcome = run_fix(folder, model, given, toolchain, farm, seconds=MOST_SECONDS)
     ending = name_failure(outcome)
     if not ending:
         return "drop-in" if check_drop_in(*checking) else "denied", outcome
     if ending == "remains" and (outcome.get("bundle") or {}).get("parts"):
-        outcome = run_fix(folder, model, given, toolchain, farm, bundle=True)
+        outcome = run_fix(folder, model, given, toolchain, farm, bundle=True, seconds=MOST_SECONDS)
         if outcome["state"] == "fixed":
             return "bundle" if check_bundle(*checking) else "denied", outcome
     return ending, outcome

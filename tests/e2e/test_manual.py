@@ -50,12 +50,18 @@ def find_unknown_flags(arguments):
     ]
 
 
-def test_the_walk_through_runs_as_written(opgrid):
+@pytest.mark.parametrize(
+    ("page", "files"),
+    [
+        ("first-matrix.md", ["report.html", "fixed.onnx", "bug"]),
+        ("first-bundle.md", ["report.html", "out/part_1.rknn"]),
+    ],
+)
+def test_a_walk_through_runs_as_written(opgrid, page, files):
     (opgrid.folder / "examples").symlink_to(ROOT / "examples")
-    commands = shown_commands((ROOT / "docs" / "first-matrix.md").read_text())
-    for arguments, comment in commands:
+    for arguments, comment in shown_commands((ROOT / "docs" / page).read_text()):
         opgrid.run(*arguments, status=1 if comment == "status 1" else 0)
-    assert {"report.html", "fixed.onnx", "bug"} <= {path.name for path in opgrid.folder.iterdir()}
+    assert all((opgrid.folder / file).exists() for file in files)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -119,6 +119,27 @@ def test_a_mismatch_is_plotted(page, upgrade):
     assert "NaN" in page.text("#panel td")
 
 
+def test_a_trace_is_plotted(page, opgrid):
+    layers = [
+        {"name": "first", "op": "Conv", "own": 0.001, "accumulated": 0.001, "effect": 0.002},
+        {"name": "<b>join", "op": "Concat", "own": 0.1, "accumulated": 0.1, "effect": 1},
+        {"name": "last", "op": "Exp", "own": 0, "accumulated": "Infinity"},
+    ]
+    ranges = [{"label": "boxes", "low": 0, "high": 320}, {"label": "scores", "low": 0, "high": 1}]
+    trace = {"nodes": layers, "suspects": [1, 0], "ranges": ranges}
+    samples = {"judged": 3, "calibrated": 2, "worst": "dog.jpg"}
+    run = StagedRun(["tool@1"])
+    run.add_model("m.onnx", [result("mismatch", trace=trace, samples=samples)])
+    page.open(Reports.of_staged(opgrid, run, status=1), model="m.onnx")
+    errors, widths = (
+        plot.find_elements(By.CSS_SELECTOR, ".bar") for plot in page.all("#panel .plot")
+    )
+    assert errors[1].rect["height"] > errors[0].rect["height"] > errors[2].rect["height"]
+    assert widths[0].rect["height"] > 50 * widths[1].rect["height"]
+    assert page.text("#panel .bar.wrong") == "Concat <b>join: 10%, and 10% so far"
+    assert "3 samples, and calibrated on 2 others. The worst is dog.jpg" in page.text("#panel")
+
+
 def test_the_keyboard_reaches_every_cell(page, upgrade):
     page.open(upgrade)
     page.one("#matrix").send_keys(Keys.ENTER)
