@@ -100,8 +100,10 @@ Expected<v1::Result> MakeBundle(const BundleOrder& order, const v1::Report& repo
         TRY(JudgeOutputFiles(OnOneSample(original, sample), command.folder / std::to_string(sample),
                              toolchain.Abilities().precision(), blobs)));
   }
-  if (IsQuantised(toolchain.Abilities().precision()) && !original.calibration().empty())
-    results[0].mutable_samples()->set_calibrated(original.calibration_size());
+  for (const v1::BundlePart& part : fix.bundle().parts()) {
+    if (const uint32_t calibrated = part.result().samples().calibrated(); calibrated > 0)
+      results[0].mutable_samples()->set_calibrated(calibrated);
+  }
   v1::Result result = MergeSamples(original, std::move(results));
   if (Works(result.verdict())) TRY(MoveBundle(draft, order.folder));
   return result;

@@ -10,6 +10,7 @@
 #include "coordinator/followups/shrinking.h"
 #include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/base/units.h"
+#include "shared/results/samples.h"
 #include "shared/results/symptom.h"
 
 namespace opgrid {
@@ -46,6 +47,8 @@ class Reduction {
       if (smallest_) *finding.mutable_culprit() = Describe(*smallest_);
       return std::unexpected(minimal.error());
     }
+    if (!*minimal && !DescribeTaskMeasure(cell_.result).empty())
+      return Failed("only its measure fails, and no part of it is past the default bounds");
     if (!*minimal) {
       return Failed(
           "its nodes do not fail so in a file that opgrid writes; suspect its recorded shapes, "

@@ -123,6 +123,9 @@ Expected<> WriteWholeTrial(const v1::ShardJob& job, const ModelWalk& walk, Walke
     trial.add_outputs()->set_name(ValidUtf8(output.name()));
   TRY(ExpectOutputs(walk.summary, walk.inputs, walker, blobs, *trial.mutable_outputs()));
   TRY(add_samples(trial));
+  for (const v1::InputOption& option : job.options()) {
+    if (option.has_measure()) *trial.mutable_measure() = option.measure();
+  }
   model.set_data(DigestOf(trial.SerializeAsString()));
 
   trial.set_max_error(job.max_error());
@@ -132,9 +135,6 @@ Expected<> WriteWholeTrial(const v1::ShardJob& job, const ModelWalk& walk, Walke
     TRY(walk.pieces.Describe(walk.graph.output(at).name(), *trial.mutable_outputs(at), blobs));
   }
   for (v1::Sample& sample : *trial.mutable_more_samples()) CopyPieces(trial, sample);
-  for (const v1::InputOption& option : job.options()) {
-    if (option.has_measure()) *trial.mutable_measure() = option.measure();
-  }
   TRY(WithContext("--measure", CheckTaskMeasure(trial)));
   model.set_trial(TRY(blobs.PutMessage(trial)));
   return {};

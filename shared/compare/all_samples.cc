@@ -39,12 +39,15 @@ void ApplyMeasure(const v1::Trial& trial, const std::vector<v1::Result>& results
   const v1::TaskMeasure& measure = trial.measure();
   const std::optional<double> value = MeasureOfAll(measure, results);
   if (value) (*merged.mutable_measures())[WordFor(measure.kind())] = *value;
-  if (!Works(merged.verdict()) || merged.checked() != v1::CHECKED_VALUES) return;
   if (!value) {
+    if (!Works(merged.verdict()) || merged.checked() != v1::CHECKED_VALUES) return;
     merged.set_verdict(v1::VERDICT_INCONCLUSIVE);
-    merged.set_message(std::format("no sample gives anything to measure {} by; give other samples",
-                                   WordFor(measure.kind())));
-  } else if (!(*value >= measure.bound())) {
+    merged.set_message(std::format(
+        "no sample gives anything to measure {} by; give other samples{}", WordFor(measure.kind()),
+        measure.kind() == v1::TaskMeasure::KIND_DETECTIONS
+            ? ", or tell the output's layout with classes=N"
+            : ""));
+  } else if (!(*value >= measure.bound()) && Works(merged.verdict())) {
     merged.set_verdict(v1::VERDICT_MISMATCH);
     merged.set_message(std::format("output '{}': it has {}, and the bound is {}",
                                    MeasuredOutput(trial)->name(), DescribeTaskMeasure(merged),

@@ -40,6 +40,9 @@ struct DetectionTable {
   size_t rows;
   size_t columns;
   bool is_transposed;
+  /// The columns of the classes' scores. One between the box and them is the objectness.
+  size_t first_class;
+  size_t end_of_classes;
   /// Its rows are corners, a score and a class.
   bool is_decided = false;
 
@@ -49,13 +52,32 @@ struct DetectionTable {
 
   Detection Read(std::span<const double> values, size_t row) const {
     const auto at = [&](size_t column) { return At(values, row, column); };
-    if (is_decided) return {{at(0), at(1), at(2), at(3)}, at(4), at(5)};
-    const bool has_objectness = !is_transposed && columns > kBoxColumns + 1;
-    const size_t first = kBoxColumns + (has_objectness ? 1 : 0);
-    const size_t best = std::ranges::max(std::views::iota(first, columns), {}, at);
+    if (is_decided) return {{at(0), at(1), at(2), at(3)}, at(4), std::round(at(5))};
+    const size_t best = std::ranges::max(std::views::iota(first_class, end_of_classes), {}, at);
     return {{at(0) - (at(2) / 2), at(1) - (at(3) / 2), at(0) + (at(2) / 2), at(1) + (at(3) / 2)},
-            at(best) * (has_objectness ? at(kBoxColumns) : 1),
+            at(best) * (first_class > kBoxColumns ? at(kBoxColumns) : 1),
             static_cast<double>(best)};
+  }
+
+  /// Keypoints and the weights of masks are not.
+  bool AreScores(std::span<const double> values) const {
+    constexpr double kSlack = 0.01;
+    const auto scores =
+        std::views::iota(kBoxColumns, is_decided ? kBoxColumns + 1 : end_of_classes);
+    return std::ranges::all_of(std::views::iota(size_t{0}, rows), [&](size_t row) {
+      return std::ranges::all_of(scores, [&](size_t column) {
+        return std::abs(At(values, row, column) - 0.5) <= 0.5 + kSlack;
+      });
+    });
+  }
+
+  /// Beside an objectness, the classes' scores name a class even where there is nothing.
+  bool ShowsObjectness(std::span<const double> values) const {
+    constexpr double kNamingScore = 0.1;
+    const size_t naming = std::ranges::count_if(std::views::iota(size_t{0}, rows), [&](size_t row) {
+      return At(values, row, static_cast<size_t>(Read(values, row).label)) >= kNamingScore;
+    });
+    return 2 * naming > rows;
   }
 
   std::vector<Detection> Detect(std::span<const double> values, double threshold) const {
@@ -76,24 +98,39 @@ struct DetectionTable {
   }
 };
 
-DetectionTable TableOf(std::span<const int64_t> shape) {
-  const auto [columns, rows] = std::ranges::minmax(shape.last(2));
-  return {static_cast<size_t>(rows), static_cast<size_t>(columns), shape.back() != columns};
+DetectionTable TableOf(std::span<const int64_t> shape, size_t classes) {
+  const auto [fewer, more] = std::ranges::minmax(shape.last(2));
+  const auto columns = static_cast<size_t>(fewer);
+  const bool is_transposed = shape.back() != fewer;
+  const bool has_objectness =
+      !is_transposed && columns > kBoxColumns + std::max(classes, size_t{1});
+  const size_t first = kBoxColumns + (has_objectness ? 1 : 0);
+  return {static_cast<size_t>(more), columns, is_transposed, first,
+          classes > 0 ? first + classes : columns};
 }
 
 }  // namespace
 
-bool CanHoldDetections(std::span<const int64_t> shape) {
-  return (shape.size() == 2 || shape.size() == 3) && TableOf(shape).columns > kBoxColumns;
+bool CanHoldDetections(std::span<const int64_t> shape, const v1::TaskMeasure& measure) {
+  if (shape.size() != 2 && shape.size() != 3) return false;
+  const DetectionTable table = TableOf(shape, measure.classes());
+  return table.columns > kBoxColumns && table.end_of_classes <= table.columns;
 }
 
-Agreement CompareDetections(const OutputPair& output, double threshold) {
-  DetectionTable table = TableOf(output.shape);
-  table.is_decided = !table.is_transposed && table.columns == kBoxColumns + 2 &&
+std::optional<Agreement> CompareDetections(const OutputPair& output,
+                                           const v1::TaskMeasure& measure) {
+  DetectionTable table = TableOf(output.shape, measure.classes());
+  table.is_decided = measure.classes() == 0 && !table.is_transposed &&
+                     table.columns == kBoxColumns + 2 &&
                      std::ranges::all_of(std::views::iota(size_t{0}, table.rows), [&](size_t row) {
                        const double last = table.At(output.want, row, table.columns - 1);
                        return last == std::round(last);
                      });
+  const bool is_guessed =
+      measure.classes() == 0 && !table.is_decided && table.first_class > kBoxColumns;
+  if (!table.AreScores(output.want) || (is_guessed && !table.ShowsObjectness(output.want)))
+    return std::nullopt;
+  const double threshold = measure.threshold();
   Agreement agreement;
   const auto images = std::views::chunk(table.rows * table.columns);
   for (const auto [want, got] : std::views::zip(output.want | images, output.got | images)) {

@@ -110,21 +110,36 @@ Expected<std::vector<double>> LoadNumbers(const v1::Tensor& tensor, const DataLo
                                  std::views::transform([&](uint64_t at) { return view.At(at); }));
 }
 
-/// Lets the trial's task measure take the place of the default bounds. MergeSamples judges it.
+/// A mask or an infinity would outweigh all other values in a sum.
+Expected<> ClearMasks(const v1::Tensor& expected, const DataLoader& load, OutputPair& pair) {
+  const std::string data = TRY(load(expected.data()));
+  const Number mask_from = MaskThreshold(TRY(View(expected, data)));
+  for (auto&& [want, got] : std::views::zip(pair.want, pair.got)) {
+    // A mask that the toolchain has lost still counts.
+    const bool is_kept_mask = std::abs(want) >= mask_from && got / want > 0.5;
+    if (!std::isfinite(want) || is_kept_mask) want = got = 0;
+  }
+  return {};
+}
+
+/// Lets the trial's task measure take the place of the default bounds, if it says anything about
+/// these values. MergeSamples judges it.
 Expected<Agreement> MeasureInstead(const v1::Trial& trial, const v1::Tensor& expected,
                                    const v1::Tensor& actual, const ValueComparer& comparer,
                                    Difference& difference) {
   OutputPair pair{expected.shape(), TRY(LoadNumbers(expected, comparer.load_expected)),
                   TRY(LoadNumbers(actual, comparer.load_actual))};
+  if (!IsShare(trial.measure().kind())) TRY(ClearMasks(expected, comparer.load_expected, pair));
   for (const v1::NamedValue& input : trial.inputs()) {
     if (input.name().contains("mask") && input.value().has_tensor() && pair.mask.empty())
       pair.mask = TRY(LoadNumbers(input.value().tensor(), comparer.load_expected));
   }
-  if (trial.max_error() == 0) {
+  const std::optional<Agreement> agreement = TakeMeasure(trial.measure(), pair);
+  if (agreement && trial.max_error() == 0) {
     difference = {.figures = difference.figures, .error = difference.error};
     difference.figures->set_elements_outside_tolerance(0);
   }
-  return TakeMeasure(trial.measure(), pair);
+  return agreement.value_or(Agreement());
 }
 
 /// Its shape is right, and it is finite where the reference is.

@@ -14,16 +14,21 @@ namespace {
 
 using Measure = v1::TaskMeasure;
 
-/// A map of [N, C, H, W] has its classes first, and any other output last.
-size_t AxisOfClasses(std::span<const int64_t> shape) {
-  if (shape.size() == 4 && shape[1] > 1) return 1;
+/// The last, but for a map, whose height and width are known by being equal or by being larger.
+std::optional<size_t> AxisOfClasses(const Measure& measure, std::span<const int64_t> shape) {
+  if (measure.axis() >= shape.size()) return std::nullopt;
+  if (measure.axis() > 0) return measure.axis();
+  if (shape.size() == 4 && shape[1] > 1) {
+    if (shape[2] == shape[3]) return 1;
+    if (shape[1] == shape[2]) return shape[3] > 1 ? std::optional(3) : std::nullopt;
+    return shape[1] < std::min(shape[2], shape[3]) ? std::optional(1) : std::nullopt;
+  }
   size_t axis = shape.size() - 1;
   while (axis > 0 && shape[axis] == 1) --axis;
   return axis;
 }
 
-Agreement CompareTopClasses(const OutputPair& output) {
-  const size_t axis = AxisOfClasses(output.shape);
+Agreement CompareTopClasses(const OutputPair& output, size_t axis) {
   const auto classes = static_cast<size_t>(output.shape[axis]);
   const size_t stride = *CountElements(output.shape.subspan(axis + 1));
   Agreement agreement;
@@ -59,25 +64,25 @@ double Dot(const std::vector<double>& a, const std::vector<double>& b) {
                                 std::plus());
 }
 
-Agreement CompareEmbeddings(const OutputPair& output) {
+std::optional<Agreement> CompareEmbeddings(const OutputPair& output) {
   Agreement agreement{.agreed = 1};
   for (const auto& [want, got] :
        std::views::zip(Embeddings(output, output.want), Embeddings(output, output.got))) {
-    if (Dot(want, want) == 0) continue;
+    if (Dot(want, want) == 0) return std::nullopt;
     const double lengths = std::sqrt(Dot(want, want) * Dot(got, got));
     agreement = {std::min(agreement.agreed, lengths > 0 ? Dot(want, got) / lengths : 0), 1};
   }
   return agreement;
 }
 
-Agreement CompareSignals(const OutputPair& output) {
+std::optional<Agreement> CompareSignals(const OutputPair& output) {
   // What float32 itself can hold.
   constexpr double kMostDecibels = 150;
   const std::vector noise(std::from_range,
                           std::views::zip_transform(std::minus(), output.got, output.want));
   const double signal = Dot(output.want, output.want);
-  if (signal == 0) return {};
-  return {std::min(10 * std::log10(signal / Dot(noise, noise)), kMostDecibels), 1};
+  if (signal == 0) return std::nullopt;
+  return Agreement{std::min(10 * std::log10(signal / Dot(noise, noise)), kMostDecibels), 1};
 }
 
 }  // namespace
@@ -109,20 +114,26 @@ Expected<> CheckTaskMeasure(const v1::Trial& trial) {
   const ElementType* type = FindElementType(tensor.element_type());
   const bool is_real = type != nullptr && type->kind == ElementType::Kind::kFloat;
   if (!is_real || CountElements(tensor.shape()) < 2U ||
-      (measure.kind() == Measure::KIND_DETECTIONS && !CanHoldDetections(tensor.shape()))) {
+      (measure.kind() == Measure::KIND_DETECTIONS && !CanHoldDetections(tensor.shape(), measure))) {
     return Invalid("'{}' is {} {}, which has no such measure; name another output with output=NAME",
                    output->name(), type == nullptr ? "no tensor" : type->name,
+                   FormatShape(tensor.shape()));
+  }
+  if (measure.kind() == Measure::KIND_TOP1 && !AxisOfClasses(measure, tensor.shape())) {
+    return Invalid("say with axis=N which axis of {} holds the classes, counted from 0",
                    FormatShape(tensor.shape()));
   }
   return {};
 }
 
-Agreement TakeMeasure(const Measure& measure, const OutputPair& output) {
+std::optional<Agreement> TakeMeasure(const Measure& measure, const OutputPair& output) {
   switch (measure.kind()) {
     case Measure::KIND_TOP1:
-      return CompareTopClasses(output);
+      return AxisOfClasses(measure, output.shape).transform([&](size_t axis) {
+        return CompareTopClasses(output, axis);
+      });
     case Measure::KIND_DETECTIONS:
-      return CompareDetections(output, measure.threshold());
+      return CompareDetections(output, measure);
     case Measure::KIND_COSINE:
       return CompareEmbeddings(output);
     default:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,7 +33,7 @@ const v1::ExpectedOutput* MeasuredOutput(const v1::Trial& trial);
 /// Fails unless the trial's measure, if it has one, can be taken of its output.
 Expected<> CheckTaskMeasure(const v1::Trial& trial);
 
-/// The measure must have passed that check.
-Agreement TakeMeasure(const v1::TaskMeasure& measure, const OutputPair& output);
+/// The measure must have passed that check. Empty if it says nothing about these values.
+std::optional<Agreement> TakeMeasure(const v1::TaskMeasure& measure, const OutputPair& output);
 
 }  // namespace opgrid

@@ -26,7 +26,7 @@ struct FoundSample {
 };
 
 v1::SampleFile::Kind KindOfSample(const fs::path& file, int& input) {
-  static const RE2 image(R"(.*\.(jpe?g|jfif|png|bmp|webp|tiff?|p[gp]m))");
+  static const RE2 image(R"(.*\.(jpe?g|jfif|png|bmp|webp|tiff?|p[bgnp]m))");
   static const RE2 test_data(R"(input_(\d{1,4})\.pb)");
   const std::string name = absl::AsciiStrToLower(file.filename().native());
   if (RE2::FullMatch(ValidUtf8(name), image)) return v1::SampleFile::KIND_IMAGE;
@@ -41,10 +41,13 @@ Expected<std::set<fs::path>> ListVisibleFiles(const fs::path& path) try {
   if (!fs::is_directory(path)) return std::set{path};
   std::set<fs::path> files;
   size_t entries = 0;
-  for (fs::recursive_directory_iterator at(path), end; at != end; ++at) {
+  std::set folders = {fs::canonical(path)};
+  constexpr auto kFollowing = fs::directory_options::follow_directory_symlink;
+  for (fs::recursive_directory_iterator at(path, kFollowing), end; at != end; ++at) {
     if (++entries > limits::kSampleFolderEntries)
       return Invalid("it holds over {} files", limits::kSampleFolderEntries);
-    if (at->path().filename().native().starts_with('.')) {
+    const bool is_hidden = at->path().filename().native().starts_with('.');
+    if (is_hidden || (at->is_directory() && !folders.insert(fs::canonical(*at)).second)) {
       at.disable_recursion_pending();
     } else if (at->is_regular_file() || (at->is_symlink() && !at->exists())) {
       files.insert(at->path());

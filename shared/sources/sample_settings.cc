@@ -153,6 +153,10 @@ Expected<v1::TaskMeasure> ParseTaskMeasure(std::string_view text) {
       measure.set_bound(TRY(ParseOneNumber(setting, 0.01, highest, bound)));
     } else if (setting.key == "threshold") {
       measure.set_threshold(TRY(ParseOneNumber(setting, 0.001, 1, NAN)));
+    } else if (setting.key == "classes") {
+      measure.set_classes(std::lround(TRY(ParseOneNumber(setting, 1, 1e6, NAN))));
+    } else if (setting.key == "axis") {
+      measure.set_axis(std::lround(TRY(ParseOneNumber(setting, 1, 31, NAN))));
     } else if (setting.key == "output" && setting.values.size() == 1) {
       measure.set_output(ValidUtf8(setting.values[0]));
     } else {
@@ -164,8 +168,11 @@ Expected<v1::TaskMeasure> ParseTaskMeasure(std::string_view text) {
     return Invalid(
         "write top1=95%, detections=90%, cosine=0.99 or snr=20, and then perhaps output=NAME");
   }
+  if (measure.kind() != Measure::KIND_TOP1 && measure.axis() > 0)
+    return Invalid("only top1 has an axis");
   if (measure.kind() != Measure::KIND_DETECTIONS) {
-    if (measure.threshold() > 0) return Invalid("only detections have a threshold");
+    if (measure.threshold() > 0 || measure.classes() > 0)
+      return Invalid("only detections have a threshold and classes");
   } else if (measure.threshold() == 0) {
     measure.set_threshold(kUsualThreshold);
   }

@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import itertools
 import json
 import re
 import tempfile
@@ -165,13 +166,17 @@ def try_fault(folder, name, kind, seed, farm):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--faults", type=int, default=30)
+    parser.add_argument("--kind", choices=KINDS, help="leave out the faults of other kinds")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a new folder that keeps each fault's files")
     options = parser.parse_args()
     onnxruntime.set_default_logger_severity(3)
 
+    kinds = zip(range(options.faults), itertools.cycle(KINDS), strict=False)
+    faults = {number: kind for number, kind in kinds if options.kind in (None, kind)}
+
     def try_numbered(number):
-        kind = list(KINDS)[number % len(KINDS)]
+        kind = faults[number]
         models = MODELS[KINDS[kind][1]]
         name = models[number // len(KINDS) % len(models)]
         (root / str(number)).mkdir()
@@ -184,7 +189,7 @@ def main():
         root.mkdir(exist_ok=True)
         totals = defaultdict(Counter)
         with start_farm(root, *TOOLCHAINS.values()) as farm, ThreadPoolExecutor(2) as pool:
-            for kind, counts in pool.map(try_numbered, range(options.faults)):
+            for kind, counts in pool.map(try_numbered, faults):
                 for row in (kind, "all"):
                     totals[row].update({key: int(count) for key, count in counts.items()})
     for row, counts in totals.items():

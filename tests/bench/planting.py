@@ -80,10 +80,14 @@ def overflow(at, random, _):
 
 
 def sum_of_squares(at, random, _):
+    def norm(x):
+        # RKNN's simulator computes a ReduceL2 over channels with more bits.
+        return at.add("Sqrt", at.add("ReduceSum", at.add("Mul", x, x), axes=[1]))
+
     gain = 2.0 ** random.integers(10, 13) / at.largest
     large = at.add("Mul", at.tensor, gain)
-    length = at.add("Add", at.add("ReduceL2", large, axes=[1]), 1)
-    own = at.add("Add", at.add("ReduceL2", at.tensor, axes=[1]), 1 / gain)
+    length = at.add("Add", norm(large), 1)
+    own = at.add("Add", norm(at.tensor), 1 / gain)
     return at.add("Mul", at.add("Div", large, length), own)
 
 

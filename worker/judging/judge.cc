@@ -159,9 +159,17 @@ Expected<std::vector<v1::Result>> RunOnce(const JudgeContext& context, Runner& r
 Expected<v1::Result> Try(const JudgeContext& context, Runner& runner, const v1::Trial& trial,
                          const std::stop_token& stop) {
   std::vector<v1::Result> results = TRY(RunOnce(context, runner, trial, stop));
+  // One at a time shows which sample the tool fails on.
+  std::optional<v1::Result> together;
+  if (CountJudged(trial) > 1 && results[0].stage() == v1::STAGE_RUN &&
+      IsFinding(results[0].verdict()) && results[0].verdict() != v1::VERDICT_TIMEOUT) {
+    together = results[0];
+    results = TRY(RunOnce(context, runner, OnOneSample(trial, 0), stop));
+  }
   // An adapter that runs only the first sample gets each of the others as a request of its own.
   while (results.size() < CountJudged(trial) && results.back().stage() == v1::STAGE_COMPARE)
     results.append_range(TRY(RunOnce(context, runner, OnOneSample(trial, results.size()), stop)));
+  if (together && results.back().stage() == v1::STAGE_COMPARE) return *together;
   v1::Result merged = MergeSamples(trial, std::move(results));
   if (IsQuantised(context.toolchain.Abilities().precision()) && !trial.calibration().empty() &&
       merged.has_samples() && merged.samples().calibrated() == 0) {

@@ -27,6 +27,8 @@ namespace {
 constexpr double kHighestFitting = 14;
 constexpr double kLowestFitting = -10;
 constexpr double kAimedAt = 8;
+/// What is lifted keeps much room for inputs that are larger than the tested ones.
+constexpr double kLiftedTo = -2;
 /// A factor that suits noise may leave real data no digits.
 constexpr double kMostForNoise = 16;
 
@@ -73,7 +75,7 @@ class RangeScaler {
     }
     state_.restrictions.push_back(
         std::format("at float16 it is made for values like those of the {} inputs; far smaller "
-                    "ones lose digits",
+                    "ones lose digits, and far larger ones overflow",
                     state_.has_real_inputs ? "given" : "generated"));
     return {};
   }
@@ -96,7 +98,8 @@ class RangeScaler {
   /// 0 if that will do, and otherwise `current` if that will.
   static double ChooseExponent(double size, double current) {
     if (Fits(size)) return 0;
-    return Fits(size - current) ? current : std::ceil(size - kAimedAt);
+    if (Fits(size - current)) return current;
+    return std::ceil(size - (size < kLowestFitting ? kLiftedTo : kAimedAt));
   }
   double ExponentOf(const std::string& name) const {
     return exponents_.contains(name) ? exponents_.at(name) : 0;

@@ -44,13 +44,16 @@ class MaskFinder {
       return known->second;
     const std::string_view op = StandardOp(*writer);
     if (!OnlyMovesData(*writer) && op != "Add" && op != "Sub" && op != "Mul") return false;
+    // A smaller bound would cut into the scores.
+    const bool has_bounds = op == "Clip" || op == "Max" || op == "Min";
     bool is_masked = false;
     for (int slot = 0; slot < writer->input_size(); ++slot) {
       const std::optional<Value> constant = constants_.Find(writer->input(slot));
       if (!constant) {
         is_masked = Follow(writer->input(slot)) || is_masked;
-      } else if (std::ranges::any_of(constant->floats(),
-                                     [](float each) { return std::abs(each) >= kProbingMask; })) {
+      } else if (!has_bounds && std::ranges::any_of(constant->floats(), [](float each) {
+                   return std::abs(each) >= kProbingMask;
+                 })) {
         masks.push_back({writer, slot, *constant});
         is_masked = true;
       }
@@ -89,6 +92,13 @@ double LargestLead(const Value& scores) {
   return lead;
 }
 
+/// The sum of the magnitudes of the scores that no mask hides.
+double SumVisible(const Value& scores) {
+  double sum = 0;
+  for (const double each : scores.floats()) sum += each > -kProbingMask / 2 ? std::abs(each) : 0;
+  return sum;
+}
+
 }  // namespace
 
 Expected<> ShrinkMask(RewriteState& state) {
@@ -101,19 +111,27 @@ Expected<> ShrinkMask(RewriteState& state) {
   }
   if (masked.empty()) return Invalid("no Softmax has a mask");
 
+  double before = 0;
+  TRY(VisitTestedValues(state, [&](const std::string& name, const Value& scores) {
+    if (masked.contains(name)) before += SumVisible(scores);
+  }));
   SetMasks(finder.masks, kProbingMask, constants);
+  double after = 0;
   double lead = -std::numeric_limits<double>::infinity();
   TRY(VisitTestedValues(state, [&](const std::string& name, const Value& scores) {
-    if (masked.contains(name) && !scores.shape.empty() && scores.count() > 0)
-      lead = std::max(lead, LargestLead(scores));
+    if (!masked.contains(name) || scores.shape.empty() || scores.count() == 0) return;
+    after += SumVisible(scores);
+    lead = std::max(lead, LargestLead(scores));
   }));
+  if (after != before) return Invalid("its large constant is no mask, since it changes the scores");
   if (std::isinf(lead)) return Invalid("the tested inputs mask nothing");
   // Other inputs may lead by more.
   const double size = std::ceil((1.5 * std::max(lead, 0.0)) + kHidingMargin);
   SetMasks(finder.masks, size, constants);
   state.restrictions.push_back(std::format(
-      "the mask is now {:g}, so a masked score shows once it is over about {:g} above the best of "
-      "its row, and a row that is all masked gives other values",
+      "the mask is now {:g}, so a masked score (or 0, if the mask replaces it) shows once it is "
+      "over "
+      "about {:g} above the best of its row, and a row that is all masked gives other values",
       -size, size - kHidingMargin));
   return {};
 }

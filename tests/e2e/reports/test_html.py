@@ -123,7 +123,7 @@ def test_a_trace_is_plotted(page, opgrid):
     layers = [
         {"name": "first", "op": "Conv", "own": 0.001, "accumulated": 0.001, "effect": 0.002},
         {"name": "<b>join", "op": "Concat", "own": 0.1, "accumulated": 0.1, "effect": 1},
-        {"name": "last", "op": "Exp", "own": 0, "accumulated": "Infinity"},
+        {"name": "last", "op": "Exp", "own": 0, "accumulated": float("inf")},
     ]
     ranges = [{"label": "boxes", "low": 0, "high": 320}, {"label": "scores", "low": 0, "high": 1}]
     trace = {"nodes": layers, "suspects": [1, 0], "ranges": ranges}

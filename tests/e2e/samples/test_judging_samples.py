@@ -95,6 +95,42 @@ def test_no_measure_excuses_a_nan_or_a_wrong_shape(opgrid, model, fault):
     judge(opgrid, model, fault, "--measure", "top1=1%", status=1)
 
 
+@pytest.mark.parametrize("measure", ["cosine", "snr"])
+@pytest.mark.parametrize("mask", [-np.inf, -1e9])
+def test_a_masked_value_does_not_hide_the_others(opgrid, model, measure, mask):
+    graph = GRAPH.replace("Tanh(x)", "Add(x, mask)")
+    model = save_model(opgrid.folder, graph, mask=np.float32([mask] + [0] * 7))
+    judge(opgrid, model, "pass", "--measure", measure, status=0)
+    judge(opgrid, model, "outputs[0][:, 1:] *= -1", "--measure", measure, status=1)
+
+
+def test_silence_is_held_to_the_default_bounds(opgrid, model):
+    np.save(opgrid.folder / "all.npy", floats(4, 8) * np.float32([[1], [1], [0], [1]]))
+    done = judge(opgrid, model, "outputs[0] += not inputs['x'].any()", "--measure=snr", status=1)
+    assert done.whole["samples"]["worst"] == "all.npy[2]"
+
+
+def test_the_sample_that_crashes_the_tool_is_named(opgrid, model):
+    fails = f"""
+        def run(each):
+            assert each["x"][0, 0] != np.float32({float(floats(10, 8)[6, 0])})
+            return {{"y": np.tanh(each["x"]), "z": -each["x"]}}
+        with case.stage("run"):
+            if len(outputs) == 2:
+                run(inputs), case.run_more(run)
+    """
+    tool = write_npu(opgrid.folder, after=fails)
+    whole = submit_whole(opgrid, model, "--samples", "all.npy", toolchain=tool, status=1).whole
+    assert (whole["verdict"], whole["samples"]["worst"]) == ("crash", "all.npy[6]")
+
+
+def test_a_new_measure_is_not_laid_to_the_toolchain(opgrid, model):
+    judge(opgrid, model, "outputs[0] *= np.float32(1.0001)", status=0)
+    flags = ("--measure=snr=90", "--baseline=last")
+    done = judge(opgrid, model, "outputs[0] *= np.float32(1.0001)", *flags, status=1)
+    assert done.report["comparison"]["regressions"][0]["caveat"]
+
+
 def test_a_measure_finds_what_is_within_the_bounds(opgrid, model):
     judge(opgrid, model, "outputs[0] *= np.float32(1.0001)", status=0)
     done = judge(

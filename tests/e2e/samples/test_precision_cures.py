@@ -88,6 +88,16 @@ def test_a_variant_of_16_bits_has_the_steps_for_it(opgrid, wide_channel, toolcha
     assert sixteen < eight
 
 
+def test_a_bundle_for_horizon_is_calibrated_on_token_ids(opgrid):
+    graph = """(int64[1, 8, 8] ids) => (float[1, 8, 8, 8] y) {
+        a = Gather(table, ids)  y = Conv<kernel_shape=[1, 1]>(a, w)
+    }"""
+    model = save_model(opgrid.folder, graph, table=floats(50, 8), w=floats(8, 8, 1, 1))
+    np.save(opgrid.folder / "all.npy", np.random.default_rng(1).integers(0, 50, (4, 8, 8)))
+    done = bundle(opgrid, model, HORIZON, *SAMPLES, status=0)
+    assert done.report["bundle"]["result"]["samples"]["calibrated"] == 2
+
+
 @pytest.mark.parametrize(
     ("name", "toolchain", "flags", "rewrite"),
     [

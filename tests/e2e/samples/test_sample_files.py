@@ -40,6 +40,16 @@ def test_every_exif_orientation_is_upright(opgrid, photos):
         assert np.abs(got[0] - wanted).max() <= 2, name
 
 
+def test_a_linked_folder_is_read_once(opgrid, photos):
+    (opgrid.folder / "more").mkdir()
+    for name in "abcd":
+        quarters().save(opgrid.folder / f"more/{name}.pnm")
+    (photos / "more").symlink_to(opgrid.folder / "more")
+    (opgrid.folder / "more/back").symlink_to(photos)
+    done = submit_whole(opgrid, save_echo(opgrid.folder, PIXELS), "--samples", photos)
+    assert "4 samples: 2 to judge" in done.said
+
+
 def test_other_formats_and_modes_give_their_rgb(opgrid, photos):
     clear = quarters().convert("RGBA")
     clear.paste((9, 9, 9, 0), (0, 0, 8, 4))

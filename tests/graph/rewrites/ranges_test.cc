@@ -46,6 +46,12 @@ TEST(ScaleIntoRange, IsEquivalentAndLeavesNothingTooLarge) {
   });
 }
 
+TEST(ScaleIntoRange, LeavesRoomAboveWhatItLifts) {
+  const Sketch sketch{
+      13, "float[8] x", {"float tiny = {0.001}"}, "q = Mul(x, tiny) s = Mul(q, q) y = Sqrt(s)"};
+  EXPECT_LT(LargestAfter("scale-into-range", sketch), 4);
+}
+
 TEST(ScaleIntoRange, DeclinesWhatFitsAndWhatWouldSuitOnlyNoise) {
   ExpectDeclined("scale-into-range", {13, "float[4] x", {}, "s = Mul(x, x) y = Sqrt(s)"},
                  "finds nothing");
@@ -78,6 +84,17 @@ TEST(ShrinkMask, IsEquivalentWithASmallMask) {
                   {"float[2] none = {0, 0}", "float low = {-1e9}"},
                   "m = Mul(none, low) s = Add(x, m) y = Softmax(s)"},
                  "mask nothing");
+}
+
+TEST(ShrinkMask, LeavesOtherLargeConstantsAlone) {
+  const std::vector<std::string> constants = {"float[2] mask = {0, -1e9}", "float top = {5e4}",
+                                              "float low = {-5e4}", "float gain = {900}"};
+  const Sketch clipped{13, "float[3, 2] x", constants,
+                       "c = Clip(x, low, top) s = Add(c, mask) y = Softmax(s) z = Mul(c, gain)"};
+  EXPECT_THAT(RewriteSketch("shrink-mask", clipped).after.model.proto.graph().node(0).input(),
+              testing::ElementsAre("x", "low", "top"));
+  ExpectDeclined("shrink-mask", {13, "float[3, 2] x", constants, "s = Mul(x, top) y = Softmax(s)"},
+                 "is no mask");
 }
 
 /// Weights of [4, 4, ...] whose second row or column is multiplied by `gain`.

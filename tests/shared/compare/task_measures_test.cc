@@ -13,19 +13,27 @@ using testing::DoubleNear;
 using testing::FieldsAre;
 using testing::HasSubstr;
 
+constexpr Agreement kNotTaken{-1, -1};
+
 Agreement Take(Measure::Kind kind, const std::vector<int64_t>& shape, std::vector<double> want,
-               std::vector<double> got, std::vector<double> mask = {}) {
+               std::vector<double> got, std::vector<double> mask = {}, int classes = 0) {
   Measure measure;
   measure.set_kind(kind);
   measure.set_threshold(0.25);
-  return TakeMeasure(measure, {shape, std::move(want), std::move(got), std::move(mask)});
+  measure.set_classes(classes);
+  return TakeMeasure(measure, {shape, std::move(want), std::move(got), std::move(mask)})
+      .value_or(kNotTaken);
 }
 
 TEST(TaskMeasureTest, TopClassesAreOnTheLastAxisOrTheChannelsOfAMap) {
   EXPECT_THAT(Take(Measure::KIND_TOP1, {2, 3}, {1, 5, 2, 9, 0, 0}, {0, 9, 8, 0, 1, 0}),
               FieldsAre(1, 2));
-  EXPECT_THAT(Take(Measure::KIND_TOP1, {1, 2, 1, 3}, {1, 1, 0, 0, 0, 1}, {1, 0, 0, 0, 1, 1}),
-              FieldsAre(2, 3));
+  EXPECT_THAT(Take(Measure::KIND_TOP1, {1, 3, 1, 1}, {1, 5, 2}, {0, 9, 8}), FieldsAre(1, 1));
+  const std::vector<double> want = {0, 1, 0, 0, 1, 0, 0, 1, 0, 0, 1, 0};
+  const std::vector<double> got = {2, 1, 3, 0, 1, 0, 0, 1, 0, 0, 1, 0};
+  EXPECT_THAT(Take(Measure::KIND_TOP1, {1, 2, 2, 3}, want, got), FieldsAre(3, 4));
+  EXPECT_THAT(Take(Measure::KIND_TOP1, {1, 3, 2, 2}, want, got), FieldsAre(2, 4));
+  EXPECT_THAT(Take(Measure::KIND_TOP1, {1, 4, 3, 1}, want, got), FieldsAre(-1, -1));
 }
 
 TEST(TaskMeasureTest, TokensThatTheMaskHidesAreNotPartOfAnEmbedding) {
@@ -39,7 +47,7 @@ TEST(TaskMeasureTest, TokensThatTheMaskHidesAreNotPartOfAnEmbedding) {
 TEST(TaskMeasureTest, ATenthOfNoiseIs20Decibels) {
   EXPECT_THAT(Take(Measure::KIND_SNR_DB, {2}, {3, 4}, {3.3, 4.4}),
               FieldsAre(DoubleNear(20, 1e-9), 1));
-  EXPECT_THAT(Take(Measure::KIND_SNR_DB, {2}, {0, 0}, {1, 1}), FieldsAre(0, 0));
+  EXPECT_THAT(Take(Measure::KIND_SNR_DB, {2}, {0, 0}, {1, 1}), FieldsAre(-1, -1));
 }
 
 /// These rows, and empty ones up to ten.
@@ -53,7 +61,8 @@ TEST(TaskMeasureTest, ADetectionCountsOnceAndOnlyInItsPlaceAndClass) {
     // The second row is the first again, and the third is under the threshold.
     const std::vector<double> want = {10,  10, 8, 8,  0.9, 1, 0, 11,  10,  8, 8,
                                       0.8, 1,  0, 50, 50,  8, 8, 0.4, 0.5, 0};
-    return Take(Measure::KIND_DETECTIONS, {1, 10, 7}, TenRows(want, 7), TenRows(std::move(got), 7));
+    return Take(Measure::KIND_DETECTIONS, {1, 10, 7}, TenRows(want, 7), TenRows(std::move(got), 7),
+                {}, 2);
   };
   EXPECT_THAT(compare({11, 11, 8, 8, 0.5, 1, 0}), FieldsAre(1, 1));
   EXPECT_THAT(compare({10, 10, 8, 8, 0.9, 0, 1}), FieldsAre(0, 1));
@@ -61,9 +70,26 @@ TEST(TaskMeasureTest, ADetectionCountsOnceAndOnlyInItsPlaceAndClass) {
   EXPECT_THAT(compare({10, 10, 8, 8, 0.9, 1, 0, 50, 50, 8, 8, 0.9, 1, 0}), FieldsAre(1, 2));
 }
 
+TEST(TaskMeasureTest, ALayoutInDoubtNeedsTheCountOfClasses) {
+  // No objectness: the first of two classes is absent.
+  const std::vector<double> plain = TenRows({10, 10, 8, 8, 0, 0.9}, 6);
+  const std::vector<double> none(60);
+  EXPECT_THAT(Take(Measure::KIND_DETECTIONS, {1, 10, 6}, plain, none), FieldsAre(-1, -1));
+  EXPECT_THAT(Take(Measure::KIND_DETECTIONS, {1, 10, 6}, plain, none, {}, 2), FieldsAre(0, 1));
+  // One class, and then a keypoint.
+  std::vector<double> pose(60, 8);
+  std::ranges::fill(std::span(pose).subspan(40, 10), 0.9);
+  std::vector<double> erased = pose;
+  std::ranges::fill(std::span(erased).subspan(40, 10), 0);
+  EXPECT_THAT(Take(Measure::KIND_DETECTIONS, {1, 6, 10}, pose, erased), FieldsAre(-1, -1));
+  EXPECT_THAT(Take(Measure::KIND_DETECTIONS, {1, 6, 10}, pose, erased, {}, 1), FieldsAre(0, 1));
+}
+
 TEST(TaskMeasureTest, ATableOfDecidedBoxesHasCornersAndAClass) {
   const std::vector<double> want = TenRows({100, 100, 110, 110, 0.9, 0}, 6);
-  EXPECT_THAT(Take(Measure::KIND_DETECTIONS, {1, 10, 6}, want, want), FieldsAre(1, 1));
+  EXPECT_THAT(
+      Take(Measure::KIND_DETECTIONS, {1, 10, 6}, want, TenRows({100, 100, 110, 110, 0.9, 0.01}, 6)),
+      FieldsAre(1, 1));
   EXPECT_THAT(
       Take(Measure::KIND_DETECTIONS, {1, 10, 6}, want, TenRows({108, 100, 118, 110, 0.9, 0}, 6)),
       FieldsAre(0, 1));
@@ -119,6 +145,12 @@ TEST_F(AllSamplesTest, TheLowestCosineCounts) {
   const v1::Result merged = MergeBy(Measure::KIND_COSINE, 0.985);
   EXPECT_EQ(merged.verdict(), v1::VERDICT_MISMATCH);
   EXPECT_EQ(merged.samples().worst(), "0");
+}
+
+TEST_F(AllSamplesTest, AnotherOutputThatIsUncheckedExcusesNoMeasure) {
+  Add(v1::VERDICT_PASS, 2, {-1, 1});
+  results[0].set_checked(v1::CHECKED_SHAPE);
+  EXPECT_EQ(MergeBy(Measure::KIND_COSINE, 0.99).verdict(), v1::VERDICT_MISMATCH);
 }
 
 TEST_F(AllSamplesTest, SamplesWithNothingToDetectProveNothing) {

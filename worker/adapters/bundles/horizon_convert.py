@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,29 @@ from horizon_tc_ui import HB_ONNXRuntime
 
 BUNDLE = Path(__file__).resolve().parent
 PLAN = json.loads((BUNDLE / "bundle.json").read_bytes())
+RAW_TYPES = ("float32", "int8", "int16", "int32", "uint8")
+# hb_mapper's loader reads only those types, but its quantiser needs each input's own.
+MAPPER_FOR_NPY = """
+import glob, numpy
+from horizon_tc_ui import hb_mapper
+from horizon_tc_ui.data import data_loader_factory as loaders
+read = lambda _, folder, *more, **keys: list(map(numpy.load, sorted(glob.glob(folder + "/*"))))
+loaders.get_raw_image_dir_loader = read
+hb_mapper.main()
+"""
 
 
 def convert(part: dict[str, Any]) -> None:
     samples = {name: np.atleast_1d(np.load(BUNDLE / x)) for name, x in part["inputs"].items()}
     folders = [Path(f"{part['model']}.input_{at}") for at in range(len(samples))]
+    types = [x.dtype.name if x.dtype.name in RAW_TYPES else "uint8" for x in samples.values()]
+    is_raw = all(x.dtype.name in RAW_TYPES for x in samples.values())
     for folder, name in zip(folders, samples):
         folder.mkdir()
         for number, files in enumerate(part["calibration"]):
-            np.load(BUNDLE / files[name]).tofile(folder / f"{number:04}.bin")
+            x = np.atleast_1d(np.load(BUNDLE / files[name]))
+            with open(folder / f"{number:04}.bin", "wb") as file:
+                x.tofile(file) if is_raw else np.save(file, x)
     plain = {"input_type_train": "featuremap", "input_type_rt": "featuremap"}
     plain.update(input_layout_train="NCHW", input_layout_rt="NCHW", norm_type="no_preprocess")
     config: dict[str, dict[str, Any]] = {
@@ -37,7 +52,7 @@ def convert(part: dict[str, Any]) -> None:
         "calibration_parameters": {
             "calibration_type": "max",
             "cal_data_dir": ";".join(map(str, folders)),
-            "cal_data_type": ";".join(x.dtype.name for x in samples.values()),
+            "cal_data_type": ";".join(types),
         },
         # O3 takes longer to compile, and gives a faster file with the same numbers.
         "compiler_parameters": {"optimize_level": "O0"},
@@ -52,9 +67,8 @@ def convert(part: dict[str, Any]) -> None:
         options["optimization"] = "set_all_nodes_int16"
     config["calibration_parameters"].update(options)
     Path("config.yaml").write_text(json.dumps(config))
-    subprocess.run(
-        ["hb_mapper", "makertbin", "--model-type", "onnx", "-c", "config.yaml"], check=True
-    )
+    mapper = ["hb_mapper"] if is_raw else [sys.executable, "-c", MAPPER_FOR_NPY]
+    subprocess.run([*mapper, "makertbin", "--model-type", "onnx", "-c", "config.yaml"], check=True)
     shutil.move("model_output/model.bin", BUNDLE / part["compiled"])
     shutil.move("model_output/model_quantized_model.onnx", simulated_model(part))
 
