@@ -151,6 +151,20 @@ Eventually<> BlameTraced(Cell& cell, Loss loss, const FollowUpContext& context) 
   return {};
 }
 
+/// An overflow that does the reference little harm may become a NaN on the toolchain, and spread.
+Eventually<bool> TraceOverflow(Cell& cell, const FollowUpContext& context) {
+  if (cell.result.wrong_part().damage() != v1::DAMAGE_NOT_FINITE ||
+      context.answers.AbilitiesOf(cell.toolchain).precision() != v1::PRECISION_FLOAT16) {
+    return false;
+  }
+  Cell traced = cell;
+  const std::optional<Loss> loss = TRY(AddTrace(traced, context));
+  if (!loss || loss->kind() != Loss::KIND_RANGE) return false;
+  TRY(BlameTraced(traced, *loss, context));
+  cell = std::move(traced);
+  return true;
+}
+
 Eventually<> JudgeWholeModel(Cell& cell, const FollowUpContext& context) {
   const v1::Derived derived = TRY(AskAboutRounding(cell, true, context));
   const Loss* greatest = nullptr;
@@ -172,6 +186,7 @@ Eventually<> JudgeWholeModel(Cell& cell, const FollowUpContext& context) {
   v1::Result& result = cell.result;
   const v1::Damage damage = result.wrong_part().damage();
   if (!derived.has_judged() || IsUnlikeRounding(damage)) return {};
+  if (!IsExplained(derived) && TRY(TraceOverflow(cell, context))) return {};
 
   const auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
   const bool is_on_any_data =

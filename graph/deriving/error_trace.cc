@@ -89,6 +89,7 @@ class ErrorTracer {
       return std::pair(taps_[at].risk.has_value(), taps_[at].figures.own());
     });
     for (const size_t at : suspects | std::views::take(kMostEffects)) TRY(FindEffect(taps_[at]));
+    PassNansBack();
     std::ranges::sort(suspects, {}, [&](size_t at) {
       // After the first overflow, others may only follow from it.
       const double effect = taps_[at].figures.effect();
@@ -174,6 +175,17 @@ class ErrorTracer {
     return {};
   }
 
+  /// A tool may make a NaN of an infinity that the reference takes well. The overflow is to blame.
+  void PassNansBack() {
+    for (TapFindings& each : taps_ | std::views::reverse) {
+      if (!std::isinf(each.figures.effect())) continue;
+      for (const uint32_t at : Describe(each).sources()) {
+        v1::NodeError& source = taps_[at].figures;
+        if (std::isinf(source.accumulated())) source.set_effect(INFINITY);
+      }
+    }
+  }
+
   static int ChiefOf(const TapFindings& each) {
     return each.risk ? each.risk->first : each.tap.chief;
   }
@@ -202,7 +214,7 @@ class ErrorTracer {
     const v1::NodeError described = Describe(first);
     const std::vector<int> order = RunOrder(graph_);
     v1::PrecisionLoss loss;
-    loss.set_kind(v1::PrecisionLoss::KIND_TRACED);
+    loss.set_kind(first.risk ? v1::PrecisionLoss::KIND_RANGE : v1::PrecisionLoss::KIND_TRACED);
     loss.set_position(std::ranges::find(order, ChiefOf(first)) - order.begin());
     loss.mutable_node()->set_name(described.name());
     loss.mutable_node()->set_op(described.op());
@@ -212,8 +224,9 @@ class ErrorTracer {
                     FormatShare(described.own()), FormatShare(described.effect()));
     const std::string cause =
         first.risk ? first.risk->second.cause : DescribeUnevenness(first.exact, precision_);
-    loss.set_cause(Printable(
-        std::format("{}; {}", cause.empty() ? "loses most on the toolchain" : cause, harm)));
+    const std::string what = cause.empty() ? "loses most on the toolchain" : cause;
+    const bool has_figures = std::isfinite(described.own());
+    loss.set_cause(Printable(has_figures ? std::format("{}; {}", what, harm) : what));
     return loss;
   }
 

@@ -157,3 +157,24 @@ def watch_memory(process, home):
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(0.2)
             return peak
+
+
+def samples(settings):
+    photos = sorted((settings.models / "npu/photos").iterdir())
+
+    def measure(count):
+        opgrid = settings.opgrid()
+        (opgrid.folder / "photos").mkdir()
+        for at in range(count):
+            # Bytes after a JPEG's end make each file differ, and change no pixel.
+            photo = photos[at * len(photos) // count].read_bytes() + str(at).encode()
+            (opgrid.folder / f"photos/{at:04}.jpg").write_bytes(photo)
+        model = settings.models / "npu/yolov5n.onnx"
+        arguments = ("submit", model, "-t", RUNTIME, "--only", "models", "--samples", "photos")
+        with opgrid.start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as done:
+            peak = watch_memory(done, opgrid.home)
+        assert done.returncode == 0
+        return peak
+
+    pairs = [(measure(2000), measure(20)) for _ in range(settings.runs)]
+    print_row("2,000 samples: memory", "20 samples", pairs, " MB", ours_over_theirs=True)

@@ -69,7 +69,7 @@ def matters(model, tensor, inputs, bound):
 
 
 def draw_fault(folder, name, kind, random):
-    """Writes the model and its samples. Returns the input's name, and the judged samples' outputs."""
+    """Writes the model and its samples. Returns the input's name, and the judged outputs."""
     model, fed, samples = load(name)
     tensors = random.permutation(
         [n.output[0] for n in model.graph.node if n.op_type in ACTIVATIONS]

@@ -58,7 +58,7 @@ def joined_scales(at, random, _):
 
 
 def mask(at, random, _):
-    """The logarithm of a Softmax over a value and 0 gives the value back. A third score is masked."""
+    """Logarithms of a Softmax over a value and 0 give the value back. A third score is masked."""
     hidden = np.float32([0, 0, -(10.0 ** random.integers(4, 10))])
     small = at.add(
         "Mul", at.add("Unsqueeze", at.tensor, axes=[4]), np.float32([2, 0, 2]) / at.largest

@@ -20,6 +20,7 @@ ROWS = {
     "nightly": cpu_rows.nightly,
     "small": cpu_rows.small_model,
     "tenfold": cpu_rows.tenfold,
+    "samples": cpu_rows.samples,
 }
 
 

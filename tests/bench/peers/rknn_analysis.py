@@ -29,7 +29,7 @@ def build(name, **options):
     assert rknn.build(do_quantization=quantise, dataset="dataset.txt", **options) == 0
     assert rknn.init_runtime() == 0
     outputs = [rknn.inference([x], data_format=["nchw"]) for x in samples[::2]]
-    np.savez(folder / name, *map(np.stack, zip(*outputs)))
+    np.savez(folder / name, *map(np.stack, zip(*outputs, strict=True)))
     return rknn
 
 

@@ -88,6 +88,19 @@ def test_a_variant_of_16_bits_has_the_steps_for_it(opgrid, wide_channel, toolcha
     assert sixteen < eight
 
 
+def test_an_overflow_in_one_place_is_named_when_its_nan_spreads(opgrid):
+    graph = """(float[1, 8, 16, 16] x) => (float[1, 8, 1, 1] y) {
+        [square] a = Mul(x, x)  b = ReduceSum<axes=[1]>(a)  c = Add(b, one)  d = Sqrt(c)
+        e = Div(x, d)  f = Abs(e)  y = GlobalAveragePool(f)
+    }"""
+    samples = floats(2, 8, 16, 16)
+    samples[:, 0, 0, 0] = 400
+    np.save(opgrid.folder / "all.npy", samples)
+    model = save_model(opgrid.folder, graph, one=np.ones(1, np.float32))
+    whole = submit_whole(opgrid, model, *SAMPLES, toolchain=RKNN, status=1).whole
+    assert (whole["due_to"], whole["culprit"]["nodes"]) == ("precision", ["square"])
+
+
 def test_a_bundle_for_horizon_is_calibrated_on_token_ids(opgrid):
     graph = """(int64[1, 8, 8] ids) => (float[1, 8, 8, 8] y) {
         a = Gather(table, ids)  y = Conv<kernel_shape=[1, 1]>(a, w)
