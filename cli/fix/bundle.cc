@@ -95,6 +95,7 @@ Expected<v1::Result> MakeBundle(const BundleOrder& order, const v1::Report& repo
     if (!failure.empty()) return MakeResult(v1::VERDICT_CRASH, std::format("{} {}", name, failure));
   }
   std::vector<v1::Result> results;
+  results.reserve(CountJudged(original));
   for (size_t sample = 0; sample < CountJudged(original); ++sample) {
     results.push_back(
         TRY(JudgeOutputFiles(OnOneSample(original, sample), command.folder / std::to_string(sample),

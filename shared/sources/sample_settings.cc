@@ -62,6 +62,7 @@ Expected<double> ParseNumber(const std::string& text) {
 Expected<std::vector<double>> ParseNumbers(const Setting& setting) {
   if (setting.values.empty()) return Invalid("write it as {}=NUMBER", setting.key);
   std::vector<double> numbers;
+  numbers.reserve(setting.values.size());
   for (const std::string& value : setting.values) numbers.push_back(TRY(ParseNumber(value)));
   return numbers;
 }

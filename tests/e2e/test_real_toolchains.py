@@ -1,7 +1,6 @@
 """OpenCV and ONNX Runtime, installed from their recipes, on models with known faults."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -177,7 +176,10 @@ def test_the_readme_shows_what_its_first_command_prints(tmp_path):
 
 def test_the_examples_are_what_their_script_writes(tmp_path):
     subprocess.run([sys.executable, ROOT / "examples" / "generate.py", tmp_path], check=True)
-    examples = sorted((ROOT / "examples").glob("*.onnx"))
-    assert [example.name for example in examples] == sorted(os.listdir(tmp_path))
-    for example in examples:
-        assert example.read_bytes() == (tmp_path / example.name).read_bytes()
+
+    def contents(folder):
+        # A JPEG's bytes depend on the version of its library.
+        models = {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*.onnx")}
+        return models, {file.relative_to(folder) for file in folder.rglob("*.jpg")}
+
+    assert contents(ROOT / "examples") == contents(tmp_path)

@@ -101,13 +101,24 @@ class RknnAdapter:
         tempfile.tempdir = str(case.folder)
         config = {**self._config, **case.options}
         wide = config.pop("float16_layers", [])
-        with Isolated(self._toolkit) as rknn:
+        is_hybrid = wide and quantise
+
+        def load(rknn: Isolated) -> None:
             with case.stage("import"):
                 _call(rknn, "config", target_platform=self._target, **config)
                 _call(rknn, "load_onnx", str(case.model), **sizes)
+
+        # Version 2.5 refuses the second step in a toolkit that has loaded a model.
+        if is_hybrid:
+            with Isolated(self._toolkit) as first:
+                load(first)
+                with case.stage("compile"):
+                    _call(first, "hybrid_quantization_step1", dataset=dataset)
+        with Isolated(self._toolkit) as rknn:
+            if not is_hybrid:
+                load(rknn)
             with case.stage("compile"):
-                if wide and quantise:
-                    _call(rknn, "hybrid_quantization_step1", dataset=dataset)
+                if is_hybrid:
                     _call(rknn, "hybrid_quantization_step2", *choose_float16(case.model, wide))
                 else:
                     _call(rknn, "build", do_quantization=quantise, dataset=dataset)

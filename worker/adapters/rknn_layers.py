@@ -6,7 +6,6 @@ import json
 from pathlib import Path
 
 import onnx
-from ruamel.yaml import YAML
 
 
 def choose_float16(model: Path, tensors: list[str]) -> list[str]:
@@ -14,6 +13,9 @@ def choose_float16(model: Path, tensors: list[str]) -> list[str]:
 
     The toolkit names a layer after a node or a tensor of the model, and adds a suffix.
     """
+    # It comes with the toolkit.
+    from ruamel.yaml import YAML
+
     is_chosen = {
         name: node.output[0] in tensors
         for node in onnx.load(str(model), load_external_data=False).graph.node

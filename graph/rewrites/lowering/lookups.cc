@@ -51,7 +51,7 @@ Expected<> CastByTable(Replacement& with) {
   with.Restrict("such a Cast takes only the numbers from -256 to 255");
   // A negative index counts from the end, and so wraps around as the Cast does.
   const Value table = MakeTensor(to, {kBytes}, [&](size_t at) {
-    return to == kInt8 ? Number(static_cast<int8_t>(at)) : Number(at);
+    return to == kInt8 ? static_cast<Number>(static_cast<int8_t>(at)) : static_cast<Number>(at);
   });
   return Term(with, with.Constant(table)).Call("Gather", {InputTerm(with, 0)}).Give();
 }

@@ -117,7 +117,8 @@ class ChannelEqualiser {
     const std::optional<Value> vector = ConstantOf(node, slot);
     if (!vector || vector->count() != path.channels) return false;
     const size_t after = path.is_map ? widths_[node.output(0)].shape.size() - 2 : 0;
-    if (broadcasts && (vector->shape.size() <= after || vector->shape.rbegin()[after] == 1))
+    if (broadcasts &&
+        (vector->shape.size() <= after || vector->shape[vector->shape.size() - 1 - after] == 1))
       return false;
     path.makers.push_back({&node, slot, std::identity()});
     return true;

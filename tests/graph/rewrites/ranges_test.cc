@@ -27,8 +27,7 @@ TEST(ScaleIntoRange, IsEquivalentAndLeavesNothingTooLarge) {
   ForEachDraw(40, [](Draw& draw) {
     // `big` is up to 30,000 or more, and `y` is small again.
     const std::string rest = draw.Of({
-        "s = Mul(big, big) m = ReduceMean<axes = [1]>(s) e = Add(m, one) r = Sqrt(e) y = Div(big, "
-        "r)",
+        "s = Mul(big,big) m = ReduceMean<axes=[1]>(s) e = Add(m,one) r = Sqrt(e) y = Div(big,r)",
         "n = ReduceL2<axes = [1]>(big) c = Clip(n, one) y = Div(big, c)",
         "p = Pow(big, three) m = ReduceMax<axes = [1]>(p) r = Reciprocal(m) y = Mul(p, r)",
         "a = Relu(big) b = Gemm(a, w, bias) c = Concat<axis = 1>(b, big) y = Mul(c, tiny)",
@@ -101,6 +100,7 @@ TEST(ShrinkMask, LeavesOtherLargeConstantsAlone) {
 std::string UnevenWeights(Draw& draw, std::string_view name, const Sizes& shape, bool in_row,
                           double gain) {
   std::vector<double> numbers;
+  numbers.reserve(16);
   for (int at = 0; at < 16; ++at) {
     numbers.push_back(static_cast<double>(draw.Int(5, 10)) / 10 *
                       ((in_row ? at / 4 : at % 4) == 1 ? gain : 1));

@@ -39,6 +39,7 @@ def build(part: dict[str, Any]) -> Any:
     assert rknn.load_onnx(os.fspath(model), **sizes) == 0
     if wide:
         assert rknn.hybrid_quantization_step1(dataset="dataset.txt") == 0
+        rknn = RKNN()
         assert rknn.hybrid_quantization_step2(*choose_float16(model, wide)) == 0
     else:
         quantise = PLAN["precision"] != "float16"
