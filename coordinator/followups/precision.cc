@@ -8,6 +8,7 @@
 #include "coordinator/followups/questions.h"
 #include "coordinator/followups/verdict_follow_ups.h"
 #include "shared/base/units.h"
+#include "shared/results/nodes.h"
 #include "shared/results/samples.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
@@ -50,8 +51,7 @@ void BlamePrecision(v1::Result& result, const Loss& loss) {
   const v1::OutlineNode& node = loss.node();
   result.set_due_to(v1::DUE_TO_PRECISION);
   Overrule(result, v1::VERDICT_MISMATCH,
-           std::format("{} '{}' {}", node.op(),
-                       node.name().empty() ? "node " + node.path() : node.name(), loss.cause()));
+           std::format("{} '{}' {}", node.op(), NodeLabel(node.name(), node.path()), loss.cause()));
 }
 
 v1::Culprit& NameCulprit(v1::Result& result, const Loss& loss) {

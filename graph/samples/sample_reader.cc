@@ -16,6 +16,11 @@ std::string FlagOfSamples(const v1::InputOption& option) {
   return option.name().empty() ? "--samples" : "--samples " + option.name();
 }
 
+/// Samples without a name are for each input that no other option gives.
+bool IsForInput(const v1::InputOption& option, const SampledInput& input) {
+  return option.name().empty() ? !input.is_given : option.name() == input.name;
+}
+
 /// How many rows of an array's first axis are one sample. Nothing if all of it is one.
 std::optional<int64_t> RowsOfOneSample(const Sizes& array, const SampledInput& input) {
   if (array.empty() || !input.type->tensor_type().has_shape()) return std::nullopt;
@@ -105,14 +110,13 @@ Expected<const NpyFiles*> SampleReader::ArraysOf(const v1::InputOption& option,
       file.kind() == v1::SampleFile::KIND_NPY ? NpyFiles{{"", bytes}} : TRY(UnpackNpz(bytes.view));
   const std::string names = Shorten(Join(arrays | std::views::keys), 200);
   for (const SampledInput& input : inputs_) {
-    const bool is_wanted = option.name().empty() ? !input.is_given : option.name() == input.name;
-    if (is_wanted && arrays.contains(input.name)) open_arrays_.insert(arrays.extract(input.name));
+    if (IsForInput(option, input) && arrays.contains(input.name))
+      open_arrays_.insert(arrays.extract(input.name));
   }
   if (open_arrays_.empty() && arrays.size() == 1)
     open_arrays_[TRY(InputOf(option))->name] = arrays.begin()->second;
   for (const SampledInput& input : inputs_) {
-    const bool is_wanted = option.name().empty() ? !input.is_given : option.name() == input.name;
-    if (is_wanted && !open_arrays_.contains(input.name))
+    if (IsForInput(option, input) && !open_arrays_.contains(input.name))
       return Invalid("it has no array for the input '{}'; its arrays are {}", input.name, names);
   }
   open_file_ = &file;
@@ -154,7 +158,7 @@ Expected<> SampleReader::ReadEntry(const v1::InputOption& option, const Entry& e
                      inputs_.size());
     }
     for (const auto& [input, digest] : std::views::zip(inputs_, file.digests())) {
-      if (option.name().empty() ? input.is_given : option.name() != input.name) continue;
+      if (!IsForInput(option, input)) continue;
       sample.values[input.name] = TRY(ParseValue(TRY(ReadBlob(digest)).view, *input.type));
     }
   } else {

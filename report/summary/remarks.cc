@@ -8,6 +8,7 @@
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
+#include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -18,7 +19,7 @@ constexpr int kMostEdges = 2;
 std::string ListNames(const v1::Culprit& culprit) {
   std::vector<std::string> names;
   for (const auto& [name, path] : std::views::zip(culprit.nodes(), culprit.paths())) {
-    names.push_back(name.empty() ? "node " + path : name);
+    names.push_back(NodeLabel(name, path));
   }
   return Join(names);
 }
@@ -55,8 +56,7 @@ void AddSuspects(const v1::ErrorTrace& trace, std::vector<Remark>& remarks) {
     remarks.push_back(
         {"loses",
          std::format("{} of the outputs at {} '{}': its own error is {}, and that so far {}",
-                     FormatShare(node.effect()), node.op(),
-                     node.name().empty() ? "node " + node.path() : node.name(),
+                     FormatShare(node.effect()), node.op(), NodeLabel(node.name(), node.path()),
                      FormatShare(node.own()), FormatShare(node.accumulated()))});
   }
 }

@@ -102,24 +102,23 @@ struct ValueComparer {
   Allowance allowance;
 };
 
+std::vector<double> NumbersOfView(const TensorView& view) {
+  return {std::from_range, std::views::iota(uint64_t{0}, view.elements) |
+                               std::views::transform([&](uint64_t at) { return view.At(at); })};
+}
+
 Expected<std::vector<double>> LoadNumbers(const v1::Tensor& tensor, const DataLoader& load) {
   const std::string data = TRY(load(tensor.data()));
-  const TensorView view = TRY(View(tensor, data));
-  return std::vector<double>(std::from_range,
-                             std::views::iota(uint64_t{0}, view.elements) |
-                                 std::views::transform([&](uint64_t at) { return view.At(at); }));
+  return NumbersOfView(TRY(View(tensor, data)));
 }
 
 /// A mask or an infinity would outweigh all other values in a sum.
-Expected<> ClearMasks(const v1::Tensor& expected, const DataLoader& load, OutputPair& pair) {
-  const std::string data = TRY(load(expected.data()));
-  const Number mask_from = MaskThreshold(TRY(View(expected, data)));
+void ClearMasks(Number mask_from, OutputPair& pair) {
   for (auto&& [want, got] : std::views::zip(pair.want, pair.got)) {
     // A mask that the toolchain has lost still counts.
     const bool is_kept_mask = std::abs(want) >= mask_from && got / want > 0.5;
     if (!std::isfinite(want) || is_kept_mask) want = got = 0;
   }
-  return {};
 }
 
 /// Lets the trial's task measure take the place of the default bounds, if it says anything about
@@ -127,9 +126,11 @@ Expected<> ClearMasks(const v1::Tensor& expected, const DataLoader& load, Output
 Expected<Agreement> MeasureInstead(const v1::Trial& trial, const v1::Tensor& expected,
                                    const v1::Tensor& actual, const ValueComparer& comparer,
                                    Difference& difference) {
-  OutputPair pair{expected.shape(), TRY(LoadNumbers(expected, comparer.load_expected)),
+  const std::string data = TRY(comparer.load_expected(expected.data()));
+  const TensorView wanted = TRY(View(expected, data));
+  OutputPair pair{expected.shape(), NumbersOfView(wanted),
                   TRY(LoadNumbers(actual, comparer.load_actual))};
-  if (!IsShare(trial.measure().kind())) TRY(ClearMasks(expected, comparer.load_expected, pair));
+  if (!IsShare(trial.measure().kind())) ClearMasks(MaskThreshold(wanted), pair);
   for (const v1::NamedValue& input : trial.inputs()) {
     if (input.name().contains("mask") && input.value().has_tensor() && pair.mask.empty())
       pair.mask = TRY(LoadNumbers(input.value().tensor(), comparer.load_expected));

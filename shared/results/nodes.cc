@@ -11,9 +11,11 @@ std::vector<std::reference_wrapper<const std::string>> CaseIdsOf(const v1::Node&
   return ids;
 }
 
-std::string NodeLabel(const v1::Node& node) {
-  return node.name().empty() ? "node " + node.path() : node.name();
+std::string NodeLabel(const std::string& name, const std::string& path) {
+  return name.empty() ? "node " + path : name;
 }
+
+std::string NodeLabel(const v1::Node& node) { return NodeLabel(node.name(), node.path()); }
 
 std::map<std::string, std::vector<std::string>> SkippedNodes(const v1::Model& model) {
   std::map<std::string, std::vector<std::string>> by_reason;

@@ -15,6 +15,7 @@ namespace opgrid {
 std::vector<std::reference_wrapper<const std::string>> CaseIdsOf(const v1::Node& node);
 
 /// Its name, or its path if it has none.
+std::string NodeLabel(const std::string& name, const std::string& path);
 std::string NodeLabel(const v1::Node& node);
 
 /// The labels of the model's skipped nodes, by the reason.

@@ -20,7 +20,7 @@ v1::Trial OnOneSample(const v1::Trial& trial, size_t index);
 /// The trial whose inputs a result's outputs belong to. Only its error judges it.
 v1::Trial OnWorstSample(const v1::Trial& trial, const v1::Result& result);
 
-/// "detections 93%", "cosine 0.9981". Empty if the result has no such measure.
+/// "a cosine of 0.9981". Empty if the result has no such measure.
 std::string DescribeTaskMeasure(const v1::Result& result);
 std::string FormatTaskMeasure(v1::TaskMeasure::Kind kind, double value);
 

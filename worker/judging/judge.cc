@@ -67,13 +67,13 @@ Expected<Task> LayOut(const JudgeContext& context, const v1::Trial& trial, const
   };
   task.inputs = TRY(MoveAll({std::from_range, trial.inputs()}, copy));
   // A board runs one sample at a time.
-  for (const v1::Sample& sample : trial.more_samples()) {
-    if (context.toolchain.RunsOnBoard()) break;
-    task.more_inputs.push_back(TRY(MoveAll({std::from_range, sample.inputs()}, copy)));
+  if (!context.toolchain.RunsOnBoard()) {
+    for (const v1::Sample& sample : trial.more_samples())
+      task.more_inputs.push_back(TRY(MoveAll({std::from_range, sample.inputs()}, copy)));
   }
-  for (const v1::Sample& sample : trial.calibration()) {
-    if (!IsQuantised(context.toolchain.Abilities().precision())) break;
-    task.calibration.push_back(TRY(MoveAll({std::from_range, sample.inputs()}, copy)));
+  if (!trial.calibration().empty() && IsQuantised(context.toolchain.Abilities().precision())) {
+    for (const v1::Sample& sample : trial.calibration())
+      task.calibration.push_back(TRY(MoveAll({std::from_range, sample.inputs()}, copy)));
   }
   return task;
 }
