@@ -1,5 +1,6 @@
 opgrid_test(base
-  SOURCES base/text_test.cc blobs/blob_store_test.cc process/subprocess_test.cc
+  SOURCES base/fair_semaphore_test.cc base/text_test.cc
+          blobs/blob_store_test.cc process/subprocess_test.cc
           tensors/element_type_test.cc
   LINKS shared_blobs shared_process shared_tensors)
 opgrid_test(compare
