@@ -6,19 +6,61 @@
 #include "shared/models/value_proto.h"
 
 namespace opgrid {
+namespace {
+
+void RedirectNodeReads(onnx::NodeProto& node, const std::string& from, const std::string& to) {
+  std::ranges::replace(*node.mutable_input(), from, to);
+  for (onnx::GraphProto* inner : MutableSubgraphs(node)) {
+    if (std::ranges::contains(DefinedValues(*inner), from)) continue;
+    RedirectReads(*inner, from, to);
+    for (onnx::ValueInfoProto& output : *inner->mutable_output()) {
+      if (output.name() == from) output.set_name(to);
+    }
+  }
+}
+
+}  // namespace
 
 Wiring::Wiring(onnx::GraphProto& graph) {
   for (std::string& value : DefinedValues(graph)) writers_.emplace(std::move(value), nullptr);
-  for (onnx::NodeProto& node : *graph.mutable_node()) {
-    for (const std::string& value : node.output()) {
-      if (!value.empty()) writers_[value] = &node;
-    }
-    for (const std::string_view value : Reads(node)) {
-      std::vector<onnx::NodeProto*>& readers = readers_[std::string(value)];
-      if (readers.empty() || readers.back() != &node) readers.push_back(&node);
-    }
-  }
+  for (onnx::NodeProto& node : *graph.mutable_node()) Add(node);
   for (const auto& output : graph.output()) outputs_.insert(output.name());
+}
+
+void Wiring::Add(onnx::NodeProto& node) {
+  for (const std::string& value : node.output()) {
+    if (!value.empty()) writers_[value] = &node;
+  }
+  for (const std::string_view value : Reads(node)) {
+    std::vector<onnx::NodeProto*>& readers = readers_[std::string(value)];
+    if (readers.empty() || readers.back() != &node) readers.push_back(&node);
+  }
+}
+
+void Wiring::Forget(const onnx::NodeProto& node) {
+  for (const std::string_view value : Reads(node)) {
+    const auto readers = readers_.find(std::string(value));
+    if (readers == readers_.end()) continue;
+    std::erase(readers->second, &node);
+    if (readers->second.empty()) readers_.erase(readers);
+  }
+}
+
+void Wiring::Redirect(const std::string& from, const std::string& to) {
+  const auto moved = readers_.extract(from);
+  if (!moved) return;
+  std::vector<onnx::NodeProto*>& readers = readers_[to];
+  for (onnx::NodeProto* reader : moved.mapped()) {
+    if (!std::ranges::contains(Reads(*reader), to)) readers.push_back(reader);
+    RedirectNodeReads(*reader, from, to);
+  }
+}
+
+void Wiring::Rename(const std::string& from, const std::string& to) {
+  onnx::NodeProto* const writer = writers_.extract(from).mapped();
+  std::ranges::replace(*writer->mutable_output(), from, to);
+  writers_[to] = writer;
+  Redirect(from, to);
 }
 
 onnx::NodeProto* Wiring::WriterOf(const std::string& value) const {
@@ -43,16 +85,7 @@ std::vector<std::string> DefinedValues(const onnx::GraphProto& graph) {
 }
 
 void RedirectReads(onnx::GraphProto& graph, const std::string& from, const std::string& to) {
-  for (onnx::NodeProto& node : *graph.mutable_node()) {
-    std::ranges::replace(*node.mutable_input(), from, to);
-    for (onnx::GraphProto* inner : MutableSubgraphs(node)) {
-      if (std::ranges::contains(DefinedValues(*inner), from)) continue;
-      RedirectReads(*inner, from, to);
-      for (onnx::ValueInfoProto& output : *inner->mutable_output()) {
-        if (output.name() == from) output.set_name(to);
-      }
-    }
-  }
+  for (onnx::NodeProto& node : *graph.mutable_node()) RedirectNodeReads(node, from, to);
 }
 
 onnx::NodeProto& AddNode(onnx::GraphProto& graph, std::string_view op, std::string_view name,
@@ -69,6 +102,16 @@ onnx::NodeProto& AddNode(onnx::GraphProto& graph, std::string_view op, std::stri
 void EraseNode(onnx::GraphProto& graph, const onnx::NodeProto& node) {
   graph.mutable_node()->erase(
       std::ranges::find(graph.node(), &node, [](const onnx::NodeProto& each) { return &each; }));
+}
+
+void EraseNodes(onnx::GraphProto& graph, const std::unordered_set<const onnx::NodeProto*>& nodes) {
+  // Pointers to the nodes that stay must remain good.
+  auto& all = *graph.mutable_node();
+  int kept = 0;
+  for (int index = 0; index < all.size(); ++index) {
+    if (!nodes.contains(&all[index])) all.SwapElements(kept++, index);
+  }
+  all.DeleteSubrange(kept, all.size() - kept);
 }
 
 std::string AddConstant(onnx::ModelProto& model, onnx::GraphProto& graph, const Value& tensor,

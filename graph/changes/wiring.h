@@ -13,7 +13,8 @@
 
 namespace opgrid {
 
-/// Who writes and reads each value of one graph, as it was when this was made.
+/// Who writes and reads each value of one graph, as it was when this was made. Many changes can
+/// share one, if they make them through it or tell it of them.
 class Wiring {
  public:
   explicit Wiring(onnx::GraphProto& graph);
@@ -27,6 +28,15 @@ class Wiring {
   bool IsUsed(const std::string& value) const {
     return IsOutput(value) || readers_.contains(value);
   }
+
+  /// For a node that was added to the graph.
+  void Add(onnx::NodeProto& node);
+  /// The node reads nothing from now on, and will be erased.
+  void Forget(const onnx::NodeProto& node);
+  /// As RedirectReads.
+  void Redirect(const std::string& from, const std::string& to);
+  /// Gives a node's output another name, for its readers too.
+  void Rename(const std::string& from, const std::string& to);
 
  private:
   std::unordered_map<std::string, onnx::NodeProto*> writers_;
@@ -47,6 +57,7 @@ onnx::NodeProto& AddNode(onnx::GraphProto& graph, std::string_view op, std::stri
                          const std::vector<std::string>& outputs);
 
 void EraseNode(onnx::GraphProto& graph, const onnx::NodeProto& node);
+void EraseNodes(onnx::GraphProto& graph, const std::unordered_set<const onnx::NodeProto*>& nodes);
 
 /// Adds an initializer that `graph` can read, and returns its name. IR 3 has it in the main graph,
 /// and as an input too.

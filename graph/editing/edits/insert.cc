@@ -31,7 +31,7 @@ Expected<std::string> InsertNodes(EditedModel& work, EditArguments arguments) {
   }
   const int count = piece.node_size();
   Names names(work.graph());
-  Splice(work.model, *home, std::move(piece), overwritten, names);
+  Splice(work.model, *home, Wiring(*home), std::move(piece), overwritten, names);
   const onnx::NodeProto& last = *home->node().rbegin();
   if (!last.output().empty()) work.inserted.insert(last.output(0));
   std::string done = "added " + Count(count, "node");

@@ -109,9 +109,8 @@ std::set<std::string> FreeValues(const onnx::GraphProto& piece) {
   return free;
 }
 
-void Splice(onnx::ModelProto& model, onnx::GraphProto& graph, onnx::GraphProto piece,
-            const std::set<std::string>& overwritten, Names& names) {
-  const Wiring wiring(graph);
+void Splice(onnx::ModelProto& model, onnx::GraphProto& graph, const Wiring& wiring,
+            onnx::GraphProto piece, const std::set<std::string>& overwritten, Names& names) {
   for (const auto& [old, fresh] : NameAssignments(piece, names)) {
     if (!overwritten.contains(old)) continue;
     if (onnx::NodeProto* writer = wiring.WriterOf(old)) {

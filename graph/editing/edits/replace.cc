@@ -6,24 +6,25 @@
 #include "graph/changes/wiring.h"
 #include "graph/editing/edits/edit.h"
 #include "graph/editing/edits/node_text.h"
+#include "graph/editing/edits/supersede.h"
 #include "graph/editing/selection.h"
 #include "shared/base/text.h"
 
 namespace opgrid {
 namespace {
 
-Expected<> ReplaceNode(EditedModel& work, const NodeSite& site, onnx::GraphProto piece,
-                       Names& names) {
+Expected<> ReplaceNode(EditedModel& work, const NodeSite& site, Wiring& wiring,
+                       onnx::GraphProto piece, Names& names) {
   const onnx::NodeProto& node = *site.node;
   std::map<std::string, std::string> slots;
   for (int at = 0; at < node.input_size(); ++at) slots[std::format("in{}", at)] = node.input(at);
   for (int at = 0; at < node.output_size(); ++at) slots[std::format("out{}", at)] = node.output(at);
   RenameValues(piece, slots);
   for (const std::string& value : FreeValues(piece)) {
-    if (!std::ranges::contains(node.input(), value)) TRY(FindValue(work.graph(), value));
+    if (std::ranges::contains(node.input(), value) || wiring.Defines(value)) continue;
+    TRY(FindValue(work.graph(), value));
   }
 
-  const Wiring wiring(site.graph());
   const std::vector<std::string> assigned = DefinedValues(piece);
   for (int at = 0; at < node.output_size(); ++at) {
     if (wiring.IsUsed(node.output(at)) && !std::ranges::contains(assigned, node.output(at))) {
@@ -33,8 +34,12 @@ Expected<> ReplaceNode(EditedModel& work, const NodeSite& site, onnx::GraphProto
   if (onnx::NodeProto& last = *piece.mutable_node()->rbegin(); last.name().empty()) {
     last.set_name(node.name());
   }
-  Splice(work.model, site.graph(), std::move(piece), {std::from_range, node.output()}, names);
-  EraseNode(site.graph(), node);
+  const int before = site.graph().node_size();
+  Splice(work.model, site.graph(), wiring, std::move(piece), {std::from_range, node.output()},
+         names);
+  for (onnx::NodeProto& added : *site.graph().mutable_node() | std::views::drop(before)) {
+    wiring.Add(added);
+  }
   return {};
 }
 
@@ -45,11 +50,9 @@ Expected<std::string> ReplaceNodes(EditedModel& work, EditArguments arguments) {
   const onnx::GraphProto piece = TRY(ParseNodes(arguments[1]));
   std::string done = std::format("replaced {}: {}", Count(sites.size(), "node"), ListNodes(sites));
   Names names(work.graph());
-  // Inner nodes go before the node that holds them.
-  for (const NodeSite& site : sites | std::views::reverse) {
-    const std::string subject = std::format("node '{}'", site.Label());
-    TRY(WithContext(subject, ReplaceNode(work, site, piece, names)));
-  }
+  TRY(SupersedeNodes(sites, [&](const NodeSite& site, Wiring& wiring) {
+    return ReplaceNode(work, site, wiring, piece, names);
+  }));
   return done;
 }
 
