@@ -29,6 +29,7 @@ install:
     - tabulate==0.10.0
     - tqdm==4.70.2
   pip_no_deps: [rdkx5-yolo-mapper==1.0.0, dgdk==1.0.0, dg-nn-toolkit==1.0.0]
+  check: [python, -c, "import horizon_tc_ui.hb_mapper, hbdk.config, onnxruntime"]
 environment: {OMP_NUM_THREADS: "1", PYTHONWARNINGS: "ignore:pkg_resources is deprecated"}
 targets: [bayes-e, bayes, bernoulli2]
 precision: int8

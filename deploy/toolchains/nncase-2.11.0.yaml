@@ -5,6 +5,7 @@ adapter: [python, "{adapters}/nncase_adapter.py"]
 install:
   conda: [python=3.10, dotnet-runtime=7.0.20]
   pip: [nncase==2.11.0, nncase-kpu==2.11.0, numpy==1.26.4, onnx==1.16.1, protobuf==4.25.4]
+  check: [python, -c, "import nncase"]
 environment:
   DOTNET_ROOT: "{prefix}/lib/dotnet"
   DOTNET_CLI_TELEMETRY_OPTOUT: "1"

@@ -6,4 +6,5 @@ install:
   # conda-forge has no headless build of this version, and a server has no libGL.
   conda: [python=3.11]
   pip: [opencv-python-headless==4.6.0.66, numpy==1.26.4]
+  check: [python, -c, "import cv2"]
 bundle: {script: "{adapters}/bundles/opencv_convert.py", suffix: .onnx}

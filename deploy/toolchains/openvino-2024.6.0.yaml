@@ -7,4 +7,5 @@ install:
   pip: [numpy==2.1.3, packaging==25.0]
   # This leaves out openvino-telemetry.
   pip_no_deps: [openvino==2024.6.0]
+  check: [python, -c, "import openvino"]
 bundle: {script: "{adapters}/bundles/openvino_convert.py", suffix: .xml}

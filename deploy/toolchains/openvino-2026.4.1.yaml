@@ -7,4 +7,5 @@ install:
   pip: [numpy==2.2.6]
   # This leaves out openvino-telemetry.
   pip_no_deps: [openvino==2026.4.1]
+  check: [python, -c, "import openvino"]
 bundle: {script: "{adapters}/bundles/openvino_convert.py", suffix: .xml}

@@ -3,6 +3,7 @@ version: "1.7.5"
 description: Rockchip's first rknn-toolkit, which the `python` on your PATH must have
 untried: true
 command: [python, "{adapters}/rknn1_convert.py", "{target}", "{model}"]
+fixed_shapes: true
 targets: [rk1806, rk1808, rk3399pro, rv1109, rv1126]
 opsets: {highest: 12}
 rules:

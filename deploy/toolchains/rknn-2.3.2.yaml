@@ -17,6 +17,7 @@ install:
     - scipy==1.15.3
     - tqdm==4.70.2
   pip_no_deps: [rknn-toolkit2==2.3.2]
+  check: [python, -c, "import rknn.api, onnxruntime, torch"]
 environment: {OMP_NUM_THREADS: "1", PYTHONWARNINGS: "ignore:pkg_resources is deprecated"}
 targets: any
 precision: float16

@@ -39,8 +39,7 @@ Expected<DataFiles> AttachData(const fs::path& file, onnx::ModelProto& model) {
 Expected<GivenInputs> GivenInputs::Read(const InputFlags& flags, const onnx::GraphProto& graph) {
   GivenInputs given;
   if (flags.inputs.empty() && flags.values.empty()) return given;
-  const fs::path scratch =
-      given.scratch_.emplace(TRY(ScratchFolder::CreateIn(fs::temp_directory_path()))).path();
+  const fs::path scratch = given.scratch_.emplace(TRY(ScratchFolder::CreateTemporary())).path();
   given.blobs_ = TRY(BlobStore::Open(scratch / "blobs"));
   Sources sources;
   TRY(AddInputOptions(flags, scratch, sources));

@@ -7,11 +7,13 @@
 #include "graph/commands/common.h"
 #include "graph/commands/inspection.h"
 #include "graph/editing/selection.h"
+#include "shared/base/user_file.h"
 #include "shared/models/model_writer.h"
 
 namespace opgrid {
 
 Expected<ExitStatus> Inspect(const InspectOptions& options) {
+  TRY(WithContext("--json", CheckIsNoModelName(options.json)));
   onnx::ModelProto model = TRY(ReadNamedModel(options.model));
   const Expected<DataFiles> data_files = AttachData(options.model, model);
   std::vector<NodeSite> chosen;

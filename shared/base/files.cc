@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -54,9 +55,13 @@ Expected<ScratchFolder> ScratchFolder::CreateIn(const fs::path& parent) {
   return ScratchFolder(name);
 }
 
+Expected<ScratchFolder> ScratchFolder::CreateTemporary() {
+  const char* chosen = std::getenv("TMPDIR");
+  return CreateIn(chosen == nullptr || *chosen == '\0' ? "/tmp" : chosen);
+}
+
 ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  if (!path_.empty()) fs::remove_all(path_, ignored);
+  if (!path_.empty()) RemoveTree(path_);
 }
 
 Expected<> ReadChunks(const fs::path& path,
@@ -93,12 +98,40 @@ Expected<> ReplaceFile(const fs::path& path, std::string_view bytes) {
   if (fs::exists(status) && !fs::is_regular_file(status)) return WriteFile(path, bytes);
 
   const fs::path partial = std::format("{}.{}.partial", path.native(), RandomHex(8));
-  Expected<> written = WriteFile(partial, bytes);
-  if (written && rename(partial.c_str(), path.c_str()) != 0) {
-    written = SystemError("write", path.native());
-  }
+  // What replaces a private file is never readable by others, not even for a moment.
+  Expected<> written = File::Open(partial, O_WRONLY | O_CREAT, fs::exists(status) ? 0600 : 0666)
+                           .and_then([&](File file) { return file.Write(bytes); })
+                           .and_then([&] { return MoveOver(partial, path); });
   if (!written) fs::remove(partial, error);
   return written;
+}
+
+Expected<> MoveOver(const fs::path& from, const fs::path& to) {
+  // Either fails where the file system has no such thing, or the user lacks the right.
+  if (struct stat old{}; stat(to.c_str(), &old) == 0) {
+    std::ignore = chown(from.c_str(), geteuid() == 0 ? old.st_uid : geteuid(), old.st_gid);
+    chmod(from.c_str(), old.st_mode & ACCESSPERMS);
+  }
+  if (rename(from.c_str(), to.c_str()) != 0) return SystemError("write", to.native());
+  return {};
+}
+
+void RemoveTree(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (!error || !fs::is_directory(fs::symlink_status(path, error))) return;
+  fs::permissions(path, fs::perms::owner_all, fs::perm_options::add, error);
+  for (fs::directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
+    RemoveTree(entry->path());
+  }
+  fs::remove(path, error);
+}
+
+std::string StampOf(const fs::path& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return std::format("{} {} {}.{} {}.{}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 Expected<> CreateFolders(const fs::path& path) {

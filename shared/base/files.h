@@ -40,6 +40,8 @@ class File {
 class ScratchFolder {
  public:
   static Expected<ScratchFolder> CreateIn(const std::filesystem::path& parent);
+  /// In $TMPDIR, or else in /tmp.
+  static Expected<ScratchFolder> CreateTemporary();
 
   ScratchFolder(ScratchFolder&& other) noexcept : path_(std::exchange(other.path_, {})) {}
   ScratchFolder& operator=(ScratchFolder&&) = delete;
@@ -59,10 +61,20 @@ Expected<> ReadChunks(const std::filesystem::path& path,
 Expected<std::string> ReadFile(const std::filesystem::path& path);
 Expected<> WriteFile(const std::filesystem::path& path, std::string_view bytes);
 
-/// Readers see the old file or the new one, never half. A device or pipe is written in place.
+/// Readers see the old file or the new one, never half. It keeps the old file's permissions. A
+/// device or pipe is written in place.
 Expected<> ReplaceFile(const std::filesystem::path& path, std::string_view bytes);
 
+/// Renames `from` to `to`, and gives it the permissions of the file that it replaces.
+Expected<> MoveOver(const std::filesystem::path& from, const std::filesystem::path& to);
+
 Expected<> CreateFolders(const std::filesystem::path& path);
+
+/// Removes as much of a folder as it can, read-only subfolders too.
+void RemoveTree(const std::filesystem::path& path);
+
+/// Differs after any write to the file, also one that restores its modification time.
+std::string StampOf(const std::filesystem::path& path);
 
 /// Follows links, and copies a folder with all that it holds.
 Expected<> CopyTree(const std::filesystem::path& from, const std::filesystem::path& to);

@@ -1,5 +1,6 @@
 #include "shared/base/user_file.h"
 
+#include <absl/strings/match.h>
 #include <boost/nowide/utf/convert.hpp>
 
 #include "shared/base/files.h"
@@ -46,6 +47,11 @@ Expected<std::string> ReadUserFile(const std::filesystem::path& file, std::strin
 Expected<std::string> ReadUserText(const std::filesystem::path& file, std::string_view kind,
                                    uint64_t most_bytes) {
   return ReadUserFile(file, kind, most_bytes).transform(Decode);
+}
+
+Expected<> CheckIsNoModelName(const std::filesystem::path& report) {
+  if (!absl::EndsWithIgnoreCase(report.native(), ".onnx")) return {};
+  return Invalid("{} is a model's name", report.native());
 }
 
 }  // namespace opgrid

@@ -17,4 +17,7 @@ Expected<std::string> ReadUserFile(const std::filesystem::path& file, std::strin
 Expected<std::string> ReadUserText(const std::filesystem::path& file, std::string_view kind,
                                    uint64_t most_bytes);
 
+/// Refuses a model's name for a report: in `--json a.onnx`, the report's own name was forgotten.
+Expected<> CheckIsNoModelName(const std::filesystem::path& report);
+
 }  // namespace opgrid

@@ -9,4 +9,7 @@ namespace opgrid {
 inline constexpr const char* kUserNewsVariable = "OPGRID_TELL_USER";
 inline constexpr std::string_view kUserNewsPrefix = "opgrid-news: ";
 
+/// Such a worker has a pool of its own, whose name begins with this.
+inline constexpr std::string_view kOwnWorkerPool = "local-";
+
 }  // namespace opgrid

@@ -1,6 +1,7 @@
 #include "shared/blobs/blob_store.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -49,6 +50,11 @@ Expected<> Flush(const fs::path& path, int (*flush)(int)) {
 
 }  // namespace
 
+bool NamesLostBlob(std::string_view message) {
+  static const RE2 lost("blob [0-9a-f]{64} (is missing|was damaged on disk)");
+  return RE2::PartialMatch(message, lost);
+}
+
 Expected<BlobStore> BlobStore::Open(const fs::path& folder) {
   TRY(CreateFolders(PartialFolder(folder)));
   return BlobStore(fs::absolute(folder));
@@ -71,6 +77,8 @@ Expected<std::string> BlobStore::PutFile(const fs::path& file) const {
 }
 
 Expected<BlobWriter> BlobStore::StartWriting() const {
+  // Whoever clears out empty folders may have taken it.
+  TRY(BlameFolder(folder_, CreateFolders(PartialFolder(folder_))));
   const fs::path partial = PartialFolder(folder_) / RandomHex(16);
   return BlobWriter(
       folder_, TRY(BlameFolder(folder_, File::Open(partial, O_WRONLY | O_CREAT | O_EXCL, 0444))));

@@ -20,6 +20,9 @@ inline std::filesystem::path PartialFolder(const std::filesystem::path& blob_fol
   return blob_folder / "partial";
 }
 
+/// Whether a message tells of a missing or damaged blob. It may have come through another process.
+bool NamesLostBlob(std::string_view message);
+
 /// A folder of read-only files, each named by its digest. A blob appears whole or not at all, so
 /// any number of threads and processes may share the folder.
 ///

@@ -20,7 +20,8 @@ std::optional<StoredFile> Inspect(const fs::path& path) {
   struct stat status{};
   if (lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
   return StoredFile{path, static_cast<uint64_t>(status.st_size),
-                    std::chrono::system_clock::from_time_t(status.st_mtime)};
+                    std::chrono::system_clock::from_time_t(status.st_mtime) +
+                        std::chrono::nanoseconds(status.st_mtim.tv_nsec)};
 }
 
 }  // namespace

@@ -19,6 +19,18 @@ void AddRetentionFlags(CLI::App& command, RetentionFlags& flags) {
   command
       .add_option("--keep-results", flags.keep_results, "How long an unused result stays cached")
       ->type_name("AGE");
+  command
+      .add_option("--max-size", flags.max_size, "Past this size, the oldest runs and results go")
+      ->type_name("SIZE");
+}
+
+Expected<uint64_t> ParseSizeLimit(std::string_view text) {
+  if (text == "none") return 0;
+  // Whoever writes 20 does not mean bytes, and must not lose every run.
+  if (double number = 0; absl::SimpleAtod(text, &number)) {
+    return Invalid("'{}' is not a size with a unit, such as 20GiB, or 'none'", text);
+  }
+  return ParseSize(text);
 }
 
 Expected<uint64_t> ParseRunCount(std::string_view text) {

@@ -18,6 +18,7 @@ struct RetentionFlags {
   std::string keep_runs;
   std::string max_runs;
   std::string keep_results;
+  std::string max_size;
 };
 
 void AddRetentionFlags(CLI::App& command, RetentionFlags& flags);
@@ -28,5 +29,8 @@ inline constexpr std::chrono::milliseconds kForever = std::chrono::days(36'500);
 Expected<std::chrono::milliseconds> ParseAge(std::string_view text);
 
 Expected<uint64_t> ParseRunCount(std::string_view text);
+
+/// "20GiB", or "none", which gives 0.
+Expected<uint64_t> ParseSizeLimit(std::string_view text);
 
 }  // namespace opgrid

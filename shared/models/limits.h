@@ -7,6 +7,9 @@
 // docs/limits.md states each of these.
 namespace opgrid::limits {
 
+/// In one submission.
+inline constexpr size_t kModels = 100'000;
+
 /// Protobuf's own limit, so it holds for a model and for a .pb file.
 inline constexpr uint64_t kMessageBytes = (uint64_t{2} << 30) - 1;
 /// Leaves room for a name and a shape in a .pb file.

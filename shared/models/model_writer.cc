@@ -67,11 +67,6 @@ bool IsStandardOutput(const fs::path& path) {
          file.st_ino == output.st_ino;
 }
 
-Expected<> MoveFile(const fs::path& from, const fs::path& to) {
-  if (rename(from.c_str(), to.c_str()) != 0) return SystemError("write", to.native());
-  return {};
-}
-
 }  // namespace
 
 Expected<> CheckModelOutput(const fs::path& output, std::span<const fs::path> inputs) {
@@ -123,10 +118,10 @@ Expected<> WriteModel(onnx::ModelProto model, const DataFiles& data_files, const
     return Invalid("the model is past protobuf's limit even without its weights");
   }
   TRY(WriteFile(scratch.path() / target.filename(), model.SerializeAsString()));
-  // The old model goes first, so that it is never seen with the new data.
-  fs::remove(target, error);
-  TRY(MoveFile(scratch.path() / data.filename(), data));
-  return MoveFile(scratch.path() / target.filename(), target);
+  // The old model is emptied first, so that it is never seen with the new data.
+  if (fs::exists(target, error)) TRY(ReplaceFile(target, ""));
+  TRY(MoveOver(scratch.path() / data.filename(), data));
+  return MoveOver(scratch.path() / target.filename(), target);
 }
 
 }  // namespace opgrid

@@ -21,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMostDisturbances = 5;
+constexpr size_t kMostChildren = 6;
 
 /// Half of the machine. Mapped weights count as resident, though the kernel can drop them.
 Expected<uint64_t> MemoryLimit(const v1::ModelSource& source, const BlobStore& blobs) {
@@ -56,6 +57,11 @@ std::string DigestOfGraphProgram() {
     known = {written, DigestOfFile(program).value_or("missing")};
   }
   return known.second;
+}
+
+FairSemaphore& GraphChildren() {
+  static FairSemaphore places(kMostChildren);
+  return places;
 }
 
 uint64_t HalfOfMemory() {
@@ -103,9 +109,7 @@ Expected<Exit> RunGraphChild(const Command& command, std::chrono::milliseconds t
 
 Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob& job, const BlobStore& blobs,
                                         const std::stop_token& stop) {
-  std::error_code no_temporary_folder;
-  const ScratchFolder scratch =
-      TRY(ScratchFolder::CreateIn(fs::temp_directory_path(no_temporary_folder)));
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
   const Command command{.arguments = {ProgramPath("opgrid-graph"), "shard", blobs.folder()},
                         .folder = scratch.path(),
                         .memory_limit = TRY(MemoryLimit(job.source(), blobs))};

@@ -7,6 +7,7 @@
 
 #include "opgrid/v1/graph_job.pb.h"
 #include "shared/base/error.h"
+#include "shared/base/fair_semaphore.h"
 #include "shared/blobs/blob_store.h"
 
 namespace opgrid {
@@ -28,6 +29,9 @@ struct Exit;
 
 /// What a child has worked out is good only for the same program.
 std::string DigestOfGraphProgram();
+
+/// The places for children in this process. Runs take turns at them, to shard and to derive.
+FairSemaphore& GraphChildren();
 
 /// What one child may take.
 uint64_t HalfOfMemory();

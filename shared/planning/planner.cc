@@ -7,11 +7,11 @@
 #include <thread>
 #include <unordered_map>
 
-#include "shared/base/fair_semaphore.h"
 #include "shared/base/text.h"
 #include "shared/planning/graph_child.h"
 #include "shared/planning/shard_cache.h"
 #include "shared/results/nodes.h"
+#include "shared/results/shortage.h"
 #include "shared/sources/input_flags.h"
 #include "shared/sources/option_targets.h"
 
@@ -20,8 +20,6 @@ namespace {
 
 /// Each may take half of the machine's memory.
 constexpr size_t kChildren = 2;
-/// Over all the plans of a coordinator. They take turns, a model at a time.
-constexpr size_t kChildrenInAll = 6;
 
 void UseOwnOptions(v1::ShardJob& job) {
   const auto& own = job.source().input_options();
@@ -35,17 +33,22 @@ void UseOwnOptions(v1::ShardJob& job) {
   *job.mutable_options() = std::move(options);
 }
 
+bool RanShort(const v1::ShardOutcome& outcome) {
+  return std::ranges::any_of(outcome.cases(), SpeaksOfShortage, &v1::Case::no_reference) ||
+         std::ranges::any_of(outcome.model().nodes(), SpeaksOfShortage, &v1::Node::skipped);
+}
+
 Expected<v1::ShardOutcome> ShardOrReuse(const v1::ShardJob& job, const BlobStore& blobs, bool reuse,
                                         const std::stop_token& stop) {
   if (reuse) {
     if (auto known = RecallSharding(job, blobs)) return *std::move(known);
   }
-  static FairSemaphore children(kChildrenInAll);
-  const FairSemaphore::Permit permit(children, stop);
+  const FairSemaphore::Permit permit(GraphChildren(), stop);
   v1::ShardJob done = job;
   v1::ShardOutcome outcome = TRY(ShardInChild(done, blobs, stop));
   // A limit of time or memory may not be reached again.
-  if (!job.cases_only() && done.fatal_ids().empty() && !outcome.model().trial().empty()) {
+  if (!job.cases_only() && done.fatal_ids().empty() && !outcome.model().trial().empty() &&
+      !RanShort(outcome)) {
     TRY(RememberSharding(job, outcome, blobs));
   }
   return outcome;

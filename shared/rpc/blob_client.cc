@@ -57,7 +57,13 @@ Expected<> SendFiles(const Connection& connection, const Files& files, const Dig
     if (sent && wanted.contains(digest)) sent = SendChunks(read, digest, send);
   }
   stream->WritesDone();
-  return FinishStream(*stream, context, sent, connection);
+  Expected<> finished = FinishStream(*stream, context, sent, connection);
+  if (finished || finished.error().kind != Error::Kind::kInvalid) return finished;
+  for (const auto& [digest, file] : files) {
+    if (!finished.error().message.contains("sent as blob " + digest)) continue;
+    return Invalid("{} changed while it was being sent; submit again", file.native());
+  }
+  return finished;
 }
 
 Expected<> ReceiveChunks(const Connection& connection, const v1::DownloadRequest& request,
@@ -100,6 +106,19 @@ Expected<> DownloadBlobs(const Connection& connection, const Digests& digests,
                          const BlobStore& blobs, const std::stop_token& stop) {
   return Persist(connection, stop,
                  [&] { return TryDownloadBlobs(connection, digests, blobs, stop); });
+}
+
+Expected<> DownloadThoseThatExist(const Connection& connection, const Digests& digests,
+                                  const BlobStore& blobs, const std::stop_token& stop) {
+  const auto download = [&](const Digests& wanted) -> Expected<> {
+    Expected<> downloaded = DownloadBlobs(connection, wanted, blobs, stop);
+    if (!downloaded && downloaded.error().kind == Error::Kind::kNotFound) return {};
+    return downloaded;
+  };
+  TRY(download(digests));
+  // A blob that is gone ends a download, and must not take the others with it.
+  for (const std::string& digest : digests) TRY(download({digest}));
+  return {};
 }
 
 Expected<> TryDownloadBlobs(const Connection& connection, const Digests& digests,

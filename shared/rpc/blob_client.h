@@ -32,4 +32,8 @@ Expected<> TryDownloadBlobs(const Connection& connection, const Digests& digests
 Expected<std::string> DownloadBytes(const Connection& connection, const std::string& digest,
                                     const std::stop_token& stop);
 
+/// As DownloadBlobs, but a blob that the coordinator has lost is no error.
+Expected<> DownloadThoseThatExist(const Connection& connection, const Digests& digests,
+                                  const BlobStore& blobs, const std::stop_token& stop);
+
 }  // namespace opgrid

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -17,6 +18,8 @@ struct Connection {
   std::string address;
   std::shared_ptr<grpc::Channel> channel;
   bool uses_tls = false;
+  /// Optional. It fails if the coordinator is known to be gone for good.
+  std::function<Expected<>()> check_alive;
 };
 
 /// An address is HOST:PORT, or unix:PATH.

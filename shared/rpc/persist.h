@@ -32,10 +32,14 @@ class Patience {
 
 /// Repeats `call` while the coordinator or its Redis is away. It must be safe to repeat.
 template <typename Call>
-auto Persist(const Connection& connection, const std::stop_token& stop, const Call& call) {
+auto Persist(const Connection& connection, const std::stop_token& stop, const Call& call)
+    -> decltype(call()) {
   Patience patience(connection);
   auto outcome = call();
-  while (!outcome && patience.SitOut(outcome.error(), stop)) outcome = call();
+  while (!outcome && patience.SitOut(outcome.error(), stop)) {
+    if (connection.check_alive) TRY(connection.check_alive());
+    outcome = call();
+  }
   if (outcome) patience.End();
   return outcome;
 }

@@ -1,6 +1,7 @@
 #include "shared/sources/model_search.h"
 
-#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
 #include <fnmatch.h>
 #include <nlohmann/json.hpp>
 
@@ -11,8 +12,10 @@
 #include <span>
 
 #include "shared/base/files.h"
+#include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/models/bytes.h"
+#include "shared/models/limits.h"
 
 namespace opgrid {
 namespace {
@@ -40,43 +43,133 @@ fs::path Absolute(const fs::path& path) {
   return fs::weakly_canonical(whole.parent_path(), error) / whole.filename();
 }
 
-/// Adds the .onnx files that the rest of a glob leads to from `at`. A folder at its end stands for
-/// all that it holds.
-Expected<> Descend(const fs::path& at, std::span<const fs::path> rest, std::set<fs::path>& files) {
-  std::error_code error;
-  if (!fs::is_directory(at, error)) {
-    const bool is_model = absl::AsciiStrToLower(at.extension().native()) == ".onnx";
-    if (rest.empty() && is_model && fs::exists(fs::symlink_status(at, error))) files.insert(at);
-    return {};
-  }
-  if (!rest.empty() && !HasWildcard(rest.front())) {
-    return Descend(at / rest.front(), rest.subspan(1), files);
-  }
-  const bool any_depth = rest.empty() || rest.front() == "**";
-  if (any_depth && rest.size() > 1) TRY(Descend(at, rest.subspan(1), files));
-  if (any_depth && rest.size() == 1) rest = {};
-  for (fs::directory_iterator entry(at, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const fs::path& path = entry->path();
-    // Hidden files include the "._model.onnx" that macOS leaves beside each file.
-    if (fnmatch(any_depth ? "*" : rest.front().c_str(), path.filename().c_str(), FNM_PERIOD) != 0) {
-      continue;
-    }
-    // A link that leads back up would have no end.
-    if (std::error_code broken_link; entry->is_directory(broken_link) &&
-                                     (HoldsCases(path) || (any_depth && entry->is_symlink()))) {
-      continue;
-    }
-    TRY(Descend(path, any_depth ? rest : rest.subspan(1), files));
-  }
-  if (error) return Invalid("cannot read {}: {}", Printable(at.native()), error.message());
-  return {};
+bool HasModelName(const fs::path& path) {
+  // macOS leaves a "._model.onnx" beside each file.
+  return absl::EndsWithIgnoreCase(path.native(), ".onnx") &&
+         !path.filename().native().starts_with("._");
 }
 
+/// It gives up early, since a hidden folder may be a whole Python environment.
+bool SeemsToHoldModel(const fs::path& folder) {
+  constexpr int kMostEntries = 2000;
+  std::error_code error;
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::skip_permission_denied,
+                                         error);
+  for (int seen = 0; entry != end(entry) && seen < kMostEntries; entry.increment(error), ++seen) {
+    if (HasModelName(entry->path())) return true;
+  }
+  return false;
+}
+
+/// Continues a message that says that no model was found.
+std::string DescribeSkipped(const Skipped& skipped) {
+  return skipped.empty() ? "" : "; skipped " + JoinFirst(skipped, 3);
+}
+
+std::unexpected<Error> TooManyModels() {
+  return Invalid("there are more models than the limit of {}", limits::kModels);
+}
+
+/// Finds the .onnx files that a glob leads to. A folder at its end stands for all that it holds.
+class ModelWalk {
+ public:
+  using Parts = std::span<const fs::path>;
+
+  ModelWalk(fs::path start, Skipped& skipped) : start_(std::move(start)), skipped_(skipped) {}
+
+  Expected<std::set<fs::path>> Run(Parts glob) && {
+    TRY(Descend(start_, glob));
+    // Links come last, so that a folder with a name of its own in the tree keeps that name.
+    follows_links_ = true;
+    while (!links_.empty()) {
+      const auto [link, rest] = links_.extract(links_.begin()).value();
+      if (StaysInside(Resolved(start_).lexically_relative(Resolved(link))) &&
+          Resolved(start_) != Resolved(link)) {
+        Skip(link, "it is a link to a folder above the one that is searched");
+      } else {
+        TRY(Descend(link, glob.last(rest)));
+      }
+    }
+    return std::move(files_);
+  }
+
+ private:
+  static fs::path Resolved(const fs::path& path) {
+    std::error_code error;
+    return fs::canonical(path, error);
+  }
+
+  void Skip(const fs::path& path, std::string_view reason) {
+    skipped_.insert(std::format("{}: {}", Printable(path.lexically_normal().native()), reason));
+  }
+
+  Expected<> Descend(const fs::path& at, Parts rest) {
+    std::error_code error;
+    if (!fs::is_directory(at, error)) return Take(at, rest);
+    if (!rest.empty() && !HasWildcard(rest.front())) {
+      return Descend(at / rest.front(), rest.subspan(1));
+    }
+    const bool any_depth = rest.empty() || rest.front() == "**";
+    if (any_depth && rest.size() == 1) rest = {};
+    // Below a link, the walk may come to a folder for the second time, or go round for ever.
+    const bool is_new = visited_.emplace(Resolved(at), rest.size()).second;
+    if (!is_new && follows_links_) return {};
+    if (any_depth && !rest.empty()) TRY(Descend(at, rest.subspan(1)));
+    for (fs::directory_iterator entry(at, error), end; !error && entry != end;
+         entry.increment(error)) {
+      const char* const pattern = any_depth ? "*" : rest.front().c_str();
+      TRY(Consider(*entry, pattern, any_depth ? rest : rest.subspan(1), any_depth));
+    }
+    if (error) return Invalid("cannot read {}: {}", Printable(at.native()), error.message());
+    return {};
+  }
+
+  Expected<> Consider(const fs::directory_entry& entry, const char* pattern, Parts rest,
+                      bool any_depth) {
+    const fs::path& path = entry.path();
+    const std::string name = path.filename();
+    if (fnmatch(pattern, name.c_str(), 0) != 0) return {};
+    std::error_code error;
+    const bool is_folder = entry.is_directory(error);
+    if (fnmatch(pattern, name.c_str(), FNM_PERIOD) != 0) {
+      if (is_folder ? SeemsToHoldModel(path) : rest.empty() && HasModelName(path)) {
+        Skip(path, "it is hidden");
+      }
+    } else if (is_folder && HoldsCases(path)) {
+      Skip(path, "it holds the cases that 'opgrid shard' wrote");
+    } else if (is_folder && any_depth && entry.is_symlink(error)) {
+      links_.emplace(path, rest.size());
+    } else {
+      return Descend(path, rest);
+    }
+    return {};
+  }
+
+  Expected<> Take(const fs::path& file, Parts rest) {
+    std::error_code error;
+    if (!fs::exists(fs::symlink_status(file, error))) return {};
+    if (rest.empty() && absl::EndsWithIgnoreCase(file.native(), ".onnx")) {
+      files_.insert(file);
+    } else if (!fs::exists(file, error) && !HasModelName(file)) {
+      Skip(file, "it is a link that leads nowhere");
+    }
+    if (files_.size() > limits::kModels) return TooManyModels();
+    return {};
+  }
+
+  const fs::path start_;
+  Skipped& skipped_;
+  std::set<fs::path> files_;
+  bool follows_links_ = false;
+  /// Each of these two pairs a folder with the number of the glob's parts that are left there.
+  std::set<std::pair<fs::path, size_t>> visited_;
+  std::set<std::pair<fs::path, size_t>> links_;
+};
+
 /// Each is named by its path from `start`.
-Expected<std::vector<FoundModel>> Search(const fs::path& start, std::span<const fs::path> glob) {
-  std::set<fs::path> files;
-  TRY(Descend(start, glob, files));
+Expected<std::vector<FoundModel>> Search(const fs::path& start, std::span<const fs::path> glob,
+                                         Skipped& skipped) {
+  const std::set<fs::path> files = TRY(ModelWalk(start, skipped).Run(glob));
   std::vector<FoundModel> found;
   found.reserve(files.size());
   for (const fs::path& file : files) {
@@ -86,7 +179,8 @@ Expected<std::vector<FoundModel>> Search(const fs::path& start, std::span<const 
   return found;
 }
 
-Expected<std::vector<FoundModel>> Glob(const fs::path& folder, const fs::path& pattern) {
+Expected<std::vector<FoundModel>> Glob(const fs::path& folder, const fs::path& pattern,
+                                       Skipped& skipped) {
   const std::vector<fs::path> parts(pattern.begin(), pattern.end());
   const auto wild = std::ranges::find_if(parts, HasWildcard);
   if (wild == parts.end()) {
@@ -94,9 +188,21 @@ Expected<std::vector<FoundModel>> Glob(const fs::path& folder, const fs::path& p
   }
   fs::path start = folder;
   for (const fs::path& part : std::span(parts.begin(), wild)) start /= part;
-  std::vector<FoundModel> found = TRY(Search(start, std::span(wild, parts.end())));
+  std::vector<FoundModel> found = TRY(Search(start, std::span(wild, parts.end()), skipped));
   if (!found.empty()) return found;
-  return Invalid("no .onnx file matches {}", Printable((folder / pattern).native()));
+  return Invalid("no .onnx file matches {}{}", Printable((folder / pattern).native()),
+                 DescribeSkipped(skipped));
+}
+
+/// Returns false if the name says all there is.
+bool Lengthen(FoundModel& model) {
+  if (!model.shows_bytes && model.Name().contains("\uFFFD")) {
+    model.shows_bytes = true;
+    return true;
+  }
+  if (model.parts == std::ranges::distance(model.file)) return false;
+  ++model.parts;
+  return true;
 }
 
 }  // namespace
@@ -106,24 +212,26 @@ std::string FoundModel::Name() const {
   for (const fs::path& part : std::views::drop(file, std::ranges::distance(file) - parts)) {
     name /= part;
   }
-  return ValidUtf8(name.native());
+  return shows_bytes ? absl::CHexEscape(name.native()) : ValidUtf8(name.native());
 }
 
-Expected<std::vector<FoundModel>> FindModels(const fs::path& path) {
+Expected<std::vector<FoundModel>> FindModels(const fs::path& path, Skipped& skipped) {
   if (path.empty()) return Invalid("a model's path is empty");
   std::error_code error;
   if (!fs::is_directory(path, error)) return std::vector<FoundModel>{{Absolute(path)}};
-  std::vector<FoundModel> found = TRY(Search(path, {}));
-  if (found.empty()) return Invalid("{} holds no .onnx file", Printable(path.native()));
-  return found;
+  std::vector<FoundModel> found = TRY(Search(path, {}, skipped));
+  if (!found.empty()) return found;
+  return Invalid("{} holds no .onnx file{}", Printable(path.native()), DescribeSkipped(skipped));
 }
 
-Expected<std::vector<FoundModel>> MatchModels(const fs::path& folder, const fs::path& pattern) {
+Expected<std::vector<FoundModel>> MatchModels(const fs::path& folder, const fs::path& pattern,
+                                              Skipped& skipped) {
   if (pattern.empty()) return Invalid("a model's path is empty");
   std::error_code error;
   // A name may hold a wildcard's characters.
-  std::vector<FoundModel> found = TRY(
-      fs::exists(folder / pattern, error) ? FindModels(folder / pattern) : Glob(folder, pattern));
+  std::vector<FoundModel> found =
+      TRY(fs::exists(folder / pattern, error) ? FindModels(folder / pattern, skipped)
+                                              : Glob(folder, pattern, skipped));
   for (FoundModel& model : found) {
     // Absolute() resolves links only on the way to a "..".
     for (const fs::path& base : {Absolute(folder / "."), fs::weakly_canonical(folder, error)}) {
@@ -140,6 +248,7 @@ Expected<std::vector<FoundModel>> NameModels(const std::vector<FoundModel>& mode
     FoundModel& known = by_file.try_emplace(model.file, model).first->second;
     known.parts = std::max(known.parts, model.parts);
   }
+  if (by_file.size() > limits::kModels) return TooManyModels();
   while (true) {
     std::map<std::string, std::vector<FoundModel*>> by_name;
     for (auto& [file, model] : by_file) by_name[model.Name()].push_back(&model);
@@ -147,12 +256,10 @@ Expected<std::vector<FoundModel>> NameModels(const std::vector<FoundModel>& mode
     bool lengthened = false;
     for (const auto& [name, holders] : by_name) {
       for (FoundModel* model : holders) {
-        if (holders.size() == 1 || model->parts == std::ranges::distance(model->file)) continue;
-        ++model->parts;
-        lengthened = true;
+        if (holders.size() > 1) lengthened |= Lengthen(*model);
       }
     }
-    if (!lengthened) return Invalid("two models' paths differ only in bytes that are not UTF-8");
+    if (!lengthened) return Invalid("two models cannot be given different names");
   }
   return std::vector<FoundModel>(std::from_range, std::views::values(by_file));
 }

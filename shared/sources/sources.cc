@@ -25,8 +25,11 @@ Expected<v1::ModelSource> Describe(const fs::path& file, Sources& sources,
   const fs::file_status status = fs::status(file, error);
   if (status.type() == fs::file_type::not_found) return Invalid("there is no such file");
   if (!error && !fs::is_regular_file(status)) return Invalid("it is not a regular file");
-  const Bytes bytes = TRY(ReadWhole(file));
-  const bool readable = bytes.view.size() <= limits::kMessageBytes;
+  // A copy, since a mapping would change with the file. One that is too large is not read.
+  const bool readable = fs::file_size(file, error) <= limits::kMessageBytes;
+  const std::string stamp = StampOf(file);
+  const Bytes bytes = readable ? Bytes::Own(TRY(ReadFile(file))) : TRY(ReadWhole(file));
+  if (StampOf(file) != stamp) return Invalid("it changed while it was being read; submit again");
   std::future<std::string> digest =
       std::async(std::launch::async, DigestOf, readable ? bytes.view : "");
   onnx::ModelProto model = TRY(ParseModel(bytes.view));
@@ -58,7 +61,7 @@ Expected<Sources> CollectSources(const std::vector<fs::path>& paths, const Input
                                  const fs::path& scratch, std::vector<FoundModel> found) {
   Sources sources;
   TRY(AddInputOptions(flags, scratch, sources));
-  for (const fs::path& path : paths) found.append_range(TRY(FindModels(path)));
+  for (const fs::path& path : paths) found.append_range(TRY(FindModels(path, sources.skipped)));
 
   v1::OptionTargets targets;
   bool all_usable = true;

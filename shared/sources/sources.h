@@ -38,6 +38,7 @@ struct Sources {
   std::vector<std::filesystem::path> input_files;
   /// By the model's name.
   std::map<std::string, Origin> origins;
+  Skipped skipped;
 
   /// Every file that was read, which no output may replace.
   std::vector<std::filesystem::path> Files() const;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cerrno>
 #include <cstdio>
 #include <cstdlib>
 #include <format>
@@ -14,6 +16,8 @@
 
 namespace opgrid {
 namespace {
+
+std::atomic<int> print_errno = 0;
 
 std::string_view Variable(const char* name) {
   const char* value = std::getenv(name);
@@ -40,8 +44,15 @@ std::string Terminal::Paint(std::string_view text, Tone tone) const {
 void Say(std::string_view news) { std::fprintf(stderr, "opgrid: %s\n", Printable(news).c_str()); }
 
 void Print(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
+  const bool written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  if (!written && errno != EPIPE) print_errno = errno;
+}
+
+Expected<> CheckPrinted() {
+  if (print_errno == 0) return {};
+  errno = print_errno;
+  return SystemError("write", "standard output");
 }
 
 }  // namespace opgrid

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "shared/base/error.h"
+
 namespace opgrid {
 
 enum class Tone { kPlain, kHeading, kGood, kDoubtful, kBad };
@@ -24,5 +26,8 @@ void Say(std::string_view news);
 
 /// Writes to standard output. A reader that has gone, as after `| head`, is no error.
 void Print(std::string_view text);
+
+/// Fails if any Print has failed, as on a full disk.
+Expected<> CheckPrinted();
 
 }  // namespace opgrid

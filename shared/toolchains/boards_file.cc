@@ -103,7 +103,7 @@ Expected<BoardSettings> ReadBoard(const YamlValue& item, BoardSettings board,
 Expected<std::vector<BoardSettings>> LoadBoards(const fs::path& file) {
   BoardSettings defaults;
   std::vector<YamlValue> items;
-  TRY(TRY(YamlValue::Parse(TRY(ReadUserFile(file, "a file of boards", kLargestBoardsFile)), file))
+  TRY(TRY(YamlValue::Parse(TRY(ReadUserText(file, "a file of boards", kLargestBoardsFile)), file))
           .ReadEntries({
               {"defaults",
                [&](const YamlValue& value) { return value.ReadEntries(SharedReaders(defaults)); }},

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <re2/re2.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
@@ -12,6 +13,9 @@
 #include "shared/process/stop_signals.h"
 #include "shared/process/subprocess.h"
 #include "shared/toolchain_id/toolchain_id.h"
+#include "shared/toolchains/executable_stack.h"
+#include "shared/toolchains/installed_modules.h"
+#include "shared/toolchains/toolchain.h"
 
 namespace opgrid {
 namespace {
@@ -19,8 +23,6 @@ namespace {
 namespace fs = std::filesystem;
 using Arguments = std::vector<std::string>;
 
-// Written last, so that an install that was killed is started again.
-constexpr std::string_view kCompleteMarker = ".opgrid-complete";
 constexpr std::chrono::hours kStepTimeout{2};
 
 Expected<fs::path> FindConda() {
@@ -48,35 +50,76 @@ Expected<std::vector<Arguments>> ListSteps(const Packages& packages, const fs::p
   return steps;
 }
 
-Expected<> RunStep(const Arguments& step, File& log, const std::stop_token& stop) {
+Expected<> RunStep(const Command& step, File& log, const std::stop_token& stop) {
   // Solvers end on a summary. The line that names the package comes earlier.
   static const RE2 names_cause(
       "(?i)does not exist|nothing provides|not found in|there is no version|not installable|"
       "no space left|could not resolve host|download error");
-  TRY(log.Write(std::format("$ {}\n", Join(step, " "))));
+  TRY(log.Write(std::format("$ {}\n", Join(step.arguments, " "))));
   BoundedLog output(4096);
   std::string cause;
-  const Exit exit = TRY(RunToEnd({.arguments = step}, kStepTimeout, stop, [&](auto line) {
+  const Exit exit = TRY(RunToEnd(step, kStepTimeout, stop, [&](auto line) {
     output.AddLine(line);
     if (cause.empty() && RE2::PartialMatch(line, names_cause)) cause = line;
     // Losing the log is no reason to lose the install.
     std::ignore = log.Write(std::format("{}\n", line));
   }));
   if (exit.Succeeded()) return {};
-  return Failed("{} {}: {}", fs::path(step.front()).filename().native(), exit.Describe(),
+  return Failed("{} {}: {}", fs::path(step.arguments.front()).filename().native(), exit.Describe(),
                 absl::StripAsciiWhitespace(cause.empty() ? output.LastLine() : cause));
 }
 
-Expected<> Install(const Packages& packages, const fs::path& folder, const fs::path& log_path,
-                   const std::stop_token& stop) {
-  const std::vector<Arguments> steps = TRY(ListSteps(packages, folder));
-  File log = TRY(File::Open(log_path, O_WRONLY | O_CREAT | O_TRUNC));
-  for (const Arguments& step : steps) {
-    if (const Expected<> done = RunStep(step, log, stop); !done) {
-      return Failed("{} (the whole log is {})", done.error().message, log_path.native());
+/// Makes the environment's libraries fit for every glibc, and loads the tool.
+Expected<> FinishInstall(const Recipe& recipe, File& log, const std::stop_token& stop) {
+  TRY(ClearExecutableStacks(InstallFolder(recipe)));
+  if (recipe.install->check.empty()) return {};
+  // Some tools write a log into the current folder when they load.
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
+  Command check = Toolchain::MakeInstallCheck(recipe);
+  check.folder = scratch.path();
+  return WithContext("the tool does not start", RunStep(check, log, stop));
+}
+
+Expected<> Install(const Recipe& recipe, File& log, const std::stop_token& stop) {
+  const fs::path folder = InstallFolder(recipe);
+  for (const Arguments& step : TRY(ListSteps(*recipe.install, folder))) {
+    TRY(RunStep({.arguments = step}, log, stop));
+  }
+  TRY(FinishInstall(recipe, log, stop));
+  TRY(RecordModules(folder, {}));
+  return WriteFile(folder / kInstallMarker, "");
+}
+
+/// The machine may be offline, or its packages gone, so the old environment goes last.
+Expected<> InstallInPlaceOfOld(const Recipe& recipe, File& log, const std::stop_token& stop) {
+  const fs::path folder = InstallFolder(recipe);
+  const fs::path old = folder.native() + ".old";
+  std::error_code error;
+  if (IsInstalled(recipe)) {
+    RemoveTree(old);
+    if (fs::rename(folder, old, error); error) {
+      return Failed("cannot move {}: {}", folder.native(), error.message());
     }
   }
-  return WriteFile(folder / kCompleteMarker, "");
+  RemoveTree(folder);
+  const Expected<> installed = Install(recipe, log, stop);
+  RemoveTree(installed ? old : folder);
+  if (!installed) fs::rename(old, folder, error);
+  return installed;
+}
+
+/// For an environment that is there. Returns whether the tool starts.
+Expected<bool> Mend(const Recipe& recipe, File& log, const std::stop_token& stop,
+                    const Announcer& announce) {
+  const fs::path folder = InstallFolder(recipe);
+  const std::set<std::string> edited = ListEditedModules(folder);
+  const Expected<> finished = FinishInstall(recipe, log, stop);
+  if (finished && !HasModuleRecord(folder)) TRY(RecordModules(folder, edited));
+  if (finished) return true;
+  if (stop.stop_requested() || finished.error().kind == Error::Kind::kFull) TRY(finished);
+  announce(std::format("{}@{} may be damaged: {}", recipe.name, recipe.version,
+                       finished.error().message));
+  return false;
 }
 
 }  // namespace
@@ -93,28 +136,41 @@ fs::path InstallFolder(const Recipe& recipe, const fs::path& cache) {
 
 bool IsInstalled(const Recipe& recipe) {
   std::error_code error;
-  return !recipe.install || fs::exists(InstallFolder(recipe) / kCompleteMarker, error);
+  return !recipe.install || fs::exists(InstallFolder(recipe) / kInstallMarker, error);
 }
 
 Expected<> EnsureInstalled(const Recipe& recipe, const std::stop_token& stop,
-                           const Announcer& announce) {
-  if (IsInstalled(recipe)) return {};
-  const std::string id = ToolchainId{recipe.name, recipe.version}.Text();
+                           const Announcer& announce, Reinstall reinstall) {
+  if (!recipe.install) return {};
   const fs::path folder = InstallFolder(recipe);
-  announce(std::format("installing {} into {}", id, folder.native()));
+  const auto needs_nothing = [&] {
+    // An environment that is another user's is used as it is.
+    return reinstall == Reinstall::kNever && IsInstalled(recipe) &&
+           (HasModuleRecord(folder) || access(folder.c_str(), W_OK) != 0);
+  };
+  if (needs_nothing()) return {};
+  const std::string id = ToolchainId{recipe.name, recipe.version}.Text();
+  const std::string news = std::format("installing {} into {}", id, folder.native());
+  const bool is_new = !IsInstalled(recipe);
+  if (is_new) announce(news);
 
   TRY(CreateFolders(folder.parent_path()));
   File lock = TRY(File::Open(folder.native() + ".lock", O_RDWR | O_CREAT));
   while (!TRY(lock.Lock(LOCK_EX | LOCK_NB))) {
     if (!SleepFor(std::chrono::milliseconds(200), stop)) return Failed("interrupted");
   }
-  if (IsInstalled(recipe)) return {};
+  if (needs_nothing()) return {};
+  File log = TRY(File::Open(folder.native() + ".log", O_WRONLY | O_CREAT | O_TRUNC));
+  if (reinstall != Reinstall::kAlways && IsInstalled(recipe) &&
+      (TRY(Mend(recipe, log, stop, announce)) || reinstall == Reinstall::kNever)) {
+    return {};
+  }
 
-  std::error_code ignored;
-  fs::remove_all(folder, ignored);
-  const Expected<> installed = Install(*recipe.install, folder, folder.native() + ".log", stop);
-  if (!installed) fs::remove_all(folder, ignored);
-  return WithContext("cannot install " + id, installed);
+  if (!is_new) announce(news);
+  const Expected<> installed = InstallInPlaceOfOld(recipe, log, stop);
+  if (installed) return {};
+  return Failed("cannot install {}: {} (the whole log is {})", id, installed.error().message,
+                log.path().native());
 }
 
 }  // namespace opgrid

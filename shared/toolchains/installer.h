@@ -20,9 +20,12 @@ std::filesystem::path InstallFolder(const Recipe& recipe,
 /// True also for a recipe that installs nothing.
 bool IsInstalled(const Recipe& recipe);
 
-/// Installs the recipe unless that is done. Several processes may ask at once. A failed install
-/// leaves only its log.
+/// When an environment that is there is installed again.
+enum class Reinstall { kNever, kIfDamaged, kAlways };
+
+/// Installs the recipe unless that is done, and loads the tool to be sure. Several processes may
+/// ask at once. A failed install leaves its log, and whatever environment was there before.
 Expected<> EnsureInstalled(const Recipe& recipe, const std::stop_token& stop,
-                           const Announcer& announce);
+                           const Announcer& announce, Reinstall reinstall = Reinstall::kNever);
 
 }  // namespace opgrid

@@ -56,6 +56,11 @@ Expected<> Prepare(const std::vector<Toolchain>& toolchains, const std::stop_tok
                                   id, toolchain.image()),
                       ImageId(toolchain.image())));
     }
+    for (const std::filesystem::path& path : toolchain.Watched()) {
+      if (std::error_code error; exists(path, error) || error) continue;
+      return Invalid("{}: 'watch' names {}, which does not exist; name a file or a folder",
+                     toolchain.recipe().file.native(), path.native());
+    }
   }
   return {};
 }

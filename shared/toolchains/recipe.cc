@@ -67,15 +67,16 @@ Expected<Packages> ReadPackages(const YamlValue& value) {
       {"conda", Into(packages.conda, &YamlValue::Texts)},
       {"pip", Into(packages.pip, &YamlValue::Texts)},
       {"pip_no_deps", Into(packages.pip_no_deps, &YamlValue::Texts)},
+      {"check", Into(packages.check, &YamlValue::Texts)},
   }));
   if (packages.conda.empty()) return value.Mistake("'conda' must list a package, such as python");
   return packages;
 }
 
-Expected<std::map<std::string, std::string>> ReadEnvironment(const YamlValue& map) {
-  std::map<std::string, std::string> environment;
-  for (const auto& [name, value] : TRY(map.Entries())) environment[name] = TRY(value.Text());
-  return environment;
+Expected<std::map<std::string, std::string>> ReadTextsByName(const YamlValue& map) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [name, value] : TRY(map.Entries())) texts[name] = TRY(value.Text());
+  return texts;
 }
 
 Expected<std::string> ReadOptions(const YamlValue& value) {
@@ -143,6 +144,7 @@ Expected<> ReadBoardStep(const YamlValue& value, Recipe& recipe) {
       {"versions", Into(step.versions, &YamlValue::Text)},
       {"timeout", Into(step.timeout, [](const auto& text) { return text.As(ParseDuration); })},
       {"rules", Into(step.rules, ReadRules)},
+      {"not_for", Into(step.not_for, ReadTextsByName)},
   }));
   if (absl::StripAsciiWhitespace(step.run).empty()) return value.Mistake("'run' is missing");
   if (absl::StripAsciiWhitespace(step.versions).empty()) {
@@ -201,10 +203,12 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
       {"command", Into(recipe.command, &YamlValue::Texts)},
       {"adapter", Into(recipe.adapter, &YamlValue::Texts)},
       {"rules", Into(recipe.rules, ReadRules)},
+      {"fixed_shapes", Into(recipe.fixed_shapes, &YamlValue::Flag)},
+      {"gpu", Into(recipe.gpu, &YamlValue::Flag)},
       {"tunable", Into(recipe.tunables, ReadTunables)},
       {"bundle", [&](const YamlValue& value) { return ReadBundleScript(value, recipe); }},
       {"install", Into(recipe.install, ReadPackages)},
-      {"environment", Into(recipe.environment, ReadEnvironment)},
+      {"environment", Into(recipe.environment, ReadTextsByName)},
       {"watch", Into(recipe.watch, &YamlValue::Texts)},
       {"timeout", Into(recipe.timeout, [](const auto& value) { return value.As(ParseDuration); })},
       {"memory", Into(recipe.memory, [](const auto& value) { return value.As(ParseSize); })},
@@ -280,7 +284,7 @@ Recipe Adopt(Recipe compiler, const Recipe& own) {
 }
 
 Expected<Recipe> Load(const std::filesystem::path& file, bool as_compiler) {
-  const std::string text = TRY(ReadUserFile(file, "a recipe", kLargestRecipe));
+  const std::string text = TRY(ReadUserText(file, "a recipe", kLargestRecipe));
   const YamlValue document = TRY(YamlValue::Parse(text, file));
   const auto entries = TRY(document.Entries());
   if (as_compiler && (entries.contains("board") || entries.contains("compiler"))) {

@@ -32,6 +32,8 @@ struct Packages {
   std::vector<std::string> conda;
   std::vector<std::string> pip;
   std::vector<std::string> pip_no_deps;
+  /// A command that succeeds only if the installed tool loads.
+  std::vector<std::string> check;
 };
 
 /// What a variant may set differently from its recipe.
@@ -50,6 +52,8 @@ struct BoardStep {
   std::string versions;
   std::chrono::milliseconds timeout = std::chrono::minutes(1);
   std::vector<Rule> rules;
+  /// The compiler's targets that this step cannot serve, each with the reason.
+  std::map<std::string, std::string> not_for;
 };
 
 /// What makes a bundle's compiled file. docs/bundles.md says what the script must offer.
@@ -82,6 +86,10 @@ struct Recipe {
   std::vector<std::string> command;
   std::vector<std::string> adapter;
   std::vector<Rule> rules;
+  /// The tool gets a model that declares the shapes of the case's inputs.
+  bool fixed_shapes = false;
+  /// Its containers get the machine's GPUs.
+  bool gpu = false;
 
   Tunables tunables;
   std::optional<BundleScript> bundle;

@@ -1,5 +1,6 @@
 #include "shared/toolchains/toolchain.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
@@ -17,6 +18,10 @@ namespace opgrid {
 namespace {
 
 Expected<> CheckTarget(const Recipe& recipe, std::string_view target) {
+  if (const std::string chip = absl::AsciiStrToLower(target);
+      recipe.board && recipe.board->not_for.contains(chip)) {
+    return Invalid("it cannot serve {}: {}", target, recipe.board->not_for.at(chip));
+  }
   if (!recipe.any_target && recipe.targets.empty()) {
     if (target.empty()) return {};
     return Invalid("it takes no target");
@@ -48,6 +53,14 @@ Expected<Toolchain> Toolchain::Choose(Recipe recipe, std::string_view target,
 }
 
 Command Toolchain::MakeCommand() const {
+  return CommandFor(HasAdapter() ? recipe_.adapter : recipe_.command);
+}
+
+Command Toolchain::MakeInstallCheck(const Recipe& recipe) {
+  return Toolchain({recipe.name, recipe.version}, recipe).CommandFor(recipe.install->check);
+}
+
+Command Toolchain::CommandFor(const std::vector<std::string>& words) const {
   const std::string here = recipe_.Host().file.parent_path();
   const std::string adapters = AdapterFolder();
   const std::filesystem::path cache = image_.empty() ? CacheFolder() : kImageCache;
@@ -60,9 +73,8 @@ Command Toolchain::MakeCommand() const {
   };
 
   Command command{.memory_limit = recipe_.memory};
-  if (!HasHostStep()) return command;
-  command.arguments.append_range(
-      std::views::transform(HasAdapter() ? recipe_.adapter : recipe_.command, fill));
+  if (words.empty()) return command;
+  command.arguments.append_range(std::views::transform(words, fill));
   // It runs in a scratch folder, where "./tool" would mean nothing.
   if (std::string& program = command.arguments.front(); program.contains('/')) {
     program = (recipe_.Host().file.parent_path() / program).lexically_normal();
@@ -84,6 +96,8 @@ Command Toolchain::MakeCommand() const {
     command.environment["PYTHONPATH"] =
         own_python_path == nullptr ? adapters : std::format("{}:{}", adapters, own_python_path);
   }
+  // Many tools hold an ONNX Runtime, which reports usage unless this is set before it loads.
+  command.environment["ORT_DISABLE_TELEMETRY"] = "1";
   for (const auto& [name, value] : recipe_.environment) command.environment[name] = fill(value);
   return command;
 }

@@ -20,6 +20,8 @@ class Toolchain {
 
   /// The recipe's command or adapter, with every placeholder but {model} filled in.
   Command MakeCommand() const;
+  /// The recipe's `install.check`, in the same environment.
+  static Command MakeInstallCheck(const Recipe& recipe);
   std::vector<std::filesystem::path> Watched() const;
   v1::Abilities Abilities() const;
   /// The recipe's options, overridden by the variant's.
@@ -41,6 +43,7 @@ class Toolchain {
   Toolchain(ToolchainId id, Recipe recipe) : id_(std::move(id)), recipe_(std::move(recipe)) {}
 
   const Variant& ChosenVariant() const;
+  Command CommandFor(const std::vector<std::string>& words) const;
 
   ToolchainId id_;
   Recipe recipe_;

@@ -1,7 +1,10 @@
 #include "shared/toolchains/yaml_reader.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <nlohmann/json.hpp>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <ranges>
@@ -46,9 +49,44 @@ std::string HintAtKeys(const std::string& typed, const std::vector<std::string_v
   return std::format("did you mean '{}'?", *nearest);
 }
 
+/// Undoes what editors and web pages do to the white space that gives YAML its structure.
+std::string WithPlainSpaces(const std::string& typed) {
+  static const RE2 indented_by_spaces(R"((?m)^ +[^\s#])");
+  static const RE2 structure(R"(^[\s\pZ]*(?:-[\s\pZ]+)*(?:[\w.-]+[\pZ]*:[\s\pZ]+)?)");
+  static const RE2 odd_space(R"(\pZ)");
+  static const RE2 at_end(R"([\s\pZ]*[^\PZ ][\s\pZ]*$)");
+  const std::string text = absl::StrReplaceAll(typed, {{"\r\n", "\n"}, {"\r", "\n"}});
+  // Beside spaces, the width of a tab would be a guess.
+  const bool tabs_are_clear = !RE2::PartialMatch(text, indented_by_spaces);
+  std::vector<std::string> lines;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    std::string_view rest = line;
+    RE2::Consume(&rest, structure);
+    std::string start(line.substr(0, line.size() - rest.size()));
+    RE2::GlobalReplace(&start, odd_space, " ");
+    if (tabs_are_clear) absl::StrReplaceAll({{"\t", "  "}}, &start);
+    RE2::Replace(&lines.emplace_back(start.append(rest)), at_end, "");
+  }
+  return Join(lines, "\n");
+}
+
+/// For a text that did not parse.
+Expected<> CheckNoTabs(const std::string& text, const std::filesystem::path& file) {
+  static const RE2 tab(R"(^ *\t\s*[^\s#])");
+  int number = 0;
+  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+    ++number;
+    if (!RE2::PartialMatch(line, tab)) continue;
+    return Invalid("{}:{}: this line is indented with a tab, and others with spaces; use spaces",
+                   file.native(), number);
+  }
+  return {};
+}
+
 }  // namespace
 
-Expected<YamlValue> YamlValue::Parse(const std::string& text, const std::filesystem::path& file) {
+Expected<YamlValue> YamlValue::Parse(const std::string& typed, const std::filesystem::path& file) {
+  const std::string text = WithPlainSpaces(typed);
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(text);
     const auto filled =
@@ -57,6 +95,7 @@ Expected<YamlValue> YamlValue::Parse(const std::string& text, const std::filesys
     const auto only = std::ranges::find(documents, false, &YAML::Node::IsNull);
     return YamlValue(only == documents.end() ? YAML::Node() : *only, file, "", 1);
   } catch (const YAML::Exception& error) {
+    TRY(CheckNoTabs(text, file));
     const bool is_alias = error.msg.starts_with(YAML::ErrorMsg::UNKNOWN_ANCHOR) ||
                           error.msg == YAML::ErrorMsg::ALIAS_NOT_FOUND;
     return Invalid("{}:{}: not valid YAML: {}{}", file.native(), error.mark.line + 1, error.msg,

@@ -18,7 +18,7 @@ class YamlValue {
  public:
   using Reader = std::function<Expected<>(const YamlValue&)>;
 
-  static Expected<YamlValue> Parse(const std::string& text, const std::filesystem::path& file);
+  static Expected<YamlValue> Parse(const std::string& typed, const std::filesystem::path& file);
 
   /// A scalar as it was typed, so that an unquoted 4.10 stays "4.10".
   Expected<std::string> Text() const;
