@@ -61,8 +61,13 @@ Expected<v1::Result> JudgeStatus(const Toolchain& toolchain, const BoardReply& r
   if (signal > 0 && signal <= SIGSYS) {
     return ResultOfAbnormalExit({Exit::Cause::kSignal, signal}, toolchain, last_words);
   }
-  if (output.RanShort(exit)) return Failed("the board ran short of space: {}", last_words);
-  return output.Judge(exit);
+  v1::Result result = output.Judge(exit);
+  // A rule knows better: a model may be too large for the NPU.
+  if (output.RanShort(exit) && !output.HasMatch()) {
+    return Failed("the board ran short of space: {}", last_words);
+  }
+  result.set_transient(output.RanShort(exit));
+  return result;
 }
 
 /// `description` is an element type, then the sizes.

@@ -1,6 +1,7 @@
 # A result is reused only if the same code judged it, so that code's digest is in each fingerprint.
 set(judging_patterns
   shared/compare/* shared/process/subprocess.* shared/results/verdict.* shared/tensors/*
+  shared/models/input_shapes.* shared/results/shortage.*
   worker/boards/*.cc worker/boards/*.h worker/boards/scripts/* worker/judging/* worker/runners/*)
 list(TRANSFORM judging_patterns PREPEND "${PROJECT_SOURCE_DIR}/")
 file(GLOB judging_sources CONFIGURE_DEPENDS ${judging_patterns})

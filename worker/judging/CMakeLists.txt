@@ -1,1 +1,1 @@
-opgrid_library(LINKS shared_compare worker_runners ONNX::onnx_proto)
+opgrid_library(LINKS shared_compare shared_models worker_runners)

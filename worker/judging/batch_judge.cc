@@ -32,8 +32,11 @@ Expected<> BatchJudge::CheckControl(const std::stop_token& stop) {
     result = RunControl(control, stop);
   }
   if (Works(result.verdict())) return {};
-  return Failed("{} failed its control, a small Conv ({}): {}", context_.toolchain.id().Text(),
-                WordFor(result.verdict()), result.message());
+  const Toolchain& toolchain = context_.toolchain;
+  const bool is_ours = toolchain.recipe().install && toolchain.image().empty();
+  return Failed("{} failed its control, a small Conv ({}): {}{}", toolchain.id().Text(),
+                WordFor(result.verdict()), result.message(),
+                is_ours ? "; 'opgrid toolchains install --force' installs it again" : "");
 }
 
 v1::Result BatchJudge::RunControl(const v1::Trial& control, const std::stop_token& stop) {

@@ -10,10 +10,13 @@
 #include "shared/base/text.h"
 #include "shared/compare/all_samples.h"
 #include "shared/compare/outputs.h"
+#include "shared/models/input_shapes.h"
 #include "shared/results/precision.h"
 #include "shared/results/samples.h"
+#include "shared/results/shortage.h"
 #include "shared/results/verdict.h"
 #include "worker/judging/branches.h"
+#include "worker/judging/machine_watch.h"
 
 namespace opgrid {
 namespace {
@@ -57,6 +60,7 @@ Expected<Task> LayOut(const JudgeContext& context, const v1::Trial& trial, const
   };
   task.model = unused_name(task.model);
   TRY(context.blobs.CopyTo(trial.model(), folder / task.model));
+  if (context.toolchain.recipe().fixed_shapes) TRY(DeclareInputShapes(trial, folder / task.model));
   if (!context.toolchain.HasAdapter()) return task;
 
   int files = 0;
@@ -122,6 +126,18 @@ bool FailedForRoom(const Answer& answer) {
          (answer.result.message().contains(kSign) || answer.log.contains(kSign));
 }
 
+/// Keeps a result out of the cache if the machine may be its cause.
+void NoteShortage(const MachineWatch& machine, const Answer& answer, v1::Result& result) {
+  const auto passes = [](const v1::Result& each) { return each.verdict() == v1::VERDICT_PASS; };
+  if (result.transient() || (passes(result) && std::ranges::all_of(result.branches(), passes))) {
+    return;
+  }
+  const std::string measured = result.board().empty() ? machine.FindShortage() : "";
+  if (!measured.empty()) result.add_warnings(measured);
+  result.set_transient(!measured.empty() || SpeaksOfShortage(result.message()) ||
+                       SpeaksOfShortage(answer.log));
+}
+
 /// One result for each sample that the toolchain has run, which is at least the first.
 Expected<std::vector<v1::Result>> RunOnce(const JudgeContext& context, Runner& runner,
                                           const v1::Trial& trial, const std::stop_token& stop) {
@@ -129,6 +145,7 @@ Expected<std::vector<v1::Result>> RunOnce(const JudgeContext& context, Runner& r
   TRY(CheckToolOptions(trial.options(), tunables));
   const ScratchFolder folder = TRY(ScratchFolder::CreateIn(context.scratch));
   const Task task = TRY(LayOut(context, trial, folder.path()));
+  const MachineWatch machine(folder.path());
   Answer answer = TRY(runner.Run(task, stop));
   if (context.toolchain.HasAdapter() && FailedForRoom(answer)) {
     return Full("the tool found no space left on its disk");
@@ -152,6 +169,7 @@ Expected<std::vector<v1::Result>> RunOnce(const JudgeContext& context, Runner& r
     if (IsFinding(result.verdict()))
       *result.mutable_advice() = FindAdvice(answer.log + result.message(), tunables);
     result.set_log(log);
+    NoteShortage(machine, answer, result);
   }
   return results;
 }

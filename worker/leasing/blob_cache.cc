@@ -24,7 +24,7 @@ Expected<> TrimBlobCache(const std::filesystem::path& folder, uint64_t capacity,
   std::map<Time, uint64_t, std::greater<>> bytes_by_use;
   TRY(ForEachBlob(folder, [&](const StoredFile& file) -> Expected<> {
     if (stop.stop_requested()) return Failed("interrupted");
-    bytes_by_use[file.used] += file.bytes;
+    bytes_by_use[std::chrono::floor<std::chrono::seconds>(file.used)] += file.bytes;
     return {};
   }));
   uint64_t total = 0;

@@ -19,6 +19,7 @@ bool Fetch(const Connection& coordinator, const BlobStore& blobs, std::span<Assi
   for (Assignment& assignment : some) {
     assignment.result = MakeResult(v1::VERDICT_ERROR, fetched.error().message);
     assignment.result->set_transient(fetched.error().kind == Error::Kind::kFull);
+    assignment.result->set_lost_blob(fetched.error().kind == Error::Kind::kNotFound);
   }
   return false;
 }

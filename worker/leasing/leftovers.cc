@@ -28,7 +28,7 @@ Expected<WorkerScratch> ClaimScratch(const fs::path& parent, bool sweep_containe
   TRY(turn.Lock(LOCK_EX));
   std::error_code ignored;
   for (const fs::path& folder : fs::directory_iterator(parent, ignored)) {
-    if (IsAbandoned(folder)) fs::remove_all(folder, ignored);
+    if (IsAbandoned(folder)) RemoveTree(folder);
   }
   ScratchFolder folder = TRY(ScratchFolder::CreateIn(parent));
   File lock = TRY(File::Open(folder.path(), O_RDONLY));

@@ -81,22 +81,21 @@ class Slot {
       v1::Demand& demand = *request.add_demands();
       demand.set_toolchain(offer.toolchain());
       demand.set_fingerprint(offer.fingerprint());
-      demand.set_jobs(offer.fingerprint() == fingerprint_ ? batch_size_ : 1);
+      demand.set_jobs(offer.fingerprint() == version_.fingerprint ? batch_size_ : 1);
     }
     return request;
   }
 
-  ToolchainHealth& SwitchTo(const v1::Demand& demand, Clock::time_point now) {
-    const auto health =
-        std::ranges::find(state_.toolchains, demand.toolchain(),
-                          [](ToolchainHealth& each) { return each.Offer().toolchain(); });
-    if (std::exchange(fingerprint_, demand.fingerprint()) != demand.fingerprint()) {
-      judge_ = health->TakeJudge();
+  /// Returns whether it had been working on something else.
+  bool SwitchTo(size_t index, const ToolchainHealth::Version& version, Clock::time_point now) {
+    const bool is_arriving = std::exchange(version_, version) != version;
+    if (is_arriving) {
+      judge_ = state_.toolchains[index].TakeJudge();
       arrived_ = now;
       batch_size_ = 1;
     }
-    first_choice_ = health - state_.toolchains.begin() + (now - arrived_ > kLongestStay ? 1 : 0);
-    return *health;
+    first_choice_ = index + (now - arrived_ > kLongestStay ? 1 : 0);
+    return is_arriving;
   }
 
   void Work(const v1::LeaseResponse& lease, const v1::Demand& demand) {
@@ -105,30 +104,27 @@ class Slot {
     for (const v1::Job& job : lease.jobs()) {
       batch.push_back({job.trial(), state_.leases.Add(job.token()), drain_});
     }
-    const bool is_arriving = demand.fingerprint() != fingerprint_;
-    ToolchainHealth& health = SwitchTo(demand, start);
-    if (is_arriving && judge_->IsCold()) {
+    const auto found =
+        std::ranges::find(state_.toolchains, demand.toolchain(),
+                          [](ToolchainHealth& each) { return each.Offer().toolchain(); });
+    ToolchainHealth& health = *found;
+    const std::optional<ToolchainHealth::Version> version = health.CurrentVersion();
+    // The offer may have been withdrawn while the request waited.
+    if (!version || version->fingerprint != demand.fingerprint()) return Deliver(lease, batch);
+    std::optional<ToolchainHealth::Activity> activity(std::in_place, health);
+    if (SwitchTo(found - state_.toolchains.begin(), *version, start) && judge_->IsCold()) {
       // Another slot may well be done with these before this one's adapter has started.
       Deliver(lease, batch);
       NoteFitness(health, judge_->CheckControl(drain_), drain_);
       return;
     }
     JudgeAll(health, batch);
-    for (Assignment& assignment : batch) {
-      if (!IsError(assignment) || VerifyBlobs(assignment.trial)) continue;
-      // Damaged blobs have just left the cache, so this fetches them again.
-      assignment.result.reset();
-      JudgeAll(health, {&assignment, 1});
-    }
-    for (Assignment& assignment : batch) {
-      if (!IsError(assignment) && !IsTransient(assignment)) continue;
-      if (!state_.blobs.CheckRoom()) assignment.result.reset();
-    }
-    if (!health.Vouch(demand.fingerprint())) {
+    ReconsiderErrors(health, batch);
+    if (!health.Vouch(*version)) {
       for (Assignment& assignment : batch) assignment.result.reset();
-      // Its adapter may have loaded either version.
-      fingerprint_.clear();
     }
+    activity.reset();
+    health.NoteResults(batch, Clock::now());
     Deliver(lease, batch);
 
     // Growth is gradual, because one quick case says little about the next.
@@ -137,6 +133,27 @@ class Slot {
     // The retries should go to a worker that has more room than this one.
     const auto is_own_failure = [](const auto& each) { return IsError(each) && IsTransient(each); };
     if (std::ranges::any_of(batch, is_own_failure)) SleepFor(kPauseAfterOwnFailure, drain_);
+  }
+
+  /// Hands back the jobs whose errors are this worker's fault, so that they lose no attempt.
+  void ReconsiderErrors(ToolchainHealth& health, std::vector<Assignment>& batch) {
+    for (Assignment& assignment : batch) {
+      if (!IsError(assignment)) continue;
+      if (VerifyBlobs(assignment.trial) && !assignment.result->lost_blob()) continue;
+      // Damaged blobs have just left the cache, so this fetches them again, for this job alone.
+      assignment.result.reset();
+      JudgeAll(health, {&assignment, 1});
+    }
+    const auto is_suspect = [](const Assignment& each) {
+      return IsError(each) && !each.result->lost_blob();
+    };
+    Expected<> fit;
+    if (std::ranges::any_of(batch, is_suspect)) fit = judge_->CheckControl(halt_);
+    NoteFitness(health, fit, halt_);
+    for (Assignment& assignment : batch) {
+      if (!IsError(assignment) && !IsTransient(assignment)) continue;
+      if (!fit || !state_.blobs.CheckRoom()) assignment.result.reset();
+    }
   }
 
   void JudgeAll(ToolchainHealth& health, std::span<Assignment> batch) {
@@ -184,6 +201,8 @@ class Slot {
       }
       if (std::exchange(was_refused, true)) return;
       for (Assignment& assignment : batch) {
+        // A log that has vanished here is not the job's fault.
+        if (kind == Error::Kind::kNotFound) assignment.result.reset();
         if (assignment.result) assignment.result = MakeResult(v1::VERDICT_ERROR, message);
       }
     }
@@ -214,7 +233,7 @@ class Slot {
   size_t first_choice_;
 
   // About the toolchain of the last batch. A slot keeps only that one's adapter running.
-  std::string fingerprint_;
+  ToolchainHealth::Version version_;
   std::unique_ptr<BatchJudge> judge_;
   Clock::time_point arrived_;
   int64_t batch_size_ = 1;

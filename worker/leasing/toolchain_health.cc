@@ -3,94 +3,165 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <ranges>
 
-#include "shared/base/digest.h"
 #include "shared/base/text.h"
+#include "shared/toolchains/docker.h"
+#include "worker/fingerprint/fingerprint.h"
 
 namespace opgrid {
-
-/// The build generates it.
-const char* JudgingDigest();
-
 namespace {
 
-constexpr std::chrono::minutes kRetryUnfitAfter{1};
+constexpr std::chrono::seconds kThoroughLookEvery{10};
+constexpr std::chrono::milliseconds kFirstRetryAfter{500};
+constexpr std::chrono::milliseconds kLongestRetryAfter{30'000};
+constexpr std::chrono::milliseconds kLongestRestAfterErrors{8'000};
+constexpr int kMostVoidedBatches = 12;
+constexpr int kRestPerLook = 20;
+constexpr int kTriesBeforeGivingUp = 3;
+constexpr size_t kMostErrors = 256;
 
 }  // namespace
 
-ToolchainHealth::ToolchainHealth(JudgeContext context, Signal& offers_changed)
-    : context_(std::move(context)), offers_changed_(offers_changed) {
+ToolchainHealth::ToolchainHealth(JudgeContext context, Signal& offers_changed, bool may_give_up)
+    : context_(std::move(context)), offers_changed_(offers_changed), may_give_up_(may_give_up) {
   offer_.set_toolchain(context_.toolchain.id().Text());
   *offer_.mutable_abilities() = context_.toolchain.Abilities();
 }
 
 void ToolchainHealth::Review(Clock::time_point now, bool trust, const std::stop_token& stop) {
-  const Paths ingredients = Ingredients();
-  const auto before = Stamp(ingredients);
-  std::string software = BoardSoftware();
-  std::string fingerprint = FingerprintOf(ingredients, software);
-  const bool lacks_boards = LacksBoards();
-  const bool boards_are_back = std::exchange(lacked_boards_, lacks_boards) && !lacks_boards;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (offer_.fingerprint() == fingerprint && !lacks_boards) return;
-    if (offer_.has_fault() && now - unfit_since_ < kRetryUnfitAfter && !boards_are_back) return;
-    if (offer_.has_fingerprint()) offer_.clear_state();
-  }
-
-  auto judge = std::make_unique<BatchJudge>(context_);
-  if (!trust) {
-    if (const Expected<> fit = judge->CheckControl(stop); !fit) {
-      lacked_boards_ = LacksBoards();
-      if (!stop.stop_requested()) MarkUnfit(fit.error().message, now);
-      return;
-    }
-  }
-  Paths after = Ingredients();
-  for (const auto& [path, stamp] : Stamp(after)) {
-    const bool is_unchanged = before.contains(path) && before.at(path) == stamp;
-    if (is_unchanged || is_directory(path)) continue;
-    written_by_tool_.insert(path);
-    after.erase(path);
-  }
-  // The first control is what makes the boards tell their software.
-  if (after != ingredients || context_.boards != nullptr) {
-    software = BoardSoftware();
-    fingerprint = FingerprintOf(after, software);
-  }
-
+  if (!NeedsControl(now)) return;
+  const Expected<> fit = PassControl(trust, stop);
+  lacked_boards_ = LacksBoards();
+  if (fit || stop.stop_requested()) return;
   const std::scoped_lock lock(mutex_);
-  stamps_ = Stamp(after);
-  software_ = std::move(software);
-  offer_.set_fingerprint(fingerprint);
-  checked_ = std::move(judge);
-  spdlog::info("{} is ready, with fingerprint {:.12}", offer_.toolchain(), fingerprint);
-  offers_changed_.Notify();
+  Withdraw(fit.error().message, Clock::now());
 }
 
-bool ToolchainHealth::Vouch(const std::string& fingerprint) {
+bool ToolchainHealth::NeedsControl(Clock::time_point now) {
+  if (now < next_look_) return false;
+  const bool thorough = now >= next_thorough_look_;
+  if (thorough) next_thorough_look_ = now + kThoroughLookEvery;
+  const auto software = thorough ? std::optional(Software()) : std::nullopt;
+  const bool lacks_boards = LacksBoards();
+  const bool boards_are_back = std::exchange(lacked_boards_, lacks_boards) && !lacks_boards;
+
   const std::scoped_lock lock(mutex_);
-  const auto now = Stamp({std::from_range, std::views::keys(stamps_)});
-  const auto changed = std::ranges::mismatch(now, stamps_).in1;
-  if (changed == now.end() && BoardSoftware() == software_) {
-    return offer_.has_fault() || offer_.fingerprint() == fingerprint;
-  }
-  if (offer_.has_fingerprint()) {
-    spdlog::warn(
-        "{} has changed: {}", offer_.toolchain(),
-        changed == now.end() ? "its boards' software" : Printable(changed->first.native()));
+  if (offer_.has_fault()) return now >= retry_at_ || boards_are_back;
+  if (HasChanged(software, thorough) || lacks_boards) {
     offer_.clear_state();
-    offers_changed_.Notify();
+    return true;
   }
+  // A large watched folder must not keep a core busy.
+  if (!thorough)
+    next_look_ = std::min(now + kRestPerLook * (Clock::now() - now), next_thorough_look_);
   return false;
+}
+
+Expected<> ToolchainHealth::PassControl(bool trust, const std::stop_token& stop) {
+  std::unique_ptr<BatchJudge> judge;
+  const auto control = [&] {
+    judge = std::make_unique<BatchJudge>(context_);
+    return trust ? Expected<>() : judge->CheckControl(stop);
+  };
+  // A copy, since batches that are still running vouch by the old state.
+  std::unique_lock lock(mutex_);
+  ToolchainFiles files = files_;
+  lock.unlock();
+  TRY(files.Settle(control, stop));
+  // The control is what makes the boards tell their software.
+  std::string software = Software();
+  std::string fingerprint = Fingerprint(context_.toolchain, files.ingredients(), software);
+
+  lock.lock();
+  for (const std::string& path : files.Unwatched()) {
+    spdlog::warn("{} writes to {}, so that is not watched", offer_.toolchain(), Printable(path));
+  }
+  // What began before this is still good if the files have stood still.
+  HasChanged(software, /*thorough=*/false);
+  version_.fingerprint = std::move(fingerprint);
+  files_ = std::move(files);
+  files_are_settled_ = true;
+  software_ = std::move(software);
+  checked_ = std::move(judge);
+  offer_.set_fingerprint(version_.fingerprint);
+  offer_.clear_gave_up();
+  offer_.clear_withdrawn_fingerprint();
+  offer_.clear_resting();
+  spdlog::info("{} is ready, with fingerprint {:.12}", offer_.toolchain(), version_.fingerprint);
+  offers_changed_.Notify();
+  return {};
+}
+
+bool ToolchainHealth::HasChanged(const std::optional<std::string>& software, bool thorough) {
+  if (!files_are_settled_) return true;
+  const std::string change = software.value_or(software_) == software_
+                                 ? files_.FindChange(thorough)
+                                 : "its image, or its boards' software";
+  if (change.empty()) return false;
+  spdlog::warn("{} has changed: {}", offer_.toolchain(), Printable(change));
+  files_are_settled_ = false;
+  last_change_ = change;
+  ++version_.changes;
+  if (offer_.has_fingerprint()) offer_.clear_state();
+  offers_changed_.Notify();
+  return true;
+}
+
+std::optional<ToolchainHealth::Version> ToolchainHealth::CurrentVersion() {
+  const std::scoped_lock lock(mutex_);
+  return offer_.has_fingerprint() ? std::optional(version_) : std::nullopt;
+}
+
+bool ToolchainHealth::Vouch(const Version& version) {
+  const std::string software = Software();
+  const std::scoped_lock lock(mutex_);
+  const bool is_sound = !HasChanged(software, /*thorough=*/false) && version == version_;
+  voided_batches_ = is_sound ? 0 : voided_batches_ + 1;
+  // A job that changes a file and changes it back would otherwise be run for ever.
+  if (voided_batches_ >= kMostVoidedBatches + batches_) {
+    Withdraw(std::format("{} changes during every job: {}", offer_.toolchain(), last_change_),
+             Clock::now());
+  }
+  return is_sound;
 }
 
 void ToolchainHealth::MarkUnfit(const std::string& fault, Clock::time_point now) {
   const std::scoped_lock lock(mutex_);
-  if (offer_.fault() != fault) spdlog::error("{}", Printable(fault));
+  // Several slots may notice the same fault.
+  if (offer_.has_fingerprint()) Withdraw(fault, now);
+}
+
+void ToolchainHealth::NoteResults(std::span<const Assignment> batch, Clock::time_point now) {
+  const std::scoped_lock lock(mutex_);
+  for (const Assignment& assignment : batch) {
+    if (!assignment.result || assignment.result->lost_blob()) continue;
+    if (assignment.result->verdict() != v1::VERDICT_ERROR) {
+      models_with_errors_.clear();
+      most_errors_ = kFewestErrors;
+      withdrawals_ = 0;
+      continue;
+    }
+    models_with_errors_.insert(assignment.trial.model());
+    if (models_with_errors_.size() < most_errors_ || !offer_.has_fingerprint()) continue;
+    Withdraw(std::format("{} gave only errors, for {} in a row: {}", offer_.toolchain(),
+                         Count(most_errors_, "job"), assignment.result->message()),
+             now, /*is_rest=*/true);
+    models_with_errors_.clear();
+    // The jobs may be at fault, and their run must come to an end.
+    most_errors_ = std::min(2 * most_errors_, kMostErrors);
+  }
+}
+
+void ToolchainHealth::Withdraw(const std::string& fault, Clock::time_point now, bool is_rest) {
+  if (offer_.fault() != fault) spdlog::error("{}; withdrawn until it works", Printable(fault));
   offer_.set_fault(ValidUtf8(fault));
-  unfit_since_ = now;
+  offer_.set_withdrawn_fingerprint(files_are_settled_ ? version_.fingerprint : "");
+  offer_.set_resting(is_rest);
+  retry_at_ = now + std::min(kFirstRetryAfter * (1U << std::min(withdrawals_, 10)),
+                             is_rest ? kLongestRestAfterErrors : kLongestRetryAfter);
+  ++withdrawals_;
+  offer_.set_gave_up(may_give_up_ && version_.fingerprint.empty() &&
+                     withdrawals_ >= kTriesBeforeGivingUp);
   offers_changed_.Notify();
 }
 
@@ -104,27 +175,14 @@ std::unique_ptr<BatchJudge> ToolchainHealth::TakeJudge() {
   return checked_ ? std::move(checked_) : std::make_unique<BatchJudge>(context_);
 }
 
-Paths ToolchainHealth::Ingredients() const {
-  Paths ingredients = ListIngredients(context_.toolchain);
-  for (const auto& path : written_by_tool_) ingredients.erase(path);
-  return ingredients;
-}
-
-std::string ToolchainHealth::BoardSoftware() const {
-  return context_.boards == nullptr ? "" : context_.boards->Software(context_.toolchain);
+std::string ToolchainHealth::Software() const {
+  const Toolchain& toolchain = context_.toolchain;
+  return (toolchain.image().empty() ? "" : ImageId(toolchain.image()).value_or("missing")) +
+         (context_.boards == nullptr ? "" : context_.boards->Software(toolchain));
 }
 
 bool ToolchainHealth::LacksBoards() const {
   return context_.boards != nullptr && !context_.boards->Serves(context_.toolchain);
-}
-
-std::string ToolchainHealth::FingerprintOf(const Paths& ingredients,
-                                           const std::string& software) const {
-  return Hasher()
-      .Add(JudgingDigest())
-      .Add(Fingerprint(context_.toolchain, ingredients))
-      .Add(software)
-      .Finish();
 }
 
 }  // namespace opgrid

@@ -9,6 +9,7 @@
 #include "shared/base/digest.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
+#include "shared/base/user_news.h"
 #include "shared/process/stop_signals.h"
 #include "shared/process/subprocess.h"
 #include "shared/program/complaint.h"
@@ -22,7 +23,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kReviewInterval = 10s;
+// Until a review has seen a change, runs get the cached results of the old files.
+constexpr auto kReviewInterval = 100ms;
 constexpr auto kReconnectInterval = 200ms;
 constexpr auto kHeartbeatTimeout = 5s;
 constexpr auto kTimeToReport = 3s;
@@ -50,7 +52,11 @@ Expected<> KeepBeating(WorkerState& state, const std::stop_token& stop) {
     const uint64_t seen = state.offers_changed.Seen();
     v1::HeartbeatRequest request = MakeHeartbeat(state);
     // Its slots take no jobs, and no run should wait for them for ever.
-    if (!no_room.Note(state.blobs.CheckRoom())) request.mutable_worker()->clear_offers();
+    if (const Expected<> room = state.blobs.CheckRoom(); !no_room.Note(room)) {
+      for (v1::Offer& offer : *request.mutable_worker()->mutable_offers()) {
+        offer.set_fault(ValidUtf8("its worker " + room.error().message));
+      }
+    }
     const auto response = SendHeartbeat(state.coordinator, request, kHeartbeatTimeout);
     if (!response && response.error().kind == Error::Kind::kInvalid) TRY(response);
     ToolchainHealth::Clock::time_point next = ToolchainHealth::Clock::now() + kReconnectInterval;
@@ -129,7 +135,8 @@ Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop
   const auto add_toolchain = [&](const Toolchain& toolchain) {
     BoardAccess* const boards = toolchain.RunsOnBoard() ? state.boards.get() : nullptr;
     state.toolchains.emplace_back(
-        JudgeContext{toolchain, state.blobs, scratch.folder.path(), boards}, state.offers_changed);
+        JudgeContext{toolchain, state.blobs, scratch.folder.path(), boards}, state.offers_changed,
+        /*may_give_up=*/settings.pool.starts_with(kOwnWorkerPool));
   };
   std::ranges::for_each(settings.toolchains, add_toolchain);
   if (settings.second_opinion) add_toolchain(*settings.second_opinion);

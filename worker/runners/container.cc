@@ -5,10 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
+#include <optional>
 #include <ranges>
 
 #include "shared/base/digest.h"
+#include "shared/base/text.h"
 #include "shared/toolchains/docker.h"
 #include "worker/runners/runner.h"
 
@@ -20,6 +23,16 @@ namespace fs = std::filesystem;
 constexpr int kMostProcesses = 2048;
 
 std::string UserLabel() { return std::format("opgrid.user={}", getuid()); }
+
+/// A rootless engine maps its user to root, and any other id to one that cannot write our files.
+Expected<std::string> OwnUserInside() {
+  static std::atomic<std::optional<bool>> is_rootless;
+  if (!is_rootless.load()) {
+    const auto options = TRY(Docker({"info", "--format", "{{.SecurityOptions}}"}));
+    is_rootless = Join(options).contains("rootless");
+  }
+  return is_rootless.load() == true ? "0:0" : std::format("{}:{}", getuid(), getgid());
+}
 
 /// At the same path inside, so that no request needs translating. The option is a CSV record.
 std::string Mount(const fs::path& folder, bool writable) {
@@ -54,7 +67,7 @@ Expected<Command> Container::Create(const Command& tool, const Toolchain& toolch
       "--cap-drop=ALL",
       "--security-opt=no-new-privileges",
       "--ulimit=core=0",
-      std::format("--user={}:{}", getuid(), getgid()),
+      "--user=" + TRY(OwnUserInside()),
       std::format("--memory={}", tool.memory_limit),
       std::format("--memory-swap={}", tool.memory_limit),
       std::format("--pids-limit={}", kMostProcesses),
@@ -63,6 +76,7 @@ Expected<Command> Container::Create(const Command& tool, const Toolchain& toolch
       Mount(scratch, /*writable=*/true),
       Mount(AdapterFolder(), /*writable=*/false),
   };
+  if (toolchain.recipe().gpu) arguments.emplace_back("--gpus=all");
   const std::string here = toolchain.recipe().Host().file.parent_path();
   const auto names_here = [&](const std::string& text) { return text.contains(here); };
   if (std::ranges::any_of(tool.arguments, names_here) ||

@@ -4,9 +4,11 @@
 #include <absl/strings/str_split.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "shared/base/text.h"
+#include "shared/results/shortage.h"
 #include "shared/results/verdict.h"
 #include "worker/runners/runner.h"
 
@@ -20,6 +22,10 @@ void OutputWatcher::AddLine(std::string_view raw) {
 bool OutputWatcher::RanShort(const Exit& exit) const {
   return !exit.Succeeded() &&
          (ran_short_ || exit.code == kSignalBase + SIGKILL || exit.code == kSignalBase + SIGTERM);
+}
+
+bool OutputWatcher::HasMatch() const {
+  return std::ranges::any_of(matches_, [](const auto& line) { return line.has_value(); });
 }
 
 v1::Result OutputWatcher::Judge(const Exit& exit) const {
@@ -41,8 +47,9 @@ v1::Result OutputWatcher::Judge(const Exit& exit) const {
 }
 
 void OutputWatcher::Read(std::string_view raw) {
-  static const RE2 complaint(R"((?i)error|fail|unsupport|not support|exception|invalid|cannot)");
-  static const RE2 shortage("No space left on device|Cannot allocate memory|MemoryError|bad_alloc");
+  // Not a setting's name, such as errorOnTimingCacheMiss or --fail-fast.
+  static const RE2 complaint(
+      R"((?i)(error|exception|fail(ed|s|ure)?)([^a-z_-]|$)|unsupport|not support|invalid|cannot)");
   log_.AddLine(raw);
   // Patterns are written for the text that a person sees, without its colour codes.
   std::string cleaned;
@@ -52,7 +59,7 @@ void OutputWatcher::Read(std::string_view raw) {
   for (size_t index = 0; index < rules_.size(); ++index) {
     if (!matches_[index] && RE2::PartialMatch(raw, *rules_[index].match)) matches_[index] = line;
   }
-  ran_short_ |= RE2::PartialMatch(line, shortage);
+  ran_short_ |= SpeaksOfShortage(line);
   has_traceback_ |= line.contains("Traceback (most recent call last)");
   if (first_complaint_.empty() && RE2::PartialMatch(line, complaint)) first_complaint_ = line;
 }

@@ -22,6 +22,7 @@ class OutputWatcher {
 
   /// Whether the machine, and not the model, may be why it failed.
   bool RanShort(const Exit& exit) const;
+  bool HasMatch() const;
   /// For a process that ended by itself.
   v1::Result Judge(const Exit& exit) const;
 
