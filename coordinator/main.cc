@@ -23,9 +23,12 @@ struct Flags {
   std::string patience = FormatDuration(FarmSettings{}.patience);
   bool no_sync = false;
   std::filesystem::path redis_password_file;
+  std::vector<std::string> sentinels;
+  TlsFiles redis_tls;
   std::string max_blob_size = FormatSize(FarmSettings{}.max_blob_bytes);
   size_t max_unfinished_runs = FarmSettings{}.max_unfinished_runs;
-  RetentionFlags retention{.keep_runs = "90d", .max_runs = "5000", .keep_results = "30d"};
+  RetentionFlags retention{
+      .keep_runs = "90d", .max_runs = "5000", .keep_results = "30d", .max_size = "none"};
   std::string gc_every = "12h";
 };
 
@@ -39,6 +42,12 @@ void AllowManyConnections() {
 
 Expected<RedisUrl> RedisOf(const Flags& flags) {
   RedisUrl url = TRY(RedisUrl::Parse(flags.redis));
+  if (url.tls) {
+    url.tls = flags.redis_tls;
+  } else if (!flags.redis_tls.ca.empty() || !flags.redis_tls.certificate.empty()) {
+    return Invalid("--redis-ca and --redis-cert go with a rediss:// URL");
+  }
+  for (const std::string& sentinel : flags.sentinels) TRY(url.AddSentinel(sentinel));
   if (flags.redis_password_file.empty()) {
     if (url.password.empty()) url.password = ReadVariable(kRedisPasswordVariable);
     return url;
@@ -52,10 +61,11 @@ Expected<RedisUrl> RedisOf(const Flags& flags) {
 Expected<ServerOptions> ServerOptionsOf(const Flags& flags) {
   ServerOptions options = flags.server;
   options.metrics.insecure |= options.access.insecure;
-  const auto& [keep_runs, max_runs, keep_results] = flags.retention;
+  const auto& [keep_runs, max_runs, keep_results, max_size] = flags.retention;
   options.retention = {.keep_runs = TRY(WithContext("--keep-runs", ParseAge(keep_runs))),
                        .max_runs = TRY(WithContext("--max-runs", ParseRunCount(max_runs))),
-                       .keep_results = TRY(WithContext("--keep-results", ParseAge(keep_results)))};
+                       .keep_results = TRY(WithContext("--keep-results", ParseAge(keep_results))),
+                       .max_bytes = TRY(WithContext("--max-size", ParseSizeLimit(max_size)))};
   options.collect_every = TRY(WithContext("--gc-every", ParseAge(flags.gc_every)));
   if (options.collect_every.count() == 0) return Invalid("--gc-every must be above 0");
   return options;
@@ -75,6 +85,26 @@ Expected<ExitStatus> Run(const Flags& flags) {
   AllowManyConnections();
   TRY(Serve(farm, options, StopOnSignals()));
   return ExitStatus::kClean;
+}
+
+void AddRedisFlags(CLI::App& app, Flags& flags) {
+  app.option_defaults()->group("REDIS");
+  app.add_option("--redis", flags.redis, "The Redis that holds the state")->type_name("URL");
+  app.add_option("--redis-password-file", flags.redis_password_file,
+                 "Holds its password [$OPGRID_REDIS_PASSWORD]")
+      ->type_name("FILE");
+  app.add_option("--redis-sentinel", flags.sentinels,
+                 "Its sentinels. The URL's host is then the primary's name")
+      ->type_name("HOST:PORT,...")
+      ->delimiter(',')
+      ->default_str("");
+  TlsFiles& tls = flags.redis_tls;
+  app.add_option("--redis-ca", tls.ca, "The CA of a rediss:// server")->type_name("FILE");
+  CLI::Option* cert =
+      app.add_option("--redis-cert", tls.certificate, "A client certificate for it");
+  CLI::Option* key = app.add_option("--redis-key", tls.key, "The key of that certificate");
+  cert->type_name("FILE")->needs(key);
+  key->type_name("FILE")->needs(cert);
 }
 
 void AddAccessFlags(CLI::App& app, Flags& flags) {
@@ -106,6 +136,8 @@ void AddStorageFlags(CLI::App& app, Flags& flags) {
   app.get_option("--keep-runs")->envname("OPGRID_KEEP_RUNS");
   app.get_option("--max-runs")->envname("OPGRID_MAX_RUNS");
   app.get_option("--keep-results")->envname("OPGRID_KEEP_RESULTS");
+  app.get_option("--max-size")->envname("OPGRID_MAX_SIZE");
+  app.add_flag("--gc-on-request", flags.server.collects_on_request)->group("");
   app.add_option("--gc-every", flags.gc_every, "How often garbage is collected")->type_name("TIME");
 }
 
@@ -118,16 +150,13 @@ int Main(int argc, char** argv) {
   app.add_option("--listen", flags.server.listen, "Where to serve the API")->type_name("HOST:PORT");
   app.add_option("--metrics", flags.server.metrics.listen, "Where to serve Prometheus's metrics")
       ->type_name("HOST:PORT");
-  app.add_option("--redis", flags.redis, "The Redis that holds the state")->type_name("URL");
-  app.add_option("--redis-password-file", flags.redis_password_file,
-                 "Holds its password [$OPGRID_REDIS_PASSWORD]")
-      ->type_name("FILE");
   app.add_option("--blobs", flags.blobs, "Where models, tensors and logs go")->type_name("DIR");
   app.add_option("--lease", flags.lease, "How long a silent worker keeps its jobs")
       ->type_name("TIME");
   app.add_option("--patience", flags.patience, "How long a run waits for a missing toolchain")
       ->type_name("TIME");
   app.add_flag("--no-sync", flags.no_sync, "Do not wait for the disk; a power cut may lose runs");
+  AddRedisFlags(app, flags);
   AddAccessFlags(app, flags);
   AddStorageFlags(app, flags);
   LogToStandardError();

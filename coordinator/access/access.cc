@@ -6,6 +6,7 @@
 
 #include "coordinator/access/gated_credentials.h"
 #include "shared/base/credential_variables.h"
+#include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
 #include "shared/rpc/connection.h"
 #include "shared/rpc/secrets.h"
@@ -54,8 +55,18 @@ Expected<> CheckExposure(const std::string& address, bool has_tls, bool has_toke
 
 }  // namespace
 
-Expected<std::shared_ptr<grpc::ServerCredentials>> GuardAddress(const std::string& address,
-                                                                const AccessOptions& options) {
+void WarnBeforeExpiry(const std::stop_token& stop, Reloaded<Certificate>& certificate) {
+  constexpr std::chrono::days kNotice{30};
+  do {
+    const std::chrono::sys_seconds expires = certificate.Get()->expires;
+    if (expires - std::chrono::system_clock::now() > kNotice) continue;
+    spdlog::warn("{}",
+                 std::format("the TLS certificate expires on {:%F} at {:%R} UTC; replace its files",
+                             expires, expires));
+  } while (SleepFor(std::chrono::days(1), stop));
+}
+
+Expected<GuardedAddress> GuardAddress(const std::string& address, const AccessOptions& options) {
   TRY(WithContext("--listen", CheckAddress(address)));
   QuietenGrpc();
   auto tokens = TRY(FollowTokens(options.tokens));
@@ -66,8 +77,8 @@ Expected<std::shared_ptr<grpc::ServerCredentials>> GuardAddress(const std::strin
     }));
   }
   TRY(CheckExposure(address, certificate != nullptr, tokens != nullptr, options.insecure));
-  return GatedCredentials(std::make_unique<Gate>(std::move(tokens), options.calls_per_second),
-                          std::move(certificate));
+  auto gate = std::make_unique<Gate>(std::move(tokens), options.calls_per_second);
+  return GuardedAddress{GatedCredentials(std::move(gate), certificate), certificate};
 }
 
 }  // namespace opgrid

@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <stop_token>
 #include <string>
 
+#include "coordinator/access/certificate.h"
 #include "coordinator/access/limits.h"
 #include "shared/base/error.h"
+#include "shared/rpc/reloaded.h"
 
 namespace grpc {
 class ServerCredentials;
@@ -24,8 +27,16 @@ struct AccessOptions {
   int64_t calls_per_second = limits::kCallsPerSecond;
 };
 
-/// Credentials for listening on `address`, which put every call through a Gate.
-Expected<std::shared_ptr<grpc::ServerCredentials>> GuardAddress(const std::string& address,
-                                                                const AccessOptions& options);
+struct GuardedAddress {
+  /// They put every call through a Gate.
+  std::shared_ptr<grpc::ServerCredentials> credentials;
+  /// Null without TLS.
+  std::shared_ptr<Reloaded<Certificate>> certificate;
+};
+
+/// Logs a warning each day in the certificate's last 30 days, until stopped.
+void WarnBeforeExpiry(const std::stop_token& stop, Reloaded<Certificate>& certificate);
+
+Expected<GuardedAddress> GuardAddress(const std::string& address, const AccessOptions& options);
 
 }  // namespace opgrid

@@ -4,6 +4,7 @@
 #include <openssl/pem.h>
 #include <openssl/x509.h>
 
+#include <ctime>
 #include <memory>
 
 #include "shared/rpc/secrets.h"
@@ -22,6 +23,12 @@ std::unique_ptr<T, void (*)(T*)> ParsePem(const std::string& text,
   return {parse(input.get(), nullptr, no_passphrase, nullptr), release};
 }
 
+std::chrono::sys_seconds ToTime(const ASN1_TIME* time) {
+  std::tm parts{};
+  ASN1_TIME_to_tm(time, &parts);
+  return std::chrono::sys_seconds(std::chrono::seconds(timegm(&parts)));
+}
+
 }  // namespace
 
 Expected<Certificate> Certificate::Read(const std::filesystem::path& chain_file,
@@ -37,8 +44,13 @@ Expected<Certificate> Certificate::Read(const std::filesystem::path& chain_file,
   if (!belong_together) {
     return Invalid("{} is not the key of {}", key_file.native(), chain_file.native());
   }
-  if (X509_cmp_current_time(X509_get0_notAfter(leaf.get())) < 0) {
-    return Invalid("the certificate in {} has expired", chain_file.native());
+  const auto now = std::chrono::system_clock::now();
+  pair.expires = ToTime(X509_get0_notAfter(leaf.get()));
+  if (pair.expires < now) return Invalid("the certificate in {} has expired", chain_file.native());
+  if (const auto begins = ToTime(X509_get0_notBefore(leaf.get())); begins > now) {
+    return Invalid(
+        "the certificate in {} is not valid yet, until {:%F %T} UTC; is the clock right?",
+        chain_file.native(), begins);
   }
   return pair;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <string>
 
@@ -11,6 +12,7 @@ namespace opgrid {
 struct Certificate {
   std::string chain;
   std::string key;
+  std::chrono::sys_seconds expires;
 
   /// Says what is wrong with a pair, where gRPC would only fail to listen.
   static Expected<Certificate> Read(const std::filesystem::path& chain_file,

@@ -14,7 +14,7 @@ inline constexpr size_t kPathBytes = 4096;
 
 inline constexpr size_t kChunkBytes = 1 << 20;
 
-inline constexpr size_t kModels = 100'000;
+inline constexpr size_t kNotes = 1024;
 /// Of a submission, and of a worker.
 inline constexpr size_t kToolchains = 1024;
 

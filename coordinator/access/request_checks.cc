@@ -14,6 +14,7 @@
 #include "shared/base/digest.h"
 #include "shared/base/files.h"
 #include "shared/base/units.h"
+#include "shared/models/limits.h"
 #include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
@@ -63,6 +64,7 @@ const Rule& RuleFor(const FieldDescriptor& field) {
       {"Submission.suite", kName},
       {"Submission.baseline_run", kName},
       {"Submission.baseline_report", kDigest},
+      {"Submission.notes", {.most_bytes = 2 * limits::kPathBytes, .most_items = limits::kNotes}},
       {"Errand.run", kName},
       {"ModelSource.name", {.most_bytes = limits::kPathBytes}},
       {"ModelSource.digest", kDigest},

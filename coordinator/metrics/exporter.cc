@@ -22,8 +22,10 @@ using MetricFamilies = std::vector<prometheus::MetricFamily>;
 /// them ahead.
 class FarmCollector final : public prometheus::Collectable {
  public:
-  explicit FarmCollector(Farm& farm)
-      : farm_(farm), reader_([this](const std::stop_token& stop) { KeepReading(stop); }) {}
+  FarmCollector(Farm& farm, MetricsOptions options)
+      : farm_(farm),
+        options_(std::move(options)),
+        reader_([this](const std::stop_token& stop) { KeepReading(stop); }) {}
 
   MetricFamilies Collect() const override {
     MetricSet activity;
@@ -32,6 +34,11 @@ class FarmCollector final : public prometheus::Collectable {
     MetricSet health;
     health.Gauge("opgrid_redis_up", "1 if this coordinator could read the farm's state.")
         .Add({}, complaint_.Note(measured) ? 1 : 0);
+    if (options_.certificate_expiry) {
+      health
+          .Gauge("opgrid_certificate_expiry_timestamp_seconds", "When its TLS certificate expires.")
+          .Add({}, static_cast<double>(options_.certificate_expiry().time_since_epoch().count()));
+    }
     MetricFamilies all = health.Finish();
     // Stale figures would outvote another coordinator's in a maximum.
     if (!measured) return all;
@@ -56,6 +63,7 @@ class FarmCollector final : public prometheus::Collectable {
   }
 
   Farm& farm_;
+  const MetricsOptions options_;
   mutable std::mutex mutex_;
   mutable Complaint complaint_{"measuring the farm"};
   MetricFamilies archived_;
@@ -64,8 +72,9 @@ class FarmCollector final : public prometheus::Collectable {
 
 class HttpExporter final : public Exporter {
  public:
-  HttpExporter(Farm& farm, const std::string& address)
-      : collector_(std::make_shared<FarmCollector>(farm)), exposer_(address) {
+  HttpExporter(Farm& farm, const MetricsOptions& options)
+      : collector_(std::make_shared<FarmCollector>(farm, options)), exposer_(options.listen) {
+    const std::string& address = options.listen;
     exposer_.RegisterCollectable(collector_);
     spdlog::info("metrics are at http://{}:{}/metrics", address.substr(0, address.rfind(':')),
                  exposer_.GetListeningPorts().front());
@@ -92,7 +101,7 @@ Expected<> CheckMetricsOptions(const MetricsOptions& options) {
 Expected<std::unique_ptr<Exporter>> Exporter::Start(Farm& farm, const MetricsOptions& options) {
   if (options.listen.empty()) return nullptr;
   try {
-    return std::make_unique<HttpExporter>(farm, options.listen);
+    return std::make_unique<HttpExporter>(farm, options);
   } catch (const std::exception&) {
     // The web server's own message names no cause.
     return Failed("cannot serve metrics on {}; is it in use?", options.listen);

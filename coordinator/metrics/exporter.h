@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -12,6 +14,8 @@ struct MetricsOptions {
   /// HOST:PORT, or empty for no metrics. Port 0 picks a free one, which is logged.
   std::string listen;
   bool insecure = false;
+  /// Unset without TLS.
+  std::function<std::chrono::sys_seconds()> certificate_expiry;
 };
 
 /// The page asks for no token, so it stays on loopback unless the options say otherwise.

@@ -1,1 +1,1 @@
-opgrid_library(LINKS shared_base Boost::url hiredis::hiredis)
+opgrid_library(LINKS shared_base Boost::url hiredis::hiredis OpenSSL::SSL spdlog::spdlog)

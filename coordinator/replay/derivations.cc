@@ -3,8 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
-#include <ranges>
+#include <vector>
 
 #include "shared/base/files.h"
 #include "shared/base/locations.h"
@@ -20,22 +19,39 @@ namespace {
 namespace fs = std::filesystem;
 
 /// One that has lost a blob is derived again, which puts the blob back.
-bool IsWhole(const std::string& trial, const BlobStore& blobs) {
-  const auto stored = blobs.ReadMessage<v1::Trial>(trial);
+Expected<> CheckWhole(const std::string& trial, const BlobStore& blobs) {
+  if (trial.empty()) return {};
   Digests digests;
-  if (stored) AddBlobs(*stored, digests);
-  return stored && std::ranges::all_of(digests, [&](const auto& each) { return blobs.Has(each); });
+  AddBlobs(TRY(blobs.ReadMessage<v1::Trial>(trial)), digests);
+  for (const std::string& digest : digests) TRY(blobs.SizeOf(digest));
+  return {};
 }
 
-std::optional<v1::Derived> ReadAnswer(const fs::path& file, const BlobStore& blobs) {
+/// Unless `thorough`, it trusts the many small trials of an answer to have their tensors.
+Expected<> CheckWhole(const v1::Derived& answer, const BlobStore& blobs, bool thorough) {
+  std::vector<std::string> trials = {answer.trial(), answer.glue_trial()};
+  for (const v1::Pack& pack : answer.packs().packs()) trials.push_back(pack.trial());
+  for (const v1::Part& part : answer.parts().parts()) trials.push_back(part.trial());
+  for (const v1::Variant& variant : answer.variants().variants()) {
+    TRY(blobs.SizeOf(variant.trial()));
+    if (thorough) trials.push_back(variant.trial());
+  }
+  if (!answer.rewritten().empty()) {
+    const auto rewritten = TRY(blobs.ReadMessage<v1::Rewritten>(answer.rewritten()));
+    trials.push_back(rewritten.lowered());
+    for (const v1::Model& model : rewritten.plan().models()) trials.push_back(model.trial());
+    for (const v1::Case& one : rewritten.plan().cases()) {
+      if (thorough) trials.insert(trials.end(), {one.trial(), one.extreme_twin().trial()});
+    }
+  }
+  for (const std::string& trial : trials) TRY(CheckWhole(trial, blobs));
+  return {};
+}
+
+std::optional<v1::Derived> ReadAnswer(const fs::path& file) {
   v1::Derived answer;
-  const auto is_gone = [&](const v1::Variant& variant) { return !blobs.Has(variant.trial()); };
-  const auto is_whole = [&](const v1::Pack& pack) { return IsWhole(pack.trial(), blobs); };
   if (!answer.ParseFromString(ReadFile(file).value_or("")) ||
-      std::ranges::any_of(answer.variants().variants(), is_gone) ||
-      !std::ranges::all_of(answer.packs().packs(), is_whole) ||
-      answer.outcome_case() == v1::Derived::OUTCOME_NOT_SET ||
-      (answer.has_trial() && !IsWhole(answer.trial(), blobs))) {
+      answer.outcome_case() == v1::Derived::OUTCOME_NOT_SET) {
     return std::nullopt;
   }
   return answer;
@@ -48,7 +64,10 @@ Eventually<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
     const fs::path file = FileOf(request, for_this_run);
     // Garbage collection keeps what has been used.
     utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
-    if (auto answer = ReadAnswer(file, blobs_)) return *std::move(answer);
+    std::optional<v1::Derived> answer = ReadAnswer(file);
+    if (answer && CheckWhole(*answer, blobs_, losses_ != nullptr && losses_->HasHappened())) {
+      return *std::move(answer);
+    }
   }
   wanted_.emplace(request.SerializeAsString(), request);
   return NotYet();
@@ -64,7 +83,8 @@ Expected<> Derivations::Fulfil(const std::stop_token& stop) {
 }
 
 Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop) {
-  const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
+  const FairSemaphore::Permit permit(GraphChildren(), stop);
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
   TRY(WriteFile(scratch.path() / kJobFile, job.SerializeAsString()));
   const Command command{.arguments = {ProgramPath("opgrid-graph"), "derive", blobs_.folder()},
                         .folder = scratch.path(),
@@ -75,7 +95,11 @@ Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop
   // What follows from a crash or a failure may be otherwise in the next run.
   auto& requests = *job.mutable_requests();
   int answered = 0;
-  while (const auto answer = ReadAnswer(scratch.path() / std::to_string(answered), blobs_)) {
+  while (auto answer = ReadAnswer(scratch.path() / std::to_string(answered))) {
+    // It may share a blob with the trial that it came from, and would be derived for ever.
+    if (const Expected<> whole = CheckWhole(*answer, blobs_, /*thorough=*/true); !whole) {
+      answer.emplace().set_failure(whole.error().message);
+    }
     TRY(Keep(requests[answered++], *answer, answer->has_failure() || !job.fatal_ids().empty()));
   }
   requests.DeleteSubrange(0, answered);
@@ -108,6 +132,10 @@ fs::path Derivations::FileOf(const v1::Derivation& request, bool for_this_run) {
 
 Expected<> Derivations::Keep(const v1::Derivation& request, const v1::Derived& answer,
                              bool for_this_run) {
+  if (const std::string cause = answer.failure() + answer.obstacle(); NamesLostBlob(cause)) {
+    if (losses_ != nullptr && losses_->NoteFailure(cause)) return {};
+    for_this_run = true;
+  }
   const fs::path file = FileOf(request, for_this_run);
   TRY(CreateFolders(file.parent_path()));
   return ReplaceFile(file, answer.SerializeAsString());

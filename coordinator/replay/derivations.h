@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "coordinator/replay/eventually.h"
+#include "coordinator/replay/losses.h"
 #include "opgrid/v1/derivation.pb.h"
 #include "shared/base/error.h"
 #include "shared/blobs/blob_store.h"
@@ -19,7 +20,9 @@ namespace opgrid {
 /// blobs, under a digest of the request and of the program that answered.
 class Derivations {
  public:
-  Derivations(const BlobStore& blobs, std::string run) : blobs_(blobs), run_(std::move(run)) {}
+  /// With `losses`, a failure for a lost blob is noted there, and is no answer.
+  Derivations(const BlobStore& blobs, std::string run, Losses* losses = nullptr)
+      : blobs_(blobs), run_(std::move(run)), losses_(losses) {}
 
   Eventually<v1::Derived> Ask(const v1::Derivation& request);
 
@@ -37,6 +40,7 @@ class Derivations {
 
   const BlobStore& blobs_;
   const std::string run_;
+  Losses* const losses_;
   /// Its digest, from the first use on.
   std::string program_;
   /// By their bytes, which puts the requests of one kind about one trial in a row.

@@ -1,7 +1,9 @@
 #include "coordinator/replay/replay.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "shared/results/blob_references.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -30,9 +32,11 @@ Expected<Replay::Wanted> Replay::TakeWanted() {
 
 Eventually<v1::Result> Replay::Run(const std::string& toolchain, const std::string& trial) {
   const Results& results = ResultsOf(toolchain);
-  if (const auto found = results.find(trial); found != results.end()) return found->second;
-
   const ColumnState& column = columns_[toolchain];
+  if (const auto found = results.find(trial); found != results.end()) {
+    if (!column.IsAbandoned() && NoteLoss(found->second, toolchain, trial)) return NotYet();
+    return found->second;
+  }
   if (column.IsAbandoned()) return MakeResult(v1::VERDICT_ERROR, column.progress.abandoned());
   if (!given_up_.empty()) return NotYet();
   wanted_[toolchain].push_back(trial);
@@ -40,6 +44,23 @@ Eventually<v1::Result> Replay::Run(const std::string& toolchain, const std::stri
   auto cached = runs_.PeekCache(column.progress.fingerprint(), trial).value_or(std::nullopt);
   if (!cached) return NotYet();
   return *std::move(cached);
+}
+
+void Replay::WatchForLosses(const BlobStore& blobs, Losses& losses) {
+  blobs_ = &blobs;
+  losses_ = &losses;
+}
+
+bool Replay::NoteLoss(const v1::Result& result, const std::string& toolchain,
+                      const std::string& trial) {
+  if (losses_ == nullptr) return false;
+  Digests digests;
+  AddBlobs(result, digests);
+  const auto is_lost = [&](const std::string& each) {
+    return IsDigest(each) && !blobs_->Has(each);
+  };
+  return (result.lost_blob() || std::ranges::any_of(digests, is_lost)) &&
+         losses_->NoteResult(toolchain, trial, result.lost_blob());
 }
 
 Eventually<v1::Derived> Replay::Derive(const v1::Derivation& request) {

@@ -40,6 +40,8 @@ class Replay : public Answers {
   void GiveUp(std::string reason) { given_up_ = std::move(reason); }
   /// Only for a replay whose wanted jobs get queued: a result from the cache is still wanted.
   void AllowLookingAhead() { may_look_ahead_ = true; }
+  /// From here on, a result that has lost a blob, or is an error for one, is noted and waited for.
+  void WatchForLosses(const BlobStore& blobs, Losses& losses);
 
   /// Frees a column's memory.
   void Forget(const std::string& toolchain) { results_.erase(toolchain); }
@@ -50,6 +52,7 @@ class Replay : public Answers {
 
  private:
   const Results& ResultsOf(const std::string& toolchain);
+  bool NoteLoss(const v1::Result& result, const std::string& toolchain, const std::string& trial);
 
   RunStore& runs_;
   Derivations& derivations_;
@@ -58,6 +61,8 @@ class Replay : public Answers {
   std::map<std::string, Results> results_;
   Wanted wanted_;
   std::string given_up_;
+  const BlobStore* blobs_ = nullptr;
+  Losses* losses_ = nullptr;
   bool may_look_ahead_ = false;
   bool looks_ahead_ = false;
   std::optional<Error> failure_;

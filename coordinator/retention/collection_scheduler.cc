@@ -1,5 +1,6 @@
 #include "coordinator/retention/collection_scheduler.h"
 
+#include <absl/strings/numbers.h>
 #include <fcntl.h>
 #include <google/protobuf/util/time_util.h>
 #include <spdlog/spdlog.h>
@@ -10,6 +11,7 @@
 #include <algorithm>
 
 #include "coordinator/retention/collector.h"
+#include "coordinator/retention/size_limit.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
 #include "shared/flags/retention_flags.h"
@@ -37,35 +39,48 @@ Expected<v1::CollectGarbageResponse> CollectionScheduler::CollectNow(
   if (request.has_keep_runs()) policy.keep_runs = TRY(ToAge(request.keep_runs()));
   if (request.has_max_runs()) policy.max_runs = request.max_runs();
   if (request.has_keep_results()) policy.keep_results = TRY(ToAge(request.keep_results()));
+  if (request.has_max_bytes()) policy.max_bytes = request.max_bytes();
+  if (request.has_idle_at()) {
+    policy.idle_at = std::chrono::system_clock::time_point(std::chrono::nanoseconds(
+        google::protobuf::util::TimeUtil::TimestampToNanoseconds(request.idle_at())));
+  }
   File lock = TRY(OpenLock());
   while (!TRY(lock.Lock(LOCK_EX | LOCK_NB))) {
+    if (request.if_due()) return {};
     if (!SleepFor(std::chrono::milliseconds(100), stop_)) return Unavailable("it is shutting down");
   }
-  return Collect(lock, policy, request.dry_run());
+  if (request.if_due() && !TRY(IsDue(lock))) return {};
+  return Collect(lock, policy, request);
 }
 
-void CollectionScheduler::CollectEvery(std::chrono::milliseconds interval) const {
-  const std::chrono::milliseconds pause = std::min(interval, kLookAgain);
+void CollectionScheduler::KeepCollecting() const {
   Complaint complaint("collecting garbage");
-  AwaitWork(pause);
   // On Linux this is the thread's own.
   setpriority(PRIO_PROCESS, 0, 10);
-  do {
-    const Expected<> collected = CollectIfDue(interval);
+  v1::CollectGarbageRequest request;
+  request.set_if_due(true);
+  // The pause comes first, so that whoever restores a backup can look at it.
+  while (SleepFor(std::min(interval_, kLookAgain), stop_)) {
+    const auto collected = CollectNow(request);
     if (!stop_.stop_requested()) complaint.Note(collected);
-  } while (SleepFor(pause, stop_));
+  }
 }
 
 Expected<File> CollectionScheduler::OpenLock() const {
   return File::Open(farm_.blobs.folder() / "collected", O_RDWR | O_CREAT);
 }
 
-Expected<v1::CollectGarbageResponse> CollectionScheduler::Collect(const File& lock,
-                                                                  const RetentionPolicy& policy,
-                                                                  bool dry_run) const {
-  v1::CollectGarbageResponse outcome = TRY(CollectGarbage(farm_, policy, dry_run, stop_));
-  if (dry_run) return outcome;
-  futimens(lock.descriptor(), nullptr);
+Expected<v1::CollectGarbageResponse> CollectionScheduler::Collect(
+    const File& lock, const RetentionPolicy& policy,
+    const v1::CollectGarbageRequest& request) const {
+  const RetentionPolicy fitting = TRY(FitToSize(farm_, policy, !request.has_max_bytes(), stop_));
+  auto outcome = TRY(CollectGarbage(farm_, fitting, request.dry_run(), stop_));
+  if (policy.max_bytes > 0 && BytesNeeded(outcome) > policy.max_bytes) {
+    outcome.set_excess_bytes(BytesNeeded(outcome) - policy.max_bytes);
+  }
+  if (request.dry_run()) return outcome;
+  // On a full disk, the next collection only comes early.
+  std::ignore = WriteFile(lock.path(), std::to_string(FreeBytes()));
   if (const v1::Holdings& removed = outcome.removed(); removed.ByteSizeLong() > 0) {
     spdlog::info("removed {}, {} and {} ({})", Count(removed.runs(), "run"),
                  Count(removed.results(), "cached result"), Count(removed.files(), "file"),
@@ -75,28 +90,20 @@ Expected<v1::CollectGarbageResponse> CollectionScheduler::Collect(const File& lo
   return outcome;
 }
 
-Expected<> CollectionScheduler::CollectIfDue(std::chrono::milliseconds interval) const {
-  File lock = TRY(OpenLock());
-  if (stop_.stop_requested() || !TRY(lock.Lock(LOCK_EX | LOCK_NB))) return {};
+Expected<bool> CollectionScheduler::IsDue(const File& lock) const {
   struct stat status{};
   if (fstat(lock.descriptor(), &status) != 0) return SystemError("read", lock.path().native());
   const auto last = std::chrono::system_clock::from_time_t(status.st_mtime);
   // A time far in the future comes from a clock that was wrong.
-  if (std::chrono::abs(std::chrono::system_clock::now() - last) < interval) return {};
-  TRY(Collect(lock, policy_, /*dry_run=*/false));
-  return {};
+  if (std::chrono::abs(std::chrono::system_clock::now() - last) >= interval_) return true;
+  uint64_t free_then = 0;
+  return policy_.max_bytes > 0 && (!absl::SimpleAtoi(TRY(ReadFile(lock.path())), &free_then) ||
+                                   free_then > FreeBytes() + policy_.max_bytes / 10);
 }
 
-/// A local farm also starts for `report` or `gc --dry-run`, which must remove nothing. So the first
-/// collection waits until there is a run to work on.
-void CollectionScheduler::AwaitWork(std::chrono::milliseconds longest) const {
-  const auto deadline = std::chrono::steady_clock::now() + longest;
-  News::Listener listener(farm_.news, {News::kRuns});
-  while (!stop_.stop_requested() && std::chrono::steady_clock::now() < deadline) {
-    const auto unfinished = farm_.runs.List(RunStore::Which::kUnfinished, 1);
-    if (unfinished && !unfinished->empty()) return;
-    listener.Wait(stop_);
-  }
+uint64_t CollectionScheduler::FreeBytes() const {
+  std::error_code unknown;
+  return std::filesystem::space(farm_.blobs.folder(), unknown).available;
 }
 
 }  // namespace opgrid

@@ -170,7 +170,7 @@ class Collection {
     if (IsFinal(stored.run.state())) return {};
     // Sharding and follow-ups write blobs long before any record names them.
     const milliseconds running = redis_now_ - SinceEpoch(stored.run.submitted());
-    cutoff_ = std::min<Time>(cutoff_, start_ - running - kGracePeriod);
+    cutoff_ = std::min<Time>(cutoff_, start_ - running - grace_);
     for (const std::string& toolchain : std::views::keys(stored.columns)) {
       TRY(ForEachPage("scan_results", {stored.run.id(), toolchain},
                       [&](const Reply& page) -> Expected<> {
@@ -205,7 +205,7 @@ class Collection {
       return {};
     }));
     return ForEachFile(PartialFolder(folder_), [&](const StoredFile& file) -> Expected<> {
-      TRY(Dispose(file, file.used < start_ - kGracePeriod));
+      TRY(Dispose(file, file.used < start_ - grace_));
       return {};
     });
   }
@@ -227,8 +227,10 @@ class Collection {
   /// The same moment on the files' clock and on that of Redis.
   const Time start_ = std::chrono::system_clock::now();
   milliseconds redis_now_{};
+  const Time::duration grace_ =
+      policy_.idle_at ? std::max(start_ - *policy_.idle_at, {}) : kGracePeriod;
   /// A file that was used since then stays.
-  Time cutoff_ = start_ - kGracePeriod;
+  Time cutoff_ = start_ - grace_;
 
   std::set<std::string> expired_runs_;
   Marker marker_{folder_, stop_};

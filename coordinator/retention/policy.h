@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -15,6 +16,10 @@ struct RetentionPolicy {
   uint64_t max_runs = 0;
   /// From a cached result's last use.
   std::chrono::milliseconds keep_results{};
+  /// Of the files that something leads to. 0 is no limit.
+  uint64_t max_bytes = 0;
+  /// Garbage from before this time may go. Unset leaves it the grace period.
+  std::optional<std::chrono::system_clock::time_point> idle_at;
 };
 
 struct RunFacts {

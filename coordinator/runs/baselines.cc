@@ -22,7 +22,10 @@ bool CanPrecede(const v1::Run& run, const v1::Submission& submission) {
          std::ranges::any_of(run.toolchains(), is_submitted);
 }
 
-Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, const v1::Submission& submission) {
+/// Notes in the submission the runs that it passes over because their reports are lost.
+Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, v1::Submission& submission) {
+  constexpr int kMostNamedRuns = 5;
+  int lost = 0;
   std::optional<StoredRun> with_some;
   for (const std::string& id : TRY(farm.runs.List(RunStore::Which::kAll))) {
     Expected<StoredRun> stored = farm.runs.Load(id);
@@ -34,8 +37,18 @@ Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, const v1::Submis
                                    [](const auto& each) { return FamilyName(each.toolchain()); });
     };
     // Without a partner, a toolchain's known failures would all be regressions.
-    if (std::ranges::all_of(submission.toolchains(), has_partner)) return *std::move(stored);
-    if (!with_some) with_some = *std::move(stored);
+    const bool has_all = std::ranges::all_of(submission.toolchains(), has_partner);
+    if (!has_all && with_some) continue;
+    if (const auto report = farm.blobs.PathOf(stored->report);
+        !report && report.error().kind == Error::Kind::kNotFound) {
+      if (++lost <= kMostNamedRuns) {
+        submission.add_notes(
+            std::format("run {} is not the baseline, since its report is lost or damaged", id));
+      }
+      continue;
+    }
+    if (has_all) return *std::move(stored);
+    with_some = *std::move(stored);
   }
   return with_some;
 }
@@ -65,7 +78,9 @@ Expected<std::string> ResolveBaseline(Farm& farm, v1::Submission& submission) {
     submission.clear_baseline();
     if (!stored) return "";
     TRY(CheckBaseline(stored->run));
-    submission.set_baseline_report(TRY(farm.blobs.PutMessage(TRY(ReportRun(farm, *stored)))));
+    const v1::Report report = TRY(WithContext("the report of the baseline, run " + stored->run.id(),
+                                              ReportRun(farm, *stored)));
+    submission.set_baseline_report(TRY(farm.blobs.PutMessage(report)));
   }
   if (!submission.has_baseline_report()) return "";
   v1::Report baseline;

@@ -1,17 +1,12 @@
 #include "coordinator/runs/dispatcher.h"
 
-#include <spdlog/spdlog.h>
-
 #include <atomic>
 #include <map>
 #include <set>
 #include <thread>
-#include <utility>
-#include <vector>
 
-#include "coordinator/redis/durability.h"
+#include "coordinator/runs/redis_watch.h"
 #include "coordinator/runs/run_driver.h"
-#include "coordinator/store/mending.h"
 #include "shared/base/digest.h"
 #include "shared/process/stop_signals.h"
 #include "shared/program/complaint.h"
@@ -76,29 +71,6 @@ Expected<> ClaimRuns(Farm& farm, const std::string& driver, DrivenRuns& driven) 
     if (!ours.contains(run)) thread.Stop();
   }
   return driven.empty() ? Expected<>() : farm.blobs.CheckRoom();
-}
-
-/// Lasts as long as one connection to Redis. One that comes back may have other settings, and may
-/// have lost anything.
-Expected<> AttendToRedis(Farm& farm, std::vector<std::string>& warned_of,
-                         const std::stop_token& stop) {
-  TRY(farm.state.CheckFormat());
-  const std::vector<std::string> warnings = ListRiskySettings(farm.state.redis());
-  if (std::exchange(warned_of, warnings) != warnings) {
-    for (const std::string& warning : warnings) spdlog::warn("{}", warning);
-  }
-  TRY(MendAfterRestart(farm.state));
-  return farm.news.Relay(farm.state.redis().url(), stop);
-}
-
-void KeepAttendingToRedis(const std::stop_token& stop, Farm& farm) {
-  Complaint complaint("watching Redis");
-  std::vector<std::string> warned_of;
-  do {
-    const Expected<> ended = AttendToRedis(farm, warned_of, stop);
-    // The dispatcher logs a Redis that is out of reach.
-    if (!ended && ended.error().kind != Error::Kind::kUnavailable) complaint.Note(ended);
-  } while (SleepFor(News::kLookAgainAfter, stop));
 }
 
 }  // namespace

@@ -3,17 +3,17 @@
 #include <ranges>
 #include <vector>
 
-#include "coordinator/runs/supply.h"
+#include "coordinator/runs/provisioner.h"
 
 namespace opgrid {
 
 Expected<> HeadStart::PinWhatIsReady() {
   if (std::ssize(queued_) == submission_.toolchains_size()) return {};
-  const std::vector<v1::Offer> offers = TRY(farm_.workers.Offers(submission_.pool()));
+  const auto roster = TRY(farm_.workers.CurrentRoster());
   for (const std::string& toolchain : submission_.toolchains()) {
-    const v1::Offer* const ready = FindSupply(offers, toolchain, "").ready;
-    if (ready == nullptr || queued_.contains(toolchain)) continue;
-    TRY(farm_.runs.Pin(run_, submission_.pool(), *ready));
+    const Supply supply = FindSupply(roster->workers, submission_.pool(), toolchain, "");
+    if (supply.ready == nullptr || queued_.contains(toolchain)) continue;
+    TRY(PinSupply(farm_, run_, submission_.pool(), supply));
     queued_[toolchain] = {};
   }
   return {};
@@ -34,7 +34,8 @@ Expected<> HeadStart::Queue(const v1::Plan& beginning) {
       trials.append_range(beginning.cases() | std::views::drop(queued.cases) |
                           std::views::transform(&v1::Case::trial));
     }
-    TRY(farm_.queue.Enqueue(run_, toolchain, trials, !submission_.no_cache()));
+    TRY(farm_.queue.Enqueue(run_, toolchain, trials, !submission_.no_cache(),
+                            submission_.recheck()));
     queued = {beginning.models_size(), beginning.cases_size()};
   }
   return {};

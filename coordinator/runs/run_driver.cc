@@ -10,6 +10,7 @@
 #include "coordinator/runs/dependent_runs.h"
 #include "coordinator/runs/head_start.h"
 #include "coordinator/runs/matrix.h"
+#include "coordinator/runs/rechecks.h"
 #include "shared/base/text.h"
 #include "shared/planning/planner.h"
 #include "shared/results/verdict.h"
@@ -26,10 +27,23 @@ bool NeedsWholeReport(const v1::Submission& submission) {
 /// failed should not wait for a whole model's long compile.
 constexpr uint64_t kFewJobs = 16;
 
+Expected<v1::Plan> PlanFor(const v1::Submission& submission, const BlobStore& blobs,
+                           PlanSettings settings, const std::stop_token& stop) {
+  settings.max_error = submission.max_error();
+  settings.models_only = submission.models_only();
+  settings.keep_outputs = submission.keep_outputs();
+  return BuildPlan({std::from_range, submission.models()},
+                   {std::from_range, submission.input_options()}, blobs, stop, settings);
+}
+
 }  // namespace
 
 Expected<bool> RunDriver::Advance(Clock::time_point now, const std::stop_token& stop) {
   Expected<bool> ended = Proceed(now, stop);
+  if (!ended && submission_ && NamesLostBlob(ended.error().message) &&
+      losses_.NoteFailure(ended.error().message)) {
+    ended = Proceed(now, stop);
+  }
   if (ended) {
     failures_.clear();
     return ended;
@@ -49,6 +63,7 @@ Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& 
     const StoredRun stored = TRY(farm_.runs.Load(id_));
     if (IsFinal(stored.run.state())) return true;
     if (!submission_) submission_ = TRY(farm_.blobs.ReadMessage<v1::Submission>(stored.submission));
+    if (!farm_.blobs.Has(stored.submission)) TRY(farm_.blobs.PutMessage(*submission_));
     if (stop.stop_requested() && !stored.cancelled) return false;
 
     const std::vector<std::string> due = ListDue(stored);
@@ -56,6 +71,8 @@ Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& 
         std::from_range, awaited_ | std::views::values | std::views::join | std::views::keys);
     if (stored.plan.empty()) {
       TRY(Shard(stored, stop));
+    } else if (losses_.IsPending()) {
+      TRY(Repair(stored, stop));
     } else if (stored.cancelled || (due.empty() && awaited.empty())) {
       TRY(Finish(stored, stop));
     } else if (!due.empty()) {
@@ -75,13 +92,8 @@ Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop
   const PlanSettings settings{
       .reuse = !submission_->no_cache(),
       // Whatever stands in its way is met again, and reported, once the plan is whole.
-      .on_growth = [&](const v1::Plan& beginning) { std::ignore = head_start.Queue(beginning); },
-      .max_error = submission_->max_error(),
-      .models_only = submission_->models_only(),
-      .keep_outputs = submission_->keep_outputs()};
-  const Expected<v1::Plan> plan =
-      BuildPlan({std::from_range, submission_->models()},
-                {std::from_range, submission_->input_options()}, farm_.blobs, stop, settings);
+      .on_growth = [&](const v1::Plan& beginning) { std::ignore = head_start.Queue(beginning); }};
+  const Expected<v1::Plan> plan = PlanFor(*submission_, farm_.blobs, settings, stop);
   if (stop.stop_requested()) return {};
   if (!plan && plan.error().kind == Error::Kind::kInvalid) {
     return EndWithoutMatrix(stored, v1::RUN_STATE_REJECTED, plan.error().message);
@@ -90,6 +102,28 @@ Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop
   const std::string digest = TRY(farm_.blobs.PutMessage(*plan));
   if (farm_.settings.sync) TRY(farm_.blobs.SyncAll());
   return farm_.runs.SetPlan(id_, digest);
+}
+
+Expected<> RunDriver::Repair(const StoredRun& stored, const std::stop_token& stop) {
+  const Losses::Pending lost = losses_.TakePending();
+  awaited_.clear();
+  spdlog::warn("run {} has lost blobs, and makes them again", id_);
+  if (lost.needs_sharding) {
+    // Only the models that have lost something are sharded, which gives the same blobs as before.
+    const Expected<v1::Plan> plan = PlanFor(*submission_, farm_.blobs, {.reuse = true}, stop);
+    if (!plan && plan.error().kind == Error::Kind::kFull) TRY(plan);
+    if (!plan) {
+      spdlog::warn("run {} cannot: {}", id_, plan.error().message);
+      losses_.GiveUp();
+      return {};
+    }
+    if (!farm_.blobs.Has(stored.plan)) TRY(farm_.blobs.PutMessage(*plan));
+    if (farm_.settings.sync) TRY(farm_.blobs.SyncAll());
+  }
+  for (const auto& [toolchain, trials] : lost.results) {
+    TRY(farm_.runs.ForgetResults(id_, toolchain, trials));
+  }
+  return {};
 }
 
 std::vector<std::string> RunDriver::ListDue(const StoredRun& stored) const {
@@ -112,18 +146,19 @@ std::vector<std::string> RunDriver::ListDue(const StoredRun& stored) const {
 
 Expected<> RunDriver::Pursue(const StoredRun& stored, const std::vector<std::string>& toolchains,
                              const std::stop_token& stop) {
-  Derivations derivations(farm_.blobs, id_);
+  Derivations derivations(farm_.blobs, id_, &losses_);
   TRY(QueueJobs(stored, toolchains, derivations));
-  if (!derivations.HasMissing()) return {};
+  if (!derivations.HasMissing() || losses_.IsPending()) return {};
   TRY(derivations.Fulfil(stop));
   return farm_.settings.sync ? farm_.blobs.SyncAll() : Expected<>();
 }
 
 Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::string>& toolchains,
                                 Derivations& derivations) {
-  const FairSemaphore::Permit permit(farm_.replays, {});
+  const FairSemaphore::Permit permit(farm_.replays, std::stop_token());
   const auto plan = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
   Replay replay(farm_.runs, stored, derivations);
+  replay.WatchForLosses(farm_.blobs, losses_);
   if (!submission_->no_cache()) replay.AllowLookingAhead();
   const FollowUpContext context = ContextFor(*submission_, plan, replay, farm_.blobs);
   for (const std::string& column : toolchains) {
@@ -135,7 +170,8 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
       awaited[toolchain] = 0;
       if (!stored.columns.contains(toolchain)) continue;
       awaited[toolchain] = stored.columns.at(toolchain).progress.done();
-      TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache()));
+      TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache(),
+                              submission_->recheck()));
     }
     // Otherwise it stays due, and its next replay asks for the new trials' results.
     if (!derivations.HasMissing()) awaited_[column] = std::move(awaited);
@@ -145,6 +181,10 @@ Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::
 
 Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& stop) {
   const FairSemaphore::Permit permit(farm_.replays, stop);
+  if (!stored.cancelled && TRY(DropStaleResults(farm_, stored))) {
+    awaited_.clear();
+    return {};
+  }
   v1::Report report;
   *report.mutable_run() = stored.run;
   report.mutable_run()->set_state(stored.cancelled ? v1::RUN_STATE_CANCELLED
@@ -153,6 +193,7 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   Derivations derivations(farm_.blobs, id_);
   Replay replay(farm_.runs, stored, derivations);
   if (stored.cancelled) replay.GiveUp("the run was cancelled");
+  if (!stored.cancelled) replay.WatchForLosses(farm_.blobs, losses_);
   const FollowUpContext context = ContextFor(*submission_, report.plan(), replay, farm_.blobs);
   ReportWriter writer(farm_.blobs);
   for (const std::string& toolchain : submission_->toolchains()) {
@@ -161,7 +202,8 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
     *report.add_columns() = std::move(draft.column);
     report.mutable_fixes()->Add(draft.fixes.begin(), draft.fixes.end());
     replay.Forget(toolchain);
-    if (!TRY(replay.TakeWanted()).empty() || (derivations.HasMissing() && !stored.cancelled)) {
+    if (!TRY(replay.TakeWanted()).empty() || losses_.IsPending() ||
+        (derivations.HasMissing() && !stored.cancelled)) {
       awaited_.clear();
       return {};
     }

@@ -40,6 +40,8 @@ class RunDriver {
 
   Expected<bool> Proceed(Clock::time_point now, const std::stop_token& stop);
   Expected<> Shard(const StoredRun& stored, const std::stop_token& stop);
+  /// Makes again what is noted in `losses_`.
+  Expected<> Repair(const StoredRun& stored, const std::stop_token& stop);
   /// The submitted toolchains whose columns may have something new to ask for.
   std::vector<std::string> ListDue(const StoredRun& stored) const;
   /// Queues the jobs and derives the trials that these columns' results so far call for.
@@ -59,6 +61,7 @@ class RunDriver {
   /// For each column that has been replayed.
   std::map<std::string, Awaited> awaited_;
   Provisioner provisioner_{farm_};
+  Losses losses_;
   /// The messages of those in a row that waiting will not cure.
   std::vector<std::string> failures_;
 };

@@ -33,6 +33,9 @@ Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
   if (!std::isfinite(submission.max_error()) || submission.max_error() < 0) {
     return Invalid("max_error is {}; it must be above zero, or unset", submission.max_error());
   }
+  if (!(submission.recheck() >= 0) || submission.recheck() > 1) {
+    return Invalid("recheck is {}; it must be from 0 to 1", submission.recheck());
+  }
   std::set<std::string_view> toolchains;
   for (const std::string& toolchain : submission.toolchains()) {
     TRY(ToolchainId::Parse(toolchain));
@@ -81,6 +84,7 @@ Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
   *run.mutable_fail_on() = submission.fail_on();
   run.set_judging(kJudgingVersion);
   run.set_baseline(TRY(ResolveBaseline(farm, submission)));
+  *run.mutable_notes() = submission.notes();
   for (const v1::ModelSource& model : submission.models()) run.add_models(model.name());
   for (const std::string& toolchain : submission.toolchains()) {
     run.add_toolchains()->set_toolchain(toolchain);
@@ -105,11 +109,21 @@ Expected<StoredRun> FindRun(Farm& farm, const std::string& name) {
 Expected<v1::Run> DescribeRun(Farm& farm, const StoredRun& stored) {
   v1::Run run = stored.run;
   if (IsFinal(run.state())) return run;
-  const auto submission = TRY(farm.blobs.ReadMessage<v1::Submission>(stored.submission));
-  const std::vector<v1::Offer> offers = TRY(farm.workers.Offers(submission.pool()));
+  // Its driver puts it back if it is lost.
+  const auto submission = farm.blobs.ReadMessage<v1::Submission>(stored.submission);
+  if (!submission) return run;
+  const auto roster = TRY(farm.workers.CurrentRoster());
   for (v1::ToolchainProgress& progress : *run.mutable_toolchains()) {
-    const Supply supply = FindSupply(offers, progress.toolchain(), progress.fingerprint());
-    progress.set_unserved(supply.ready == nullptr && !supply.coming && supply.fault.empty());
+    const std::string& toolchain = progress.toolchain();
+    const Supply supply =
+        FindSupply(roster->workers, submission->pool(), toolchain, progress.fingerprint());
+    if (supply.ready != nullptr || supply.coming) continue;
+    progress.set_unserved(true);
+    progress.set_unserved_reason(
+        supply.best != nullptr
+            ? std::format("no worker offers {} as it was when the run began", toolchain)
+            : std::format("no worker offers {}{}{}{}", toolchain, supply.hint,
+                          supply.fault.empty() ? "" : ": ", supply.fault));
   }
   return run;
 }

@@ -61,7 +61,8 @@ class JobService final : public v1::JobService::Service {
                        v1::LeaseResponse& response) {
     if (request.worker().empty()) return Invalid("the worker has no id");
     const auto deadline = EndOfWait(request.wait());
-    std::set<std::string> topics;
+    std::set<std::string> topics = {News::OfWorker(request.worker())};
+    News::Listener new_offers(farm_.news, topics);
     for (const v1::Demand& demand : request.demands()) {
       topics.insert(News::OfJobs(QueueOf(request, demand).Key()));
     }
@@ -72,7 +73,8 @@ class JobService final : public v1::JobService::Service {
         return {};
       }
       const auto left = deadline - std::chrono::steady_clock::now();
-      if (left.count() <= 0) return {};
+      // With other offers, it has other demands.
+      if (left.count() <= 0 || new_offers.Wait({}, {})) return {};
       looks = listener.Wait(stop_, left) || listener.TakeTurnToLook();
     }
     // The news that woke it may be meant for another.
@@ -95,7 +97,8 @@ class JobService final : public v1::JobService::Service {
     for (const auto& [token, digest] : TRY(farm_.queue.Acquire(queue, request.worker(), count))) {
       Expected<v1::Trial> trial = farm_.blobs.ReadMessage<v1::Trial>(digest);
       if (!trial) {
-        const v1::Result error = MakeResult(v1::VERDICT_ERROR, trial.error().message);
+        v1::Result error = MakeResult(v1::VERDICT_ERROR, trial.error().message);
+        error.set_lost_blob(trial.error().kind == Error::Kind::kNotFound);
         TRY(farm_.queue.Complete({{token, &error}}));
         continue;
       }

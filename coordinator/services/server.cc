@@ -9,6 +9,7 @@
 
 #include <thread>
 
+#include "coordinator/redis/durability.h"
 #include "coordinator/retention/stored_format.h"
 #include "coordinator/runs/dispatcher.h"
 #include "coordinator/services/farm_service.h"
@@ -21,10 +22,12 @@ namespace {
 constexpr std::chrono::seconds kWaitForRedis{10};
 
 /// Redis is often started at the same moment, and has its data to load.
-Expected<> AwaitRedis(State& state, const std::stop_token& stop) {
+Expected<> AwaitRedis(Farm& farm, const std::stop_token& stop) {
   const auto deadline = std::chrono::steady_clock::now() + kWaitForRedis;
   while (true) {
-    Expected<> checked = state.CheckFormat();
+    Expected<> checked = CheckServer(farm.state.redis(), farm.settings.sync).and_then([&] {
+      return farm.state.CheckFormat();
+    });
     if (checked || checked.error().kind != Error::Kind::kUnavailable) return checked;
     const bool is_loading = checked.error().message.contains("LOADING");
     if (!is_loading && std::chrono::steady_clock::now() > deadline) return checked;
@@ -35,15 +38,22 @@ Expected<> AwaitRedis(State& state, const std::stop_token& stop) {
 }  // namespace
 
 Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token& stop) {
-  const auto credentials = TRY(GuardAddress(options.listen, options.access));
+  const auto [credentials, certificate] = TRY(GuardAddress(options.listen, options.access));
   TRY(CheckMetricsOptions(options.metrics));
-  TRY(AwaitRedis(farm.state, stop));
+  TRY(AwaitRedis(farm, stop));
+  TRY(ClaimBlobFolder(farm.state, farm.blobs.folder()));
   if (!TRY(PairStores(farm.state, farm.blobs.folder())).empty()) {
     spdlog::warn("{} also serves another Redis, so no blob will be removed; see 'opgrid gc'",
                  farm.blobs.folder().native());
   }
-  const CollectionScheduler collections(farm, options.retention, stop);
-  const std::unique_ptr<Exporter> exporter = TRY(Exporter::Start(farm, options.metrics));
+  const CollectionScheduler collections(farm, options.retention, options.collect_every, stop);
+  MetricsOptions metrics = options.metrics;
+  std::jthread reminder;
+  if (certificate) {
+    metrics.certificate_expiry = [certificate] { return certificate->Get()->expires; };
+    reminder = std::jthread(WarnBeforeExpiry, std::ref(*certificate));
+  }
+  const std::unique_ptr<Exporter> exporter = TRY(Exporter::Start(farm, metrics));
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -65,7 +75,9 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
       options.listen.starts_with("unix:")
           ? options.listen
           : std::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), port));
-  const std::jthread collector([&] { collections.CollectEvery(options.collect_every); });
+  const std::jthread collector([&] {
+    if (!options.collects_on_request) collections.KeepCollecting();
+  });
   DispatchRuns(farm, stop);
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
   return {};

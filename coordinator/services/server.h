@@ -19,6 +19,8 @@ struct ServerOptions {
   MetricsOptions metrics;
   RetentionPolicy retention;
   std::chrono::milliseconds collect_every{};
+  /// For the local farm, which may exit at any moment unless a client waits for it.
+  bool collects_on_request = false;
 };
 
 /// Waits for Redis, then serves the API and drives runs until stopped.

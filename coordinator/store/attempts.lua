@@ -15,6 +15,43 @@ local function charge(job)
   return redis.call('HINCRBY', failures_key(job.run, job.toolchain), job.trial, 1) < MOST_FAILURES
 end
 
+-- Returns the set of the workers that have given the job an error.
+local function tried_by(job)
+  local workers = {}
+  local text = redis.call('HGET', failures_key(job.run, job.toolchain), 'by ' .. job.trial)
+  for worker in string.gmatch(text or '', '%S+') do workers[worker] = true end
+  return workers
+end
+
+local function list_workers_of(queue)
+  local serving, workers = redis.call('HGETALL', SERVING), {}
+  for index = 1, #serving, 2 do
+    local worker = serving[index]
+    -- A coordinator of version 0.1.0 removes a worker without knowing of SERVING.
+    if redis.call('HEXISTS', WORKERS, worker) == 0 then
+      redis.call('HDEL', SERVING, worker)
+    elseif string.find(serving[index + 1], queue, 1, true) then
+      workers[#workers + 1] = worker
+    end
+  end
+  return workers
+end
+
+local function has_untried(workers, tried)
+  for _, worker in ipairs(workers) do
+    if not tried[worker] then return true end
+  end
+  return false
+end
+
+-- Returns whether the job has an attempt left. However many workers are sick, another gets to try.
+local function note_error(job, worker)
+  local failures, field = failures_key(job.run, job.toolchain), 'by ' .. job.trial
+  redis.call('HSET', failures, field, (redis.call('HGET', failures, field) or '') .. ' ' .. worker)
+  if charge(job) then return true end
+  return failures_of(job) < MOST_LOSSES and has_untried(list_workers_of(job.queue), tried_by(job))
+end
+
 -- A job that has failed goes in no batch. If it may be a killer, it shares its last attempt's worker
 -- with nothing, or the jobs that died beside it would die with it to the end.
 local function requeue(job, nonce, may_be_a_killer)
@@ -23,6 +60,8 @@ local function requeue(job, nonce, may_be_a_killer)
     add_waiting(job.queue, job.run, job.toolchain, 'LPUSH', { job.trial })
   elseif failures == MOST_FAILURES - 1 and may_be_a_killer then
     redis.call('RPUSH', last_chances_key(job.queue), job.run .. ' ' .. job.trial)
+  elseif next(tried_by(job)) then
+    redis.call('RPUSH', retries_key(job.queue), job.run .. ' ' .. job.trial)
   else
     add_entry(job, nonce)
   end

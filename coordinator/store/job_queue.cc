@@ -12,13 +12,15 @@ namespace {
 
 // Redis serves nobody else while a script runs.
 constexpr size_t kJobsPerCall = 1000;
+constexpr size_t kResultsPerCall = 512;
 constexpr double kLongestSeconds = 1e7;
 
 std::string Nonce() { return RandomHex(12); }
 
 std::string ActionFor(const v1::Result* result) {
   if (result == nullptr) return "release";
-  if (result->verdict() == v1::VERDICT_ERROR) return "retry";
+  // Another worker would lack the same blob. The run's driver has it made again.
+  if (result->verdict() == v1::VERDICT_ERROR && !result->lost_blob()) return "retry";
   return IsReusable(*result) ? "cache" : "record";
 }
 
@@ -27,18 +29,36 @@ std::string BoundFor(double seconds) {
   return bound == kJobSecondsBounds.end() ? "+Inf" : std::format("{}", *bound);
 }
 
+Redis::Arguments ArgumentsFor(const LeaseEnd& end) {
+  const v1::Result& result = end.result == nullptr ? v1::Result::default_instance() : *end.result;
+  // Redis would fail in the middle of the script on a number that it cannot add.
+  const double seconds = result.seconds() > 0 ? std::min(result.seconds(), kLongestSeconds) : 0;
+  return {end.token,
+          ActionFor(end.result),
+          result.SerializeAsString(),
+          WordFor(result.verdict()),
+          BoundFor(seconds),
+          std::to_string(std::llround(seconds * 1000))};
+}
+
 }  // namespace
 
 std::string QueueName::Key() const {
   return Hasher().AddField(pool).AddField(toolchain).AddField(fingerprint).Finish().substr(0, 24);
 }
 
+std::string CachedMark() {
+  v1::Result mark;
+  mark.set_cached(true);
+  return mark.SerializeAsString();
+}
+
 Expected<> JobQueue::Enqueue(const std::string& run, const std::string& toolchain,
-                             const std::vector<std::string>& trials, bool use_cache) {
-  v1::Result cached_mark;
-  cached_mark.set_cached(use_cache);
+                             const std::vector<std::string>& trials, bool use_cache,
+                             double recheck) {
   for (const auto some : std::views::chunk(trials, kJobsPerCall)) {
-    Redis::Arguments arguments = {run, toolchain, cached_mark.SerializeAsString()};
+    Redis::Arguments arguments = {run, toolchain, use_cache ? CachedMark() : "",
+                                  std::format("{}", recheck)};
     arguments.append_range(some);
     TRY(state_.Change("enqueue", arguments));
   }
@@ -73,16 +93,13 @@ Expected<std::vector<std::string>> JobQueue::Renew(const std::string& worker,
 }
 
 Expected<std::vector<std::string>> JobQueue::Complete(const std::vector<LeaseEnd>& ends) {
-  Redis::Arguments arguments = {Nonce()};
-  for (const auto& [token, result] : ends) {
-    const v1::Result& known = result == nullptr ? v1::Result::default_instance() : *result;
-    // Redis would fail in the middle of the script on a number that it cannot add.
-    const double seconds = known.seconds() > 0 ? std::min(known.seconds(), kLongestSeconds) : 0;
-    arguments.insert(arguments.end(),
-                     {token, ActionFor(result), known.SerializeAsString(), WordFor(known.verdict()),
-                      BoundFor(seconds), std::to_string(std::llround(seconds * 1000))});
+  std::vector<std::string> lost;
+  for (const auto some : std::views::chunk(ends, kResultsPerCall)) {
+    Redis::Arguments arguments = {Nonce()};
+    for (const LeaseEnd& end : some) arguments.append_range(ArgumentsFor(end));
+    lost.append_range(Texts(TRY(state_.Apply("complete", arguments))));
   }
-  return state_.Apply("complete", arguments).transform(Texts);
+  return lost;
 }
 
 Expected<> JobQueue::ReleaseAll(const std::string& worker) {

@@ -20,6 +20,9 @@ struct QueueName {
   std::string Key() const;
 };
 
+/// What is appended to a cached result, in a run that reuses it.
+std::string CachedMark();
+
 struct Lease {
   std::string token;
   std::string trial;
@@ -40,8 +43,9 @@ class JobQueue {
   JobQueue(State& state, std::chrono::milliseconds lease) : state_(state), lease_(lease) {}
 
   /// Adds the trials that the run's column does not have yet. The column must be pinned.
+  /// `recheck` is as in Submission.
   Expected<> Enqueue(const std::string& run, const std::string& toolchain,
-                     const std::vector<std::string>& trials, bool use_cache);
+                     const std::vector<std::string>& trials, bool use_cache, double recheck = 0);
 
   /// Also takes back the queue's expired leases. Does not block.
   Expected<std::vector<Lease>> Acquire(const QueueName& queue, const std::string& worker,

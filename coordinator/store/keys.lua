@@ -5,16 +5,18 @@ local operations = {}
 
 local FORMAT = 'opgrid:format'
 local FARM_ID = 'opgrid:farm' -- random; the blob folder has a file of that name
-local RUNS = 'opgrid:runs' -- sorted set: every run, by the time of its submission
+local RUNS = 'opgrid:runs' -- sorted set: every run, in the order of submission; see create_run
 local UNFINISHED = 'opgrid:unfinished' -- sorted set: likewise
 local SUITES = 'opgrid:suites' -- hash: name -> the complete run that was submitted last
 local WORKERS = 'opgrid:workers' -- hash: id -> Worker
 local WORKER_DEADLINES = 'opgrid:worker-deadlines' -- sorted set
 local OFFERS = 'opgrid:offers' -- hash: worker -> digest of its offers, and '' -> their version
-local PULSE = 'opgrid:pulse' -- hash: the times `due` and `grace`; see is_recovering
+local SERVING = 'opgrid:serving' -- hash: worker -> the queues that it is ready for, with spaces
+local PULSE = 'opgrid:pulse' -- hash: the times `due`, `grace` and `latest`; see clock.lua
+local BLOB_FOLDER = 'opgrid:blob-folder' -- random; the blob folder holds the same
 local STALL = 'opgrid:hindrance' -- what holds up every run; it expires
 local MENDED = 'opgrid:mended' -- the run_id of the Redis under which the queues were last rebuilt
-local NEWS = 'opgrid:news' -- channel: 'runs', 'run ID', 'jobs QUEUE' or 'offers'
+local NEWS = 'opgrid:news' -- channel: 'runs', 'run ID', 'jobs QUEUE', 'worker ID' or 'offers'
 
 -- Hash: retries|TOOLCHAIN, cache_hits|TOOLCHAIN, jobs|TOOLCHAIN|VERDICT, milliseconds|TOOLCHAIN and
 -- duration|TOOLCHAIN|BOUND, since the farm began.
@@ -35,7 +37,8 @@ local function stall_key(run) return run_key(run) .. ':hindrance' end
 local function columns_key(run) return run_key(run) .. ':columns' end
 
 -- Hash: offer (an Offer), fingerprint, queue, abandoned, the counts jobs, done and cached, and the
--- times waiting_since (no waiting job is older) and progressed (its last result).
+-- times waiting_since (no waiting job is older) and progressed (its last result). Also, as in
+-- ToolchainProgress, restarts, disagreement, rechecked and stale.
 local function column_key(run, toolchain) return run_key(run) .. ':column:' .. toolchain end
 
 -- Hash: trial -> Result, or '' while the job is outstanding.
@@ -44,7 +47,11 @@ local function results_key(run, toolchain) return run_key(run) .. ':results:' ..
 -- List: the trials that have not reached the stream yet.
 local function waiting_key(run, toolchain) return run_key(run) .. ':waiting:' .. toolchain end
 
--- Hash: trial -> the failed attempts that count against it, and 'lost ' .. trial -> expired leases.
+-- Hash: trial -> the cached Result, for those that are run again to check the cache.
+local function rechecks_key(run, toolchain) return run_key(run) .. ':rechecks:' .. toolchain end
+
+-- Hash: trial -> the failed attempts that count against it, 'lost ' .. trial -> expired leases, and
+-- 'by ' .. trial -> the workers that gave it an error, with spaces.
 local function failures_key(run, toolchain) return run_key(run) .. ':failures:' .. toolchain end
 
 -- A queue serves one fingerprint of one toolchain in one pool.
@@ -57,6 +64,9 @@ local function turns_key(queue) return stream_key(queue) .. ':turns' end
 
 -- List: 'RUN TRIAL' of the jobs whose last attempt waits for a worker with nothing else to do.
 local function last_chances_key(queue) return stream_key(queue) .. ':last-chances' end
+
+-- List: likewise, of the jobs that wait for another worker than those that gave them an error.
+local function retries_key(queue) return stream_key(queue) .. ':retries' end
 
 -- A worker's keys expire, since it may never be heard from again.
 local WORKER_KEY_SECONDS = 86400
@@ -87,20 +97,6 @@ local function announce(topic) redis.pcall('PUBLISH', NEWS, topic) end
 -- A full Redis refuses a script's first write only, and never a deletion. New work is thus turned
 -- away whole, while an operation that begins with this goes through: finishing is what frees memory.
 local function go_on_when_full() redis.call('DEL', 'opgrid:nothing') end
-
--- While no coordinator could reach Redis, no worker could be heard. Until a lease period after
--- that, silence therefore proves nothing.
-local function is_recovering(now)
-  local due, grace = unpack(redis.call('HMGET', PULSE, 'due', 'grace'))
-  return now > (tonumber(due) or now) or now < (tonumber(grace) or now)
-end
-
-local function keep_pulse(now, lease_ms)
-  if now > (tonumber(redis.call('HGET', PULSE, 'due')) or now) then
-    redis.call('HSET', PULSE, 'grace', now + lease_ms)
-  end
-  redis.call('HSET', PULSE, 'due', now + math.max(lease_ms / 2, 2000))
-end
 
 function operations.format(ours)
   if redis.call('EXISTS', FORMAT) == 0 then redis.call('SET', FORMAT, ours) end

@@ -17,6 +17,11 @@ local function find_leased(token)
   return job and job.nonce == nonce and job
 end
 
+local function holder_of(job)
+  local pending = redis.call('XPENDING', stream_key(job.queue), GROUP, job.id, job.id, 1)[1]
+  return pending and pending[2] or '?'
+end
+
 -- At most `count` from each queue.
 local function jobs_held_by(worker, count)
   local jobs = {}
@@ -57,6 +62,7 @@ local function deliver(queue, worker, count)
     local job = to_job(queue, entry)
     leases[index] = { token_of(job), job.trial }
   end
+  note_time(now_ms())
   redis.call('SADD', queues_key(worker), queue)
   redis.call('EXPIRE', queues_key(worker), WORKER_KEY_SECONDS)
   return leases
@@ -83,23 +89,45 @@ local function deliver_last_chance(queue, toolchain, worker, nonce)
   return deliver(queue, worker, 1)
 end
 
+-- Gives the worker the first job among those with errors that `is_suitable` accepts.
+local function deliver_retry(queue, toolchain, worker, nonce, is_suitable)
+  for _, item in ipairs(redis.call('LRANGE', retries_key(queue), 0, 999)) do
+    local run, trial = string.match(item, '^(%S+) (.*)$')
+    local job = { queue = queue, run = run, toolchain = toolchain, trial = trial }
+    if is_suitable(tried_by(job)) then
+      redis.call('LREM', retries_key(queue), 1, item)
+      add_entry(job, nonce)
+      return deliver(queue, worker, 1)
+    end
+  end
+  return {}
+end
+
 function operations.lease(queue, toolchain, worker, count, lease_ms, gave_up, nonce)
   if redis.call('EXISTS', stream_key(queue)) == 0 then return {} end
   go_on_when_full()
   requeue_expired(queue, lease_ms, gave_up, nonce)
   if is_reserved(worker, queue) then return {} end
-  local retry = deliver(queue, worker, 1)
-  if #retry > 0 then return retry end
+  local leases = deliver(queue, worker, 1)
+  if #leases > 0 then return leases end
   if redis.call('EXISTS', last_chances_key(queue)) == 1 then
     return deliver_last_chance(queue, toolchain, worker, nonce)
   end
+  leases = deliver_retry(queue, toolchain, worker, nonce, function(tried) return not tried[worker] end)
+  if #leases > 0 then return leases end
   feed(queue, toolchain, tonumber(count), nonce)
-  return deliver(queue, worker, count)
+  leases = deliver(queue, worker, count)
+  if #leases > 0 or redis.call('EXISTS', retries_key(queue)) == 0 then return leases end
+  -- It gets its own errors back last, and only if there is no other worker to try them.
+  local workers = list_workers_of(queue)
+  return deliver_retry(queue, toolchain, worker, nonce,
+    function(tried) return not has_untried(workers, tried) end)
 end
 
 -- Returns the tokens that are no longer good.
 function operations.renew(worker, ...)
   go_on_when_full()
+  if ... then note_time(now_ms()) end
   local lost = {}
   for _, token in ipairs({ ... }) do
     local job = find_leased(token)
@@ -147,12 +175,13 @@ function operations.complete(nonce, ...)
   for index = 1, #ends, 6 do
     local token, action, result, verdict, bound, milliseconds = unpack(ends, index, index + 5)
     local job = find_leased(token)
+    local worker = job and action == 'retry' and holder_of(job)
     if job then remove_entry(job) end
     if not job then
       lost[#lost + 1] = token
     elseif action == 'release' then
       requeue(job, nonce, true)
-    elseif action == 'retry' and charge(job) then
+    elseif action == 'retry' and note_error(job, worker) then
       count('retries|' .. job.toolchain, 1)
       requeue(job, nonce, false)
     else

@@ -43,7 +43,7 @@ local function keep_leases(queue, run, unplaced)
       end
     end
   end
-  remove_last_chances(queue, run)
+  remove_retries(queue, run)
 end
 
 -- Likewise for the waiting trials, which keep their order.

@@ -23,7 +23,8 @@ function operations.measure_queues()
   local rows = {}
   for name, queue in pairs(queues) do
     local stream, leased = stream_key(name), 0
-    queue.waiting = queue.waiting + redis.call('LLEN', last_chances_key(name))
+    queue.waiting = queue.waiting + redis.call('LLEN', last_chances_key(name)) +
+      redis.call('LLEN', retries_key(name))
     local first = redis.call('XRANGE', stream, '-', '+', 'COUNT', 1)[1]
     if first then
       leased = redis.call('XPENDING', stream, GROUP)[1]

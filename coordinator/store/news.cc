@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "coordinator/redis/redis.h"
-
 namespace opgrid {
 
 void News::Announce(const std::string& topic) {
@@ -20,8 +18,7 @@ void News::Wake(Topics::iterator topic) {
   }
 }
 
-Expected<> News::Relay(const RedisUrl& redis, const std::stop_token& stop) {
-  RedisConnection connection = TRY(RedisConnection::Open(redis));
+Expected<> News::Relay(RedisConnection& connection, const std::stop_token& stop) {
   TRY(connection.Call({"SUBSCRIBE", "opgrid:news"}));
   const std::stop_callback interrupt(stop, [&connection] { connection.Interrupt(); });
   while (true) {
@@ -63,7 +60,9 @@ bool News::Listener::TakeTurnToLook() {
   const std::scoped_lock lock(news_.mutex_);
   const Clock::time_point now = Clock::now();
   bool is_due = false;
-  for (const Place& place : places_) is_due |= place.topic->second.next_look <= now;
+  for (const Place& place : places_) {
+    is_due |= place.topic->first.starts_with(kJobs) && place.topic->second.next_look <= now;
+  }
   if (!is_due) return false;
   for (const Place& place : places_) place.topic->second.next_look = now + kLookAgainAfter;
   return true;

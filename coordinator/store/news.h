@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "coordinator/redis/redis_url.h"
+#include "coordinator/redis/connection.h"
 #include "shared/base/error.h"
 
 namespace opgrid {
@@ -27,6 +27,7 @@ class News {
   static constexpr auto kRuns = "runs";
   static constexpr auto kOffers = "offers";
   static std::string OfRun(const std::string& run) { return "run " + run; }
+  static std::string OfWorker(const std::string& worker) { return "worker " + worker; }
   static std::string OfJobs(const std::string& queue) { return std::string(kJobs) + queue; }
 
   /// Jobs wake only the listener that has waited longest, which passes the news on if it got any.
@@ -34,7 +35,7 @@ class News {
   void Announce(const std::string& topic);
 
   /// Announces what Redis publishes, until stopped or until the connection breaks.
-  Expected<> Relay(const RedisUrl& redis, const std::stop_token& stop);
+  Expected<> Relay(RedisConnection& connection, const std::stop_token& stop);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -63,7 +64,7 @@ class News::Listener {
   /// Returns whether there was news within `limit`, or within kLookAgainAfter if that is less.
   bool Wait(const std::stop_token& stop, std::chrono::nanoseconds limit = kLookAgainAfter);
 
-  /// True for one of a topic's listeners in each kLookAgainAfter, so that a thousand idle workers
+  /// True for one of a queue's listeners in each kLookAgainAfter, so that a thousand idle workers
   /// cost Redis no more than one.
   bool TakeTurnToLook();
 

@@ -41,10 +41,11 @@ local function add_done(run, toolchain, count)
   if done == tonumber(redis.call('HGET', column, 'jobs')) then announce('run ' .. run) end
 end
 
-local function remove_last_chances(queue, run)
-  local last_chances = last_chances_key(queue)
-  for _, item in ipairs(redis.call('LRANGE', last_chances, 0, -1)) do
-    if string.match(item, '^%S+') == run then redis.call('LREM', last_chances, 1, item) end
+local function remove_retries(queue, run)
+  for _, list in ipairs({ retries_key(queue), last_chances_key(queue) }) do
+    for _, item in ipairs(redis.call('LRANGE', list, 0, -1)) do
+      if string.match(item, '^%S+') == run then redis.call('LREM', list, 1, item) end
+    end
   end
 end
 
@@ -60,54 +61,12 @@ local function withdraw(run, toolchain)
       local job = to_job(queue, entry)
       if job.run == run then remove_entry(job) end
     end
-    remove_last_chances(queue, run)
+    remove_retries(queue, run)
   end
   if redis.call('XLEN', stream_key(queue)) == 0 and
-      redis.call('EXISTS', turns_key(queue), last_chances_key(queue)) == 0 then
+      redis.call('EXISTS', turns_key(queue), retries_key(queue), last_chances_key(queue)) == 0 then
     redis.call('DEL', stream_key(queue))
   end
-end
-
-local function note_use(fingerprint, trial, now)
-  redis.call('ZADD', uses_key(fingerprint), now, trial)
-end
-
-local function forget_cached(fingerprint, trial)
-  redis.call('HDEL', cache_key(fingerprint), trial)
-  redis.call('ZREM', uses_key(fingerprint), trial)
-end
-
-function operations.peek_cache(fingerprint, trial)
-  return redis.call('HGET', cache_key(fingerprint), trial)
-end
-
--- Trials that the column already has are passed over. `cached_mark` is a serialised Result, which
--- protobuf merges into the one that it is appended to; empty turns the cache off.
-function operations.enqueue(run, toolchain, cached_mark, ...)
-  local column, results = column_key(run, toolchain), results_key(run, toolchain)
-  local queue, fingerprint, abandoned =
-    unpack(redis.call('HMGET', column, 'queue', 'fingerprint', 'abandoned'))
-  if not queue or abandoned then return end
-
-  local fresh, cached, now = {}, 0, now_ms()
-  for _, trial in ipairs({ ... }) do
-    -- Looking first lets a full Redis be asked for what it has already.
-    if redis.call('HEXISTS', results, trial) == 0 then
-      local result = cached_mark ~= '' and redis.call('HGET', cache_key(fingerprint), trial)
-      redis.call('HSET', results, trial, result and result .. cached_mark or '')
-      if result then note_use(fingerprint, trial, now) end
-      if result then cached = cached + 1 else fresh[#fresh + 1] = trial end
-    end
-  end
-  if #fresh + cached == 0 then return end
-  redis.call('HINCRBY', column, 'jobs', #fresh + cached)
-  redis.call('HINCRBY', column, 'done', cached)
-  redis.call('HINCRBY', column, 'cached', cached)
-  redis.call('HINCRBY', COUNTERS, 'cache_hits|' .. toolchain, cached)
-  if #fresh == 0 then return end
-  add_waiting(queue, run, toolchain, 'RPUSH', fresh)
-  ensure_stream(queue)
-  announce('jobs ' .. queue)
 end
 
 -- Runs take turns, an equal share each, so that a small run is not stuck behind a large one.

@@ -6,6 +6,17 @@ function operations.farm_id(fresh)
   return redis.call('GET', FARM_ID)
 end
 
+-- Returns 'same', 'new' if Redis knew no folder, 'replaced', or 'in use' if another coordinator is
+-- listening, and works with another folder.
+function operations.claim_blob_folder(token)
+  local known = redis.call('GET', BLOB_FOLDER)
+  if known == token then return 'same' end
+  if known and redis.call('PUBLISH', NEWS, 'blobs') > 0 then return 'in use' end
+  go_on_when_full()
+  redis.call('SET', BLOB_FOLDER, token)
+  return known and 'replaced' or 'new'
+end
+
 function operations.clock() return now_ms() end
 
 -- Returns 1 if the run went. It may have become a baseline since the caller looked.
@@ -62,7 +73,8 @@ function operations.tidy_queue(queue)
   local stream = stream_key(queue)
   if redis.call('EXISTS', stream) == 0 then return end
   if not is_in_use(queue) then
-    return redis.call('UNLINK', stream, turns_key(queue), last_chances_key(queue))
+    return redis.call('UNLINK', stream, turns_key(queue), retries_key(queue),
+      last_chances_key(queue))
   end
   for _, consumer in ipairs(redis.call('XINFO', 'CONSUMERS', stream, GROUP)) do
     local worker, pending = consumer[2], consumer[4]

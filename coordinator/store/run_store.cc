@@ -37,6 +37,12 @@ Expected<ColumnState> ToColumn(const std::string& toolchain, Fields fields) {
   column.progress.set_done(ToNumber(fields["done"]));
   column.progress.set_cached(ToNumber(fields["cached"]));
   column.progress.set_abandoned(fields["abandoned"]);
+  column.progress.set_restarts(ToNumber(fields["restarts"]));
+  column.progress.set_disagreement(fields["disagreement"]);
+  column.progress.set_rechecked(ToNumber(fields["rechecked"]));
+  if (fields.contains("stale")) {
+    *column.progress.mutable_stale() = TRY(ParseStored<v1::Staleness>(fields["stale"]));
+  }
   return column;
 }
 
@@ -89,10 +95,19 @@ Expected<StoredRun> RunStore::Load(const std::string& run) {
 }
 
 Expected<Results> RunStore::LoadResults(const std::string& run, const std::string& toolchain) {
+  return Scan("scan_results", run, toolchain);
+}
+
+Expected<Results> RunStore::LoadRechecks(const std::string& run, const std::string& toolchain) {
+  return Scan("scan_rechecks", run, toolchain);
+}
+
+Expected<Results> RunStore::Scan(std::string_view operation, const std::string& run,
+                                 const std::string& toolchain) {
   Results results;
   std::string cursor = "0";
   do {
-    Reply page = TRY(state_.Apply("scan_results", {run, toolchain, cursor}));
+    Reply page = TRY(state_.Apply(operation, {run, toolchain, cursor}));
     cursor = page.elements[0].text;
     for (const auto& [trial, bytes] : ToFields(std::move(page.elements[1]))) {
       if (!bytes.empty()) results[trial] = TRY(ParseStored<v1::Result>(bytes));
@@ -142,6 +157,39 @@ Expected<> RunStore::Pin(const std::string& run, const std::string& pool, const 
   const QueueName queue{pool, offer.toolchain(), offer.fingerprint()};
   return state_.Change(
       "pin", {run, offer.toolchain(), offer.SerializeAsString(), offer.fingerprint(), queue.Key()});
+}
+
+Expected<> RunStore::RestartColumn(const std::string& run, const std::string& pool,
+                                   const std::string& old_fingerprint, const v1::Offer& offer) {
+  const QueueName queue{pool, offer.toolchain(), offer.fingerprint()};
+  return state_.Change("restart_column",
+                       {run, offer.toolchain(), old_fingerprint, offer.SerializeAsString(),
+                        offer.fingerprint(), queue.Key()});
+}
+
+Expected<> RunStore::NoteDisagreement(const std::string& run, const std::string& toolchain,
+                                      const std::string& text) {
+  return state_.Change("annotate_column", {run, toolchain, "disagreement", text});
+}
+
+Expected<> RunStore::NoteStale(const std::string& run, const std::string& toolchain,
+                               const v1::Staleness& stale) {
+  return state_.Change("annotate_column", {run, toolchain, "stale", stale.SerializeAsString()});
+}
+
+Expected<> RunStore::ForgetResults(const std::string& run, const std::string& toolchain,
+                                   const std::vector<std::string>& trials) {
+  constexpr size_t kTrialsPerCall = 1000;
+  for (const auto some : std::views::chunk(trials, kTrialsPerCall)) {
+    Redis::Arguments arguments = {run, toolchain, CachedMark()};
+    arguments.append_range(some);
+    TRY(state_.Change("forget_results", arguments));
+  }
+  return {};
+}
+
+Expected<> RunStore::DropCache(const std::string& fingerprint) {
+  return state_.Change("drop_cache", {fingerprint});
 }
 
 Expected<> RunStore::Abandon(const std::string& run, const std::string& toolchain,

@@ -57,6 +57,8 @@ class RunStore {
   Expected<std::vector<std::string>> List(Which which, size_t limit = 0);
   Expected<StoredRun> Load(const std::string& run);
   Expected<Results> LoadResults(const std::string& run, const std::string& toolchain);
+  /// What the cache held for the trials that were run again to check it.
+  Expected<Results> LoadRechecks(const std::string& run, const std::string& toolchain);
   /// The result that the trial would be given if it were queued now. Nothing if it would have to
   /// run.
   Expected<std::optional<v1::Result>> PeekCache(const std::string& fingerprint,
@@ -76,6 +78,18 @@ class RunStore {
 
   /// The first offer pinned for a toolchain stays.
   Expected<> Pin(const std::string& run, const std::string& pool, const v1::Offer& offer);
+  /// Empties a column that is pinned to `old_fingerprint`, and pins the offer.
+  Expected<> RestartColumn(const std::string& run, const std::string& pool,
+                           const std::string& old_fingerprint, const v1::Offer& offer);
+  Expected<> NoteDisagreement(const std::string& run, const std::string& toolchain,
+                              const std::string& text);
+  /// The column uses the cache no more.
+  Expected<> NoteStale(const std::string& run, const std::string& toolchain,
+                       const v1::Staleness& stale);
+  /// From the column and from the cache.
+  Expected<> ForgetResults(const std::string& run, const std::string& toolchain,
+                           const std::vector<std::string>& trials);
+  Expected<> DropCache(const std::string& fingerprint);
   /// Withdraws the column's outstanding jobs.
   Expected<> Abandon(const std::string& run, const std::string& toolchain,
                      const std::string& reason);
@@ -88,6 +102,9 @@ class RunStore {
   Expected<> ForgetDependentRun(const std::string& run);
 
  private:
+  Expected<Results> Scan(std::string_view operation, const std::string& run,
+                         const std::string& toolchain);
+
   State& state_;
   std::mutex mutex_;
   /// One that Redis would not take, as when its own disk is full.

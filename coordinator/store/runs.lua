@@ -9,8 +9,11 @@ function operations.create_run(run, summary, submission)
   end
   local now = now_ms()
   redis.call('HSET', run_key(run), 'run', summary, 'submission', submission, 'submitted', now)
-  redis.call('ZADD', RUNS, now, run)
-  redis.call('ZADD', UNFINISHED, now, run)
+  -- It comes after every other run, whatever the clock says or has said.
+  local newest = redis.call('ZRANGE', RUNS, -1, -1, 'WITHSCORES')[2]
+  local place = math.max(now, (tonumber(newest) or 0) + 1)
+  redis.call('ZADD', RUNS, place, run)
+  redis.call('ZADD', UNFINISHED, place, run)
   announce('runs')
 end
 
@@ -35,10 +38,16 @@ end
 -- whether it is cancelled.
 function operations.claim_runs(driver, duration_ms, lease_ms)
   local runs, claimed = redis.call('ZRANGE', UNFINISHED, 0, -1), {}
+  local now = now_ms()
+  limit_worker_deadlines(now + lease_ms)
   if #runs == 0 then return claimed end
   go_on_when_full()
-  keep_pulse(now_ms(), lease_ms)
+  keep_pulse(now, lease_ms)
+  follow_clock(now, lease_ms, runs)
   for _, run in ipairs(runs) do
+    if redis.call('PTTL', driver_key(run)) > 2 * duration_ms then
+      redis.call('PEXPIRE', driver_key(run), duration_ms)
+    end
     if (redis.call('GET', driver_key(run)) or driver) == driver then
       if redis.call('PTTL', driver_key(run)) < duration_ms * 0.75 then
         redis.call('SET', driver_key(run), driver, 'PX', duration_ms)
@@ -61,23 +70,6 @@ end
 
 function operations.set_plan(run, plan)
   if is_unfinished(run) then redis.call('HSETNX', run_key(run), 'plan', plan) end
-end
-
-function operations.pin(run, toolchain, offer, fingerprint, queue)
-  local column = column_key(run, toolchain)
-  if not is_unfinished(run) then return end
-  if redis.call('EXISTS', column) == 0 then
-    redis.call('HSET', column, 'offer', offer, 'fingerprint', fingerprint, 'queue', queue)
-  end
-  redis.call('SADD', columns_key(run), toolchain)
-end
-
-function operations.abandon(run, toolchain, reason)
-  if not is_unfinished(run) then return end
-  go_on_when_full()
-  redis.call('HSETNX', column_key(run, toolchain), 'abandoned', reason)
-  redis.call('SADD', columns_key(run), toolchain)
-  withdraw(run, toolchain)
 end
 
 function operations.cancel_run(run)
@@ -106,7 +98,7 @@ function operations.end_run(run, summary, report, suite)
   for _, toolchain in ipairs(redis.call('SMEMBERS', columns_key(run))) do
     withdraw(run, toolchain)
     redis.call('UNLINK', column_key(run, toolchain), results_key(run, toolchain),
-      failures_key(run, toolchain))
+      failures_key(run, toolchain), rechecks_key(run, toolchain))
   end
   redis.call('DEL', columns_key(run), driver_key(run), stall_key(run))
   redis.call('ZREM', UNFINISHED, run)

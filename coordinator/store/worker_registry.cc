@@ -1,5 +1,6 @@
 #include "coordinator/store/worker_registry.h"
 
+#include "coordinator/store/job_queue.h"
 #include "shared/base/digest.h"
 
 namespace opgrid {
@@ -7,9 +8,14 @@ namespace opgrid {
 Expected<> WorkerRegistry::Register(const v1::Worker& worker) {
   Hasher offers;
   offers.AddField(worker.pool());
-  for (const v1::Offer& offer : worker.offers()) offers.AddField(offer.SerializeAsString());
+  std::string queues;
+  for (const v1::Offer& offer : worker.offers()) {
+    offers.AddField(offer.SerializeAsString());
+    if (!offer.has_fingerprint()) continue;
+    queues += QueueName{worker.pool(), offer.toolchain(), offer.fingerprint()}.Key() + " ";
+  }
   return state_.Change("register_worker", {worker.id(), worker.SerializeAsString(), offers.Finish(),
-                                           std::to_string(lifetime_.count())});
+                                           queues, std::to_string(lifetime_.count())});
 }
 
 Expected<> WorkerRegistry::Remove(const std::string& id) {
@@ -22,15 +28,6 @@ Expected<std::vector<v1::Worker>> WorkerRegistry::List() {
     workers.push_back(TRY(ParseStored<v1::Worker>(stored)));
   }
   return workers;
-}
-
-Expected<std::vector<v1::Offer>> WorkerRegistry::Offers(const std::string& pool) {
-  std::vector<v1::Offer> offers;
-  const std::shared_ptr<const Roster> roster = TRY(CurrentRoster());
-  for (const v1::Worker& worker : roster->workers) {
-    if (worker.pool() == pool) offers.append_range(worker.offers());
-  }
-  return offers;
 }
 
 Expected<std::shared_ptr<const WorkerRegistry::Roster>> WorkerRegistry::CurrentRoster() {

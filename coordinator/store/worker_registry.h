@@ -24,10 +24,6 @@ class WorkerRegistry {
   /// The live workers, as they last described themselves.
   Expected<std::vector<v1::Worker>> List();
 
-  /// What the live workers of a pool offer.
-  Expected<std::vector<v1::Offer>> Offers(const std::string& pool);
-
- private:
   /// The workers as they were when their offers last changed.
   struct Roster {
     std::string version;
@@ -37,6 +33,7 @@ class WorkerRegistry {
   /// Every run asks twice a second, so the workers are fetched only after a change.
   Expected<std::shared_ptr<const Roster>> CurrentRoster();
 
+ private:
   State& state_;
   const std::chrono::milliseconds lifetime_;
   std::mutex mutex_;

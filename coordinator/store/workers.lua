@@ -3,14 +3,16 @@
 local function note_new_offers(worker)
   redis.call('HSET', OFFERS, '', redis.sha1hex(table.concat(redis.call('TIME')) .. worker))
   announce('offers')
+  announce('worker ' .. worker)
 end
 
 -- `offers` is a digest of the part of `worker` that runs depend on.
-function operations.register_worker(id, worker, offers, duration_ms)
+function operations.register_worker(id, worker, offers, queues, duration_ms)
   go_on_when_full()
   -- The deadline comes first and goes last, so that even a torn record leaves no immortal worker.
   redis.call('ZADD', WORKER_DEADLINES, now_ms() + duration_ms, id)
   if redis.call('HGET', WORKERS, id) ~= worker then redis.call('HSET', WORKERS, id, worker) end
+  if redis.call('HGET', SERVING, id) ~= queues then redis.call('HSET', SERVING, id, queues) end
   pardon(id)
   if redis.call('HGET', OFFERS, id) == offers then return end
   redis.call('HSET', OFFERS, id, offers)
@@ -19,6 +21,7 @@ end
 
 function operations.remove_worker(id)
   redis.call('HDEL', OFFERS, id)
+  redis.call('HDEL', SERVING, id)
   redis.call('HDEL', WORKERS, id)
   redis.call('ZREM', WORKER_DEADLINES, id)
   note_new_offers(id)
