@@ -65,6 +65,12 @@ Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
                               "not judge. It breaks {}, and fixes {}.",
                               JoinFirst(hidden.models, kMostNamedModels), broken.Words(), fixed));
   }
+  if (!comparison.missing_models().empty()) {
+    return answer(kUnknown,
+                  std::format("unknown for {}, which this run lacks. It breaks {}, and fixes {}.",
+                              JoinFirst(comparison.missing_models(), kMostNamedModels),
+                              broken.Words(), fixed));
+  }
   if (broken.size() > 0) {
     return answer(kWithCare,
                   std::format("with care. It breaks {} but no whole model, and fixes {}.",

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <ranges>
+#include <set>
 #include <string>
 
 #include "report/analysis/families.h"
+#include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
 #include "shared/results/nodes.h"
@@ -81,7 +84,11 @@ class Counterparts {
       rows_.push_back({Subject::Of(one), Subject::Of(one),
                        differs ? "the case's weights or inputs changed too" : ""});
     }
-    for (const v1::Model& model : after.models()) AddModel(model, before, after);
+    missing_.insert_range(before.models() | std::views::transform(&v1::Model::name));
+    for (const v1::Model& model : after.models()) {
+      AddModel(model, before, after);
+      missing_.erase(rows_.back().before.key);
+    }
   }
 
   struct Row {
@@ -92,6 +99,8 @@ class Counterparts {
 
   const std::vector<Row>& rows() const { return rows_; }
   const std::vector<std::string>& notes() const { return notes_; }
+  /// The baseline's models that have no counterpart.
+  const std::set<std::string>& missing() const { return missing_; }
 
  private:
   static const v1::Model* Named(const v1::Plan& plan, const std::string& name) {
@@ -127,6 +136,7 @@ class Counterparts {
 
   std::vector<Row> rows_;
   std::vector<std::string> notes_;
+  std::set<std::string> missing_;
 };
 
 std::string FingerprintOf(const v1::Report& report, const std::string& toolchain) {
@@ -269,6 +279,13 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
   const Counterparts counterparts(baseline.plan(), report.plan());
   v1::Comparison comparison;
   comparison.set_baseline(baseline.run().id());
+  if (const auto& missing = counterparts.missing(); !missing.empty()) {
+    constexpr size_t kMostNamed = 10;
+    comparison.mutable_missing_models()->Assign(missing.begin(), missing.end());
+    comparison.add_notes(std::format("the baseline has {} that this run lacks: {}",
+                                     Count(missing.size(), "model"),
+                                     JoinFirst(missing, kMostNamed)));
+  }
   for (const v1::Pairing& pairing : pairings) {
     *comparison.add_pairings() = pairing;
     const v1::Column* partner = ColumnOf(baseline, pairing.old_toolchain());

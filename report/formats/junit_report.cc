@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "report/formats/cell_command.h"
 #include "report/formats/escaping.h"
@@ -86,8 +87,9 @@ JunitTest CompletenessTest(const v1::Report& report) {
     test.outcome = "error";
     test.type = "incomplete";
     test.message = gaps.front();
-    test.details = Join(gaps, "\n");
+    test.details = Join(gaps, "\n") + "\n";
   }
+  for (const std::string& note : ListAllNotes(report)) test.details += note + "\n";
   return test;
 }
 

@@ -10,6 +10,7 @@
 
 #include "report/analysis/history.h"
 #include "report/analysis/model_answers.h"
+#include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "report/analysis/overview.h"
 #include "report/analysis/ranking.h"
@@ -200,7 +201,7 @@ std::string RenderMarkdown(const Grid& grid) {
     text += ChangeTable(title + ": what broke", regressions, report.plan());
     text += ChangeTable(title + ": what was fixed", fixes, report.plan());
   }
-  text += Bullets("Notes", sentences(report.comparison().notes()));
+  text += Bullets("Notes", sentences(ListAllNotes(report)));
   return text + RankingTable(grid) + CoverageTable(grid) + DescribeRun(report);
 }
 

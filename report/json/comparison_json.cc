@@ -59,6 +59,7 @@ nlohmann::ordered_json ComparisonJson(const v1::Comparison& comparison) {
           {"changed", ChangesJson(comparison.changed())},
           {"unjudged", ChangesJson(comparison.unjudged())},
           {"grown", grown},
+          {"missing_models", ListJson(comparison.missing_models())},
           {"notes", ListJson(comparison.notes())}};
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "report/analysis/history.h"
+#include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "report/analysis/overview.h"
 #include "report/analysis/ranking.h"
@@ -60,6 +61,19 @@ Json RankingJson(const v1::Plan& plan, const v1::Column& column) {
   return ranking;
 }
 
+Json ToolchainJson(const v1::ToolchainProgress& toolchain) {
+  Json json = {{"id", toolchain.toolchain()},
+               {"family", FamilyName(toolchain.toolchain())},
+               {"fingerprint", toolchain.fingerprint()}};
+  if (toolchain.rechecked() > 0) json["rechecked"] = toolchain.rechecked();
+  for (const v1::StaleResult& stale : toolchain.stale().results()) {
+    json["stale"].push_back({{"subject", stale.subject()},
+                             {"cached", WordFor(stale.cached())},
+                             {"now", WordFor(stale.now())}});
+  }
+  return json;
+}
+
 Json RunJson(const Grid& grid) {
   const v1::Report& report = grid.report;
   const v1::Run& run = report.run();
@@ -67,6 +81,7 @@ Json RunJson(const Grid& grid) {
                {"state", WordFor(run.state())},
                {"status", HeadlineOf(grid).status},
                {"gaps", ListGaps(report)},
+               {"notes", ListNotes(run)},
                {"submitted", google::protobuf::util::TimeUtil::ToString(run.submitted())}};
   if (run.has_ended()) json["ended"] = google::protobuf::util::TimeUtil::ToString(run.ended());
   SetUnlessEmpty(json, "failure", run.failure());
@@ -78,9 +93,7 @@ Json RunJson(const Grid& grid) {
     json["fail_on"].push_back(WordFor(static_cast<v1::FailOn>(kind)));
   json["toolchains"] = Json::array();
   for (const v1::ToolchainProgress& toolchain : run.toolchains()) {
-    json["toolchains"].push_back({{"id", toolchain.toolchain()},
-                                  {"family", FamilyName(toolchain.toolchain())},
-                                  {"fingerprint", toolchain.fingerprint()}});
+    json["toolchains"].push_back(ToolchainJson(toolchain));
   }
   if (report.has_comparison()) json["comparison"] = ComparisonJson(report.comparison());
   json["advice"] = AdviceJson(report);

@@ -11,6 +11,7 @@
 
 #include "report/analysis/contrast.h"
 #include "report/analysis/history.h"
+#include "report/analysis/notes.h"
 #include "report/analysis/overview.h"
 #include "report/analysis/ranking.h"
 #include "report/formats/cell_command.h"
@@ -69,7 +70,7 @@ class PageWriter {
     Json data = {{"has_baseline", report.has_comparison()},
                  {"answers", Answers(server)},
                  {"advice", AdviceJson(report)},
-                 {"notes", ListJson(report.comparison().notes())},
+                 {"notes", ListJson(ListAllNotes(report))},
                  {"repro_command", command(CellCommand::Repro(report.run().id(), server))},
                  {"log_command", command(CellCommand::Log(report.run().id(), server))},
                  {"news", Json::array()},

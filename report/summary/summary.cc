@@ -222,15 +222,19 @@ class Summary {
     }
     size_t results = 0;
     size_t cached = 0;
+    size_t rechecked = 0;
     for (const v1::ToolchainProgress& toolchain : report_.run().toolchains()) {
       results += toolchain.done();
       cached += toolchain.cached();
+      rechecked += toolchain.rechecked();
     }
     return std::format(
-        "{} from {}; {} folded into constants, {} skipped.\nRun {}: {} in {}, {} from the cache.\n",
+        "{} from {}; {} folded into constants, {} skipped.\nRun {}: {} in {}, {} from the "
+        "cache{}.\n",
         Count(report_.plan().cases_size(), "case"), Count(nodes[v1::Node::kCaseId], "node"),
         Count(nodes[v1::Node::kFolded], "node"), nodes[v1::Node::kSkipped], report_.run().id(),
-        Count(CountCells(report_, IsFinding), "finding"), Count(results, "job"), cached);
+        Count(CountCells(report_, IsFinding), "finding"), Count(results, "job"), cached,
+        rechecked == 0 ? "" : std::format(", {} rechecked", rechecked));
   }
 
   const v1::Report& report_;
