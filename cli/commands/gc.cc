@@ -3,18 +3,13 @@
 #include <google/protobuf/util/time_util.h>
 #include <unistd.h>
 
-#include "cli/farm/farm_link.h"
-#include "opgrid/v1/farm_service.grpc.pb.h"
+#include "cli/farm/garbage.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
-#include "shared/rpc/call.h"
-#include "shared/rpc/persist.h"
 #include "shared/terminal/table.h"
 
 namespace opgrid {
 namespace {
-
-constexpr std::chrono::hours kLongestCollection{6};
 
 Expected<google::protobuf::Duration> AgeFlag(std::string_view flag, std::string_view text) {
   return google::protobuf::util::TimeUtil::MillisecondsToDuration(
@@ -22,7 +17,7 @@ Expected<google::protobuf::Duration> AgeFlag(std::string_view flag, std::string_
 }
 
 Expected<v1::CollectGarbageRequest> ToRequest(const GcOptions& options) {
-  const auto& [keep_runs, max_runs, keep_results] = options.retention;
+  const auto& [keep_runs, max_runs, keep_results, max_size] = options.retention;
   v1::CollectGarbageRequest request;
   request.set_dry_run(options.dry_run);
   if (!keep_runs.empty()) *request.mutable_keep_runs() = TRY(AgeFlag("--keep-runs", keep_runs));
@@ -32,6 +27,8 @@ Expected<v1::CollectGarbageRequest> ToRequest(const GcOptions& options) {
   if (!keep_results.empty()) {
     *request.mutable_keep_results() = TRY(AgeFlag("--keep-results", keep_results));
   }
+  if (!max_size.empty())
+    request.set_max_bytes(TRY(WithContext("--max-size", ParseSizeLimit(max_size))));
   return request;
 }
 
@@ -46,13 +43,9 @@ Table::Row HoldingsRow(const std::string& label, const v1::Holdings& holdings) {
 }  // namespace
 
 Expected<ExitStatus> Gc(const GcOptions& options, const std::stop_token& stop) {
-  using Stub = v1::FarmService::Stub;
   const v1::CollectGarbageRequest request = TRY(ToRequest(options));
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
-  const v1::CollectGarbageResponse outcome = TRY(Persist(farm.coordinator, stop, [&] {
-    return Call(farm.coordinator, Stub(farm.coordinator.channel), &Stub::CollectGarbage, request,
-                kLongestCollection, stop);
-  }));
+  const v1::CollectGarbageResponse outcome = TRY(RequestCollection(farm, request, stop));
 
   Table table;
   table.AddHeading({"", "Runs", "Cached results", "Files", "Size"});
@@ -66,6 +59,10 @@ Expected<ExitStatus> Gc(const GcOptions& options, const std::stop_token& stop) {
   if (const v1::Holdings& recent = outcome.recent(); recent.files() > 0) {
     Print(std::format("\nToo recent to go: {} ({}), used in the last hour or during a live run.\n",
                       Count(recent.files(), "file"), FormatSize(recent.bytes())));
+  }
+  if (outcome.excess_bytes() > 0) {
+    Print(std::format("\nThat is {} over the limit. Baselines and the newest runs need it.\n",
+                      FormatSize(outcome.excess_bytes())));
   }
   return ExitStatus::kClean;
 }

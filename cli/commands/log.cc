@@ -37,7 +37,10 @@ Expected<> PrintResult(const std::string& title, const v1::Result& result, bool 
   }
   if (!result.log().empty()) {
     Print("-- log\n");
-    PrintLines(TRY(DownloadBytes(coordinator, result.log(), stop)));
+    const Expected<std::string> log = DownloadBytes(coordinator, result.log(), stop);
+    const bool is_lost = !log && log.error().kind == Error::Kind::kNotFound;
+    PrintLines(is_lost ? "The farm has lost this log. Submitting again makes a new one."
+                       : TRY(log));
   }
   if (result.has_converted())
     TRY(PrintResult(title + ", converted", result.converted(), is_model, coordinator, stop));
@@ -88,12 +91,13 @@ Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop)
                     Join(toolchains));
   }
 
-  std::vector<const v1::Case*> cases = TRY(FindCases(report.plan(), options.subject));
+  const std::string name = NameOfSubject(report.plan(), options.subject);
+  std::vector<const v1::Case*> cases = TRY(FindCases(report.plan(), name));
   if (cases.empty()) {
-    PrintLines(options.subject);
-    TRY(PrintFixes(report, options.subject, farm.coordinator, stop));
-    TRY(PrintCells(report, {.key = options.subject, .is_model = true}, options.toolchain,
-                   farm.coordinator, stop));
+    PrintLines(name);
+    TRY(PrintFixes(report, name, farm.coordinator, stop));
+    TRY(PrintCells(report, {.key = name, .is_model = true}, options.toolchain, farm.coordinator,
+                   stop));
   }
   const auto passes = [&](const v1::Case* one) { return PassesEverywhere(*one, report); };
   if (!std::ranges::all_of(cases, passes)) std::erase_if(cases, passes);

@@ -11,8 +11,10 @@ Expected<ExitStatus> Report(const ReportOptions& options, const std::stop_token&
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   // "last" may come to mean another run while we wait.
   const std::string run = TRY(GetRun(farm.coordinator, options.run)).id();
-  if (options.wait) TRY(AwaitRun(farm.coordinator, run, stop));
-  return DeliverReport(TRY(GetReport(farm.coordinator, run)), options.output, farm, stop);
+  std::optional<v1::Report> report;
+  if (options.wait) report = TRY(AwaitReport(farm.coordinator, run, stop));
+  if (!report) report = TRY(GetReport(farm.coordinator, run));
+  return DeliverReport(*report, options.output, farm, stop);
 }
 
 }  // namespace opgrid

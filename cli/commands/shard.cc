@@ -63,6 +63,7 @@ Expected<ExitStatus> Shard(const ShardOptions& options, const std::stop_token& s
   const Expected<ScratchFolder> scratch = ScratchFolder::CreateIn(options.output);
   if (!scratch) return Invalid("{}", scratch.error().message);
   const Sources sources = TRY(CollectSources(options.models, options.inputs, scratch->path()));
+  for (const std::string& entry : sources.skipped) Say("skipped " + entry);
   const BlobStore blobs = TRY(BlobStore::Open(scratch->path() / "blobs"));
   for (const auto& [digest, file] : sources.files_by_digest) {
     if (TRY(blobs.PutFile(file)) != digest) return Failed("{} changed just now", file.native());

@@ -1,6 +1,7 @@
 #include "cli/commands/subject.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -9,6 +10,20 @@
 #include "shared/results/nodes.h"
 
 namespace opgrid {
+
+std::string NameOfSubject(const v1::Plan& plan, const std::string& typed) {
+  if (std::ranges::contains(plan.models(), typed, &v1::Model::name)) return typed;
+  // A name is the end of the model's path, so the longest that fits is the one.
+  const std::string path =
+      "/" + ValidUtf8(std::filesystem::path(typed).lexically_normal().native());
+  std::string longest;
+  for (const v1::Model& model : plan.models()) {
+    if (path.ends_with("/" + model.name()) && model.name().size() > longest.size()) {
+      longest = model.name();
+    }
+  }
+  return longest.empty() ? typed : longest;
+}
 
 Expected<std::vector<const v1::Case*>> FindCases(const v1::Plan& plan, const std::string& subject) {
   std::vector<const v1::Case*> found;

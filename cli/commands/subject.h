@@ -8,6 +8,9 @@
 
 namespace opgrid {
 
+/// The name of the model, if `typed` is the path of one. Otherwise `typed`.
+std::string NameOfSubject(const v1::Plan& plan, const std::string& typed);
+
 /// `subject` is a model's name, the start of a case's id, a node's name or an operator: the first
 /// of these that the plan has. There are no cases for a model.
 Expected<std::vector<const v1::Case*>> FindCases(const v1::Plan& plan, const std::string& subject);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <ranges>
+#include <thread>
 
 #include "cli/commands/submit_order.h"
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
+#include "cli/farm/garbage.h"
 #include "cli/farm/own_worker.h"
 #include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
@@ -39,13 +41,6 @@ Expected<std::string> Send(const Connection& coordinator, const Order& order,
   return run;
 }
 
-Expected<v1::Report> FetchReport(const Connection& coordinator, const std::string& run,
-                                 const Order& order) {
-  v1::Report report = TRY(GetReport(coordinator, run));
-  report.mutable_run()->set_failure(order.models.Locate(report.run().failure()));
-  return report;
-}
-
 Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::string>& arguments) {
   std::vector<std::string> ids;
   for (const std::string& argument : arguments) {
@@ -72,6 +67,11 @@ CommandHints HintsOf(const Order& order) {
   return hints;
 }
 
+SubmittedRun Conclude(v1::Report report, FarmLink farm, const Order& order) {
+  report.mutable_run()->set_failure(order.models.Locate(report.run().failure()));
+  return {std::move(report), std::move(farm), HintsOf(order), order.save_outputs};
+}
+
 /// A run that is detached has no report yet.
 Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path& scratch,
                                    const std::stop_token& stop) {
@@ -90,11 +90,11 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
     return SubmittedRun{{}, std::move(farm)};
   }
   Say("submitted run " + run);
-  if (!TRY(AwaitRun(coordinator, run, stop))) {
+  std::optional<v1::Report> report = TRY(AwaitReport(coordinator, run, stop));
+  if (!report) {
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
   }
-  v1::Report report = TRY(FetchReport(coordinator, run, order));
-  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order), order.save_outputs};
+  return Conclude(*std::move(report), std::move(farm), order);
 }
 
 }  // namespace
@@ -112,12 +112,17 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
 
   FarmLink farm = TRY(LinkToFarm({}, stop));
   const Connection& coordinator = farm.coordinator;
+  TRY(MakeRoom(farm, stop));
   for (const Toolchain& toolchain : toolchains) TRY(RememberRecipe(toolchain));
   const OwnWorker worker{order.toolchains, options.jobs, has_second_opinion};
   const std::string run = TRY(Send(coordinator, order, ids, worker.pool, stop));
-  TRY(WorkOn(coordinator, run, worker, stop));
-  v1::Report report = TRY(FetchReport(coordinator, run, order));
-  return SubmittedRun{std::move(report), std::move(farm), HintsOf(order), order.save_outputs};
+  {
+    // It begins only now that the run keeps its files and its baseline.
+    const std::jthread collector([&] { CollectIfDue(farm, stop); });
+    TRY(WorkOn(coordinator, run, worker, stop));
+  }
+  v1::Report report = TRY(GetReport(coordinator, run));
+  return Conclude(std::move(report), std::move(farm), order);
 }
 
 Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const fs::path& scratch,
@@ -127,7 +132,7 @@ Expected<SubmittedRun> RunToReport(const SubmitOptions& options, const fs::path&
 }
 
 Expected<ExitStatus> Submit(const SubmitOptions& options, const std::stop_token& stop) {
-  const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
   const SubmittedRun run = TRY(RunToReport(options, scratch.path(), stop));
   if (options.detach) return ExitStatus::kClean;
   const ExitStatus status =

@@ -30,6 +30,7 @@ struct SubmitOptions {
   bool detach = false;
   size_t jobs = 1;
   bool no_cache = false;
+  double recheck = 0;
   bool no_reduce = false;
   bool no_pack = false;
   JudgingOptions judging;

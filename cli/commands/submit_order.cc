@@ -74,6 +74,16 @@ void AddJudging(JudgingOptions flags, const JudgingOptions& suite, v1::Submissio
   for (const v1::FailOn kind : flags.fail_on) submission.add_fail_on(kind);
 }
 
+void NoteSkipped(Skipped skipped, const Sources& sources, v1::Submission& submission) {
+  constexpr size_t kMostNamed = 100;
+  skipped.insert_range(sources.skipped);
+  for (const std::string& entry : skipped | std::views::take(kMostNamed)) {
+    submission.add_notes("skipped " + entry);
+  }
+  if (skipped.size() <= kMostNamed) return;
+  submission.add_notes(std::format("skipped {} more", skipped.size() - kMostNamed));
+}
+
 bool NamesReportFile(const std::string& baseline) {
   std::error_code error;
   return baseline != "last" &&
@@ -114,6 +124,8 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   submission.mutable_models()->Assign(sources.models.begin(), sources.models.end());
   submission.mutable_input_options()->Assign(sources.options.begin(), sources.options.end());
   submission.set_no_cache(options.no_cache);
+  submission.set_recheck(std::max(options.recheck, suite.recheck));
+  NoteSkipped(suite.skipped, sources, submission);
   submission.set_no_reduce(options.no_reduce);
   submission.set_no_pack(options.no_pack);
   if (options.fix) *submission.mutable_fix() = *options.fix;

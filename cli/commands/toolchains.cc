@@ -40,13 +40,14 @@ Expected<ExitStatus> ListToolchains() {
   return ExitStatus::kClean;
 }
 
-Expected<ExitStatus> InstallToolchains(const std::vector<std::string>& toolchains,
-                                       const std::stop_token& stop) {
+Expected<ExitStatus> InstallToolchains(const InstallOptions& options, const std::stop_token& stop) {
   std::vector<Recipe> recipes;
-  recipes.reserve(toolchains.size());
-  for (const std::string& argument : toolchains) recipes.push_back(TRY(ResolveRecipe(argument)));
+  recipes.reserve(options.toolchains.size());
+  for (const std::string& argument : options.toolchains)
+    recipes.push_back(TRY(ResolveRecipe(argument)));
   for (const Recipe& recipe : recipes) {
-    TRY(EnsureInstalled(recipe, stop, Say));
+    TRY(EnsureInstalled(recipe, stop, Say,
+                        options.force ? Reinstall::kAlways : Reinstall::kIfDamaged));
     Say(std::format("{}@{} {}", recipe.name, recipe.version,
                     recipe.install ? "is installed" : "has nothing to install"));
   }

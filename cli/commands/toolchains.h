@@ -9,8 +9,12 @@
 
 namespace opgrid {
 
+struct InstallOptions {
+  std::vector<std::string> toolchains;
+  bool force = false;
+};
+
 Expected<ExitStatus> ListToolchains();
-Expected<ExitStatus> InstallToolchains(const std::vector<std::string>& toolchains,
-                                       const std::stop_token& stop);
+Expected<ExitStatus> InstallToolchains(const InstallOptions& options, const std::stop_token& stop);
 
 }  // namespace opgrid

@@ -51,8 +51,7 @@ void PrintControls(v1::Report& report) {
 
 Expected<ExitStatus> CheckToolchain(const SubmitOptions& options, const std::stop_token& stop) {
   const Toolchain toolchain = TRY(ResolveToolchain(options.toolchains.toolchains.front()));
-  const ScratchFolder scratch =
-      TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
   SubmitOptions check = options;
   check.models = {scratch.path() / kControlsFile, scratch.path() / kWholeControlFile};
   check.no_cache = true;

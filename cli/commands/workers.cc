@@ -3,13 +3,16 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include <map>
 #include <ranges>
+#include <set>
 
 #include "cli/farm/farm_link.h"
 #include "cli/farm/worker_list.h"
 #include "report/json/json_fields.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
+#include "shared/base/user_file.h"
 #include "shared/results/verdict.h"
 #include "shared/terminal/table.h"
 
@@ -75,6 +78,21 @@ std::string RenderTables(const v1::ListWorkersResponse& list) {
                      Count(list.workers_size(), "worker"), Count(jobs, "job"));
 }
 
+void WarnOfDisagreements(const v1::ListWorkersResponse& list) {
+  std::map<std::pair<std::string, std::string>, std::set<std::string>> fingerprints;
+  for (const v1::WorkerStatus& status : list.workers()) {
+    for (const v1::Offer& offer : status.worker().offers()) {
+      if (!offer.has_fingerprint()) continue;
+      fingerprints[{status.worker().pool(), offer.toolchain()}].insert(offer.fingerprint());
+    }
+  }
+  for (const auto& [place, all] : fingerprints) {
+    if (all.size() == 1) continue;
+    Say(std::format("workers disagree about {}: they have {} different fingerprints", place.second,
+                    all.size()));
+  }
+}
+
 nlohmann::ordered_json WorkerJson(const v1::WorkerStatus& status) {
   using Json = nlohmann::ordered_json;
   const v1::Worker& worker = status.worker();
@@ -113,6 +131,7 @@ std::string RenderWorkersJson(const v1::ListWorkersResponse& list) {
 }  // namespace
 
 Expected<ExitStatus> Workers(const WorkersOptions& options, const std::stop_token& stop) {
+  TRY(WithContext("--json", CheckIsNoModelName(options.json)));
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const v1::ListWorkersResponse list = TRY(ListWorkers(farm.coordinator, stop));
   if (options.json == "-") {
@@ -124,6 +143,7 @@ Expected<ExitStatus> Workers(const WorkersOptions& options, const std::stop_toke
   }
   if (!list.workers().empty()) {
     Print(RenderTables(list));
+    WarnOfDisagreements(list);
   } else if (farm.local) {
     Print("No workers. This machine has one only while a submit runs; for a farm, add --server.\n");
   } else {

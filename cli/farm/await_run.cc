@@ -56,6 +56,17 @@ Expected<bool> AwaitRun(const Connection& coordinator, const std::string& run,
   }
 }
 
+Expected<std::optional<v1::Report>> AwaitReport(const Connection& coordinator,
+                                                const std::string& run,
+                                                const std::stop_token& stop) {
+  while (TRY(AwaitRun(coordinator, run, stop))) {
+    v1::Report report = TRY(GetReport(coordinator, run));
+    // A failover of Redis can undo the end of a run, which then goes on.
+    if (IsFinal(report.run().state())) return report;
+  }
+  return std::nullopt;
+}
+
 void WarnOfUnserved(const Connection& coordinator, const std::string& run,
                     const std::stop_token& stop) {
   const v1::Run status = GetRun(coordinator, run, {}, stop).value_or(v1::Run());

@@ -8,6 +8,7 @@ Expected<FarmLink> LinkToFarm(const Endpoint& server, const std::stop_token& sto
   if (!server.address.empty()) return FarmLink{.coordinator = TRY(Connect(server))};
   FarmLink link{.local = TRY(LocalFarm::Join(HomeFolder(), stop))};
   link.coordinator = Connect(link.local->Address());
+  link.coordinator.check_alive = [&farm = *link.local] { return farm.CheckAlive(); };
   return link;
 }
 

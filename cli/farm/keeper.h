@@ -13,6 +13,7 @@ inline constexpr std::string_view kFarmFolder = "farm";
 
 // In the farm's folder.
 inline constexpr std::string_view kCoordinatorSocket = "coordinator.sock";
+inline constexpr std::string_view kRedisSocket = "redis.sock";
 inline constexpr std::string_view kMembersLock = "members.lock";
 inline constexpr std::string_view kKeeperLock = "keeper.lock";
 inline constexpr std::string_view kFarmLog = "farm.log";

@@ -3,16 +3,20 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/file.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 
+#include "cli/farm/farm_log.h"
 #include "cli/farm/keeper.h"
+#include "cli/farm/reserve.h"
 #include "cli/farm/run_client.h"
 #include "shared/base/locations.h"
-#include "shared/process/bounded_log.h"
 #include "shared/process/stop_signals.h"
 
 namespace opgrid {
@@ -46,6 +50,43 @@ Expected<pid_t> SpawnKeeper(const fs::path& home, const File& keeper_lock) {
   return pid;
 }
 
+/// Returns whether there is no other member. Unlike flock, this kind of lock can be tested without
+/// being taken.
+Expected<bool> SignIn(const File& members) {
+  struct flock own{.l_type = F_RDLCK};
+  struct flock other{.l_type = F_WRLCK};
+  if (fcntl(members.descriptor(), F_OFD_SETLK, &own) != 0 ||
+      fcntl(members.descriptor(), F_OFD_GETLK, &other) != 0) {
+    return SystemError("lock", members.path().native());
+  }
+  return other.l_type == F_UNLCK;
+}
+
+/// Their clock lags by a few milliseconds.
+std::chrono::system_clock::time_point NowAsFilesHaveIt() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME_COARSE, &now);
+  return std::chrono::system_clock::from_time_t(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
+void AwaitEndOfServer(const std::string& path, const std::stop_token& stop) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.copy(address.sun_path, sizeof(address.sun_path) - 1);
+  ucred server{};
+  socklen_t size = sizeof(server);
+  const int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (connect(probe, reinterpret_cast<sockaddr*>(&address), sizeof(address)) == 0) {
+    getsockopt(probe, SOL_SOCKET, SO_PEERCRED, &server, &size);
+  }
+  close(probe);
+  // Its guard ends it within 30 s.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(35);
+  while (server.pid != 0 && kill(server.pid, 0) == 0 &&
+         std::chrono::steady_clock::now() < deadline) {
+    if (!SleepFor(std::chrono::milliseconds(10), stop)) return;
+  }
+}
+
 /// The workers of a local run end with its client, so a run that has outlived its farm is dead.
 Expected<> CancelOrphans(const Connection& coordinator) {
   for (const v1::Run& run : TRY(ListRuns(coordinator, 0, /*unfinished_only=*/true))) {
@@ -73,49 +114,81 @@ Expected<std::unique_ptr<LocalFarm>> LocalFarm::Join(const fs::path& home,
                                           std::move(keeper));
   TRY(farm->door_.Lock(LOCK_EX));
   TRY(farm->members_.Lock(LOCK_SH));
-  TRY(farm->Start(home, stop));
+  const auto now = NowAsFilesHaveIt();
+  if (TRY(SignIn(farm->members_))) farm->idle_at_ = now;
+  AdjustReserve(folder);
+  if (TRY(farm->Start(stop)) && farm->idle_at_) TRY(CancelOrphans(Connect(farm->Address())));
   TRY(farm->door_.Lock(LOCK_UN));
+  farm->watcher_ = std::jthread([&self = *farm](const std::stop_token& own) {
+    Expected<> alive = self.KeepAlive(own);
+    const std::scoped_lock lock(self.mutex_);
+    self.alive_ = std::move(alive);
+  });
   return farm;
 }
 
-Expected<> LocalFarm::Start(const fs::path& home, const std::stop_token& stop) {
+Expected<bool> LocalFarm::Start(const std::stop_token& stop) {
+  bool is_new = false;
   {
     // A descriptor of its own, so that closing it leaves the lock to the keeper alone.
     File keeper_lock = TRY(File::Open(keeper_.path(), O_RDWR));
-    if (TRY(keeper_lock.Lock(LOCK_EX | LOCK_NB))) {
-      unlink((folder_.path() / kCoordinatorSocket).c_str());
-      own_keeper_ = TRY(SpawnKeeper(home, keeper_lock));
+    is_new = TRY(keeper_lock.Lock(LOCK_EX | LOCK_NB));
+    if (is_new) {
+      // Those of a killed keeper take a moment to end, and two must never write to one file.
+      for (const auto name : {kCoordinatorSocket, kRedisSocket})
+        AwaitEndOfServer(ShortPath(name), stop);
+      unlink(ShortPath(kCoordinatorSocket).c_str());
+      if (own_keeper_ != 0) waitpid(own_keeper_, nullptr, 0);
+      own_keeper_ = TRY(SpawnKeeper(folder().parent_path(), keeper_lock));
     }
   }
   TRY(AwaitSocket(stop));
-  if (own_keeper_ == 0) return {};
-  return CancelOrphans(Connect(Address()));
+  if (is_new) TellOfRepairs(folder());
+  return is_new;
 }
 
 Expected<> LocalFarm::AwaitSocket(const std::stop_token& stop) {
-  while (!fs::exists(folder_.path() / kCoordinatorSocket)) {
+  while (!fs::exists(folder() / kCoordinatorSocket)) {
     if (TRY(keeper_.Lock(LOCK_SH | LOCK_NB))) {
-      const fs::path log_path = folder_.path() / kFarmLog;
-      BoundedLog log;
-      log.AddLine(TRY(ReadFile(log_path)));
-      return Failed("the local farm did not start; {} ends:\n{}", log_path.native(),
-                    log.LastLine());
+      TRY(keeper_.Lock(LOCK_UN));
+      return std::unexpected(ExplainFailedStart(folder()));
     }
     if (!SleepFor(std::chrono::milliseconds(2), stop)) return Failed("interrupted");
   }
   return {};
 }
 
+Expected<> LocalFarm::KeepAlive(const std::stop_token& stop) {
+  constexpr int kMostRestarts = 10;
+  for (int restarts = 0; SleepFor(std::chrono::milliseconds(200), stop);) {
+    if (!TRY(door_.Lock(LOCK_EX | LOCK_NB))) continue;
+    const Expected<bool> is_new = Start(stop);
+    TRY(door_.Lock(LOCK_UN));
+    if (TRY(is_new) && ++restarts > kMostRestarts) {
+      return Failed("the local farm keeps ending; see {}", (folder() / kFarmLog).native());
+    }
+  }
+  return {};
+}
+
+Expected<> LocalFarm::CheckAlive() {
+  const std::scoped_lock lock(mutex_);
+  return alive_;
+}
+
 LocalFarm::~LocalFarm() {
+  watcher_ = {};
   // If a lock fails, the keeper still ends by itself, only a moment later.
   if (!door_.Lock(LOCK_EX) || !members_.Lock(LOCK_EX | LOCK_NB).value_or(false)) return;
   if (!members_.Lock(LOCK_UN) || !keeper_.Lock(LOCK_SH)) return;
   if (own_keeper_ != 0) waitpid(own_keeper_, nullptr, 0);
 }
 
-std::string LocalFarm::Address() const {
-  // Short, however long the folder's own path is.
-  return std::format("unix:/proc/{}/fd/{}/{}", getpid(), folder_.descriptor(), kCoordinatorSocket);
+std::string LocalFarm::Address() const { return "unix:" + ShortPath(kCoordinatorSocket); }
+
+std::string LocalFarm::ShortPath(std::string_view name) const {
+  // A socket's path may have only 107 bytes.
+  return std::format("/proc/{}/fd/{}/{}", getpid(), folder_.descriptor(), name);
 }
 
 }  // namespace opgrid

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <stop_token>
 #include <string>
+#include <thread>
 
 #include "shared/base/error.h"
 #include "shared/base/files.h"
@@ -11,7 +15,8 @@
 namespace opgrid {
 
 /// Membership in the one Redis and coordinator of an $OPGRID_HOME. A keeper process runs them
-/// while anyone is a member. Members hold a lock, so a member that is killed leaves too.
+/// while anyone is a member. Members hold a lock, so a member that is killed leaves too. If the
+/// keeper is killed, a member starts another.
 class LocalFarm {
  public:
   /// Starts the farm unless it is running, and waits until it listens.
@@ -30,10 +35,18 @@ class LocalFarm {
 
   /// Good for this process and its children.
   std::string Address() const;
+  const std::filesystem::path& folder() const { return folder_.path(); }
+  /// When it joined, if there was no other member then.
+  std::optional<std::chrono::system_clock::time_point> idle_at() const { return idle_at_; }
+  /// Fails once the farm has ended and cannot be started again.
+  Expected<> CheckAlive();
 
  private:
-  Expected<> Start(const std::filesystem::path& home, const std::stop_token& stop);
+  /// Returns whether it had to start a keeper. The door must be locked.
+  Expected<bool> Start(const std::stop_token& stop);
   Expected<> AwaitSocket(const std::stop_token& stop);
+  Expected<> KeepAlive(const std::stop_token& stop);
+  std::string ShortPath(std::string_view name) const;
 
   File folder_;
   /// Locked while someone joins or leaves.
@@ -43,6 +56,11 @@ class LocalFarm {
   /// Locked for as long as the keeper lives.
   File keeper_;
   pid_t own_keeper_ = 0;
+  std::optional<std::chrono::system_clock::time_point> idle_at_;
+
+  std::mutex mutex_;
+  Expected<> alive_;
+  std::jthread watcher_;
 };
 
 }  // namespace opgrid

@@ -6,6 +6,7 @@
 
 #include "shared/base/digest.h"
 #include "shared/base/error.h"
+#include "shared/base/user_news.h"
 #include "shared/rpc/connection.h"
 #include "shared/toolchains/preparation.h"
 
@@ -20,7 +21,7 @@ struct OwnWorker {
   std::vector<std::string> more_arguments;
   /// Keeps the run from another command's worker, which may have another PATH, another recipe of
   /// the same name or another --jobs.
-  std::string pool = "local-" + RandomHex(12);
+  std::string pool = std::string(kOwnWorkerPool) + RandomHex(12);
 };
 
 /// Runs the worker until the run has ended. A stop, or a worker that keeps dying, cancels the run.

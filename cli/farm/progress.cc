@@ -18,7 +18,10 @@ constexpr auto kGraceForWorkers = 2s;
 }  // namespace
 
 std::string DescribeUnserved(const v1::ToolchainProgress& toolchain) {
-  return std::format("no worker offers {}; waiting for one", toolchain.toolchain());
+  // An older coordinator gives no reason.
+  const std::string& reason = toolchain.unserved_reason();
+  return (reason.empty() ? "no worker offers " + toolchain.toolchain() : reason) +
+         "; waiting for one";
 }
 
 Progress::Progress(Clock::time_point now) : terminal_(Terminal::Of(STDERR_FILENO)), start_(now) {}
@@ -29,7 +32,7 @@ void Progress::Show(const v1::Run& run, Clock::time_point now) {
   for (const v1::ToolchainProgress& toolchain : run.toolchains()) {
     jobs += toolchain.jobs();
     done += toolchain.abandoned().empty() ? toolchain.done() : toolchain.jobs();
-    if (toolchain.unserved() && now - start_ > kGraceForWorkers) {
+    if (toolchain.unserved() && toolchain.abandoned().empty() && now - start_ > kGraceForWorkers) {
       SayOnce(DescribeUnserved(toolchain));
     }
   }

@@ -8,9 +8,11 @@
 #include "cli/fix/bundle.h"
 #include "cli/fix/bundle_folder.h"
 #include "cli/fix/fix_report.h"
+#include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
+#include "shared/base/user_file.h"
 #include "shared/models/model_writer.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/blob_client.h"
@@ -25,6 +27,7 @@ namespace fs = std::filesystem;
 Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
                                                 const fs::path& scratch) {
   const SubmitOptions& submit = options.submit;
+  TRY(WithContext("--json", CheckIsNoModelName(options.json)));
   if (submit.models.size() != 1 || fs::is_directory(submit.models[0])) {
     return Invalid("fix takes one model file at a time");
   }
@@ -96,7 +99,8 @@ Expected<> SaveModel(const v1::ModelSource& source, const Connection& coordinato
   const BlobStore blobs = TRY(BlobStore::Open(scratch / "fixed"));
   Digests digests = {source.digest()};
   for (const v1::ExternalFile& file : source.external_files()) digests.insert(file.digest());
-  TRY(DownloadBlobs(coordinator, digests, blobs, stop));
+  TRY(WithContext("cannot get the fixed model; run fix again",
+                  DownloadBlobs(coordinator, digests, blobs, stop)));
   return WriteStoredModel(source.digest(), source.external_files(), blobs, output, inputs);
 }
 
@@ -149,10 +153,11 @@ Expected<> DeliverBundle(const FixOptions& options, const Connection& coordinato
 }  // namespace
 
 Expected<ExitStatus> FixModel(const FixOptions& options, const std::stop_token& stop) {
-  const ScratchFolder scratch = TRY(ScratchFolder::CreateIn(fs::temp_directory_path()));
+  const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
   const std::vector<fs::path> inputs = TRY(CheckFixOptions(options, scratch.path()));
   const auto [report, farm, hints, save_outputs] =
       TRY(RunToReport(TRY(WithFixRequest(options)), scratch.path(), stop));
+  for (const std::string& note : ListNotes(report.run())) Say(note);
   if (report.fixes().empty()) {
     for (const std::string& gap : ListGaps(report)) Say(gap);
     if (StatusOf(report) == ExitStatus::kBadInput) return ExitStatus::kBadInput;

@@ -28,6 +28,9 @@ void AddSubmit(Grammar& grammar) {
   command.add_flag(
       "--no-reduce", options.no_reduce,
       "Do not look for the culprit in a failing model, or for variants of a case that pass");
+  AddParsed(command, "--recheck", "Run this share of the cached results again, chosen at random",
+            ParseRecheck, [&recheck = options.recheck](double share) { recheck = share; })
+      ->type_name("SHARE");
   JudgingOptions& judging = options.judging;
   AddParsed(command, "--fail-on",
             "Also fail for whole models that are fallback, inconclusive or unchecked", ParseFailOn,

@@ -14,10 +14,13 @@ void AddToolchains(Grammar& grammar) {
           .Add<std::monostate>("toolchains", "List the built-in toolchains", "toolchains",
                                [](const auto&, const auto&) { return ListToolchains(); })
           .first;
-  auto [install, names] =
-      grammar.Add("install", "Install toolchains now, not on first use",
+  auto [install, install_options] =
+      grammar.Add("install", "Install toolchains now, or again if they are damaged",
                   "toolchains install opencv@4.13.0", InstallToolchains, &toolchains);
-  install.add_option("TOOLCHAIN", names, "Ids, or paths of recipes")->type_name("")->required();
+  install.add_option("TOOLCHAIN", install_options.toolchains, "Ids, or paths of recipes")
+      ->type_name("")
+      ->required();
+  install.add_flag("--force", install_options.force, "Install again, even if the tool starts");
 
   auto [check, check_options] =
       grammar.Add("check", "Run controls that find faults in a toolchain's adapter or recipe",

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "report/summary/summary.h"
 #include "shared/base/files.h"
@@ -20,18 +21,11 @@ namespace {
 Expected<std::map<std::string, std::string>> FetchLogs(const Connection& coordinator,
                                                        std::span<const std::string> digests,
                                                        const std::stop_token& stop) {
-  const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
+  const auto scratch = TRY(ScratchFolder::CreateTemporary());
   const BlobStore blobs = TRY(BlobStore::Open(scratch.path()));
-  const auto download = [&](const Digests& wanted) -> Expected<> {
-    Expected<> downloaded = DownloadBlobs(coordinator, wanted, blobs, stop);
-    if (!downloaded && downloaded.error().kind == Error::Kind::kNotFound) return {};
-    return downloaded;
-  };
-  TRY(download({digests.begin(), digests.end()}));
+  TRY(DownloadThoseThatExist(coordinator, {digests.begin(), digests.end()}, blobs, stop));
   std::map<std::string, std::string> logs;
   for (const std::string& digest : digests) {
-    // A log that is gone ends a download, and must not take the others with it.
-    TRY(download({digest}));
     if (blobs.Has(digest)) logs[digest] = TRY(blobs.Read(digest));
   }
   return logs;
@@ -53,6 +47,7 @@ Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions
   if (has_matrix && !UsesStandardOutput(options.files)) {
     Print(RenderSummary(report, Terminal::Of(STDOUT_FILENO), options.everything, hints));
   }
+  for (const std::string& note : ListNotes(report.run())) Say(note);
   for (const std::string& gap : ListGaps(report)) Say(gap);
   if (const size_t count = CountFailedOn(report); count > 0)
     Say(std::format("--fail-on rejects {}", Count(count, "whole-model result")));

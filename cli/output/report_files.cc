@@ -1,13 +1,10 @@
 #include "cli/output/report_files.h"
 
-#include <absl/strings/ascii.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <climits>
-#include <cstdio>
 #include <format>
 #include <ranges>
 #include <vector>
@@ -20,6 +17,8 @@
 #include "report/page/html_report.h"
 #include "shared/base/files.h"
 #include "shared/base/text.h"
+#include "shared/base/user_file.h"
+#include "shared/terminal/terminal.h"
 
 namespace opgrid {
 namespace {
@@ -71,10 +70,7 @@ Expected<> CheckName(const fs::path& file, std::span<const fs::path> inputs) {
   if (std::ranges::any_of(inputs, [&](const fs::path& input) { return IsSameFile(file, input); })) {
     return Invalid("{} is an input, and would be overwritten", file.native());
   }
-  // `--json a.onnx b.onnx` and `--json --all` are file names forgotten.
-  if (absl::AsciiStrToLower(file.extension().native()) == ".onnx") {
-    return Invalid("{} is a model's name", file.native());
-  }
+  TRY(CheckIsNoModelName(file));
   if (file.native().starts_with('-'))
     return Invalid("a file's name must follow, not {}", file.native());
   if (!file.has_filename()) return Invalid("{} is a folder", file.native());
@@ -109,11 +105,8 @@ Expected<> BlameFlag(std::string_view flag, const Expected<>& outcome) {
 
 Expected<> WriteReport(const fs::path& file, std::string_view text) {
   if (!IsStandardOutput(file)) return ReplaceFile(file, text);
-  // A reader that has gone, as after `| head`, is no error. A full disk is.
-  const bool written =
-      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
-  if (written || errno == EPIPE) return {};
-  return SystemError("write", "standard output");
+  Print(text);
+  return CheckPrinted();
 }
 
 }  // namespace

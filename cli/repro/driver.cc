@@ -83,6 +83,7 @@ Expected<Driver> FindDriver(const Toolchain& toolchain) {
   };
 
   Driver driver;
+  driver.environment["ORT_DISABLE_TELEMETRY"] = "1";
   for (const std::string& argument : toolchain.HasAdapter() ? recipe.adapter : recipe.command) {
     driver.command.push_back(TRY(portable(argument, driver.command.empty())));
   }

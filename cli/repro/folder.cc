@@ -11,6 +11,7 @@
 #include "cli/repro/readme.h"
 #include "cli/repro/script_settings.h"
 #include "shared/base/locations.h"
+#include "shared/models/input_shapes.h"
 #include "shared/results/samples.h"
 
 namespace opgrid {
@@ -55,6 +56,7 @@ Expected<> FillFolder(const ReproTrial& shown, const Toolchain& toolchain, bool 
   const v1::Trial trial =
       OnWorstSample(TRY(blobs.ReadMessage<v1::Trial>(shown.judged_trial())), result);
   TRY(WriteTrialFolder(trial, blobs, folder));
+  if (toolchain.recipe().fixed_shapes) TRY(DeclareInputShapes(trial, folder / "model.onnx"));
   TRY(WriteActualOutputs(trial, result.outputs(), blobs, folder));
   TRY(write_text("log.txt", result.log().empty() ? "" : TRY(blobs.Read(result.log()))));
 

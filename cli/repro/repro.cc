@@ -1,5 +1,7 @@
 #include "cli/repro/repro.h"
 
+#include <algorithm>
+
 #include "cli/commands/subject.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/recipe_memory.h"
@@ -15,11 +17,33 @@
 namespace opgrid {
 namespace {
 
-Expected<> FetchTrial(const Connection& coordinator, const std::string& trial, Digests more,
+Expected<> FetchTrial(const Connection& coordinator, const std::string& trial,
                       const BlobStore& blobs, const std::stop_token& stop) {
-  TRY(DownloadBlobs(coordinator, {trial}, blobs, stop));
-  AddBlobs(TRY(blobs.ReadMessage<v1::Trial>(trial)), more);
-  return DownloadBlobs(coordinator, more, blobs, stop);
+  constexpr std::string_view kLost = "cannot get the case's files; submitting again restores them";
+  TRY(WithContext(kLost, DownloadBlobs(coordinator, {trial}, blobs, stop)));
+  Digests parts;
+  AddBlobs(TRY(blobs.ReadMessage<v1::Trial>(trial)), parts);
+  return WithContext(kLost, DownloadBlobs(coordinator, parts, blobs, stop));
+}
+
+/// The folder reproduces the fault without these, so what is lost is dropped from the result.
+Expected<> FetchLogAndOutputs(const Connection& coordinator, v1::Result& result,
+                              const BlobStore& blobs, const std::stop_token& stop) {
+  v1::Result outputs;
+  *outputs.mutable_outputs() = result.outputs();
+  Digests digests;
+  AddBlobs(outputs, digests);
+  TRY(DownloadThoseThatExist(coordinator, digests, blobs, stop));
+  if (!std::ranges::all_of(digests, [&](const auto& each) { return blobs.Has(each); })) {
+    Say("the farm has lost the tool's outputs, so the folder lacks them");
+    result.clear_outputs();
+  }
+  if (result.log().empty()) return {};
+  TRY(DownloadThoseThatExist(coordinator, {result.log()}, blobs, stop));
+  if (blobs.Has(result.log())) return {};
+  Say("the farm has lost the tool's log, so log.txt is empty");
+  result.clear_log();
+  return {};
 }
 
 /// What -t would be for the column's toolchain.
@@ -43,18 +67,19 @@ Expected<ExitStatus> Repro(const ReproOptions& options, const std::stop_token& s
 
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const v1::Report report = TRY(GetReport(farm.coordinator, options.run, stop));
-  const v1::Case* const one = TRY(FindCase(report.plan(), options.subject));
+  const std::string name = NameOfSubject(report.plan(), options.subject);
+  const v1::Case* const one = TRY(FindCase(report.plan(), name));
   const Subject subject =
-      one == nullptr ? Subject{.key = options.subject, .is_model = true} : Subject::Of(*one);
+      one == nullptr ? Subject{.key = name, .is_model = true} : Subject::Of(*one);
   const v1::Column& column = *TRY(ChooseColumn(report, subject, wanted));
   const std::string recipe = TRY(NameRecipe(options, column.toolchain()));
   const Toolchain toolchain = TRY(ResolveToolchain(recipe));
   ReproTrial shown = ChooseReproTrial(report.plan(), column, subject, options.whole);
 
-  const auto scratch = TRY(ScratchFolder::CreateIn(std::filesystem::temp_directory_path()));
+  const auto scratch = TRY(ScratchFolder::CreateTemporary());
   const BlobStore blobs = TRY(BlobStore::Open(scratch.path() / "blobs"));
   if (options.scrub) {
-    TRY(FetchTrial(farm.coordinator, shown.trial, {}, blobs, stop));
+    TRY(FetchTrial(farm.coordinator, shown.trial, blobs, stop));
     SubmitOptions submission{
         .toolchains = options.toolchains, .server = options.server, .pool = options.pool};
     submission.toolchains.toolchains = {farm.local ? recipe : column.toolchain()};
@@ -66,9 +91,8 @@ Expected<ExitStatus> Repro(const ReproOptions& options, const std::stop_token& s
     shown = *scrubbed;
     Print("confirmed: the fault remains after scrubbing\n");
   }
-  Digests evidence;
-  AddBlobs(shown.result, evidence);
-  TRY(FetchTrial(farm.coordinator, shown.judged_trial(), evidence, blobs, stop));
+  TRY(FetchTrial(farm.coordinator, shown.judged_trial(), blobs, stop));
+  TRY(FetchLogAndOutputs(farm.coordinator, shown.result, blobs, stop));
   TRY(WriteReproFolder(shown, toolchain, options.scrub, blobs, options.output));
 
   Print(Printable(std::format("wrote {}: {} on {}, with {}", options.output.native(),

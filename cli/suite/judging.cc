@@ -4,6 +4,7 @@
 #include <absl/strings/str_split.h>
 
 #include "shared/base/text.h"
+#include "shared/base/units.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -21,6 +22,13 @@ Expected<std::set<v1::FailOn>> ParseFailOn(std::string_view words) {
 Expected<bool> ParseOnly(std::string_view word) {
   if (absl::StripAsciiWhitespace(word) == "models") return true;
   return Invalid("'{}' is not 'models'", Printable(word));
+}
+
+Expected<double> ParseRecheck(std::string_view text) {
+  if (text == "0" || text == "0%") return 0;
+  const double share = TRY(ParseShare(text));
+  if (share > 1) return Invalid("'{}' is more than 100%", Printable(text));
+  return share;
 }
 
 }  // namespace opgrid

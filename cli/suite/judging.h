@@ -22,4 +22,7 @@ Expected<std::set<v1::FailOn>> ParseFailOn(std::string_view words);
 /// Whether only whole models run.
 Expected<bool> ParseOnly(std::string_view word);
 
+/// A share from 0 to 1: "5%", "0.05" or "0".
+Expected<double> ParseRecheck(std::string_view text);
+
 }  // namespace opgrid

@@ -118,11 +118,11 @@ Expected<std::vector<Suite::Variant>> ReadVariants(const YamlValue& value) {
   return variants;
 }
 
-Expected<Suite::Entry> ReadEntry(const YamlValue& item, const fs::path& folder) {
+Expected<Suite::Entry> ReadEntry(const YamlValue& item, Suite& suite) {
   Suite::Entry entry;
   const auto match = [&](const YamlValue& path) -> Expected<> {
-    entry.models =
-        TRY(WithContext(path.Place(), MatchModels(folder, ExpandHome(TRY(PathText(path))))));
+    entry.models = TRY(WithContext(
+        path.Place(), MatchModels(suite.folder, ExpandHome(TRY(PathText(path))), suite.skipped)));
     return {};
   };
   if (!item.IsMap()) {
@@ -184,7 +184,7 @@ Expected<> ReadToolchain(const YamlValue& item, Suite& suite) {
 
 Expected<Suite> LoadSuite(const fs::path& file) {
   const YamlValue root =
-      TRY(YamlValue::Parse(TRY(ReadUserFile(file, "a suite", kLargestSuite)), file));
+      TRY(YamlValue::Parse(TRY(ReadUserText(file, "a suite", kLargestSuite)), file));
   Suite suite{.name = Printable(file.stem().native()),
               .folder = file.has_parent_path() ? file.parent_path() : "."};
   std::string name_place = file.native();
@@ -194,7 +194,7 @@ Expected<Suite> LoadSuite(const fs::path& file) {
   };
   const auto read_models = [&](const YamlValue& list) -> Expected<> {
     for (const YamlValue& item : TRY(OneOrMore(list))) {
-      suite.entries.push_back(TRY(ReadEntry(item, suite.folder)));
+      suite.entries.push_back(TRY(ReadEntry(item, suite)));
     }
     return {};
   };
@@ -221,6 +221,8 @@ Expected<Suite> LoadSuite(const fs::path& file) {
                   {"max_error", Into(suite.judging.max_error,
                                      [](const YamlValue& value) { return value.As(ParseShare); })},
                   {"fail_on", read_fail_on},
+                  {"recheck", Into(suite.recheck,
+                                   [](const YamlValue& value) { return value.As(ParseRecheck); })},
                   {"only", Into(suite.judging.models_only,
                                 [](const YamlValue& value) { return value.As(ParseOnly); })}});
   TRY(root.ReadEntries(readers));

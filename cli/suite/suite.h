@@ -44,6 +44,8 @@ struct Suite {
   std::vector<Toolchain> toolchains;
   JudgingOptions judging;
   std::filesystem::path save_outputs;
+  double recheck = 0;
+  Skipped skipped;
 };
 
 Expected<Suite> LoadSuite(const std::filesystem::path& file);

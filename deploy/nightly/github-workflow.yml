@@ -55,9 +55,9 @@ jobs:
           baseline=()
           if [[ -f baseline.json ]]; then baseline=(--baseline baseline.json); fi
           status=0
-          "$OPGRID" submit --suite "$SUITE" "${baseline[@]}" --json reports/report.json \
-            --html reports/report.html --junit reports/junit.xml --markdown reports/summary.md ||
-            status=$?
+          "$OPGRID" submit --suite "$SUITE" "${baseline[@]}" --recheck 5% \
+            --json reports/report.json --html reports/report.html --junit reports/junit.xml \
+            --markdown reports/summary.md || status=$?
           if [[ -f reports/summary.md ]]; then cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"; fi
           # A night with regressions is complete too. One with status 2 or 3 is not.
           if ((status <= 1)) && [[ -f reports/report.json ]]; then

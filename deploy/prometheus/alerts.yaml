@@ -47,6 +47,14 @@ groups:
           summary: "Board {{ $labels.board }} of {{ $labels.host }} is quarantined"
           description: It stayed sick after a reset. `opgrid workers` gives the reason.
 
+      - alert: OpgridCertificateExpires
+        expr: min(opgrid_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        labels:
+          severity: warning
+        annotations:
+          summary: A coordinator's TLS certificate expires within 14 days
+          description: Replace its files. The coordinator needs no restart.
+
       # Without it, a dead farm would silence every rule above.
       - alert: OpgridFarmDown
         expr: absent(opgrid_redis_up == 1)
