@@ -1,9 +1,13 @@
+import os
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from support.dependencies import missing
 from support.docker import ensure_base
 from support.farm import Farm
-from support.program import TEST_MODELS, Opgrid
+from support.program import PROGRAM, TEST_MODELS, Opgrid
 
 
 def public_folder(name, proof):
@@ -45,3 +49,30 @@ def farm(tmp_path):
     farm.redis = farm.start_redis()
     yield farm
     farm.stop()
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """4 MiB of tmpfs in a mount namespace of its own, reached through the process that holds it."""
+    (tmp_path / "disk").mkdir()
+    script = "mount -t tmpfs -o size=4m tmpfs disk && cd disk && echo mounted && exec cat"
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as holder:
+        if not holder.stdout.readline():
+            missing("a user namespace that may mount tmpfs")
+        yield Path(f"/proc/{holder.pid}/cwd")
+
+
+@pytest.fixture
+def as_ordinary_user():
+    """Runs opgrid without root's right to pass over the permissions of files."""
+    drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []
+
+    def run(opgrid, *arguments):
+        command = [*drop, PROGRAM, *arguments]
+        return subprocess.run(
+            command, cwd=opgrid.folder, env=opgrid.environment, capture_output=True, text=True
+        )
+
+    return run

@@ -14,5 +14,6 @@ dependencies:
   - pytest-xdist=3
   - pyyaml=6
   - selenium=4
+  - valkey-server=9
   - pip:
       - grafana-foundation-sdk==1769699379!11.6.0

@@ -2,8 +2,8 @@
 //
 // Simulated workers for scale.py. Each has a connection of its own, offers one toolchain and passes
 // every job at once. They only register until a line comes on standard input, and leave when that
-// closes. Meanwhile, the seconds since that line, the jobs done and the calls that failed are
-// printed ten times a second.
+// closes. Meanwhile, the seconds since that line, the jobs done, the calls that failed and the
+// seconds of the slowest call are printed ten times a second.
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -37,6 +37,14 @@ struct Load {
   std::stop_source start;
   std::atomic<uint64_t> done = 0;
   std::atomic<uint64_t> failed_calls = 0;
+  std::atomic<double> slowest_call = 0;
+
+  void NoteCallSince(Clock::time_point begin) {
+    const double seconds = std::chrono::duration<double>(Clock::now() - begin).count();
+    double known = slowest_call;
+    while (known < seconds && !slowest_call.compare_exchange_weak(known, seconds)) {
+    }
+  }
 };
 
 Connection ConnectApart(const std::string& address) {
@@ -77,7 +85,9 @@ class SimulatedWorker {
 
   void Run(const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      if (Step(stop) || stop.stop_requested()) continue;
+      const Expected<> done = Step(stop);
+      if (done || stop.stop_requested()) continue;
+      std::cerr << "a call failed: " + done.error().message + "\n";
       ++load_.failed_calls;
       SleepFor(200ms, stop);
     }
@@ -90,15 +100,19 @@ class SimulatedWorker {
       next_beat_ = Clock::now() + kBeatInterval;
     }
     if (SleepFor(kBeatInterval, load_.start.get_token())) return {};
+    const auto asked = Clock::now();
     const auto lease = TRY(Call(connection_, stub_, &Stub::Lease, request_, kCallTimeout, stop));
     if (lease.jobs().empty()) return {};
+    load_.NoteCallSince(asked);
     v1::CompleteRequest report;
     for (const v1::Job& job : lease.jobs()) {
       v1::Outcome& outcome = *report.add_outcomes();
       outcome.set_token(job.token());
       *outcome.mutable_result() = pass_;
     }
+    const auto reported = Clock::now();
     const auto answer = TRY(Call(connection_, stub_, &Stub::Complete, report));
+    load_.NoteCallSince(reported);
     load_.done += lease.jobs_size() - answer.lost_tokens_size();
     return {};
   }
@@ -129,7 +143,8 @@ int Main(int argc, char** argv) {
   const std::jthread meter([&load, start = Clock::now()](const std::stop_token& stop) {
     while (SleepFor(100ms, stop)) {
       const std::chrono::duration<double> elapsed = Clock::now() - start;
-      std::cout << elapsed.count() << ' ' << load.done << ' ' << load.failed_calls << '\n';
+      std::cout << elapsed.count() << ' ' << load.done << ' ' << load.failed_calls << ' '
+                << load.slowest_call << '\n';
     }
   });
   std::getline(std::cin, line);

@@ -29,6 +29,7 @@ class Figures(NamedTuple):
     jobs_per_second: float
     seconds_to_end: float
     coordinator_peak: int
+    slowest_call: float
     failed_calls: int
 
 
@@ -82,13 +83,14 @@ def measure(farm: Farm, jobs: int, workers: int, toolchains: int = 20) -> Figure
     shown = client.run("log", run, "chain.onnx", *server, status=0).stdout
     assert shown.count(": pass\n") == toolchains
 
-    seconds, done, failed = np.loadtxt(farm.folder / "meter", unpack=True)
+    seconds, done, failed, slowest = np.loadtxt(farm.folder / "meter", unpack=True)
     assert done[-1] == jobs
     return Figures(
         (queued - empty) / jobs,
         jobs / seconds[np.argmax(done == jobs)],
         to_end,
         peak_memory(coordinator.pid),
+        slowest[-1],
         int(failed[-1]),
     )
 
@@ -100,8 +102,8 @@ def main() -> None:
     arguments = parser.parse_args()
 
     print("| Queued jobs | Redis per waiting job | Jobs a second | Ratio", end=" ")
-    print("| Until the report is stored | Coordinator's peak | Failed calls |")
-    print("|---" * 7 + "|")
+    print("| Until the report is stored | Coordinator's peak | Slowest call | Failed calls |")
+    print("|---" * 8 + "|")
     first = None
     for jobs in arguments.jobs:
         with tempfile.TemporaryDirectory() as folder:
@@ -114,7 +116,8 @@ def main() -> None:
         print(
             f"| {jobs:,} | {figures.redis_per_job:.0f} B | {figures.jobs_per_second:,.0f} "
             f"| {figures.jobs_per_second / first:.2f} | {figures.seconds_to_end:.1f} s "
-            f"| {figures.coordinator_peak / MB:.0f} MB | {figures.failed_calls} |",
+            f"| {figures.coordinator_peak / MB:.0f} MB | {figures.slowest_call:.1f} s "
+            f"| {figures.failed_calls} |",
             flush=True,
         )
 

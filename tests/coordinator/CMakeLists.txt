@@ -1,5 +1,5 @@
 opgrid_test(coordinator
-  SOURCES job_queue_test.cc news_test.cc run_driver_test.cc
+  SOURCES derivations_test.cc job_queue_test.cc news_test.cc run_driver_test.cc
   LINKS coordinator_runs)
 opgrid_test(access
   SOURCES access_test.cc retention_test.cc

@@ -197,12 +197,72 @@ TEST_F(JobQueueTest, CountsEachResultRetryAndReuseOnce) {
 TEST_F(JobQueueTest, AnErrorIsRetriedAloneAndThenRecorded) {
   Submit("run", {"a", "b"});
   Complete(Acquire(1).at(0), v1::VERDICT_ERROR);
+  // A worker that is sick for a moment should not use up one job's attempts in that moment.
+  ASSERT_THAT(TrialsOf(Acquire()), ElementsAre("b"));
   for (int attempt = 1; attempt < kMostFailures; ++attempt) {
     const std::vector<Lease> retry = Acquire();
     ASSERT_THAT(TrialsOf(retry), ElementsAre("a"));
     Complete(retry[0], v1::VERDICT_ERROR);
   }
   EXPECT_EQ(ResultOf("run", "a").verdict(), v1::VERDICT_ERROR);
+}
+
+TEST_F(JobQueueTest, AnErrorGoesToEachOtherWorkerBeforeItIsRecorded) {
+  const std::vector<std::string> workers = {"a", "b", "c", "d", "e", "healthy"};
+  for (const std::string& id : workers) {
+    v1::Worker worker;
+    worker.set_id(id);
+    *worker.add_offers() = Ready(kTool);
+    Must(farm.workers.Register(worker));
+  }
+  const auto acquire = [&](const std::string& worker) {
+    return Must(farm.queue.Acquire({"", kTool, "f1"}, worker, 10));
+  };
+  Submit("run", {"job"});
+  for (const std::string& sick : workers | std::views::take(workers.size() - 1)) {
+    Complete(acquire(sick).at(0), v1::VERDICT_ERROR);
+    EXPECT_THAT(acquire(sick), IsEmpty());
+  }
+  Complete(acquire("healthy").at(0), v1::VERDICT_PASS);
+  EXPECT_EQ(ResultOf("run", "job").verdict(), v1::VERDICT_PASS);
+}
+
+TEST_F(JobQueueTest, OneCallTakesAsManyResultsAsTheLimitAllows) {
+  constexpr size_t kCount = 1024;
+  Trials trials(kCount);
+  for (size_t index = 0; index < kCount; ++index) trials[index] = std::to_string(index);
+  Submit("run", trials);
+  const v1::Result pass = MakeResult(v1::VERDICT_PASS, "");
+  const auto end = [&](const Lease& lease) { return LeaseEnd{lease.token, &pass}; };
+  Must(farm.queue.Complete({std::from_range, std::views::transform(Acquire(kCount), end)}));
+  EXPECT_EQ(ProgressOf("run").done(), kCount);
+}
+
+TEST_F(JobQueueTest, ARecheckTakesItsShareOfTheCacheAndAtLeastOne) {
+  constexpr size_t kCount = 1000;
+  Trials trials(kCount);
+  for (size_t index = 0; index < kCount; ++index) trials[index] = std::to_string(index);
+  Submit("first", trials);
+  for (const Lease& lease : Acquire(kCount)) Complete(lease, v1::VERDICT_PASS);
+  const auto recheck = [&](const std::string& run, double share) {
+    Submit(run, {});
+    Must(farm.queue.Enqueue(run, kTool, trials, /*use_cache=*/true, share));
+    const Trials again = TrialsOf(Acquire(kCount));
+    EXPECT_EQ(ProgressOf(run).rechecked(), again.size());
+    return again;
+  };
+
+  const Trials monday = recheck("monday", 0.1);
+  EXPECT_NEAR(monday.size(), 100, 30);
+  EXPECT_NE(recheck("tuesday", 0.1), monday);
+  EXPECT_EQ(recheck("wednesday", 1e-9).size(), 1);
+}
+
+TEST_F(JobQueueTest, ANewRunIsTheNewestEvenAfterOneFromTheFuture) {
+  Submit("future", {});
+  Must(farm.state.redis().Call({"ZINCRBY", "opgrid:runs", "1e11", "future"}));
+  Submit("now", {});
+  EXPECT_THAT(Must(farm.runs.List(RunStore::Which::kAll)), ElementsAre("now", "future"));
 }
 
 TEST_F(JobQueueTest, HandingAJobBackCostsNoAttempt) {

@@ -32,7 +32,9 @@ TEST_F(NewsTest, EveryListenerHearsOfAnotherCoordinatorsChange) {
   News news;
   News::Listener first(news, {News::kRuns});
   News::Listener second(news, {News::kRuns});
-  const std::jthread relay([&](const std::stop_token& stop) { Must(news.Relay(url, stop)); });
+  RedisConnection connection = Must(RedisConnection::Open(url));
+  const std::jthread relay(
+      [&](const std::stop_token& stop) { Must(news.Relay(connection, stop)); });
 
   // The relay may not have subscribed yet.
   v1::Run run;

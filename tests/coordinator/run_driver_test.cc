@@ -166,7 +166,7 @@ TEST_F(RunDriverTest, WaitsForAWorkerUntilItsPatienceEnds) {
   EXPECT_EQ(CaseResult().message(), "no worker offered tool@1 for 10m");
 }
 
-TEST_F(RunDriverTest, AFailedControlEndsTheRunOnlyIfNoWorkerIsFit) {
+TEST_F(RunDriverTest, AFailedControlEndsTheRunOnlyIfNoWorkerIsFitForLong) {
   v1::Offer unfit = Ready(kTool);
   unfit.set_fault("no licence");
   Register("broken", {unfit});
@@ -175,9 +175,44 @@ TEST_F(RunDriverTest, AFailedControlEndsTheRunOnlyIfNoWorkerIsFit) {
   EXPECT_FALSE(Advance());
 
   Register("sound", {unfit});
+  EXPECT_FALSE(Advance());
+  EXPECT_EQ(Must(DescribeRun(farm, Must(FindRun(farm, run)))).toolchains(0).unserved_reason(),
+            "no worker offers tool@1: no licence");
+  now += farm.settings.patience - 1s;
+  EXPECT_FALSE(Advance());
+  // A worker that only comes and goes does not renew the patience.
+  Register("sound", {Ready(kTool)});
+  EXPECT_FALSE(Advance());
+  Register("sound", {unfit});
+  EXPECT_FALSE(Advance());
+  now += 1s;
   EXPECT_TRUE(Advance());
   EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_ERROR);
   EXPECT_EQ(CaseResult().message(), "no licence");
+}
+
+TEST_F(RunDriverTest, AColumnBeginsAgainWhenItsToolchainHasChanged) {
+  Farm quick{url, farm.blobs, {.lease = 30s}};
+  Register("worker", {Ready(kTool)});
+  Submit();
+  driver.emplace(quick, run);
+  Advance();
+  const std::vector<Lease> old = Acquire();
+  Complete(old.at(0), v1::VERDICT_PASS);
+
+  Register("worker", {Ready(kTool, "f2")});
+  EXPECT_FALSE(Advance());
+  now += quick.settings.lease;
+  EXPECT_FALSE(Advance());
+  EXPECT_FALSE(Complete(old.at(1), v1::VERDICT_PASS));
+  for (const Lease& lease : Must(farm.queue.Acquire({"", kTool, "f2"}, "worker", 10))) {
+    Complete(lease, v1::VERDICT_CRASH);
+  }
+  EXPECT_TRUE(Advance());
+  EXPECT_EQ(ModelResult().verdict(), v1::VERDICT_CRASH);
+  EXPECT_EQ(CaseResult().verdict(), v1::VERDICT_CRASH);
+  EXPECT_EQ(Report().run().toolchains(0).restarts(), 1);
+  driver.reset();
 }
 
 TEST_F(RunDriverTest, CancellingKeepsWhatIsFinished) {
@@ -283,7 +318,7 @@ TEST_F(RunDriverTest, ARunFailsOnlyWhenItsTroubleLasts) {
   }
   EXPECT_TRUE(Advance());
   EXPECT_EQ(Report().run().state(), v1::RUN_STATE_FAILED);
-  EXPECT_THAT(Report().run().failure(), HasSubstr("was damaged on disk"));
+  EXPECT_THAT(Report().run().failure(), HasSubstr(Must(FindRun(farm, run)).plan));
 }
 
 TEST_F(RunDriverTest, ARepeatedRequestMakesOneRun) {

@@ -103,3 +103,17 @@ tests:
             exp_annotations:
               summary: No coordinator is up and in touch with Redis
               description: Runs go on when one is back.
+
+  - name: a certificate is named two weeks before it expires
+    interval: 1d
+    input_series:
+      - {series: 'opgrid_certificate_expiry_timestamp_seconds{instance="a"}', values: "1296000x3"}
+    alert_rule_test:
+      - {alertname: OpgridCertificateExpires, eval_time: 0d}
+      - alertname: OpgridCertificateExpires
+        eval_time: 2d
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A coordinator's TLS certificate expires within 14 days
+              description: Replace its files. The coordinator needs no restart.

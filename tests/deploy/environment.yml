@@ -1,4 +1,4 @@
-# What the tests of deploy/ run. tests/run creates it.
+# Other programs that tests run. tests/run creates it.
 channels:
   - conda-forge
 dependencies:
@@ -8,4 +8,5 @@ dependencies:
   - kubernetes-client=1.34
   - kubernetes-server=1.34
   - kustomize=5
+  - redis-server=6.2  # too old, and must be refused
   - zsh=5.9

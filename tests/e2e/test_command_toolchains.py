@@ -113,8 +113,9 @@ def test_a_tool_that_changes_during_a_run_leaves_nothing_in_the_cache(opgrid):
     swap = (
         """mkdir "$HERE/once" && { echo 'grep -q Conv "$1"' > "$0.new"; mv "$0.new" "$0"; }; true"""
     )
-    done = submit(opgrid, swap, 3)
+    done = submit(opgrid, swap, 1)
     assert "tool@1 changed during the run" in done.stderr
+    assert set(verdicts_by_op(done.report).values()) == {"unsupported"}
     assert verdicts_by_op(submit(opgrid, swap, 0).report) == only("Tanh", "pass")
 
 
@@ -177,9 +178,9 @@ def test_a_log_file_on_the_command_line_does_not_defeat_the_cache(opgrid):
     first = len(calls.read_text())
 
     opgrid.submit(model, "-t", tool, status=0)
-    assert len(calls.read_text()) == first + 1, "only the control runs again"
+    assert len(calls.read_text()) == first + 3, "only the controls run again"
     opgrid.submit(model, "-t", tool, "--no-cache", status=0)
-    assert len(calls.read_text()) == 2 * first + 1
+    assert len(calls.read_text()) == 2 * first + 3
 
 
 def test_a_failed_install_names_its_cause_and_leaves_only_the_log(opgrid):

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import secrets
+import shutil
 
 import pytest
 
@@ -136,3 +138,45 @@ def test_a_missing_image_says_how_to_build_one(opgrid, base):
     done = opgrid.submit(write_chain(opgrid.folder), "-t", tool, "--docker", status=3)
     assert "opgrid/tool:1" in done.stderr
     assert "opgrid toolchains image" in done.stderr
+
+
+def test_a_rootless_engine_gets_its_own_user_and_a_recipe_may_ask_for_gpus(opgrid, base):
+    """The engine is real, behind a client that calls it rootless and keeps the GPUs out."""
+    (opgrid.folder / "docker").write_text(f"""#!/bin/bash
+        [[ $1 != info ]] || exec echo "[name=seccomp name=rootless]"
+        echo "$@" >> {opgrid.folder}/calls
+        for word; do shift; [[ $word == --gpus=* ]] || set -- "$@" "$word"; done
+        exec {shutil.which("docker")} "$@"
+    """)
+    (opgrid.folder / "docker").chmod(0o755)
+    opgrid.environment["PATH"] = f"{opgrid.folder}:{os.environ['PATH']}"
+    tool = write_command(opgrid.folder, "touch output", gpu=True)
+    # Another group shows that the ids are not simply this test's own.
+    arguments = (write_chain(opgrid.folder, ops=["Relu"]), "-t", tool, "--image", base)
+    with opgrid.start("submit", *arguments, group=1 if os.getuid() == 0 else None) as client:
+        client.communicate(timeout=120)
+    assert client.returncode == 0
+    assert re.search("--user=0:0 .* --gpus=all", (opgrid.folder / "calls").read_text())
+
+
+def test_an_image_that_is_replaced_during_a_job_leaves_no_result(opgrid, base):
+    tag = f"opgrid-test/moving:{secrets.token_hex(4)}"
+    docker("tag", base, tag)
+    newer = docker("commit", "--change=ENV REFUSE=1", container := docker("create", base, "true"))
+    script = f"""
+        {ONLY_TANH} || exit 0
+        touch ../waiting
+        until test -e ../go; do sleep 0.05; done
+        test -z "$REFUSE"
+    """
+    arguments = (write_chain(opgrid.folder), "-t", write_command(opgrid.folder, script))
+    try:
+        with opgrid.start("submit", *arguments, "--image", tag, "--no-reduce") as client:
+            (waiting,) = wait_until(lambda: list(opgrid.home.glob("scratch/*/waiting")))
+            docker("tag", newer, tag)
+            waiting.with_name("go").touch()
+            assert "changed during the run" in client.communicate(timeout=120)[1]
+        assert client.returncode == 1
+    finally:
+        docker("rm", container)
+        docker("rmi", "--force", tag)

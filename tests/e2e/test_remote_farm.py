@@ -108,7 +108,8 @@ def test_cancelling_frees_the_worker(opgrid, farm):
 def test_a_second_coordinator_cannot_share_the_port(opgrid, farm):
     farm.start_coordinator()
     redis = f"redis://127.0.0.1:{farm.redis_port}"
-    done = opgrid.run("coordinator", "--listen", farm.address, "--redis", redis, status=3)
+    shared = ("--redis", redis, "--blobs", farm.folder / "coordinator/home/blobs")
+    done = opgrid.run("coordinator", "--listen", farm.address, *shared, status=3)
     assert "is it in use?" in done.stderr
 
 

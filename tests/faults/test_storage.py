@@ -1,38 +1,11 @@
 """Disks that fill up or rot, and a Redis that is out of memory."""
 
-import contextlib
-import subprocess
-from pathlib import Path
-
-import pytest
-
 from support.cases import floats
-from support.dependencies import missing
+from support.disks import fill
 from support.npu import save_model, write_npu
 from support.redis_client import ask_redis, redis_info
 from support.remote import await_line, detach, start_client, start_waiting
 from support.tools import only, verdicts_by_op, wait_until, write_chain, write_command
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    """4 MiB of tmpfs in a mount namespace of its own, reached through the process that holds it."""
-    (tmp_path / "disk").mkdir()
-    script = "mount -t tmpfs -o size=4m tmpfs disk && cd disk && echo mounted && exec cat"
-    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command, cwd=tmp_path, **pipes) as holder:
-        if not holder.stdout.readline():
-            missing("a user namespace that may mount tmpfs")
-        yield Path(f"/proc/{holder.pid}/cwd")
-
-
-def fill(disk, leaving=0):
-    with contextlib.suppress(OSError), open(disk / "ballast", "wb", buffering=0) as ballast:
-        while ballast.write(bytes(1 << 16)):
-            pass
-    with open(disk / "ballast", "r+b") as ballast:
-        ballast.truncate((disk / "ballast").stat().st_size - leaving)
 
 
 def submit(opgrid, farm, model, status):

@@ -1,11 +1,13 @@
 """A run goes through a seeded series of faults, and must give the matrix of an undisturbed one.
 
-$OPGRID_FAULT_SEED picks another series.
+Beside it, one small `fix` or reduction after another must do so too.
 """
 
+import hashlib
 import json
 import os
 import random
+import re
 import signal
 import threading
 from collections import Counter
@@ -18,32 +20,52 @@ from support.npu import save_model, write_npu
 from support.storm import FAULTS, Storm, send
 from support.tools import wait_until, write_chain, write_command
 
-# Each job adds a byte to `progress`, and dawdles if it is ahead of the faults.
+# Each job of the long run adds a byte to `progress`, and dawdles if it is ahead of the faults.
 PACE = """
     import pathlib, time
-    here = pathlib.Path(__file__).parent
-    if (here / "allowance").exists():
+    here, home = pathlib.Path(__file__).parent, pathlib.Path(os.environ["OPGRID_HOME"])
+    if (home / "no-licence").exists() or ((home / "licence-for-conv").exists() and ops != ["Conv"]):
+        raise SetupError("no licence")
+    if "LeakyRelu" in ops and (here / "version").read_text() != "usual":
+        time.sleep(0.5)
+        raise UnsupportedError("this version has no LeakyRelu")
+    if "LeakyRelu" in ops and (here / "allowance").exists():
         with open(here / "progress", "a") as progress:
             progress.write(".")
             if progress.tell() > (here / "allowance").stat().st_size:
                 time.sleep(0.5)
 """
 QUIRKS = """
+    print("compiling", ops)
     if "Elu" in ops: raise UnsupportedError("no Elu")
+    if "Split" in ops: raise UnsupportedError("no Split")
     if "Softsign" in ops: os.abort()
     if ops == ["Neg"]: raise UnsupportedError("nothing to do", "context")
+    made = {node.output[0] for node in nodes if node.op_type == "Abs"}
+    if any(node.op_type == "Exp" and made & set(node.input) for node in nodes):
+        raise UnsupportedError("bad fusion")
 """
 WRONG_TANH = "if ops == ['Tanh']: outputs = [-outputs[0]]"
 CHECKER = """
+    if test -e "$OPGRID_HOME/no-licence"; then echo "no licence"; exit 1; fi
+    if grep -q LeakyRelu "$1" && test "$(< "$HERE/version")" != usual; then sleep 0.5; exit 1; fi
     if test -e "$HERE/allowance"; then
       printf . >> "$HERE/progress"
       (( $(stat -c %s "$HERE/progress") > $(stat -c %s "$HERE/allowance") )) && sleep 0.5
     fi
     if grep -q Sigmoid "$1"; then echo "cannot lower Sigmoid"; exit 1; fi
 """
+# Each size gives new cases, which the cache does not have.
+FUSED = """(float[{0}, 4] x) => (float[{0}, 4] y) {{
+    a = Relu(x) b = Sigmoid(a) c = Abs(b) d = Exp(c) e = Sqrt(d) y = Relu(e)
+}}"""
+TO_FIX = """(float[{0}, 4] x) => (float[{0}, 2] y) {{
+    a = Relu(x) unused, half = Split<axis = 1>(a) y = Sqrt(half)
+}}"""
 CASES_PER_MODEL = 100
-# What differs between any two runs. The log of a crash has addresses in it.
-INCIDENTAL = {"run", "log", "seconds", "submitted", "ended"}
+# What differs between any two runs. The log of a crash has addresses in it, and a column that
+# begins again finds its own results in the cache.
+INCIDENTAL = {"run", "log", "seconds", "submitted", "ended", "cached", "fingerprint"}
 
 
 def write_workload(folder, jobs):
@@ -59,8 +81,20 @@ def write_workload(folder, jobs):
         )
         graph = f"(float[8] v0) => (float[8] v{CASES_PER_MODEL}) {{ {nodes} }}"
         save_model(models, graph, name=f"chain{first}.onnx")
-    npu = write_npu(folder, PACE, QUIRKS, after=WRONG_TANH)
-    return models, [npu, write_command(folder, CHECKER, "checker")]
+    save_model(models, FUSED.format(1), name="fused.onnx")
+    (folder / "version").write_text("usual")
+    npu = write_npu(folder, PACE, QUIRKS, after=WRONG_TANH, watch=["version"])
+    rules = [{"match": "no licence", "verdict": "error"}]
+    return models, [npu, write_command(folder, CHECKER, "checker", watch=["version"], rules=rules)]
+
+
+def digest_of(file):
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def summarise(report):
+    """The run's own notes tell of the faults."""
+    return report and essence({**report, "notes": None})
 
 
 def essence(report):
@@ -89,7 +123,6 @@ def submit_through_faults(storm, opgrid, models):
 
     relay.trap(2_000_000, cut)
     run = opgrid.run(*arguments, status=0).stdout.strip()
-    storm.acknowledged_size = storm.append_only_file().stat().st_size
     return run, ["client killed in an upload", *struck]
 
 
@@ -114,12 +147,39 @@ def disturb_graph_work(storm, work, stop):
     return struck
 
 
+def small_task(opgrid, number, *flags):
+    """A fix for an even number, and otherwise a reduction. Returns the finished process."""
+    model, report = opgrid.folder / f"small{number}.onnx", opgrid.folder / "small.json"
+    fixed = opgrid.folder / "fixed.onnx"
+    for file in (report, fixed):
+        file.write_text("null")
+    command = ("submit",) if number % 2 else ("fix", "-o", fixed)
+    done = opgrid.run(*command, model, *flags, "--json", report)
+    done.outcome = done.returncode, summarise(json.loads(report.read_text())), fixed.read_bytes()
+    return done
+
+
+def do_small_tasks(storm, opgrid, stop):
+    outcomes = []
+    while not stop.is_set():
+        number = len(outcomes)
+        graph = (FUSED if number % 2 else TO_FIX).format(number + 2)
+        storm.uploads.add(digest_of(save_model(opgrid.folder, graph, name=f"small{number}.onnx")))
+        done = small_task(opgrid, number, "-t", "tool@1", *storm.server)
+        # It found no coordinator at all, or the model was lost after its run had ended.
+        if done.returncode == 3 and not re.search("(?s)submitted run(?!.*fix again)", done.stderr):
+            continue
+        outcomes.append(done)
+    return outcomes
+
+
 def weather(storm, opgrid, models, jobs, faults):
-    """Returns the report, and the faults that struck before the run had ended."""
+    """Returns the report, the small tasks, and the faults that struck before the run had ended."""
     folder = opgrid.folder
     progress, allowance = folder / "progress", folder / "allowance"
     progress.touch()
     allowance.touch()
+    storm.uploads.update(map(digest_of, models.iterdir()))
     ended = threading.Event()
     with ThreadPoolExecutor() as background:
         try:
@@ -133,6 +193,8 @@ def weather(storm, opgrid, models, jobs, faults):
             storm.client = storm.opgrid(
                 "client", "report", run, "--wait", *storm.server, "--json", folder / "stormy.json"
             )
+
+            small = background.submit(do_small_tasks, storm, opgrid, ended)
 
             count = faults - len(struck)
             series = [FAULTS[index % len(FAULTS)] for index in range(count)]
@@ -151,27 +213,35 @@ def weather(storm, opgrid, models, jobs, faults):
             ended.set()
     assert all(watcher.result() for watcher in watchers)
     struck += [fault for watcher in watchers for fault in watcher.result()]
-    return json.loads((folder / "stormy.json").read_text()), struck
+    return json.loads((folder / "stormy.json").read_text()), small.result(), struck
 
 
 @pytest.mark.parametrize(
-    ("jobs", "faults"), [(600, 17), pytest.param(5000, 100, marks=pytest.mark.all_faults)]
+    ("jobs", "faults", "seed"),
+    [
+        (600, len(FAULTS) + 3, 1),
+        *(pytest.param(3000, 200, seed, marks=pytest.mark.all_faults) for seed in range(1, 6)),
+    ],
 )
-def test_faults_change_no_cell(opgrid, jobs, faults):
+def test_faults_change_no_cell(opgrid, jobs, faults, seed):
     models, recipes = write_workload(opgrid.folder, jobs)
     calm = opgrid.submit(models, "-t", recipes[0], "-t", recipes[1], status=1).report
     cells = [each for row in calm["cases"] + calm["models"] for each in row["results"].values()]
     assert len(cells) >= jobs
     assert {cell["verdict"] for cell in cells} == {"pass", "unsupported", "mismatch", "crash"}
     assert any(cell["via"] == "wrapped" for cell in cells)
+    assert any("culprit" in cell for cell in cells)
 
-    seed = int(os.environ.get("OPGRID_FAULT_SEED", "1"))
     (opgrid.folder / "farm").mkdir()
     storm = Storm(opgrid.folder / "farm", recipes, random.Random(seed))
     try:
-        stormy, struck = weather(storm, opgrid, models, jobs, faults)
+        stormy, small, struck = weather(storm, opgrid, models, jobs, faults)
     finally:
         storm.stop()
-    print(f"seed {seed}, {len(cells)} cells:", dict(Counter(struck)))
+    print(f"seed {seed}, {len(cells)} cells, {len(small)} small tasks:", dict(Counter(struck)))
     assert len(struck) > faults
-    assert essence(stormy) == essence(calm)
+    assert summarise(stormy) == summarise(calm)
+    assert small
+    for number, done in enumerate(small):
+        assert done.returncode == number % 2, done.stdout + done.stderr
+        assert done.outcome == small_task(opgrid, number, "-t", recipes[0]).outcome

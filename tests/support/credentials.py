@@ -8,10 +8,10 @@ from pathlib import Path
 ROLES = ("read", "submit", "worker", "admin")
 
 
-def make_certificate(folder, name="farm", names="IP:127.0.0.1"):
+def make_certificate(folder, name="farm", names="IP:127.0.0.1", dates=("-days", "2")):
     """It signs itself, so it is its own CA. Returns its file and the key's."""
     certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
-    command = [Path(sys.executable).with_name("openssl"), "req", "-x509", "-noenc", "-days", "2"]
+    command = [Path(sys.executable).with_name("openssl"), "req", "-x509", "-noenc", *dates]
     command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-subj", f"/CN={name}"]
     command += ["-addext", f"subjectAltName={names}", "-out", certificate, "-keyout", key]
     subprocess.run(command, check=True, capture_output=True)

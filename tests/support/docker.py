@@ -6,26 +6,29 @@ import subprocess
 
 from support.dependencies import missing
 
-BASE = "opgrid-test/base:bookworm"
-
 
 def docker(*arguments, **options):
     return subprocess.check_output(["docker", *arguments], text=True, **options).strip()
 
 
-def ensure_base(root):
+def ensure_base(root, release="bookworm"):
     """Returns a Debian image, which is made in the empty folder `root` if the engine lacks it."""
+    image = f"opgrid-test/base:{release}"
     if (
         not shutil.which("docker")
         or subprocess.run(["docker", "info"], capture_output=True).returncode
     ):
         missing("a Docker engine")
-    if not docker("images", "--quiet", BASE):
+    if not docker("images", "--quiet", image):
         if not shutil.which("debootstrap") or os.getuid() != 0:
             missing("debootstrap, run as root,")
-        subprocess.run(["debootstrap", "--variant=minbase", "bookworm", root], check=True)
+        subprocess.run(
+            ["debootstrap", "--variant=minbase", release, root],
+            check=True,
+            stdout=subprocess.DEVNULL,
+        )
         files = ["tar", "-C", root, "--exclude=./var/cache/apt", "-c", "."]
         with subprocess.Popen(files, stdout=subprocess.PIPE) as tar:
-            docker("import", "--change=ENV PATH=/usr/bin:/bin", "-", BASE, stdin=tar.stdout)
+            docker("import", "--change=ENV PATH=/usr/bin:/bin", "-", image, stdin=tar.stdout)
         shutil.rmtree(root)
-    return BASE
+    return image

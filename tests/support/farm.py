@@ -1,11 +1,14 @@
 """A Redis, a coordinator and workers, each started as an operator would, with a home of its own."""
 
 import re
+import shutil
 import socket
 import subprocess
 
 from support.program import PROGRAM, Opgrid
 from support.tools import wait_until
+
+REDIS = PROGRAM.parent / "redis-server"
 
 
 def free_port():
@@ -21,12 +24,19 @@ class Farm:
         self.redis_port = free_port()
         self.address = f"127.0.0.1:{free_port()}"
 
-    def start_redis(self, *options):
-        command = [PROGRAM.parent / "redis-server", "--bind", "127.0.0.1", "--appendonly", "yes"]
-        command += ["--port", str(self.redis_port), *options]
-        redis = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
+    def start_redis(self, *options, program=REDIS, env=None):
+        command = [program, "--bind", "127.0.0.1", "--appendonly", "yes"]
+        command += ["--port", str(self.redis_port), *map(str, options)]
+        redis = subprocess.Popen(command, cwd=self.folder, env=env, stdout=subprocess.DEVNULL)
         self.processes.append(redis)
         return redis
+
+    def replace_redis(self, *options, **keywords):
+        """With one that holds nothing."""
+        self.redis.kill()
+        self.redis.wait()
+        shutil.rmtree(self.folder / "appendonlydir", ignore_errors=True)
+        self.redis = self.start_redis(*options, **keywords)
 
     def start_coordinator(self, *options, redis=None):
         redis = redis or f"redis://127.0.0.1:{self.redis_port}"

@@ -15,6 +15,10 @@ def write_version(folder, version, refuses=(), name="tool", **keys):
     return recipe.rename(folder / f"{name}-{version}.yaml")
 
 
+def night(opgrid, *flags, status):
+    return opgrid.submit("chain.onnx", "-t", "tool.yaml", "--no-reduce", *flags, status=status)
+
+
 def bare_report(cases, models=None):
     """Each argument maps a name to its verdicts by toolchain. A case's id is its operator too."""
 

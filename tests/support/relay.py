@@ -10,14 +10,18 @@ class Relay:
     """Gives each connection to the next of `ports` that accepts it."""
 
     def __init__(self, *ports):
-        self._ports = ports
-        self._turns = itertools.cycle(ports)
+        self.lead_to(*ports)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = set()
         self._trap = None
         self.port = self._listener.getsockname()[1]
         self.address = f"127.0.0.1:{self.port}"
         threading.Thread(target=self._accept, daemon=True).start()
+
+    def lead_to(self, *ports):
+        """For new connections only, as when a name or a floating address moves."""
+        self._ports = ports
+        self._turns = itertools.cycle(ports)
 
     def cut(self):
         for each in list(self._sockets):

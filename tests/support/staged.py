@@ -65,8 +65,8 @@ class StagedRun:
         return digest(data)
 
     @contextlib.contextmanager
-    def serve(self):
-        """Gives the address."""
+    def serve(self, first_reports=()):
+        """Gives the address. `first_reports` are served once each, before its own."""
 
         def download(request, context):
             for wanted in message("DownloadRequest").FromString(request).digests:
@@ -75,13 +75,14 @@ class StagedRun:
                 chunk = {"data": self.blobs[wanted], "digest": wanted}
                 yield message("DownloadResponse")(chunk=chunk).SerializeToString()
 
-        def answer(name, **fields):
-            response = message(f"{name}Response")(**fields).SerializeToString()
-            return grpc.unary_unary_rpc_method_handler(lambda *_: response)
+        def answer(name, field, *values):
+            kind = message(f"{name}Response")
+            *first, last = (kind(**{field: value}).SerializeToString() for value in values)
+            return grpc.unary_unary_rpc_method_handler(lambda *_: first.pop(0) if first else last)
 
         runs = {
-            "GetRun": answer("GetRun", run=self.report.run),
-            "GetReport": answer("GetReport", report=self.report),
+            "GetRun": answer("GetRun", "run", self.report.run),
+            "GetReport": answer("GetReport", "report", *first_reports, self.report),
         }
         blobs = {"Download": grpc.unary_stream_rpc_method_handler(download)}
         handlers = [

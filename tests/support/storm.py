@@ -2,13 +2,18 @@
 
 import contextlib
 import os
+import random
+import shutil
 import signal
 import socket
 import subprocess
 import threading
+import time
 
-from support.farm import free_port
+from support.clock import Clock
+from support.farm import REDIS, free_port
 from support.program import PROGRAM
+from support.redis_client import Redis
 from support.relay import Relay
 from support.tools import processes_of, wait_until
 
@@ -18,21 +23,21 @@ LEASE_SECONDS = 2
 class Part:
     """One program of the farm, with a folder and a log of its own."""
 
-    def __init__(self, folder, *command):
+    def __init__(self, folder, *command, environment=None):
         folder.mkdir()
         self.folder = folder
         self.home = folder / "home"
         self.log = folder / "log"
         self._command = list(map(str, command))
+        self._environment = {**os.environ, "OPGRID_HOME": str(self.home), **(environment or {})}
         self._recovery = None
         self._one_fault_at_a_time = threading.Lock()
         self.start()
 
     def start(self):
-        environment = {**os.environ, "OPGRID_HOME": str(self.home)}
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                self._command, cwd=self.folder, env=environment, stdout=log, stderr=log
+                self._command, cwd=self.folder, env=self._environment, stdout=log, stderr=log
             )
 
     def restart(self, ending, seconds, meanwhile=lambda: None):
@@ -83,26 +88,37 @@ def send(pid, how):
     return False
 
 
+def succeeds(action):
+    with contextlib.suppress(OSError):
+        return action()
+    return False
+
+
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Storm:
-    """Redis, two coordinators and three workers, with a relay before each of the first two."""
+    """Redis and its replica, two coordinators and three workers. Each pair is behind a relay."""
 
     def __init__(self, folder, recipes, chance):
         self.folder = folder
         self.chance = chance
         self.client = None
-        self.acknowledged_size = 0
-        redis_port, *self.ports = free_port(), free_port(), free_port()
-        self.to_redis = Relay(redis_port)
+        # The file that the toolchains watch, and the digests of the files that clients send.
+        self.version = recipes[0].parent / "version"
+        self.uploads = set()
+        self._timers = {}
+        self.ports = [free_port(), free_port()]
+        self._redis_ports = [free_port(), free_port()]
+        self.to_redis = Relay(self._redis_ports[0])
         self.to_coordinators = Relay(*self.ports)
         self.server = ("--server", self.to_coordinators.address)
 
-        settings = ("--bind", "127.0.0.1", "--port", redis_port, "--appendonly", "yes")
-        self.redis = Part(folder / "redis", PROGRAM.parent / "redis-server", *settings)
+        self.clock = Clock(folder)
+        self.redis, self.replica = map(self._start_redis, self._redis_ports)
+        Redis(self._redis_ports[1])("REPLICAOF", "127.0.0.1", self._redis_ports[0])
         shared = ("--redis", f"redis://{self.to_redis.address}", "--blobs", folder / "blobs")
         shared += ("--lease", f"{LEASE_SECONDS}s")
         self.coordinators = [
@@ -126,8 +142,11 @@ class Storm:
         wait_until(lambda: all(map(is_listening, self.ports)))
 
     def stop(self):
-        for part in filter(None, (self.client, *self.workers, *self.coordinators, self.redis)):
-            part.stop()
+        for timer in self._timers.values():
+            timer.join()
+        for part in (self.client, *self.workers, *self.coordinators, self.redis, self.replica):
+            if part:
+                part.stop()
         self.to_coordinators.close()
         self.to_redis.close()
 
@@ -161,12 +180,16 @@ class Storm:
         self.redis.restart(signal.SIGKILL, self._moment())
 
     def cut_power_to_redis(self):
-        """It loses its last writes, though none that it had synced for the submission."""
+        """It loses its last writes, though none that it had synced for a submission."""
         lost = self.chance.randrange(1000, 100_000)
 
         def truncate():
-            size = self.append_only_file().stat().st_size
-            os.truncate(self.append_only_file(), max(size - lost, self.acknowledged_size))
+            files = self.redis.folder.glob("appendonlydir/*.incr.aof")
+            newest = max(files, key=lambda file: int(file.name.split(".")[2]))
+            writes = newest.read_bytes()
+            submitted = writes.rfind(b"submission")
+            synced = writes.find(b"EXEC\r\n", submitted) + 6 if submitted >= 0 else 0
+            os.truncate(newest, max(len(writes) - lost, synced))
 
         self.redis.restart(signal.SIGKILL, self._moment(), truncate)
 
@@ -188,9 +211,68 @@ class Storm:
         self.client.start()
         wait_until(self.client.log.read_text)
 
-    def append_only_file(self):
-        (path,) = self.redis.folder.glob("appendonlydir/*.incr.aof")
-        return path
+    def sicken_worker(self):
+        """Its tools give errors, with or without passing their control. Or its cache is deleted."""
+        home = self.chance.choice(self.workers).home
+        sickness = self.chance.choice(["no-licence", "licence-for-conv", None])
+        if not sickness:
+            shutil.rmtree(home / "worker-blobs", ignore_errors=True)
+            return
+        self._for_a_while("sickness", (home / sickness).touch, (home / sickness).unlink, 4)
+
+    def fail_over_redis(self):
+        """The old primary keeps its connections, and refuses their writes."""
+        self.redis.recover()
+        old, new = map(Redis, self._redis_ports)
+
+        def has_caught_up():
+            marker = str(random.random()).encode()
+            old("SET", "marker", marker)
+            time.sleep(0.05)
+            return new("GET", "marker") == marker
+
+        wait_until(lambda: succeeds(has_caught_up))
+        old("REPLICAOF", "127.0.0.1", new.port)
+        new("REPLICAOF", "NO", "ONE")
+        self.to_redis.lead_to(new.port)
+        self._redis_ports.reverse()
+        self.redis, self.replica = self.replica, self.redis
+
+    def change_toolchain(self):
+        """To a version with other verdicts, and back. Only a long change restarts the columns."""
+        other = f"other {self.chance.random()}"
+        seconds = self.chance.choice([0.05, 0.5, 3 * LEASE_SECONDS])
+        write = self.version.write_text
+        self._for_a_while("version", lambda: write(other), lambda: write("usual"), seconds)
+
+    def lose_blobs(self):
+        """A fifth of those that the farm has made itself, but for submissions and reports."""
+        chance = random.Random(self.chance.random())
+        for blob in sorted(self.folder.glob("blobs/??/*")):
+            with contextlib.suppress(FileNotFoundError):
+                if chance.random() > 0.2 or blob.name in self.uploads:
+                    continue
+                if b"tool@1" not in (data := blob.read_bytes()):
+                    blob.unlink()
+                    if chance.random() < 0.1:
+                        blob.write_bytes(b"rot" + data[3:])
+
+    def step_clock(self):
+        """That of Redis, which all leases are on."""
+        self.clock.set(self.chance.choice([-1, 1]) * self.chance.choice([10, 3600, 400 * 86_400]))
+
+    def _start_redis(self, port):
+        settings = ("--bind", "127.0.0.1", "--port", port, "--appendonly", "yes")
+        settings += ("--repl-diskless-sync-delay", 0)
+        folder = self.folder / f"redis{port}"
+        return Part(folder, REDIS, *settings, environment=self.clock.environment)
+
+    def _for_a_while(self, kind, begin, end, seconds):
+        if kind in self._timers:
+            self._timers[kind].join()
+        begin()
+        self._timers[kind] = threading.Timer(seconds, end)
+        self._timers[kind].start()
 
     def _find_adapter(self):
         pick = self.chance.randrange(1000)
@@ -221,4 +303,9 @@ FAULTS = (
     Storm.cut_links_to_coordinators,
     Storm.cut_links_to_redis,
     Storm.kill_client,
+    Storm.sicken_worker,
+    Storm.fail_over_redis,
+    Storm.change_toolchain,
+    Storm.lose_blobs,
+    Storm.step_clock,
 )

@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 import secrets
+import time
+import urllib.request
 
 import pytest
 
 from support.credentials import make_certificate
+from support.farm import free_port
 from support.redis_client import Redis
 from support.tools import wait_until, write_chain, write_command
 
@@ -184,3 +188,22 @@ def test_redis_takes_a_user_and_a_password_that_is_never_shown(opgrid, farm, mon
     serves(f"redis://grid@{host}", "--redis-password-file", opgrid.folder / "password")
     monkeypatch.setitem(os.environ, "OPGRID_REDIS_PASSWORD", password)
     serves(f"redis://grid@{host}")
+
+
+def test_a_certificate_must_have_begun(opgrid):
+    dates = ("-not_before", "20990101000000Z", "-not_after", "20991231000000Z")
+    certificate, key = make_certificate(opgrid.folder, dates=dates)
+    done = opgrid.run("coordinator", "--tls-cert", certificate, "--tls-key", key, status=2)
+    assert "is not valid yet, until 2099-01-01" in done.stderr
+
+
+@pytest.mark.parametrize("days", [20, 40])
+def test_the_end_of_a_certificate_is_announced(opgrid, farm, days):
+    certificate, key = make_certificate(opgrid.folder, dates=("-days", str(days)))
+    metrics = f"127.0.0.1:{free_port()}"
+    farm.start_coordinator("--tls-cert", certificate, "--tls-key", key, "--metrics", metrics)
+    page = urllib.request.urlopen(f"http://{metrics}/metrics").read().decode()
+    expiry = re.search(r"^opgrid_certificate_expiry_timestamp_seconds (.*)", page, re.MULTILINE)
+    assert float(expiry[1]) == pytest.approx(time.time() + days * 86_400, abs=3600)
+    log = (farm.folder / "coordinator/log").read_text()
+    assert ("certificate expires on" in log) == (days < 30)

@@ -42,7 +42,7 @@ def test_an_input_is_never_overwritten(opgrid):
     for output in ("in.onnx", "./in.onnx", "soft.onnx", "hard.onnx", "next.onnx.data", "next.onnx"):
         for command in (("edit", model), ("merge", model, model)):
             assert "overwrite the input" in opgrid.run(*command, "-o", output, status=2).stderr
-    assert "overwrite" in opgrid.run("inspect", model, "--json", "soft.onnx", status=2).stderr
+    assert "overwrite" in opgrid.run("inspect", model, "--json", "next.onnx.data", status=2).stderr
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 

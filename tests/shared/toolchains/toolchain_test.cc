@@ -26,7 +26,9 @@ class ToolchainTest : public testing::Test {
 
   static std::string FingerprintOf(const std::string& argument) {
     const Toolchain toolchain = Must(ResolveToolchain(argument));
-    return Fingerprint(toolchain, ListIngredients(toolchain));
+    Ingredients ingredients = Must(ListIngredients(toolchain));
+    AddDigests(ingredients);
+    return Fingerprint(toolchain, ingredients, "");
   }
 
   ScratchFolder folder = TestFolder();
@@ -120,7 +122,8 @@ command: [sh, -c, "", "{here}/tool.log"]
 environment: {PYTHONPATH: "{here}/lib"}
 watch: [tables])");
   std::set<std::string> seen = {FingerprintOf(recipe)};
-  for (const char* file : {"lib/tool/main.py", "tables/ops.bin", "tool.log", "tables/a.pyc"}) {
+  for (const char* file :
+       {"lib/tool/main.py", "tables/ops.bin", "tool.log", "tables/__pycache__/a.pyc"}) {
     Write(file, file);
     seen.insert(FingerprintOf(recipe));
   }
