@@ -83,13 +83,14 @@ std::string SuiteXml(std::string_view name, const std::vector<JunitTest>& tests,
 /// It is there when it passes too, so that a CI server can follow it from run to run.
 JunitTest CompletenessTest(const v1::Report& report) {
   JunitTest test = {.classname = "opgrid", .name = "the run is complete"};
-  if (const std::vector<std::string> gaps = ListGaps(report); !gaps.empty()) {
+  std::vector<std::string> lines = ListGaps(report);
+  if (!lines.empty()) {
     test.outcome = "error";
     test.type = "incomplete";
-    test.message = gaps.front();
-    test.details = Join(gaps, "\n") + "\n";
+    test.message = lines.front();
   }
-  for (const std::string& note : ListAllNotes(report)) test.details += note + "\n";
+  lines.append_range(ListAllNotes(report));
+  test.details = Join(lines, "\n");
   return test;
 }
 
