@@ -48,7 +48,7 @@ Expected<std::vector<std::string>> RemoteToolchains(const std::vector<std::strin
       return Invalid("{}: with --server, give the recipe to a worker, and its id to submit",
                      argument);
     }
-    const std::string id = TRY(AddVersion(argument));
+    const std::string id = TRY(CompleteId(argument));
     TRY(ToolchainId::Parse(id));
     if (!std::ranges::contains(ids, id)) ids.push_back(id);
   }

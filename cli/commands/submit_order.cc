@@ -26,7 +26,7 @@ Expected<std::string> CheckToolchain(const std::string& argument, bool is_remote
     // One suite then serves both a farm and this machine.
     return TRY(ResolveToolchain(argument)).id().Text();
   } else {
-    TRY(ToolchainId::Parse(TRY(AddVersion(argument))));
+    TRY(ToolchainId::Parse(TRY(CompleteId(argument))));
   }
   return argument;
 }

@@ -32,6 +32,7 @@ install:
   check: [python, -c, "import horizon_tc_ui.hb_mapper, hbdk.config, onnxruntime"]
 environment: {OMP_NUM_THREADS: "1", PYTHONWARNINGS: "ignore:pkg_resources is deprecated"}
 targets: [bayes-e, bayes, bernoulli2]
+chips: {x5: bayes-e, j5: bayes, x3: bernoulli2}
 precision: int8
 variants:
   int16: {precision: int16, options: {calibration: {optimization: set_all_nodes_int16}}}

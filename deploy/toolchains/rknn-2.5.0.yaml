@@ -20,6 +20,7 @@ install:
   check: [python, -c, "import rknn.api, onnxruntime, torch"]
 environment: {OMP_NUM_THREADS: "1", PYTHONWARNINGS: "ignore:pkg_resources is deprecated"}
 targets: any
+chips: {rk3562: rk3562, rk3566: rk3566, rk3568: rk3568, rk3576: rk3576, rk3588: rk3588}
 precision: float16
 variants:
   int8: {precision: int8, options: {quantise: true}}

@@ -46,6 +46,27 @@ std::unexpected<Error> Unknown(std::string_view argument, const std::vector<Reci
                  Join(all));
 }
 
+Expected<std::string> WithVersion(std::string_view argument, const std::vector<Recipe>& recipes) {
+  const std::string_view name = argument.substr(0, argument.find_first_of(":+"));
+  const std::string_view rest = argument.substr(name.size());
+  const std::string chip = absl::AsciiStrToLower(name);
+  for (const Recipe& recipe : recipes | std::views::reverse) {
+    if (recipe.untried) continue;
+    if (recipe.name == name) return std::format("{}@{}{}", name, recipe.version, rest);
+    const bool has_chip =
+        recipe.chips.contains(chip) || std::ranges::contains(recipe.targets, chip);
+    if (has_chip && !recipe.board && !rest.starts_with(':')) {
+      return std::format("{}@{}:{}{}", recipe.name, recipe.version, chip, rest);
+    }
+  }
+  if (const auto untried = std::ranges::find(recipes, name, &Recipe::name);
+      untried != recipes.end()) {
+    return Invalid("no version of {0} has met the real tool, so name one, such as {0}@{1}", name,
+                   untried->version);
+  }
+  return Unknown(argument, recipes);
+}
+
 }  // namespace
 
 Expected<std::vector<Recipe>> BuiltInRecipes() {
@@ -65,27 +86,25 @@ Expected<std::vector<Recipe>> BuiltInRecipes() {
 
 bool NamesRecipeFile(std::string_view argument) { return AsRecipeFile(argument).has_value(); }
 
-Expected<std::string> AddVersion(std::string_view argument) {
-  if (NamesRecipeFile(argument) || argument.contains('@')) return std::string(argument);
-  const std::string_view name = argument.substr(0, argument.find_first_of(":+"));
+Expected<std::string> CompleteId(std::string_view argument) {
+  if (NamesRecipeFile(argument)) return std::string(argument);
   const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
-  for (const Recipe& recipe : recipes | std::views::reverse) {
-    if (recipe.name == name && !recipe.untried) {
-      return std::format("{}@{}{}", name, recipe.version, argument.substr(name.size()));
+  const std::string text =
+      argument.contains('@') ? std::string(argument) : TRY(WithVersion(argument, recipes));
+  Expected<ToolchainId> id = ToolchainId::Parse(text);
+  if (!id) return text;
+  for (const Recipe& recipe : recipes) {
+    if (recipe.name == id->name && recipe.version == id->version) {
+      id->target = recipe.TargetFor(id->target);
     }
   }
-  if (const auto untried = std::ranges::find(recipes, name, &Recipe::name);
-      untried != recipes.end()) {
-    return Invalid("no version of {0} has met the real tool, so name one, such as {0}@{1}", name,
-                   untried->version);
-  }
-  return Unknown(argument, recipes);
+  return id->Text();
 }
 
 Expected<Recipe> ResolveRecipe(std::string_view argument) {
   if (const auto parts = AsRecipeFile(argument)) return LoadRecipe(parts->file);
   const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
-  if (const Expected<ToolchainId> id = ToolchainId::Parse(TRY(AddVersion(argument)))) {
+  if (const Expected<ToolchainId> id = ToolchainId::Parse(TRY(CompleteId(argument)))) {
     for (const Recipe& recipe : recipes) {
       if (recipe.name == id->name && recipe.version == id->version) return recipe;
     }
@@ -98,7 +117,7 @@ Expected<Toolchain> ResolveToolchain(std::string_view argument) {
   if (const auto parts = AsRecipeFile(argument)) {
     return Toolchain::Choose(std::move(recipe), parts->target, parts->variant);
   }
-  const ToolchainId id = TRY(ToolchainId::Parse(TRY(AddVersion(argument))));
+  const ToolchainId id = TRY(ToolchainId::Parse(TRY(CompleteId(argument))));
   return Toolchain::Choose(std::move(recipe), id.target, id.variant);
 }
 

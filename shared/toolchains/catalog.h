@@ -17,8 +17,9 @@ Expected<std::vector<Recipe>> BuiltInRecipes();
 bool NamesRecipeFile(std::string_view argument);
 
 /// Gives an id without a version that of the newest built-in recipe that has met the real tool.
-/// Any other argument stays as it is.
-Expected<std::string> AddVersion(std::string_view argument);
+/// A chip's common name, alone or as the target, becomes its target. Any other argument stays as it
+/// is.
+Expected<std::string> CompleteId(std::string_view argument);
 
 /// Ignores the target and the variant.
 Expected<Recipe> ResolveRecipe(std::string_view argument);

@@ -105,6 +105,14 @@ Expected<> ReadTargets(const YamlValue& value, Recipe& recipe) {
   return {};
 }
 
+Expected<std::map<std::string, std::string>> ReadChips(const YamlValue& map) {
+  std::map<std::string, std::string> chips;
+  for (const auto& [name, value] : TRY(map.Entries())) {
+    chips[absl::AsciiStrToLower(name)] = TRY(ReadIdPart(value));
+  }
+  return chips;
+}
+
 Expected<> ReadPacking(const YamlValue& value, v1::Abilities& abilities) {
   constexpr uint32_t kLargestPackSize = 256;
   uint32_t size = 0;
@@ -212,6 +220,7 @@ Expected<> ReadKeys(const YamlValue& document, Recipe& recipe) {
       {"watch", Into(recipe.watch, &YamlValue::Texts)},
       {"timeout", Into(recipe.timeout, [](const auto& value) { return value.As(ParseDuration); })},
       {"memory", Into(recipe.memory, [](const auto& value) { return value.As(ParseSize); })},
+      {"chips", Into(recipe.chips, ReadChips)},
       {"targets", [&](const YamlValue& value) { return ReadTargets(value, recipe); }},
       {"variants", Into(recipe.variants, ReadVariants)},
       {"highest_ir", Into(highest_ir, &YamlValue::Number)},
@@ -311,6 +320,11 @@ std::filesystem::path AdapterFolder() { return DataFolder() / "adapters"; }
 
 Expected<Recipe> LoadRecipe(const std::filesystem::path& file) {
   return Load(file, /*as_compiler=*/false);
+}
+
+std::string Recipe::TargetFor(std::string_view chip) const {
+  const auto found = chips.find(absl::AsciiStrToLower(chip));
+  return found == chips.end() ? std::string(chip) : found->second;
 }
 
 }  // namespace opgrid

@@ -104,6 +104,11 @@ struct Recipe {
   v1::Abilities abilities;
   std::vector<std::string> targets;
   bool any_target = false;
+  /// Targets by their chips' common names, which are in lower case.
+  std::map<std::string, std::string> chips;
+
+  /// The target that a chip's common name stands for. Any other text stays as it is.
+  std::string TargetFor(std::string_view chip) const;
   Variant base;
   std::map<std::string, Variant> variants;
 

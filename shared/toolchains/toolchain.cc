@@ -43,12 +43,13 @@ Expected<> CheckVariant(const Recipe& recipe, std::string_view variant) {
 
 }  // namespace
 
-Expected<Toolchain> Toolchain::Choose(Recipe recipe, std::string_view target,
+Expected<Toolchain> Toolchain::Choose(Recipe recipe, std::string_view chip,
                                       std::string_view variant) {
+  const std::string target = recipe.TargetFor(chip);
   const std::string plain_id = ToolchainId{recipe.name, recipe.version}.Text();
   TRY(WithContext(plain_id, CheckTarget(recipe, target)));
   TRY(WithContext(plain_id, CheckVariant(recipe, variant)));
-  ToolchainId id{recipe.name, recipe.version, std::string(target), std::string(variant)};
+  ToolchainId id{recipe.name, recipe.version, target, std::string(variant)};
   return Toolchain(std::move(id), std::move(recipe));
 }
 

@@ -15,8 +15,7 @@ namespace opgrid {
 /// A recipe with its target and variant chosen.
 class Toolchain {
  public:
-  static Expected<Toolchain> Choose(Recipe recipe, std::string_view target,
-                                    std::string_view variant);
+  static Expected<Toolchain> Choose(Recipe recipe, std::string_view chip, std::string_view variant);
 
   /// The recipe's command or adapter, with every placeholder but {model} filled in.
   Command MakeCommand() const;
