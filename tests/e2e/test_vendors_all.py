@@ -18,6 +18,9 @@ TOOLCHAINS = [
     "mnn@3.6.1",
     "nncase@2.11.0:k230",
     "opencv@5.0.0",
+    "qnn@2.5.0:sm8550",
+    "qnn@2.6.0:sm8550",
+    "qnn@2.7.0:sm8550",
 ]
 
 
@@ -38,7 +41,7 @@ def test_gives_a_full_matrix(opgrid, public_models, toolchain):
 
     assert counts["error"] == 0
     assert "error" not in (dtln["verdict"], fastestdet["verdict"])
-    if toolchain.startswith(("rknn", "horizon")):
+    if toolchain.startswith(("rknn", "horizon", "qnn")):
         assert counts["inconclusive"] < len(cases) / 10
     # Every one of these tools is known to run this network's convolutions.
     assert {verdict for op, verdict in cases if op == "Conv"} == {"pass"}

@@ -2,24 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
-import numpy as np
 import onnxruntime
-from onnxruntime.capi import onnxruntime_pybind11_state as native
 
-from opgrid_adapter import Accepted, Case, InconclusiveError, Settings, UnsupportedError, serve
-
-_REFUSALS: tuple[type[Exception], ...] = (
-    RuntimeError,
-    *(v for v in vars(native).values() if isinstance(v, type) and issubclass(v, Exception)),
-)
-# Where it was built, and a C++ signature, come before the cause.
-_SOURCE_LOCATION = re.compile(r"/\S+\.(?:cc|h):\d+ (?:[^()]*\([^()]*\)(?: const)? )?")
-_REFUSED_VERSION = re.compile(
-    r"Unsupported model IR version|only \*guarantees\* support for models stamped"
-)
+from onnxruntime_binding import REFUSALS, check_types
+from opgrid_adapter import Accepted, Case, Settings, UnsupportedError, serve
+from vendor_logs.onnxruntime import refusal
 
 
 class OnnxRuntimeAdapter:
@@ -32,25 +21,19 @@ class OnnxRuntimeAdapter:
 
     def run(self, case: Case) -> Accepted:
         try:
-            with case.stage("import", *_REFUSALS):
+            with case.stage("import", *REFUSALS):
                 session = onnxruntime.InferenceSession(
                     str(case.model), self._options, providers=["CPUExecutionProvider"]
                 )
         except UnsupportedError as error:
             print(error)
-            message = _SOURCE_LOCATION.sub("", str(error))
-            if _REFUSED_VERSION.search(message):
-                raise UnsupportedError(message, refused_for="version") from None
-            raise UnsupportedError(message) from None
+            raise refusal(str(error)) from None
 
-        # The binding would fail on these, or hand over their bits as if they were integers.
-        for dtype in (*case.input_types.values(), *case.output_types.values()):
-            if dtype not in (None, "string") and dtype not in np.sctypeDict:
-                raise InconclusiveError(f"the Python binding passes no {dtype} tensor")
+        check_types(case)
         names, feeds = list(case.output_types), case.inputs
 
         def run(inputs: dict[str, Any]) -> dict[str, Any]:
-            with case.stage("run", *_REFUSALS):
+            with case.stage("run", *REFUSALS):
                 return dict(zip(names, session.run(names, inputs)))
 
         outputs = run(feeds)

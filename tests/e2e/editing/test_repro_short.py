@@ -16,6 +16,7 @@ from support.program import FAULT_MODELS, installed_python
 
 DET = "(float[1, 3, 4, 4] x) => (float[1, 3] y) { y = Det(x) }"
 NON_ZERO = "(float[1, 8] x) => (int64[2, n] y) { y = NonZero(x) }"
+MAX_POOL = "(float[1, 2, 4, 4] x) => (float[1, 2, 3, 3] y) { y = MaxPool<kernel_shape=[2, 2]>(x) }"
 HARDMAX = """(float[1, 2, 4, 4] x) => (float[1, 2, 4, 4] y) <float[2, 2, 1, 1] w = {1, 2, 3, 4}> {
     t = Conv(x, w)
     y = Hardmax<axis = 3>(t)
@@ -23,6 +24,7 @@ HARDMAX = """(float[1, 2, 4, 4] x) => (float[1, 2, 4, 4] y) <float[2, 2, 1, 1] w
 # Each toolchain's fault, and what the tool says. It says nothing of wrong values.
 FAULTS = [
     ("opencv@4.6.0", "cv-gemm-untransposed-weight-rejected.onnx", "cv2.error"),
+    ("qnn@2.7.0:qcs6490+int8", MAX_POOL, "was not selected by that EP"),
     ("opencv@4.13.0", "cv-softmax-opset11-wrong.onnx", None),
     ("onnxruntime@1.26.0", "ort-pad-maxpool-fusion-wrong.onnx", None),
 ]

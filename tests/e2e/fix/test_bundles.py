@@ -129,6 +129,8 @@ def test_a_folder_with_other_files_is_refused(opgrid):
     [
         "onnxruntime",
         "opencv@4.6.0",
+        "qnn:sm8550",
+        "qnn:sm8550+int8",
         "rknn@2.3.2:rk3588+int8",
         *(
             pytest.param(name, marks=pytest.mark.all_vendors)

@@ -63,6 +63,22 @@ TEST_F(ToolchainTest, AMistakeGetsItsLineAndCause) {
   EXPECT_THAT(MistakeIn(""), HasSubstr("'name' is missing"));
 }
 
+TEST_F(ToolchainTest, AChipMayHaveItsCommonName) {
+  EXPECT_EQ(Must(CompleteId("X5+int16")), "horizon@1.24.3:bayes-e+int16");
+  EXPECT_EQ(Must(CompleteId("horizon:x3")), "horizon@1.24.3:bernoulli2");
+  EXPECT_EQ(Must(CompleteId("qnn@2.5.0:8gen2")), "qnn@2.5.0:sm8550");
+  EXPECT_EQ(Must(CompleteId("k230")), "nncase@2.11.0:k230");
+  EXPECT_EQ(Must(CompleteId("rk3588+int8")), "rknn@2.5.0:rk3588+int8");
+  // Only a worker knows what its own recipes call their chips.
+  EXPECT_EQ(Must(CompleteId("mytool@1:x5")), "mytool@1:x5");
+  EXPECT_THAT(ErrorOf(CompleteId("x5:bayes")), HasSubstr("unknown toolchain"));
+
+  const std::string file =
+      Write("npu.yaml",
+            "{name: npu, version: 1, command: [x, '{model}'], targets: [v2], chips: {Kit: v2}}");
+  EXPECT_EQ(Must(ResolveToolchain(file + ":kit")).id().Text(), "npu@1:v2");
+}
+
 TEST_F(ToolchainTest, AVariantOverridesItsRecipe) {
   const std::string file = Write("npu.yaml", R"(
 name: npu

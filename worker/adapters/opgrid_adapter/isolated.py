@@ -41,10 +41,11 @@ class Isolated:
     """An object that lives in a forked child, with everything that the adapter has imported.
 
     The child's output, native or not, goes to the case's log as usual and is also kept in `log`.
-    Fork only before the tool has started threads of its own.
+    With `quiet` it is only kept. Fork only before the tool has started threads of its own.
     """
 
-    def __init__(self, create: Callable[[], object]):
+    def __init__(self, create: Callable[[], object], quiet: bool = False):
+        self._quiet = quiet
         self._printed = bytearray()
         self._calls, calls = Pipe()
         self._output, output = os.pipe()
@@ -83,8 +84,9 @@ class Isolated:
             if not chunk:
                 watched.remove(self._output)
             self._printed += chunk
-            sys.stdout.buffer.write(chunk)
-            sys.stdout.buffer.flush()
+            if not self._quiet:
+                sys.stdout.buffer.write(chunk)
+                sys.stdout.buffer.flush()
         try:
             result, error, trace = self._calls.recv()
         except (EOFError, ConnectionResetError):
