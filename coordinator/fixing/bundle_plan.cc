@@ -34,9 +34,6 @@ bool TakeAdvice(const ToolOptions& advice, ToolOptions& options) {
   return is_new;
 }
 
-/// The path of the node in the main graph that a path leads into.
-std::string OuterPath(const std::string& path) { return path.substr(0, path.find('/')); }
-
 class BundlePlanner {
  public:
   BundlePlanner(FixContext& fix, const Revision& original) : fix_(fix), original_(original) {}

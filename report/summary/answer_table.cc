@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "report/analysis/cost.h"
 #include "shared/base/text.h"
 #include "shared/results/samples.h"
 #include "shared/results/verdict.h"
@@ -60,11 +61,16 @@ std::string DescribeMeasurement(const ModelAnswer& answer, const Layout& layout)
   const auto found = answer.column->models().find(answer.model->name());
   if (found == answer.column->models().end()) return "";
   const v1::Result& result = ResultOfNodes(found->second);
-  const std::string facts =
-      result.has_samples() ? DescribeSamples(result) : DescribeTaskMeasure(result);
-  if (facts.empty()) return "";
-  return layout.Line(
-      "", std::format("{} on {}: {}", answer.model->name(), answer.column->toolchain(), facts), 3);
+  std::string lines;
+  for (const std::string& facts :
+       {result.has_samples() ? DescribeSamples(result) : DescribeTaskMeasure(result),
+        DescribeCost(result)}) {
+    if (facts.empty()) continue;
+    lines += layout.Line(
+        "", std::format("{} on {}: {}", answer.model->name(), answer.column->toolchain(), facts),
+        3);
+  }
+  return lines;
 }
 
 std::string CountTheRest(std::span<const ModelAnswer> rest) {

@@ -17,6 +17,8 @@ std::string NodeLabel(const std::string& name, const std::string& path) {
 
 std::string NodeLabel(const v1::Node& node) { return NodeLabel(node.name(), node.path()); }
 
+std::string OuterPath(const std::string& path) { return path.substr(0, path.find('/')); }
+
 std::map<std::string, std::vector<std::string>> SkippedNodes(const v1::Model& model) {
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const v1::Node& node : model.nodes()) {

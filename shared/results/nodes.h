@@ -18,6 +18,9 @@ std::vector<std::reference_wrapper<const std::string>> CaseIdsOf(const v1::Node&
 std::string NodeLabel(const std::string& name, const std::string& path);
 std::string NodeLabel(const v1::Node& node);
 
+/// The path of the main graph's node that holds this one, or is this one.
+std::string OuterPath(const std::string& path);
+
 /// The labels of the model's skipped nodes, by the reason.
 std::map<std::string, std::vector<std::string>> SkippedNodes(const v1::Model& model);
 

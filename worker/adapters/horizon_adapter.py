@@ -6,6 +6,7 @@ import importlib
 import json
 import os
 import re
+import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,7 @@ from vendor_logs import python
 from vendor_logs.placement import nodes_on_cpu
 
 _CALIBRATION_TYPES = {"float32", "int8", "int16", "int32", "uint8"}
+_LEVEL = 0
 _LOG_FILES = "hb_mapper_makertbin*.log"
 # The configuration separates inputs with semicolons, and drops quotes and outer spaces.
 _UNSPELLABLE = re.compile(r"""[;'"]|^\s|\s$|^None$""")
@@ -98,6 +100,7 @@ class HorizonAdapter:
         model = OnnxFile(case)
         for earlier in case.folder.glob(_LOG_FILES):
             earlier.unlink()
+        shutil.rmtree(case.folder / "built", ignore_errors=True)
         configuration = case.folder / "mapper.yaml"
         configuration.write_text(json.dumps(self._configure(case, file, model, inputs, calibrate)))
 
@@ -112,8 +115,10 @@ class HorizonAdapter:
             if not rows or not (case.folder / "built" / "model.bin").exists():
                 raise RuntimeError("hb_mapper succeeded without a node table or a .bin")
             on_cpu = nodes_on_cpu(rows, model.nodes)
+            cost = _read_cost(case.folder / "built")
             if not calibrate:
-                return Accepted("compiled", on_cpu=on_cpu, doubt="it is calibrated on random data")
+                doubt = "it is calibrated on random data"
+                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt, measures=cost)
             doubt = _doubt_on_board(case, model) if self._for_board else ""
 
             def run(sample: dict[str, Any]) -> Any:
@@ -128,8 +133,8 @@ class HorizonAdapter:
                 if not self._for_board:
                     raise
                 print(failure)
-                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt)
-        return Accepted("simulated", outputs, on_cpu, doubt)
+                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt, measures=cost)
+        return Accepted("simulated", outputs, on_cpu, doubt, cost)
 
     def _configure(
         self, case: Case, file: Path, model: OnnxFile, given: dict[str, Any], calibrate: bool
@@ -169,8 +174,17 @@ class HorizonAdapter:
                 if calibrate
                 else {"calibration_type": "skip"}
             ),
-            "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
+            "compiler_parameters": {"optimize_level": f"O{_LEVEL}", "jobs": 1},
         }
+
+
+def _read_cost(built: Path) -> dict[str, float | None]:
+    """The compiler writes a file for each part that runs on the BPU."""
+    files = built.glob("*_subgraph_*.json")
+    times = [json.loads(file.read_bytes())["summary"]["latency (us)"] for file in files]
+    if not times:
+        return {}
+    return {"npu_partitions": len(times), "estimated_us": sum(times), "optimisation_level": _LEVEL}
 
 
 def _lead_to_checker(folder: Path) -> None:

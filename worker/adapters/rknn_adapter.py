@@ -135,14 +135,15 @@ class RknnAdapter:
             layers = rknn_log.layers(build_log)
             on_cpu = nodes_on_cpu(layers, model.nodes)
             warnings = _few(rknn_boards.warnings(layers, model.nodes, self._target))
+            cost = rknn_log.cost(build_log)
+            compiled = Accepted("compiled", on_cpu=on_cpu, measures=cost, warnings=warnings)
             # Folding may have left more inputs unused. The rest go by position.
             fed = [name for name in inputs if name in kept_inputs]
             feed = [inputs[name] for name in fed]
             if self._for_board:
                 _write_feed(feed)
             if not all(value.dtype.name in _SIMULATED_TYPES for value in feed):
-                doubt = "RKNN's binding is not made for such inputs"
-                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt, warnings=warnings)
+                return replace(compiled, doubt="RKNN's binding is not made for such inputs")
 
             def run(sample: dict[str, Any]) -> dict[str, Any]:
                 feed = [_as_the_toolkit_takes(sample[name]) for name in fed]
@@ -161,9 +162,9 @@ class RknnAdapter:
                 if not self._for_board:
                     raise
                 print(f"the simulator failed: {failure}")
-                return Accepted("compiled", on_cpu=on_cpu, warnings=warnings)
+                return compiled
         warnings = _few([*_few(overflows, _MOST_OVERFLOWS), *warnings])
-        return Accepted("simulated", outputs, on_cpu, warnings=warnings)
+        return replace(compiled, evidence="simulated", outputs=outputs, warnings=warnings)
 
 
 def _has_8_bits_at_both_ends(case: Case) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import groupby
 
 from opgrid_adapter import CrashError, InconclusiveError, SetupError, UnsupportedError
 from opgrid_adapter.verdicts import VerdictError
@@ -29,6 +30,7 @@ _RULE = re.compile(r"Show op fuse match nodes:\n(Rule: \w+)")
 _ADVICE = re.compile(r"You can add disable_rules=.*")
 _PASS = re.compile(r"(>{6} start|<{8} end): (\S+)")
 _OVERFLOW = re.compile(r"^W \w+: (The range .* is out of the \w+!)", re.M)
+_MEMORY = re.compile(r"Total (Internal|Weight) Memory Size: ([\d.e+]+)KB")
 _BOUNDARIES = ("InputOperator", "OutputOperator")
 
 
@@ -51,6 +53,16 @@ def boundary(log: str) -> tuple[set[str], set[str]]:
     table = _table(log)
     inputs, outputs = ({name for op, _, name in table if op == kind} for kind in _BOUNDARIES)
     return inputs, outputs
+
+
+def cost(log: str) -> dict[str, float | None]:
+    """The table is in the order of execution, so each CPU layer ends a stretch on the NPU."""
+    places = [target for op, target, _ in _table(log) if op not in _BOUNDARIES]
+    sizes = dict(_MEMORY.findall(log))
+    return {
+        "npu_partitions": [place for place, _ in groupby(places)].count("NPU"),
+        "memory_bytes": round(1024 * sum(map(float, sizes.values()))) if len(sizes) == 2 else None,
+    }
 
 
 def complaints(log: str) -> list[str]:
