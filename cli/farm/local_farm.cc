@@ -142,7 +142,10 @@ Expected<bool> LocalFarm::Start(const std::stop_token& stop) {
       own_keeper_ = TRY(SpawnKeeper(folder().parent_path(), keeper_lock));
     }
   }
-  TRY(AwaitSocket(stop));
+  const Expected<> listens = AwaitSocket(stop);
+  // The keeper that was there may have been on its way out.
+  if (!listens && !is_new && !stop.stop_requested()) return Start(stop);
+  TRY(listens);
   if (is_new) TellOfRepairs(folder());
   return is_new;
 }

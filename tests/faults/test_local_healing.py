@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import time
 
 import pytest
 
@@ -195,6 +196,17 @@ def test_a_client_replaces_a_lost_keeper(opgrid, ending):
     assert "running" in opgrid.run("runs", status=0).stdout
     finish(opgrid, client)
     assert not processes_of(opgrid.home)
+
+
+def test_a_client_replaces_a_keeper_that_is_slow_to_end(opgrid):
+    client = start_gated(opgrid)
+    (keeper,) = (pid for pid, line in processes_of(opgrid.home).items() if "keep-farm" in line)
+    # A coordinator that ends removes its socket, and the client looks five times a second.
+    (opgrid.home / "farm/coordinator.sock").unlink()
+    time.sleep(1)
+    os.kill(keeper, signal.SIGTERM)
+    wait_until(lambda: keeper not in processes_of(opgrid.home))
+    finish(opgrid, client)
 
 
 def test_it_does_not_depend_on_the_temporary_folder_of_its_first_client(opgrid):
