@@ -89,7 +89,7 @@ bool NamesRecipeFile(std::string_view argument) { return AsRecipeFile(argument).
 Expected<std::string> CompleteId(std::string_view argument) {
   if (NamesRecipeFile(argument)) return std::string(argument);
   const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
-  const std::string text =
+  std::string text =
       argument.contains('@') ? std::string(argument) : TRY(WithVersion(argument, recipes));
   Expected<ToolchainId> id = ToolchainId::Parse(text);
   if (!id) return text;
