@@ -1,6 +1,6 @@
 """What every Python adapter shares. docs/adapter-protocol.md describes the protocol."""
 
-from .case import Accepted, Case, OnCpu, Settings
+from .case import Accepted, Case, Layer, OnCpu, Settings
 from .isolated import Isolated, ToolDiedError, ToolError
 from .server import serve
 from .verdicts import CrashError, InconclusiveError, SetupError, UnsupportedError
@@ -11,6 +11,7 @@ __all__ = [
     "CrashError",
     "InconclusiveError",
     "Isolated",
+    "Layer",
     "OnCpu",
     "Settings",
     "SetupError",

@@ -42,6 +42,8 @@ class Case:
         self.output_types: dict[str, str | None] = _types_by_name(request["outputs"])
         #: Values for the recipe's `tunable` options. Empty for the ordinary settings.
         self.options: dict[str, Any] = request.get("options", {})
+        #: Compile as for shipping, and not as fast as the tool can.
+        self.optimise: bool = request.get("optimise", False)
         #: What the answer says beyond the adapter's `Accepted`.
         self.more_outputs: list[list[dict[str, Any]]] = []
         self.calibrated = 0
@@ -106,6 +108,15 @@ class OnCpu:
 
 
 @dataclass(frozen=True)
+class Layer:
+    """What the vendor says that one node costs, in named numbers such as `estimated_us`."""
+
+    node: str
+    op: str
+    measures: dict[str, float]
+
+
+@dataclass(frozen=True)
 class Accepted:
     evidence: Literal["compiled", "simulated", "executed", "on_board"]
     outputs: dict[str, Any] = field(default_factory=dict)
@@ -116,6 +127,7 @@ class Accepted:
     measures: dict[str, float | None] = field(default_factory=dict)
     #: What the user should know although the tool went on, a plain line each.
     warnings: list[str] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
 
 
 def _types_by_name(values: list[dict[str, Any]]) -> dict[str, str | None]:

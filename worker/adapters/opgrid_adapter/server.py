@@ -100,6 +100,7 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
         "on_cpu": [asdict(node) for node in accepted.on_cpu],
         "doubt": accepted.doubt,
         "measures": measures,
+        "layers": [asdict(layer) for layer in accepted.layers],
         "warnings": [_valid_text(line) for line in accepted.warnings],
     }
 
