@@ -8,6 +8,7 @@ board:
     - "{inputs}"
     - "{adapters}/on_board/run_onnxruntime.py"
     - "{adapters}/on_board/tensor_files.py"
+    - "{adapters}/opgrid_adapter/timing.py"
   run: ORT_DISABLE_TELEMETRY=1 exec python3 -B run_onnxruntime.py "$@"
   # Importing it would take longer than most cases do.
   versions: |

@@ -4,7 +4,12 @@ description: rknn@2.3.2, run on a board by rknn-toolkit-lite2; untried on hardwa
 untried: true
 compiler: rknn@2.3.2
 board:
-  send: [model.rknn, feed, "{adapters}/on_board/run_rknn.py", "{adapters}/on_board/tensor_files.py"]
+  send:
+    - model.rknn
+    - feed
+    - "{adapters}/on_board/run_rknn.py"
+    - "{adapters}/on_board/tensor_files.py"
+    - "{adapters}/opgrid_adapter/timing.py"
   run: exec python3 -B run_rknn.py
   # Only root may read the driver's version from debugfs, so the kernel's stands beside it.
   versions: |

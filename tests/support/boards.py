@@ -79,6 +79,7 @@ def write_board_recipe(folder, twist="", after="", board=None, **keys):
     """Runs ONNX Runtime on the board, between two pieces of shell."""
     run = [PRELUDE, twist, 'python3 -B run_onnxruntime.py "$@"', after]
     scripts = [str(ON_BOARD / name) for name in ("run_onnxruntime.py", "tensor_files.py")]
+    scripts.append(str(ON_BOARD.parent / "opgrid_adapter/timing.py"))
     step = {
         "send": ["{model}", "{inputs}", *scripts],
         "run": "\n".join(map(textwrap.dedent, run)),

@@ -16,6 +16,7 @@ from opgrid_adapter import (
     ToolError,
     UnsupportedError,
     serve,
+    time_runs,
 )
 from vendor_logs import mnn as mnn_log
 from vendor_logs import python
@@ -52,11 +53,14 @@ class Runtime:
     def run(self, inputs: list[Any]) -> list[Any]:
         expr = self._expr
         types = {"float32": expr.float, "int32": expr.int, "uint8": expr.uint8}
-        feed = [
+        self._feed = [
             expr.const(value.reshape(-1), list(value.shape), expr.NCHW, types[value.dtype.name])
             for value in inputs
         ]
-        return [self._read(output) for output in self._module.forward(feed)]
+        return [self._read(output) for output in self._module.forward(self._feed)]
+
+    def time(self) -> list[float]:
+        return time_runs(lambda: self._module.forward(self._feed))
 
     def _read(self, output: Any) -> Any:
         if output.data_format == self._expr.NC4HW4:
@@ -82,6 +86,7 @@ class MnnAdapter:
             inputs = [_narrowed(case.tensors[name]) for name in names]
             with case.stage("run"):
                 outputs = _run(runtime, inputs)
+            case.time_in(runtime)
         return _read_back(case, outputs)
 
 

@@ -21,6 +21,7 @@ from opgrid_adapter import (
     ToolError,
     UnsupportedError,
     serve,
+    time_runs,
 )
 from vendor_logs import pnnx as pnnx_log
 from vendor_logs import python
@@ -57,6 +58,9 @@ class Runtime:
             outputs.append(np.array(mat.numpy(batch_index=axis)))
         return outputs
 
+    def time(self, inputs: dict[int, Any], binding: pnnx_log.Binding) -> list[float]:
+        return time_runs(lambda: self.run(inputs, binding))
+
 
 def _check(call: str, status: int) -> None:
     if status != 0:
@@ -86,6 +90,7 @@ class NcnnAdapter:
             inputs = _bind(case, binding)
             with case.stage("run"):
                 outputs = _call(runtime, warnings, "run", inputs, binding)
+            case.time_in(runtime, inputs, binding)
         return _read_back(case, outputs)
 
     def _convert(self, case: Case, samples: list[str]) -> str:

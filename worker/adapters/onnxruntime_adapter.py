@@ -38,6 +38,7 @@ class OnnxRuntimeAdapter:
 
         outputs = run(feeds)
         case.run_more(run)
+        case.time(lambda: session.run(names, feeds))
         return Accepted("executed", outputs)
 
 

@@ -144,11 +144,14 @@ def _forward_afresh(case: Case, feeds: Feeds) -> Feeds | None:
 
 
 def _forward(case: Case, net: Any, feeds: Feeds) -> Feeds:
+    def infer() -> Any:
+        for name, feed in feeds.items():
+            net.setInput(feed.view(_Blob), name)
+        return net.forward(list(case.output_types))
+
     try:
         with case.stage("run", cv2.error):
-            for name, feed in feeds.items():
-                net.setInput(feed.view(_Blob), name)
-            outputs = net.forward(list(case.output_types))
+            outputs = infer()
     except UnsupportedError as error:
         # It refuses to be given an input that no layer reads.
         if "inputs.size() == requiredOutputs" in str(error) and len(feeds) > 1:
@@ -156,10 +159,14 @@ def _forward(case: Case, net: Any, feeds: Feeds) -> Feeds:
             if fewer is not None:
                 return fewer
         raise
-    return {
+    values = {
         name: _as_declared(output, declared)
         for (name, declared), output in zip(case.output_types.items(), outputs)
     }
+    # The first form of the inputs that works gives the outputs, and so the time.
+    if not case.times_us:
+        case.time(infer)
+    return values
 
 
 def _as_declared(output: NDArray[Any] | None, declared: str | None) -> NDArray[Any]:

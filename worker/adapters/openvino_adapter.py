@@ -38,8 +38,11 @@ class OpenVinoAdapter:
             options = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": 1}
             compiled = self._core.compile_model(model, "CPU", options)
 
+        def bind(inputs: dict[str, Any]) -> dict[Any, Any]:
+            return {port: inputs[_name_of(port, case)] for port in compiled.inputs}
+
         def run(inputs: dict[str, Any]) -> dict[str, Any]:
-            feed = {port: inputs[_name_of(port, case)] for port in compiled.inputs}
+            feed = bind(inputs)
             with case.stage("run", RuntimeError):
                 results = compiled.create_infer_request().infer(feed)
             # Outputs keep their order, but not always their names.
@@ -47,6 +50,9 @@ class OpenVinoAdapter:
 
         outputs = run(case.tensors)
         case.run_more(run)
+        if case.whole_model:
+            request, first = compiled.create_infer_request(), bind(case.tensors)
+            case.time(lambda: request.infer(first))
         return Accepted("executed", outputs)
 
 

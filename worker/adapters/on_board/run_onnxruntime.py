@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import onnxruntime
 
-from tensor_files import read_input, write_outputs
+from tensor_files import print_times, read_input, write_outputs
 
 
 def main() -> None:
@@ -21,13 +21,15 @@ def main() -> None:
             if dtype not in np.sctypeDict and dtype != "float":
                 sys.exit(f"inconclusive: the Python binding passes no {output.type}")
         names = [value.name for value in session.get_inputs()]
-        outputs = session.run(None, dict(zip(names, inputs)))
+        feed = dict(zip(names, inputs))
+        outputs = session.run(None, feed)
     except MemoryError:
         raise
     except Exception as error:
         # Its refusals have no common base class, and a traceback would read as a crash.
         sys.exit(f"error: {error}")
     write_outputs(outputs)
+    print_times(lambda: session.run(None, feed))
 
 
 if __name__ == "__main__":

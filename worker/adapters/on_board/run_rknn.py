@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from rknnlite.api import RKNNLite
 
-from tensor_files import write_outputs
+from tensor_files import print_times, write_outputs
 
 
 def main() -> None:
@@ -22,10 +22,17 @@ def main() -> None:
     if rknn.load_rknn("model.rknn") != 0 or rknn.init_runtime() != 0:
         sys.exit("the runtime did not load the model")
     outputs = rknn.inference(inputs=feed)
-    rknn.release()
     if outputs is None:
+        rknn.release()
         sys.exit("the runtime did not run the model")
     write_outputs(outputs)
+
+    def infer() -> None:
+        if rknn.inference(inputs=feed) is None:
+            raise RuntimeError("the runtime did not run the model again")
+
+    print_times(infer)
+    rknn.release()
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
-"""Reads a board's input files and writes its output files. docs/boards.md describes them."""
+"""Reads a board's inputs, and writes its outputs and times. docs/boards.md describes them."""
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
-from typing import Any, Iterable
+from typing import Any, Callable, Iterable
 
 import numpy as np
 
@@ -22,3 +23,16 @@ def write_outputs(outputs: Iterable[Any]) -> None:
         Path(f"output_{index}.bin").write_bytes(output.tobytes())
         description = " ".join([output.dtype.name, *map(str, output.shape)])
         Path(f"output_{index}.type").write_text(description)
+
+
+def print_times(run: Callable[[], object]) -> None:
+    """Only if the worker has asked for them. The verdict never depends on it."""
+    if not os.environ.get("OPGRID_TIME"):
+        return
+    try:
+        # A user's recipe may not send this file.
+        from timing import time_runs
+
+        print("opgrid: times_us", *(f"{each:.1f}" for each in time_runs(run)))
+    except Exception as error:
+        print(f"it could not be timed: {error}")

@@ -3,6 +3,7 @@
 from .case import Accepted, Case, Layer, OnCpu, Settings
 from .isolated import Isolated, ToolDiedError, ToolError
 from .server import serve
+from .timing import time_runs
 from .verdicts import CrashError, InconclusiveError, SetupError, UnsupportedError
 
 __all__ = [
@@ -19,4 +20,5 @@ __all__ = [
     "ToolError",
     "UnsupportedError",
     "serve",
+    "time_runs",
 ]

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Callable, Iterator, Literal
 
+from .isolated import Isolated
+from .timing import time_runs
 from .values import read_values, write_values
 from .verdicts import CrashError, InconclusiveError, UnsupportedError, VerdictError
 
@@ -44,9 +46,12 @@ class Case:
         self.options: dict[str, Any] = request.get("options", {})
         #: Compile as for shipping, and not as fast as the tool can.
         self.optimise: bool = request.get("optimise", False)
+        #: Only a whole model is timed, and has its layers kept.
+        self.whole_model: bool = request.get("whole_model", False)
         #: What the answer says beyond the adapter's `Accepted`.
         self.more_outputs: list[list[dict[str, Any]]] = []
         self.calibrated = 0
+        self.times_us: list[float] = []
         self._inputs = request["inputs"]
         self._more_inputs = request.get("more_inputs", [])
         self._calibration = request.get("calibration", [])
@@ -72,6 +77,26 @@ class Case:
             write_values(run(read_values(sample, self.folder)), self.folder / f"opgrid_more_{at}")
             for at, sample in enumerate(self._more_inputs)
         ]
+
+    def time(self, run: Callable[[], object]) -> None:
+        """Times a whole model, after it has given its outputs. Never call it for a simulator.
+
+        `run` should do one inference, and no more.
+        """
+        self._keep_times(lambda: time_runs(run))
+
+    def time_in(self, tool: Isolated, *arguments: Any) -> None:
+        """The same for a tool in a process of its own, whose method `time` calls `time_runs`."""
+        self._keep_times(lambda: tool.call("time", *arguments))
+
+    def _keep_times(self, measure: Callable[[], list[float]]) -> None:
+        if not self.whole_model:
+            return
+        try:
+            self.times_us = measure()
+        except Exception as error:
+            # The verdict is about the first run.
+            print(f"it could not be timed: {error}")
 
     @property
     def tensors(self) -> dict[str, Any]:

@@ -10,13 +10,14 @@ import os
 import sys
 import traceback
 from dataclasses import asdict
-from typing import Any, Callable, Protocol
+from typing import Any, Callable, Mapping, Protocol
 
-from .case import Accepted, Case, Settings
+from .case import Accepted, Case, Layer, Settings
 from .values import write_values
 from .verdicts import VerdictError
 
 _LONGEST_MESSAGE = 16_000
+_MOST_BYTES_OF_LAYERS = 2 << 20
 
 
 class Adapter(Protocol):
@@ -78,11 +79,8 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
     try:
         accepted = adapter.run(case)
         outputs = write_values(accepted.outputs, case.folder / "opgrid_output")
-        measures = {
-            name: float(number)
-            for name, number in accepted.measures.items()
-            if number is not None and math.isfinite(number)
-        }
+        measures = _known(accepted.measures)
+        layers = _describe_layers(accepted.layers) if case.whole_model else []
     except VerdictError as error:
         if error.__cause__:
             traceback.print_exc()
@@ -100,9 +98,30 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
         "on_cpu": [asdict(node) for node in accepted.on_cpu],
         "doubt": accepted.doubt,
         "measures": measures,
-        "layers": [asdict(layer) for layer in accepted.layers],
+        "layers": layers,
+        "times_us": case.times_us,
         "warnings": [_valid_text(line) for line in accepted.warnings],
     }
+
+
+def _known(measures: Mapping[str, float | None]) -> dict[str, float]:
+    return {
+        name: float(number)
+        for name, number in measures.items()
+        if number is not None and math.isfinite(number)
+    }
+
+
+def _describe_layers(layers: list[Layer]) -> list[dict[str, Any]]:
+    described = [
+        {"node": _valid_text(each.node), "op": each.op, "measures": _known(each.measures)}
+        for each in layers
+    ]
+    # An answer that is too long would cost the verdict.
+    if len(json.dumps(described)) > _MOST_BYTES_OF_LAYERS:
+        print(f"the figures of {len(layers)} layers are too many to pass on")
+        return []
+    return described
 
 
 def _describe(error: Exception) -> str:
