@@ -57,18 +57,23 @@ Expected<Json> WriteCalibration(const v1::Trial& trial, const std::string& stem,
   return all;
 }
 
+std::string CompiledSuffix(const Toolchain& toolchain) {
+  const BundleScript& script = *toolchain.recipe().bundle;
+  const auto own = script.suffix_for.find(toolchain.id().target);
+  return own == script.suffix_for.end() ? script.suffix : own->second;
+}
+
 Expected<Json> WritePart(const v1::BundlePart& part, const std::string& stem,
                          const Toolchain& toolchain, const BlobStore& blobs, const fs::path& folder,
                          Json& tensors) {
   const auto trial = TRY(blobs.ReadMessage<v1::Trial>(part.trial()));
   TRY(WriteStoredModel(trial.model(), trial.external_files(), blobs, folder / (stem + ".onnx"),
                        {}));
-  Json json = {
-      {"model", stem + ".onnx"},
-      {"compiled", part.compiled() ? Json(stem + toolchain.recipe().bundle->suffix) : Json()},
-      {"options", Json::parse(ToolOptionsJson(part.options()))},
-      {"inputs", Json::object()},
-      {"outputs", NamesOf(trial.outputs())}};
+  Json json = {{"model", stem + ".onnx"},
+               {"compiled", part.compiled() ? Json(stem + CompiledSuffix(toolchain)) : Json()},
+               {"options", Json::parse(ToolOptionsJson(part.options()))},
+               {"inputs", Json::object()},
+               {"outputs", NamesOf(trial.outputs())}};
   for (const v1::NamedValue& input : trial.inputs()) {
     json["inputs"][input.name()] = nullptr;
     if (part.compiled()) DescribeTensor(input.name(), input.value(), tensors);

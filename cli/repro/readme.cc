@@ -92,7 +92,8 @@ std::string VersionsSection(const Toolchain& toolchain) {
   if (const std::optional<Packages>& packages = toolchain.recipe().install) {
     for (const auto& [source, list] : {std::pair{"conda-forge", &packages->conda},
                                        {"pip", &packages->pip},
-                                       {"pip --no-deps", &packages->pip_no_deps}}) {
+                                       {"pip --no-deps", &packages->pip_no_deps},
+                                       {"then removed", &packages->remove}}) {
       if (!list->empty()) versions += std::format("{}: {}\n", source, Join(*list, " "));
     }
   }

@@ -85,6 +85,11 @@ Expected<> Install(const Recipe& recipe, File& log, const std::stop_token& stop)
   for (const Arguments& step : TRY(ListSteps(*recipe.install, folder))) {
     TRY(RunStep({.arguments = step}, log, stop));
   }
+  for (const std::string& file : recipe.install->remove) {
+    if (std::error_code error; !fs::remove(folder / file, error)) {
+      return Failed("cannot remove {}: {}", file, error ? error.message() : "no package has it");
+    }
+  }
   TRY(FinishInstall(recipe, log, stop));
   TRY(RecordModules(folder, {}));
   return WriteFile(folder / kInstallMarker, "");
@@ -130,6 +135,7 @@ fs::path InstallFolder(const Recipe& recipe, const fs::path& cache) {
   for (const Arguments* list : {&packages.conda, &packages.pip, &packages.pip_no_deps}) {
     hasher.AddField(Join(*list, "\n"));
   }
+  for (const std::string& file : packages.remove) hasher.AddField(file);
   return cache / "toolchains" /
          std::format("{}-{}-{:.8}", recipe.Host().name, recipe.Host().version, hasher.Finish());
 }

@@ -67,9 +67,13 @@ Expected<Packages> ReadPackages(const YamlValue& value) {
       {"conda", Into(packages.conda, &YamlValue::Texts)},
       {"pip", Into(packages.pip, &YamlValue::Texts)},
       {"pip_no_deps", Into(packages.pip_no_deps, &YamlValue::Texts)},
+      {"remove", Into(packages.remove, &YamlValue::Texts)},
       {"check", Into(packages.check, &YamlValue::Texts)},
   }));
   if (packages.conda.empty()) return value.Mistake("'conda' must list a package, such as python");
+  if (!std::ranges::all_of(packages.remove, StaysInside)) {
+    return value.Mistake("'remove' takes only paths inside the environment, such as lib/libc.so");
+  }
   return packages;
 }
 
@@ -171,10 +175,16 @@ Expected<> ReadBundleScript(const YamlValue& value, Recipe& recipe) {
   std::string script;
   std::vector<std::string> modules;
   std::string suffix;
+  std::map<std::string, std::string> suffix_for;
   TRY(value.ReadEntries({{"script", Into(script, &YamlValue::Text)},
                          {"modules", Into(modules, &YamlValue::Texts)},
-                         {"suffix", Into(suffix, &YamlValue::Text)}}));
-  if (script.empty() || !suffix.starts_with('.') || !IsIdPart(suffix.substr(1))) {
+                         {"suffix", Into(suffix, &YamlValue::Text)},
+                         {"suffix_for", Into(suffix_for, ReadTextsByName)}}));
+  const auto is_suffix = [](const std::string& text) {
+    return text.starts_with('.') && IsIdPart(text.substr(1));
+  };
+  if (script.empty() || !is_suffix(suffix) ||
+      !std::ranges::all_of(suffix_for | std::views::values, is_suffix)) {
     return value.Mistake("give 'script', and a 'suffix' such as .bin");
   }
   const std::filesystem::path here = recipe.file.parent_path();
@@ -182,8 +192,10 @@ Expected<> ReadBundleScript(const YamlValue& value, Recipe& recipe) {
     return here / absl::StrReplaceAll(
                       file, {{"{here}", here.native()}, {"{adapters}", AdapterFolder().native()}});
   };
-  recipe.bundle = {
-      locate(script), suffix, {std::from_range, modules | std::views::transform(locate)}};
+  recipe.bundle = {locate(script),
+                   suffix,
+                   suffix_for,
+                   {std::from_range, modules | std::views::transform(locate)}};
   return {};
 }
 
@@ -193,6 +205,7 @@ std::map<std::string_view, YamlValue::Reader> OwnReaders(Recipe& recipe) {
       {"name", Into(recipe.name, ReadIdPart)},
       {"version", Into(recipe.version, ReadIdPart)},
       {"description", Into(recipe.description, &YamlValue::Text)},
+      {"numbers_from", Into(recipe.numbers_from, &YamlValue::Text)},
       {"untried", Into(recipe.untried, &YamlValue::Flag)},
       {"board", [&recipe](const YamlValue& value) { return ReadBoardStep(value, recipe); }},
       // Load has read it.

@@ -32,6 +32,8 @@ struct Packages {
   std::vector<std::string> conda;
   std::vector<std::string> pip;
   std::vector<std::string> pip_no_deps;
+  /// Files that the packages bring, and that must go. Relative to the environment.
+  std::vector<std::string> remove;
   /// A command that succeeds only if the installed tool loads.
   std::vector<std::string> check;
 };
@@ -61,6 +63,8 @@ struct BundleScript {
   std::filesystem::path file;
   /// Of the compiled file: ".rknn".
   std::string suffix;
+  /// For the targets whose file has another.
+  std::map<std::string, std::string> suffix_for;
   /// What the script imports. They go into the bundle beside it.
   std::vector<std::filesystem::path> modules;
 };
@@ -76,6 +80,8 @@ struct Recipe {
   std::string name;
   std::string version;
   std::string description;
+  /// For a chain of tools: which of them a mismatch belongs to.
+  std::string numbers_from;
   bool untried = false;
 
   std::optional<BoardStep> board;

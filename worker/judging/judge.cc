@@ -95,6 +95,9 @@ Expected<> CheckOutputs(const JudgeContext& context, const Task& task, Answer& a
   }
   v1::Result& result = answer.result;
   result.MergeFrom(ToResult(difference));
+  const std::string& source = context.toolchain.recipe().numbers_from;
+  if (difference.verdict == v1::VERDICT_MISMATCH && !source.empty())
+    result.add_warnings("the numbers are from " + source);
   const auto store = [&](const std::string& file) {
     return context.blobs.PutFile(task.folder / file);
   };
