@@ -1,0 +1,54 @@
+"""Placement and costs, from what Vela prints and from its two tables."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import Counter
+from typing import Sequence
+
+from opgrid_adapter import Layer, OnCpu
+
+from .placement import Node, Row, node_names, nodes_on_cpu
+
+_REASON = re.compile(r"^Warning \(supported operators\) .*ofm: '(.*)'\nReason: (.*)", re.M)
+_MEMORIES = ("sram", "dram", "on_chip_flash", "off_chip_flash")
+
+
+def cost(summary: str) -> dict[str, float | None]:
+    (row,) = csv.DictReader(io.StringIO(summary))
+    if not float(row["cycles_total"]):
+        return {}
+    return {
+        "estimated_us": float(row["inference_time"]) * 1e6,
+        "estimated_cycles": float(row["cycles_total"]),
+        "memory_bytes": round(1024 * sum(float(row[f"{each}_memory_used"]) for each in _MEMORIES)),
+    }
+
+
+class Table:
+    """`origins` has the model's tensor for each that onnx2tf has renamed."""
+
+    def __init__(self, layers: str, log: str, nodes: Sequence[Node], origins: dict[str, str]):
+        reasons = dict(_REASON.findall(log))
+        self._nodes = nodes
+        self._rows, self._cycles = [], []
+        for layer in csv.DictReader(io.StringIO(layers)):
+            name, op, on_cpu = layer["Name"], layer["Original Operator"], layer["Target"] == "CPU"
+            reason = f"Vela refuses its {op}: {reasons[name]}" if name in reasons else ""
+            if "Dynamic non-batch dimension" in reason:
+                reason += "; onnx2tf left that size open"
+            self._rows.append(Row(origins.get(name, name), op, on_cpu, reason))
+            self._cycles.append(float(layer["Op Cycles"]))
+
+    def on_cpu(self) -> list[OnCpu]:
+        return nodes_on_cpu(self._rows, self._nodes)
+
+    def layers(self) -> list[Layer]:
+        ops = {node.name: node.op for node in self._nodes}
+        cycles: Counter[tuple[str, str]] = Counter()
+        for name, row, count in zip(node_names(self._rows, self._nodes), self._rows, self._cycles):
+            if not row.on_cpu:
+                cycles[name, ops.get(name, row.op)] += round(count)
+        return [Layer(*key, {"estimated_cycles": count}) for key, count in cycles.items()]
