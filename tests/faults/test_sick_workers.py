@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from support.disks import fill
 from support.npu import save_model
 from support.redis_client import Redis
 from support.remote import await_line, detach, start_client, start_waiting
@@ -95,6 +96,28 @@ def test_the_old_version_does_not_answer_for_a_sick_upgrade(opgrid, farm):
     model = write_chain(opgrid.folder)
     done = opgrid.submit(model, "-t", "tool@1", "--server", farm.address, status=3)
     assert "no licence" in done.stderr
+
+
+def test_the_old_version_does_not_answer_for_an_upgrade_with_a_full_disk(opgrid, small_disk, farm):
+    farm.start_coordinator("--lease", "1s", "--patience", "3s")
+    for name in ("old", "new"):
+        (opgrid.folder / name).mkdir()
+    # It holds its first job, so that the run is still going when the disk is full.
+    hold = """
+        grep -q Conv "$1" || touch "$HERE/busy"
+        while test -e "$HERE/busy"; do sleep 0.05; done
+    """
+    (farm.folder / "new").mkdir()
+    (farm.folder / "new/home").symlink_to(small_disk)
+    farm.start_worker("-t", write_command(opgrid.folder / "new", hold), "--jobs", 1, name="new")
+    with start_waiting(opgrid, farm, detach(opgrid, farm)) as client:
+        wait_until((opgrid.folder / "new/busy").exists)
+        farm.start_worker("-t", write_command(opgrid.folder / "old", "true"), name="old")
+        fill(small_disk)
+        wait_until(lambda: states(opgrid, farm).count("ready") == 1)
+        (opgrid.folder / "new/busy").unlink()
+        assert client.wait(120) == 3
+        assert "No space left on device" in client.stderr.read()
 
 
 def test_a_retry_does_not_wait_for_a_worker_that_an_older_coordinator_removed(opgrid, farm):

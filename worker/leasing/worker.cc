@@ -54,6 +54,8 @@ Expected<> KeepBeating(WorkerState& state, const std::stop_token& stop) {
     // Its slots take no jobs, and no run should wait for them for ever.
     if (const Expected<> room = state.blobs.CheckRoom(); !no_room.Note(room)) {
       for (v1::Offer& offer : *request.mutable_worker()->mutable_offers()) {
+        // A run that has pinned this fingerprint must not move on to another.
+        if (offer.has_fingerprint()) offer.set_withdrawn_fingerprint(offer.fingerprint());
         offer.set_fault(ValidUtf8("its worker " + room.error().message));
       }
     }
