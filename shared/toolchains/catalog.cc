@@ -67,6 +67,34 @@ Expected<std::string> WithVersion(std::string_view argument, const std::vector<R
   return Unknown(argument, recipes);
 }
 
+Expected<std::string> CompleteAmong(std::string_view argument, const std::vector<Recipe>& recipes) {
+  std::string text =
+      argument.contains('@') ? std::string(argument) : TRY(WithVersion(argument, recipes));
+  Expected<ToolchainId> id = ToolchainId::Parse(text);
+  if (!id) return text;
+  for (const Recipe& recipe : recipes) {
+    if (recipe.name == id->name && recipe.version == id->version) {
+      id->target = recipe.TargetFor(id->target);
+    }
+  }
+  return id->Text();
+}
+
+struct BuiltIn {
+  Recipe recipe;
+  ToolchainId id;
+};
+
+Expected<BuiltIn> FindBuiltIn(std::string_view argument) {
+  const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
+  if (const Expected<ToolchainId> id = ToolchainId::Parse(TRY(CompleteAmong(argument, recipes)))) {
+    for (const Recipe& recipe : recipes) {
+      if (recipe.name == id->name && recipe.version == id->version) return BuiltIn{recipe, *id};
+    }
+  }
+  return Unknown(argument, recipes);
+}
+
 }  // namespace
 
 Expected<std::vector<Recipe>> BuiltInRecipes() {
@@ -88,36 +116,19 @@ bool NamesRecipeFile(std::string_view argument) { return AsRecipeFile(argument).
 
 Expected<std::string> CompleteId(std::string_view argument) {
   if (NamesRecipeFile(argument)) return std::string(argument);
-  const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
-  std::string text =
-      argument.contains('@') ? std::string(argument) : TRY(WithVersion(argument, recipes));
-  Expected<ToolchainId> id = ToolchainId::Parse(text);
-  if (!id) return text;
-  for (const Recipe& recipe : recipes) {
-    if (recipe.name == id->name && recipe.version == id->version) {
-      id->target = recipe.TargetFor(id->target);
-    }
-  }
-  return id->Text();
+  return CompleteAmong(argument, TRY(BuiltInRecipes()));
 }
 
 Expected<Recipe> ResolveRecipe(std::string_view argument) {
   if (const auto parts = AsRecipeFile(argument)) return LoadRecipe(parts->file);
-  const std::vector<Recipe> recipes = TRY(BuiltInRecipes());
-  if (const Expected<ToolchainId> id = ToolchainId::Parse(TRY(CompleteId(argument)))) {
-    for (const Recipe& recipe : recipes) {
-      if (recipe.name == id->name && recipe.version == id->version) return recipe;
-    }
-  }
-  return Unknown(argument, recipes);
+  return TRY(FindBuiltIn(argument)).recipe;
 }
 
 Expected<Toolchain> ResolveToolchain(std::string_view argument) {
-  Recipe recipe = TRY(ResolveRecipe(argument));
   if (const auto parts = AsRecipeFile(argument)) {
-    return Toolchain::Choose(std::move(recipe), parts->target, parts->variant);
+    return Toolchain::Choose(TRY(LoadRecipe(parts->file)), parts->target, parts->variant);
   }
-  const ToolchainId id = TRY(ToolchainId::Parse(TRY(CompleteId(argument))));
+  auto [recipe, id] = TRY(FindBuiltIn(argument));
   return Toolchain::Choose(std::move(recipe), id.target, id.variant);
 }
 
