@@ -11,6 +11,7 @@
 #include "report/analysis/comparison.h"
 #include "report/analysis/families.h"
 #include "report/analysis/outcome.h"
+#include "report/analysis/slowdowns.h"
 #include "report/json/comparison_json.h"
 #include "report/json/report_reader.h"
 #include "report/summary/changelog.h"
@@ -94,6 +95,11 @@ Expected<ExitStatus> Diff(const DiffOptions& options, const std::stop_token& /*s
   }
   v1::Report before = TRY(LoadBaseline(options.old_file));
   v1::Report after = options.new_file.empty() ? before : TRY(LoadReport(options.new_file));
+  if (options.fails_on_slower) after.mutable_run()->add_fail_on(v1::FAIL_ON_SLOWER);
+  if (options.max_slowdown > 0) {
+    if (!FailsOnSlower(after.run())) return Invalid("--max-slowdown needs --fail-on slower");
+    after.mutable_run()->set_max_slowdown(options.max_slowdown);
+  }
   const std::vector<v1::Pairing> pairings = TRY(Pair(options, before, after));
   *after.mutable_comparison() = Compare(before, after, pairings);
 

@@ -19,6 +19,9 @@ struct DiffOptions {
   /// "-" is standard output, in place of the summary.
   std::filesystem::path json;
   bool everything = false;
+  bool fails_on_slower = false;
+  /// 0 leaves it to the later report.
+  double max_slowdown = 0;
 };
 
 Expected<ExitStatus> Diff(const DiffOptions& options, const std::stop_token& stop);

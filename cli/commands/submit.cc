@@ -64,6 +64,7 @@ CommandHints HintsOf(const Order& order) {
   }
   if (const double bound = order.submission.max_error(); bound > 0)
     hints.flags = {"--max-error", std::format("{:g}%", 100 * bound)};
+  if (order.submission.optimise()) hints.flags.emplace_back("--optimise");
   return hints;
 }
 

@@ -67,11 +67,20 @@ Expected<> CheckPreprocessingIsUsed(const Sources& sources) {
   return Invalid("--preprocess is for images, and no --samples has any");
 }
 
-void AddJudging(JudgingOptions flags, const JudgingOptions& suite, v1::Submission& submission) {
+Expected<> AddJudging(JudgingOptions flags, const JudgingOptions& suite,
+                      v1::Submission& submission) {
   submission.set_max_error(flags.max_error > 0 ? flags.max_error : suite.max_error);
   submission.set_models_only(flags.models_only || suite.models_only);
   flags.fail_on.insert_range(suite.fail_on);
   for (const v1::FailOn kind : flags.fail_on) submission.add_fail_on(kind);
+  submission.set_optimise(flags.optimise || suite.optimise);
+  submission.set_max_slowdown(flags.max_slowdown > 0 ? flags.max_slowdown : suite.max_slowdown);
+  if (flags.max_slowdown > 0 && !flags.fail_on.contains(v1::FAIL_ON_SLOWER))
+    return Invalid("--max-slowdown needs --fail-on slower");
+  if (!submission.has_fix()) return {};
+  if (submission.models_only()) return Invalid("--fix needs the cases, so not only models can run");
+  if (flags.fail_on.contains(v1::FAIL_ON_FALLBACK)) submission.mutable_fix()->set_no_fallback(true);
+  return {};
 }
 
 void NoteSkipped(Skipped skipped, const Sources& sources, v1::Submission& submission) {
@@ -129,7 +138,7 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   submission.set_no_reduce(options.no_reduce);
   submission.set_no_pack(options.no_pack);
   if (options.fix) *submission.mutable_fix() = *options.fix;
-  AddJudging(options.judging, suite.judging, submission);
+  TRY(AddJudging(options.judging, suite.judging, submission));
   submission.set_suite(suite.name);
   order.save_outputs = options.save_outputs.empty() ? suite.save_outputs : options.save_outputs;
   submission.set_keep_outputs(!order.save_outputs.empty());

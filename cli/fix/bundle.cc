@@ -36,12 +36,12 @@ Expected<> DownloadTrials(const Digests& trials, const Connection& coordinator,
 
 /// Returns why it failed, or "".
 Expected<std::string> RunScript(Command command, std::vector<std::string> arguments,
-                                const Recipe& recipe, const std::stop_token& stop) {
+                                std::chrono::milliseconds timeout, const std::stop_token& stop) {
   command.arguments = std::move(arguments);
   command.environment["PYTHONDONTWRITEBYTECODE"] = "1";
   std::deque<std::string> last_lines;
   const Exit exit =
-      TRY(RunToEnd(command, kTimeoutsForAScript * recipe.timeout, stop, [&](std::string_view line) {
+      TRY(RunToEnd(command, kTimeoutsForAScript * timeout, stop, [&](std::string_view line) {
         last_lines.push_back(Shorten(Printable(line), 200));
         if (last_lines.size() > kScriptLinesShown) last_lines.pop_front();
       }));
@@ -91,7 +91,8 @@ Expected<v1::Result> MakeBundle(const BundleOrder& order, const v1::Report& repo
       {"run.py", {"python", AdapterFolder() / "bundles/try_out.py", draft}}};
   for (const auto& [name, arguments] : scripts) {
     Say(std::format("running the bundle's {}", name));
-    const std::string failure = TRY(RunScript(command, arguments, toolchain.recipe(), stop));
+    const std::string failure = TRY(
+        RunScript(command, arguments, toolchain.recipe().TimeoutFor(original.optimise()), stop));
     if (!failure.empty()) return MakeResult(v1::VERDICT_CRASH, std::format("{} {}", name, failure));
   }
   std::vector<v1::Result> results;

@@ -129,6 +129,7 @@ Expected<> WriteBundleFolder(const v1::Fix& fix, const v1::Trial& original,
                {"accelerated_share", bundle.accelerated_share()}};
   if (precision == v1::PRECISION_INT8)
     plan["int8_share"] = std::max(0.0, bundle.accelerated_share() - bundle.widened_share());
+  if (original.optimise()) plan["optimise"] = true;
   plan.update({{"inputs", NamesOf(original.inputs())},
                {"outputs", NamesOf(original.outputs())},
                {"parts", parts},

@@ -39,6 +39,8 @@ inline CLI::Option* AddFarmFlags(CLI::App& command, SubmitOptions& options) {
   AddParsed(command, "--max-error", "The largest error of any part of a whole model's outputs",
             ParseShare, [&options](double share) { options.judging.max_error = share; })
       ->type_name("5%");
+  command.add_flag("--optimise", options.judging.optimise,
+                   "Compile whole models at the level that you ship, which takes longer");
   InputFlags& inputs = options.inputs;
   AddRepeated(command, "--samples", inputs.samples, "[NAME=]PATH",
               "Your own data: images, .npy or .npz files, or a folder of them");

@@ -33,9 +33,15 @@ void AddSubmit(Grammar& grammar) {
       ->type_name("SHARE");
   JudgingOptions& judging = options.judging;
   AddParsed(command, "--fail-on",
-            "Also fail for whole models that are fallback, inconclusive or unchecked", ParseFailOn,
-            [&judging](std::set<v1::FailOn> kinds) { judging.fail_on.merge(kinds); })
+            "Also fail for whole models that are fallback, inconclusive, unchecked or slower",
+            ParseFailOn, [&judging](std::set<v1::FailOn> kinds) { judging.fail_on.merge(kinds); })
       ->type_name("KIND,...");
+  AddParsed(command, "--max-slowdown", "By how much a time may grow, for --fail-on slower [10%]",
+            ParseShare, [&judging](double share) { judging.max_slowdown = share; })
+      ->type_name("SHARE");
+  command.add_flag_callback(
+      "--fix", [&fix = options.fix] { fix.emplace(); },
+      "Also find out whether 'opgrid fix' makes each model work");
   AddParsed(command, "--only", "Run the whole models, and no cases", ParseOnly,
             [&judging](bool models_only) { judging.models_only = models_only; })
       ->type_name("models");

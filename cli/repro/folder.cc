@@ -60,7 +60,9 @@ Expected<> FillFolder(const ReproTrial& shown, const Toolchain& toolchain, bool 
   TRY(WriteActualOutputs(trial, result.outputs(), blobs, folder));
   TRY(write_text("log.txt", result.log().empty() ? "" : TRY(blobs.Read(result.log()))));
 
-  const Driver driver = TRY(FindDriver(toolchain));
+  Driver driver = TRY(FindDriver(toolchain));
+  // It compiles at the quickest level, where the fault may not show.
+  if (trial.optimise()) driver.short_script.clear();
   TRY(write_text("README.md", Readme(shown, trial, toolchain, driver, scrubbed)));
   // A board that takes the model as it is leaves nothing to run on the host.
   if (driver.command.empty()) return {};

@@ -110,6 +110,7 @@ Expected<> AddAdapterSettings(const v1::Trial& trial, const Toolchain& toolchain
                        {"target", toolchain.id().target},
                        {"variant", toolchain.id().variant},
                        {"options", Settings::parse(toolchain.OptionsJson())}};
+  if (trial.optimise()) settings["optimise"] = true;
   settings["glue"] = std::vector<std::string>(std::from_range, trial.glue());
   Settings inputs = Settings::array();
   for (const v1::NamedValue& input : trial.inputs())
@@ -138,7 +139,8 @@ Expected<std::string> ScriptSettings(const v1::Trial& trial, const v1::Result& r
                        {"on_board", !result.board().empty()},
                        {"command", driver.command},
                        {"environment", driver.environment},
-                       {"timeout_seconds", std::chrono::duration<double>(recipe.timeout).count()},
+                       {"timeout_seconds",
+                        std::chrono::duration<double>(recipe.TimeoutFor(trial.optimise())).count()},
                        {"rules", Settings::array()}};
   for (const Rule& rule : recipe.rules) {
     settings["rules"].push_back(

@@ -13,7 +13,8 @@ Expected<std::set<v1::FailOn>> ParseFailOn(std::string_view words) {
   std::set<v1::FailOn> kinds;
   for (const std::string_view word : absl::StrSplit(words, ',')) {
     const auto kind = FromWord<v1::FailOn>(absl::StripAsciiWhitespace(word));
-    if (!kind) return Invalid("'{}' is not fallback, inconclusive or unchecked", Printable(word));
+    if (!kind)
+      return Invalid("'{}' is not fallback, inconclusive, unchecked or slower", Printable(word));
     kinds.insert(*kind);
   }
   return kinds;

@@ -8,12 +8,15 @@
 
 namespace opgrid {
 
-/// How whole models are judged, from flags or from a suite.
+/// How whole models are compiled and judged, from flags or from a suite.
 struct JudgingOptions {
   /// 0 is the default of each precision.
   double max_error = 0;
   std::set<v1::FailOn> fail_on;
+  /// For FAIL_ON_SLOWER. 0 is the default.
+  double max_slowdown = 0;
   bool models_only = false;
+  bool optimise = false;
 };
 
 /// `words` are separated by commas.

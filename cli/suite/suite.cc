@@ -209,22 +209,27 @@ Expected<Suite> LoadSuite(const fs::path& file) {
   };
   std::vector<Suite::Option> for_all;
   Readers readers = OptionReaders(for_all, OptionKind::kSamples);
-  readers.insert({{"name", read_name},
-                  {"save_outputs", Into(suite.save_outputs,
-                                        [&](const YamlValue& value) {
-                                          return PathText(value).transform([&](const auto& path) {
-                                            return suite.folder / ExpandHome(path);
-                                          });
-                                        })},
-                  {"models", read_models},
-                  {"toolchains", read_toolchains},
-                  {"max_error", Into(suite.judging.max_error,
-                                     [](const YamlValue& value) { return value.As(ParseShare); })},
-                  {"fail_on", read_fail_on},
-                  {"recheck", Into(suite.recheck,
-                                   [](const YamlValue& value) { return value.As(ParseRecheck); })},
-                  {"only", Into(suite.judging.models_only,
-                                [](const YamlValue& value) { return value.As(ParseOnly); })}});
+  readers.insert(
+      {{"name", read_name},
+       {"save_outputs", Into(suite.save_outputs,
+                             [&](const YamlValue& value) {
+                               return PathText(value).transform([&](const auto& path) {
+                                 return suite.folder / ExpandHome(path);
+                               });
+                             })},
+       {"models", read_models},
+       {"toolchains", read_toolchains},
+       {"max_error",
+        Into(suite.judging.max_error, [](const YamlValue& value) { return value.As(ParseShare); })},
+       {"fail_on", read_fail_on},
+       {"max_slowdown", Into(suite.judging.max_slowdown,
+                             [](const YamlValue& value) { return value.As(ParseShare); })},
+       {"optimise",
+        Into(suite.judging.optimise, [](const YamlValue& value) { return value.Flag(); })},
+       {"recheck",
+        Into(suite.recheck, [](const YamlValue& value) { return value.As(ParseRecheck); })},
+       {"only", Into(suite.judging.models_only,
+                     [](const YamlValue& value) { return value.As(ParseOnly); })}});
   TRY(root.ReadEntries(readers));
   for (Suite::Entry& entry : suite.entries) {
     const std::set<OptionKind> own(

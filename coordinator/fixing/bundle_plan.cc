@@ -6,6 +6,7 @@
 
 #include "coordinator/fixing/fix_search.h"
 #include "coordinator/fixing/precision_options.h"
+#include "coordinator/followups/fallback_costs.h"
 #include "coordinator/followups/questions.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
@@ -217,11 +218,7 @@ class BundlePlanner {
     part.set_nodes(CountLiveNodes(revision));
     *part.mutable_result() = revision.whole;
     *bundle_.add_parts() = std::move(part);
-    const std::map<std::string, uint64_t> operations = OperationsByNode(revision);
-    for (const v1::Node& node : revision.model().nodes()) {
-      if (IsOnCpu(node, revision.model(), revision.whole))
-        cpu_operations_ += operations.at(node.path());
-    }
+    cpu_operations_ += CountCpuOperations(revision.model(), revision.whole);
     return true;
   }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <ranges>
 
+#include "coordinator/followups/fallback_costs.h"
 #include "coordinator/followups/packer.h"
 #include "coordinator/followups/questions.h"
 #include "coordinator/followups/verdict_follow_ups.h"
@@ -141,8 +142,10 @@ Expected<> FixContext::Charge(const std::string& trial) {
 }
 
 Eventually<> FixContext::Judge(Revision& revision) {
-  if (!revision.trial.empty()) revision.whole = TRY(Judge(revision.model(), revision.trial));
-  return {};
+  if (revision.trial.empty()) return {};
+  revision.whole = TRY(Judge(revision.model(), revision.trial));
+  if (!request_.no_fallback() || revision.whole.verdict() != v1::VERDICT_FALLBACK) return {};
+  return AddFallbackCosts(revision.model(), revision.whole, context_);
 }
 
 Eventually<v1::Result> FixContext::Judge(const v1::Model& model, const std::string& trial) {

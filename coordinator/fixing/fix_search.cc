@@ -142,7 +142,9 @@ Eventually<std::string> FixSearch::FindFlaw(const Revision& next) {
   if (Works(whole.verdict()) && !Works(next.whole.verdict()))
     return QuoteVerdict("the model", next.whole);
   if (Works(whole.verdict()) && !context_.IsGood(whole)) {
-    return HasLessOnCpu(next.whole, whole) ? "" : "no less runs on the CPU";
+    // A step may add a cut that the next one removes, so DropNeedlessSteps has the last word.
+    const bool helps = HasLessOnCpu(next.whole, whole) || HasFewerPartitions(next.whole, whole);
+    return helps ? "" : "no less runs on the CPU";
   }
   if (context_.IsGood(whole) && !context_.IsGood(next.whole))
     return QuoteVerdict("the model", next.whole);

@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "coordinator/fixing/bundle_plan.h"
 #include "coordinator/fixing/fix_search.h"
 #include "coordinator/fixing/trimming.h"
+#include "coordinator/followups/fallback_costs.h"
 #include "coordinator/followups/questions.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
@@ -30,6 +32,26 @@ std::string DescribeGrowth(const Revision& before, const Revision& after) {
   note("nodes", CountLiveNodes(before), CountLiveNodes(after));
   note("arithmetic", CountAllOperations(before), CountAllOperations(after));
   return growths.empty() ? "" : "the changed model has " + Join(growths, " and ");
+}
+
+/// For rewrites that took nodes off the CPU, to no gain. Empty if there were none.
+std::string DescribeDropped(const Revision& searched, const Revision& kept) {
+  if (kept.whole.verdict() != v1::VERDICT_FALLBACK) return "";
+  const auto key = [](const KeptStep& step) { return step.applied.step().SerializeAsString(); };
+  std::set<std::string> dropped;
+  for (const KeptStep& step : searched.steps) {
+    if (step.cause.verdict() != v1::VERDICT_FALLBACK || step.applied.nodes().empty() ||
+        step.follows || std::ranges::contains(kept.steps, key(step), key)) {
+      continue;
+    }
+    dropped.insert(
+        std::format("{} on {}", step.applied.step().rewrite(), step.applied.nodes(0).op()));
+  }
+  if (dropped.empty()) return "";
+  return std::format(
+      "left out {}: the model would have more partitions, or no less would cross "
+      "between the NPU and the CPU",
+      Join(dropped));
 }
 
 class Fixer {
@@ -72,6 +94,8 @@ class Fixer {
     const Revision last =
         TRY(WidenScalars(TRY(DropNeedlessSteps(context_, first, search_->current()))));
     ListChanges(last);
+    if (const std::string dropped = DescribeDropped(search_->current(), last); !dropped.empty())
+      fix_.add_notes(dropped);
     if (const std::string growth = DescribeGrowth(original, last); !growth.empty())
       fix_.add_notes(growth);
 
@@ -189,6 +213,7 @@ class Fixer {
     }
     if (results.empty()) results.emplace_back(last.whole);
     for (const Eventually<v1::Result>& result : results) *fix_.add_after() = TRY(result);
+    TRY(AddFallbackCosts(last.model(), *fix_.mutable_after(0), run_));
 
     for (int seed = 0; seed < fix_.after_size() && fix_.state() == v1::FIX_STATE_FIXED; ++seed) {
       if (context_.IsGood(fix_.after(seed))) continue;

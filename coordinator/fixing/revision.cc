@@ -4,12 +4,26 @@
 #include <ranges>
 
 #include "shared/base/text.h"
+#include "shared/results/cost.h"
 #include "shared/results/samples.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 #include "shared/rewrites/catalog.h"
 
 namespace opgrid {
+namespace {
+
+/// By the tool's own count, or else by the graph's. 0 if they are equal, or unknown.
+double ComparePartitions(const v1::Result& left, const v1::Result& right) {
+  const auto own = MeasureOf(left, kPartitionsMeasure);
+  const auto other = MeasureOf(right, kPartitionsMeasure);
+  if (own && other) return *own - *other;
+  if (left.partitions().empty() || right.partitions().empty()) return 0;
+  return static_cast<double>(std::ranges::count(left.partitions(), false, &v1::Partition::on_cpu) -
+                             std::ranges::count(right.partitions(), false, &v1::Partition::on_cpu));
+}
+
+}  // namespace
 
 bool IsRightToRounding(const v1::Result& result) {
   // Of the inconclusive results, those that a binding may have caused keep no outputs.
@@ -21,6 +35,19 @@ bool IsRightToRounding(const v1::Result& result) {
 bool HasLessOnCpu(const v1::Result& result, const v1::Result& than) {
   return result.verdict() == v1::VERDICT_PASS ||
          (Works(result.verdict()) && result.on_cpu_size() < than.on_cpu_size());
+}
+
+bool CostsLess(const v1::Result& result, const v1::Result& than) {
+  if (result.verdict() == v1::VERDICT_PASS || !Works(result.verdict()))
+    return HasLessOnCpu(result, than);
+  if (const auto order = ComparePartitions(result, than); order != 0) return order < 0;
+  const auto own = MeasureOf(result, kCrossingMeasure);
+  const auto other = MeasureOf(than, kCrossingMeasure);
+  return own && other && *own != *other ? *own < *other : HasLessOnCpu(result, than);
+}
+
+bool HasFewerPartitions(const v1::Result& result, const v1::Result& than) {
+  return Works(result.verdict()) && ComparePartitions(result, than) < 0;
 }
 
 bool IsLessWrong(const v1::Result& result, const v1::Result& than) {
@@ -47,8 +74,14 @@ size_t CountFailingNodes(const std::vector<FailingCase>& failures) {
 
 std::vector<std::vector<FailingCase>> GroupByOperator(std::vector<FailingCase> failures,
                                                       const v1::Result& whole) {
-  std::ranges::stable_partition(
-      failures, [&](const FailingCase& failing) { return FailAlike(failing.result, whole); });
+  std::ranges::stable_sort(failures, {}, [&](const FailingCase& failing) {
+    return std::ranges::find(whole.fallbacks(), failing.op(), &v1::Fallback::op) -
+           whole.fallbacks().begin();
+  });
+  std::ranges::stable_partition(failures, [&](const FailingCase& failing) {
+    return whole.fallbacks().empty() ? FailAlike(failing.result, whole)
+                                     : IsFinding(failing.result.verdict());
+  });
   std::vector<std::vector<FailingCase>> groups;
   for (const FailingCase& failing : failures) {
     const auto group =
@@ -63,11 +96,8 @@ size_t CountLiveNodes(const Revision& revision) {
 }
 
 std::map<std::string, uint64_t> OperationsByNode(const Revision& revision) {
-  std::map<std::string_view, uint64_t> by_case;
-  for (const v1::Case& one : revision.plan.cases()) by_case[one.id()] = one.operations();
   std::map<std::string, uint64_t> by_node;
-  for (const v1::Node& node : revision.model().nodes())
-    by_node[node.path()] = by_case[node.case_id()];
+  for (const v1::Node& node : revision.model().nodes()) by_node[node.path()] = node.operations();
   return by_node;
 }
 

@@ -47,6 +47,9 @@ struct FailingCase {
 /// The toolchain computed its outputs, and they are right or as near as rounding allows.
 bool IsRightToRounding(const v1::Result& result);
 bool HasLessOnCpu(const v1::Result& result, const v1::Result& than);
+bool HasFewerPartitions(const v1::Result& result, const v1::Result& than);
+/// Whether its fallbacks cost less: by partitions, then by the bytes that cross, then by nodes.
+bool CostsLess(const v1::Result& result, const v1::Result& than);
 /// Both have wrong values, and the first has notably fewer or smaller errors.
 bool IsLessWrong(const v1::Result& result, const v1::Result& than);
 /// "it is then unsupported: ...".
@@ -54,6 +57,7 @@ std::string QuoteVerdict(std::string_view subject, const v1::Result& result);
 
 size_t CountFailingNodes(const std::vector<FailingCase>& failures);
 /// By operator. Those that fail as the whole model does go first, since others may not matter.
+/// Fallbacks go in the order of their cost, if that is known.
 std::vector<std::vector<FailingCase>> GroupByOperator(std::vector<FailingCase> failures,
                                                       const v1::Result& whole);
 

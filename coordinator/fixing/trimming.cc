@@ -7,13 +7,24 @@
 #include "shared/results/verdict.h"
 
 namespace opgrid {
+namespace {
+
+size_t CountWrongNodes(std::vector<FailingCase> failures) {
+  std::erase_if(failures,
+                [](const FailingCase& each) { return !IsFinding(each.result.verdict()); });
+  return CountFailingNodes(failures);
+}
+
+}  // namespace
 
 Eventually<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, Revision last) {
   const auto is_no_worse = [&](const Revision& shorter) -> Eventually<bool> {
     if (fix.IsGood(last.whole)) {
       if (!fix.IsGood(shorter.whole)) return false;
     } else if (Works(last.whole.verdict())) {
-      return Works(shorter.whole.verdict()) && !HasLessOnCpu(last.whole, shorter.whole);
+      return Works(shorter.whole.verdict()) && !CostsLess(last.whole, shorter.whole) &&
+             CountWrongNodes(TRY(fix.FindFailures(shorter))) <=
+                 CountWrongNodes(TRY(fix.FindFailures(last)));
     } else if (!shorter.model().defect().empty() || Symptom(shorter.whole) != Symptom(last.whole) ||
                IsLessWrong(last.whole, shorter.whole)) {
       return false;
@@ -30,10 +41,11 @@ Eventually<Revision> DropNeedlessSteps(FixContext& fix, const Revision& first, R
     others.erase(others.begin() + begin, others.begin() + std::exchange(end, begin));
     if (is_needed) continue;
     // Until the model works, a cured culprit need not show in its verdict. And a step that took
-    // nodes off the CPU has shown its worth.
+    // nodes off the CPU has shown its worth, if none are left there.
     const KeptStep& head = last.steps[begin];
     if (!head.applied.nodes().empty() &&
-        (!Works(last.whole.verdict()) || head.cause.verdict() == v1::VERDICT_FALLBACK)) {
+        (!Works(last.whole.verdict()) ||
+         (head.cause.verdict() == v1::VERDICT_FALLBACK && fix.IsGood(last.whole)))) {
       continue;
     }
     std::vector<v1::RewriteStep> steps;

@@ -90,6 +90,8 @@ Eventually<> BlameLoneCulprits(ColumnDraft& draft, const FollowUpContext& contex
     result.set_second_opinion(whole.second_opinion());
     if (IsFinding(result.verdict())) result.set_due_to(whole.due_to());
     result.clear_measures();
+    result.clear_layers();
+    result.clear_timed_on();
     result.mutable_twin()->set_node(NodeLabel(*node));
     result.mutable_twin()->set_trial(alone.trial);
   }

@@ -36,6 +36,7 @@ Eventually<v1::SecondOpinion> AskReference(const Cell& cell, const FollowUpConte
   auto trial = TRY(context.blobs.ReadMessage<v1::Trial>(cell.trial));
   trial.set_second_opinion(true);
   trial.set_keep_outputs(false);
+  trial.clear_optimise();
   trial.clear_calibration();
   // Only the outputs in dispute are judged.
   google::protobuf::erase_if(*trial.mutable_outputs(), [&](const v1::ExpectedOutput& output) {

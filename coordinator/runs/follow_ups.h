@@ -3,7 +3,7 @@
 #include <array>
 
 #include "coordinator/fixing/fixes.h"
-#include "coordinator/followups/cpu_share.h"
+#include "coordinator/followups/fallback_costs.h"
 #include "coordinator/followups/model_and_cases.h"
 #include "coordinator/followups/packer.h"
 #include "coordinator/followups/searches.h"
@@ -29,7 +29,7 @@ inline constexpr auto kCellFollowUps = std::to_array<FollowUp<Cell>>({
 /// all findings. One that waits does not hold up the rest.
 inline constexpr auto kColumnFollowUps = std::to_array<FollowUp<ColumnDraft>>({
     LetModelsOutrankCases,
-    MeasureCpuShares,
+    MeasureFallbacks,
     ReduceModels,
     RunCulpritsAlone,
     BlameLoneCulprits,

@@ -32,6 +32,7 @@ Expected<v1::Plan> PlanFor(const v1::Submission& submission, const BlobStore& bl
   settings.max_error = submission.max_error();
   settings.models_only = submission.models_only();
   settings.keep_outputs = submission.keep_outputs();
+  settings.optimise = submission.optimise();
   return BuildPlan({std::from_range, submission.models()},
                    {std::from_range, submission.input_options()}, blobs, stop, settings);
 }

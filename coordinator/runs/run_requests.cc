@@ -11,6 +11,7 @@
 #include "coordinator/runs/dependent_runs.h"
 #include "coordinator/runs/matrix.h"
 #include "coordinator/runs/supply.h"
+#include "report/analysis/slowdowns.h"
 #include "report/analysis/suite_name.h"
 #include "shared/base/text.h"
 #include "shared/results/blob_references.h"
@@ -32,6 +33,10 @@ Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
   if (!submission.suite().empty()) TRY(CheckSuiteName(submission.suite()));
   if (!std::isfinite(submission.max_error()) || submission.max_error() < 0) {
     return Invalid("max_error is {}; it must be above zero, or unset", submission.max_error());
+  }
+  if (!std::isfinite(submission.max_slowdown()) || submission.max_slowdown() < 0) {
+    return Invalid("max_slowdown is {}; it must be above zero, or unset",
+                   submission.max_slowdown());
   }
   if (!(submission.recheck() >= 0) || submission.recheck() > 1) {
     return Invalid("recheck is {}; it must be from 0 to 1", submission.recheck());
@@ -82,8 +87,12 @@ Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
   run.set_suite(submission.suite());
   run.set_max_error(submission.max_error());
   *run.mutable_fail_on() = submission.fail_on();
+  run.set_max_slowdown(submission.max_slowdown());
+  run.set_optimise(submission.optimise());
   run.set_judging(kJudgingVersion);
   run.set_baseline(TRY(ResolveBaseline(farm, submission)));
+  if (FailsOnSlower(run) && !submission.has_baseline_report())
+    submission.add_notes("--fail-on slower has compared no time, since the run has no baseline");
   *run.mutable_notes() = submission.notes();
   for (const v1::ModelSource& model : submission.models()) run.add_models(model.name());
   for (const std::string& toolchain : submission.toolchains()) {

@@ -55,7 +55,8 @@ class Excerpter {
 
   /// `shaken` is empty unless the excerpt is about values, and `inferred` unless it is dynamic.
   Expected<v1::Derived> Cut(const v1::Excerpt& excerpt, const Values& values, const Values& shaken,
-                            const std::optional<Types>& inferred, const BlobStore& blobs) const {
+                            const std::optional<Types>& inferred, bool optimise,
+                            const BlobStore& blobs) const {
     const Border border = BorderOf(excerpt);
     Fragment fragment{.dialect = model_.dialect};
     for (const uint32_t position : excerpt.nodes()) {
@@ -91,6 +92,8 @@ class Excerpter {
       for (auto& output : *model.mutable_graph()->mutable_output()) OpenSizes(output, *inferred);
     }));
     trial.set_whole_model(true);
+    // The fault may be the optimiser's.
+    trial.set_optimise(optimise);
     v1::Derived derived;
     derived.set_trial(TRY(blobs.PutMessage(trial)));
     return derived;
@@ -150,7 +153,8 @@ std::vector<Expected<v1::Derived>> CutExcerpts(const LoadedTrial& whole_model,
   std::vector<Expected<v1::Derived>> outcomes;
   outcomes.reserve(wanted.size());
   for (const v1::Excerpt& excerpt : wanted) {
-    outcomes.push_back(excerpter.Cut(excerpt, values, shaken, inferred, context.blobs));
+    outcomes.push_back(excerpter.Cut(excerpt, values, shaken, inferred,
+                                     whole_model.trial.optimise(), context.blobs));
   }
   return outcomes;
 }

@@ -26,7 +26,8 @@ v1::Derived DrawOutline(const LoadedTrial& whole_model, const DeriveContext& con
   v1::Outline& outline = *derived.mutable_outline();
   outline.set_dynamic(std::ranges::any_of(FedInputs(graph), LeavesASizeOpen));
 
-  std::unordered_map<std::string_view, uint32_t> writers;
+  // A node's position, and which of its outputs it is.
+  std::unordered_map<std::string_view, std::pair<uint32_t, uint32_t>> writers;
   const auto draw = [&](const Step& step, Scope& scope) {
     const int position = outline.nodes_size();
     v1::OutlineNode& node = *outline.add_nodes();
@@ -36,14 +37,19 @@ v1::Derived DrawOutline(const LoadedTrial& whole_model, const DeriveContext& con
     uint64_t constant_bytes = 0;
     uint64_t output_bytes = 0;
     for (const std::string_view name : step.reads) {
-      if (writers.contains(name)) node.add_sources(writers[name]);
+      if (const auto writer = writers.find(name); writer != writers.end()) {
+        node.add_sources(writer->second.first);
+        node.add_source_outputs(writer->second.second);
+      }
       const Operand& operand = scope.Find(name).operand;
       if (operand.constant) constant_bytes += operand.value.data.view.size();
     }
     node.set_constant(true);
     for (const std::string_view name : step.exposed) {
+      writers[name] = {position, node.outputs_size()};
       node.add_outputs(ValidUtf8(name));
-      writers[name] = position;
+      node.add_output_sizes(scope.Find(name).value().data.view.size());
+      if (scope.Find(name).missing) outline.set_lacks_sizes(true);
       if (!scope.Find(name).operand.constant) node.set_constant(false);
       output_bytes += scope.Find(name).value().data.view.size();
     }

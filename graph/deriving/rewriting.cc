@@ -214,6 +214,7 @@ Expected<v1::Derived> DeriveReseeded(const LoadedTrial& original, const v1::Rese
   v1::ShardJob job = JobFor(original.trial);
   job.set_seed(reseeding.seed());
   job.set_max_error(original.trial.max_error());
+  job.set_optimise(original.trial.optimise());
   job.set_models_only(true);
   *job.mutable_options() = reseeding.options();
   for (v1::InputOption& option : *job.mutable_options()) {

@@ -75,6 +75,7 @@ class PartWriter {
       v1::ShardJob job = JobOnOwnInputs(trial);
       job.set_models_only(true);
       job.set_max_error(loaded_.trial.max_error());
+      job.set_optimise(loaded_.trial.optimise());
       trial = TRY(
           context_.blobs.ReadMessage<v1::Trial>(TRY(ShardAgain(job, context_)).model().trial()));
       trial.set_generated_inputs(loaded_.trial.generated_inputs());

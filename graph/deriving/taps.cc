@@ -167,6 +167,7 @@ Expected<v1::Derived> AddTaps(const LoadedTrial& whole_model, const DeriveContex
   // With nothing to be wrong about, the trial is not run a second time to confirm that.
   for (v1::ExpectedOutput& output : *trial.mutable_outputs()) output.clear_value();
   trial.set_keep_outputs(true);
+  trial.clear_optimise();
   trial.set_model(TRY(context.blobs.PutMessage(model)));
   v1::Derived derived;
   derived.set_trial(TRY(context.blobs.PutMessage(trial)));

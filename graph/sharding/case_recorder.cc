@@ -64,7 +64,9 @@ void CaseRecorder::AddTwin(const onnx::NodeProto& node, const CaseDraft& draft) 
 }
 
 void CaseRecorder::Assign(const onnx::NodeProto& node, const std::string& id) {
-  if (!IsSettled(node)) entries_.at(&node)->set_case_id(id);
+  if (IsSettled(node)) return;
+  entries_.at(&node)->set_case_id(id);
+  entries_.at(&node)->set_operations(cases_.at(id)->operations());
 }
 
 void CaseRecorder::AssignGroup(const onnx::NodeProto& centre, const std::string& id) {

@@ -131,6 +131,7 @@ Expected<> WriteWholeTrial(const v1::ShardJob& job, const ModelWalk& walk, Walke
   trial.set_max_error(job.max_error());
   trial.set_generated_inputs(!model.generated_inputs().empty());
   trial.set_keep_outputs(job.keep_outputs());
+  trial.set_optimise(job.optimise());
   for (int at = 0; at < walk.graph.output_size(); ++at) {
     TRY(walk.pieces.Describe(walk.graph.output(at).name(), *trial.mutable_outputs(at), blobs));
   }

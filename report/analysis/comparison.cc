@@ -8,6 +8,7 @@
 #include <string>
 
 #include "report/analysis/families.h"
+#include "report/analysis/slowdowns.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
@@ -286,6 +287,7 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
                                      Count(missing.size(), "model"),
                                      JoinFirst(missing, kMostNamed)));
   }
+  SlowdownCheck slowdowns(report.run(), comparison);
   for (const v1::Pairing& pairing : pairings) {
     *comparison.add_pairings() = pairing;
     const v1::Column* partner = ColumnOf(baseline, pairing.old_toolchain());
@@ -298,8 +300,10 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
                   comparison);
       // Another model, or other inputs, have another error.
       if (caveat.empty()) NoteGrowth(after, old_cell, new_cell, comparison);
+      if (after.is_model) slowdowns.Compare(after, old_cell, new_cell, caveat.empty());
     }
   }
+  slowdowns.AddNotes();
   AddNotes(baseline, report, comparison);
   for (const std::string& note : counterparts.notes()) comparison.add_notes(note);
   return comparison;

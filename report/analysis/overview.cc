@@ -60,13 +60,16 @@ std::vector<ChangeGroup> GroupAlikeChanges(
   }
 
   std::vector<ChangeGroup> groups;
-  std::map<std::tuple<std::string, bool, std::string, v1::Verdict, v1::Verdict>, size_t> indices;
+  std::map<std::tuple<std::string, bool, std::string, v1::Verdict, v1::Verdict, std::string>,
+           size_t>
+      indices;
   for (const v1::CellChange& change : changes) {
     const Subject subject = Subject::Of(change);
-    const auto [index, is_new] =
-        indices.try_emplace({change.new_toolchain(), subject.is_model, subject.op,
-                             change.old_verdict(), change.new_verdict()},
-                            groups.size());
+    // Each slowdown has figures of its own.
+    const auto [index, is_new] = indices.try_emplace(
+        {change.new_toolchain(), subject.is_model, subject.op, change.old_verdict(),
+         change.new_verdict(), change.has_slowdown() ? subject.key : ""},
+        groups.size());
     if (is_new) groups.push_back({.first = &change, .caveat = change.caveat()});
     ChangeGroup& group = groups[index->second];
     ++group.cells;

@@ -6,6 +6,7 @@
 
 #include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
+#include "report/analysis/slowdowns.h"
 #include "report/formats/cell_command.h"
 #include "report/formats/escaping.h"
 #include "shared/base/text.h"
@@ -107,8 +108,9 @@ std::string DescribeBaseline(const ChangeIndex::Entry* entry, v1::Verdict verdic
                              bool has_baseline) {
   if (entry == nullptr) return has_baseline && IsFinding(verdict) ? " (no regression)" : "";
   if (entry->change->old_verdict() == v1::VERDICT_UNSPECIFIED) return " (not in the baseline)";
-  return std::format(" (was {} on {})", WordFor(entry->change->old_verdict()),
-                     entry->change->old_toolchain());
+  const v1::CellChange& change = *entry->change;
+  return std::format(" (was {} on {}{})", WordFor(change.old_verdict()), change.old_toolchain(),
+                     change.has_slowdown() ? "; " + DescribeSlowdown(change.slowdown()) : "");
 }
 
 JunitTest CellTest(const Grid& grid, const Grid::Row& row, const v1::Column& column,
@@ -124,6 +126,7 @@ JunitTest CellTest(const Grid& grid, const Grid::Row& row, const v1::Column& col
       .outcome = OutcomeOf(result.verdict(), change, grid.HasBaseline()),
       .type = VerdictWord(found)};
   if (IsUnchecked(result)) test.type = MarkedVerdict(result);
+  if (change != nullptr && IsOnlySlower(*change->change)) test.type = "slower";
   if (subject.is_model && IsFailedOn(grid.report.run(), result)) {
     test.outcome = "failure";
   } else if (test.outcome.empty() && subject.is_model && IsUnchecked(result)) {

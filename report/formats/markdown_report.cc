@@ -8,12 +8,14 @@
 #include <ranges>
 #include <vector>
 
+#include "report/analysis/chip_tables.h"
 #include "report/analysis/history.h"
 #include "report/analysis/model_answers.h"
 #include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "report/analysis/overview.h"
 #include "report/analysis/ranking.h"
+#include "report/analysis/slowdowns.h"
 #include "report/formats/escaping.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
@@ -24,7 +26,7 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-// GitHub takes 65,536 characters. There are eight lists, which leaves room for a preamble.
+// GitHub takes 65,536 characters. There are nine lists, which leaves room for a preamble.
 constexpr size_t kMostBytesPerList = 6500;
 constexpr size_t kMostLinesPerList = 20;
 constexpr size_t kMostCausesPerToolchain = 5;
@@ -87,12 +89,18 @@ std::string ChangeTable(std::string_view heading, const std::vector<ChangeGroup>
   for (const ChangeGroup& group : groups) {
     const v1::CellChange& first = *group.first;
     const std::string before = WordFor(first.old_verdict());
+    Lines changes;
+    if (!IsOnlySlower(first)) {
+      changes.push_back(
+          std::format("{} → {}", before.empty() ? "new" : before, WordFor(first.new_verdict())));
+    }
+    if (first.has_slowdown()) changes.push_back("slower: " + DescribeSlowdown(first.slowdown()));
     const auto name = [&](int model) { return plan.models(model).name(); };
     rows.push_back(TableRow(
         {first.has_model() ? Count(group.cells, "whole model")
                            : std::format("{}, {}", Quote(first.op()), Count(group.cells, "case")),
          Quote(first.new_toolchain()),
-         std::format("{} → {}{}", before.empty() ? "new" : before, WordFor(first.new_verdict()),
+         std::format("{}{}", Join(changes, "; "),
                      group.caveat.empty() ? "" : ", but " + Quote(group.caveat)),
          QuoteFirst(std::views::transform(group.models, name))}));
   }
@@ -128,19 +136,47 @@ std::string RankingTable(const Grid& grid) {
       {"What", "On", "Verdict", "Would unblock", "Message"}, rows);
 }
 
-/// On each family's newest version.
-std::string ModelTable(const Grid& grid) {
+std::string MarkAnswer(const ModelAnswer& answer) {
   const std::map<std::string_view, std::string_view> symbols = {
       {"yes", "✅"}, {"unchecked", "⚠️"}, {"no", "❌"}, {"unknown", "❔"}};
+  return std::format("{} {}", symbols.at(answer.Word()), answer.Word());
+}
+
+/// Together they have the room of one list.
+std::string ChipSections(const v1::Report& report) {
+  const ChipTables chips = CompareChips(report);
+  if (!chips.is_the_point || chips.tables.empty()) return "";
+  std::string text;
+  size_t shown = 0;
+  for (const ChipTable& table : chips.tables) {
+    Lines rows;
+    for (const auto& [answer, cells] : table.rows) {
+      Lines row = {Quote(answer.column->toolchain()), MarkAnswer(answer)};
+      row.append_range(cells);
+      rows.push_back(TableRow(row));
+    }
+    const std::string more =
+        MarkdownTable(CodeSpan(Shorten(table.model->name(), kLongestQuote)) + " on each toolchain",
+                      chips.titles, rows);
+    if (shown > 0 && text.size() + more.size() > kMostBytesPerList) break;
+    text += more;
+    ++shown;
+  }
+  if (shown < chips.tables.size())
+    text += std::format("… and {}.\n\n", Count(chips.tables.size() - shown, "more model"));
+  return chips.notes.empty() ? text : text + Join(chips.notes, " ") + "\n\n";
+}
+
+/// On each family's newest version.
+std::string ModelTable(const Grid& grid) {
   Lines rows;
   for (const ModelAnswer& answer : AnswerOnNewest(grid.report)) {
     const auto family =
         std::ranges::find(grid.families, FamilyName(answer.column->toolchain()), &Family::name);
     const std::string newest = HistoryOf(*family, Subject::Of(*answer.model)).newest_working;
-    rows.push_back(
-        TableRow({Quote(answer.model->name()), Quote(answer.column->toolchain()),
-                  std::format("{} {}", symbols.at(answer.Word()), answer.Word()), answer.Detail(),
-                  answer.Error(), answer.OnCpu(), newest.empty() ? "none" : Quote(newest)}));
+    rows.push_back(TableRow({Quote(answer.model->name()), Quote(answer.column->toolchain()),
+                             MarkAnswer(answer), answer.Detail(), answer.Error(), answer.OnCpu(),
+                             newest.empty() ? "none" : Quote(newest)}));
   }
   return MarkdownTable(
       "Models", {"Model", "On", "Works", "Verdict", "Error", "On the CPU", "Newest working"}, rows);
@@ -195,7 +231,7 @@ std::string RenderMarkdown(const Grid& grid) {
   std::string text = std::format("## {} opgrid: {}\n\n{}\n\n", symbols.at(headline.look),
                                  headline.title, headline.extent);
   text += Bullets("What is missing", sentences(ListGaps(report)));
-  text += ModelTable(grid) + AdviceList(report);
+  text += ModelTable(grid) + ChipSections(report) + AdviceList(report);
   if (const std::vector<ChangeSummary> news = SummariseChanges(grid); !news.empty()) {
     const auto& [title, regressions, fixes] = news.front();
     text += ChangeTable(title + ": what broke", regressions, report.plan());

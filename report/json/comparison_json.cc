@@ -32,6 +32,11 @@ nlohmann::ordered_json ChangesJson(
     entry["new_toolchain"] = change.new_toolchain();
     SetUnlessEmpty(entry, "caveat", change.caveat());
     if (change.rejudged()) entry["rejudged"] = true;
+    if (const v1::Slowdown& slowdown = change.slowdown(); change.has_slowdown()) {
+      entry["slower"] = {{"measure", slowdown.measure()},
+                         {"old", slowdown.old_value()},
+                         {"new", slowdown.new_value()}};
+    }
   }
   return list;
 }
@@ -52,15 +57,20 @@ nlohmann::ordered_json ComparisonJson(const v1::Comparison& comparison) {
                      {"old_toolchain", growth.old_toolchain()},
                      {"new_toolchain", growth.new_toolchain()}});
   }
-  return {{"baseline", TextOrNull(comparison.baseline())},
-          {"pairings", pairings},
-          {"regressions", ChangesJson(comparison.regressions())},
-          {"fixes", ChangesJson(comparison.fixes())},
-          {"changed", ChangesJson(comparison.changed())},
-          {"unjudged", ChangesJson(comparison.unjudged())},
-          {"grown", grown},
-          {"missing_models", ListJson(comparison.missing_models())},
-          {"notes", ListJson(comparison.notes())}};
+  nlohmann::ordered_json json = {{"baseline", TextOrNull(comparison.baseline())},
+                                 {"pairings", pairings},
+                                 {"regressions", ChangesJson(comparison.regressions())},
+                                 {"fixes", ChangesJson(comparison.fixes())},
+                                 {"changed", ChangesJson(comparison.changed())},
+                                 {"unjudged", ChangesJson(comparison.unjudged())},
+                                 {"grown", grown},
+                                 {"missing_models", ListJson(comparison.missing_models())},
+                                 {"notes", ListJson(comparison.notes())}};
+  if (comparison.max_slowdown() > 0) {
+    json["max_slowdown"] = comparison.max_slowdown();
+    json["times_compared"] = comparison.times_compared();
+  }
+  return json;
 }
 
 }  // namespace opgrid

@@ -31,12 +31,31 @@ Json HistoryJson(const History& history) {
   return json;
 }
 
+Json FixJson(const v1::Fix& fix) {
+  Json json = {{"state", WordFor(fix.state())},
+               {"reason", fix.reason()},
+               {"rewrites", ListJson(std::views::transform(fix.changes(), &v1::Change::rewrite))}};
+  if (!fix.after().empty()) json["after"] = ResultJson(fix.after(0));
+  if (!fix.has_bundle()) return json;
+  const auto describe = [](const v1::BundlePart& part) {
+    return part.compiled() ? ResultJson(part.result()) : Json();
+  };
+  json["bundle"] = {{"state", WordFor(fix.bundle().state())},
+                    {"accelerated_share", fix.bundle().accelerated_share()},
+                    {"parts", ListJson(std::views::transform(fix.bundle().parts(), describe))}};
+  return json;
+}
+
 void AddResults(Json& entry, const Grid::Row& row, const Grid& grid) {
   if (row.model != nullptr) SetUnlessEmpty(entry, "data", DataOf(*row.model));
   entry["results"] = Json::object();
   for (const v1::Column& column : grid.report.columns()) {
     const v1::Result* result = ResultOf(column, row.subject);
     if (result != nullptr) entry["results"][column.toolchain()] = ResultJson(*result);
+  }
+  for (const v1::Fix& fix : grid.report.fixes()) {
+    if (row.model != nullptr && fix.model() == row.model->name())
+      entry["fixes"][fix.toolchain()] = FixJson(fix);
   }
   entry["history"] = Json::object();
   for (const Family& family : grid.families) {
@@ -89,6 +108,8 @@ Json RunJson(const Grid& grid) {
 
   if (run.judging() > 0) json["judging"] = run.judging();
   if (run.max_error() > 0) json["max_error"] = run.max_error();
+  if (run.max_slowdown() > 0) json["max_slowdown"] = run.max_slowdown();
+  if (run.optimise()) json["optimise"] = true;
   for (const int kind : run.fail_on())
     json["fail_on"].push_back(WordFor(static_cast<v1::FailOn>(kind)));
   json["toolchains"] = Json::array();

@@ -6,6 +6,8 @@
 #include <string>
 
 #include "report/analysis/comparison.h"
+#include "report/json/cost_json.h"
+#include "report/json/lenient_fields.h"
 #include "shared/base/text.h"
 #include "shared/base/user_file.h"
 #include "shared/results/verdict.h"
@@ -32,24 +34,6 @@ Expected<json> ParseJson(std::string_view bytes) {
   }
 }
 
-/// Null if the field is absent.
-const json& Field(const json& object, const char* key) {
-  static const json absent;
-  const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
-}
-
-/// For fields that a comparison can do without.
-std::string TextOf(const json& object, const char* key) {
-  const json& field = Field(object, key);
-  return field.is_string() ? field.get<std::string>() : "";
-}
-
-double NumberOf(const json& object, const char* key) {
-  const json& field = Field(object, key);
-  return field.is_number() ? field.get<double>() : 0;
-}
-
 template <typename Enum>
 Enum EnumOf(const json& object, const char* key) {
   return FromWord<Enum>(TextOf(object, key)).value_or(Enum());
@@ -61,7 +45,7 @@ Expected<std::string> RequiredText(const json& object, const char* key, std::str
   return text;
 }
 
-Expected<v1::Result> ReadResult(const json& entry) {
+Expected<v1::Result> ReadOneResult(const json& entry) {
   const std::string word = TRY(RequiredText(entry, "verdict", "a result"));
   const auto verdict = FromWord<v1::Verdict>(word);
   if (!verdict) return Invalid("'{}' is not a verdict", Shorten(word, 40));
@@ -75,13 +59,39 @@ Expected<v1::Result> ReadResult(const json& entry) {
     result.mutable_figures()->set_largest_error(NumberOf(figures, "largest_error"));
     result.mutable_figures()->set_cosine_similarity(NumberOf(figures, "cosine_similarity"));
   }
-  if (const json& error = Field(Field(entry, "measures"), kErrorMeasure); error.is_number())
-    (*result.mutable_measures())[kErrorMeasure] = error.get<double>();
+  ReadCosts(entry, result);
   result.set_only_alone(Field(entry, "only_alone") == true);
   result.set_packed(Field(entry, "packed") == true);
   result.set_flaky(Field(entry, "flaky") == true);
   result.set_transient(Field(entry, "transient") == true);
   return result;
+}
+
+Expected<v1::Result> ReadResult(const json& entry) {
+  v1::Result result = TRY(ReadOneResult(entry));
+  if (const json& converted = Field(entry, "converted"); converted.is_object())
+    *result.mutable_converted() = TRY(ReadOneResult(converted));
+  return result;
+}
+
+Expected<> ReadFix(const json& entry, v1::Fix& fix) {
+  fix.set_state(EnumOf<v1::FixState>(entry, "state"));
+  fix.set_reason(TextOf(entry, "reason"));
+  for (const json& rewrite : Field(entry, "rewrites")) {
+    if (rewrite.is_string()) fix.add_changes()->set_rewrite(rewrite.get<std::string>());
+  }
+  if (const json& after = Field(entry, "after"); after.is_object())
+    *fix.add_after() = TRY(ReadResult(after));
+  const json& bundle = Field(entry, "bundle");
+  if (!bundle.is_object()) return {};
+  fix.mutable_bundle()->set_state(EnumOf<v1::FixState>(bundle, "state"));
+  fix.mutable_bundle()->set_accelerated_share(NumberOf(bundle, "accelerated_share"));
+  for (const json& result : Field(bundle, "parts")) {
+    v1::BundlePart& part = *fix.mutable_bundle()->add_parts();
+    part.set_compiled(result.is_object());
+    if (part.compiled()) *part.mutable_result() = TRY(ReadResult(result));
+  }
+  return {};
 }
 
 Expected<> ReadResults(const json& entry, const Subject& subject, v1::Report& report) {
@@ -138,6 +148,12 @@ Expected<> ReadModel(const json& entry, v1::Report& report) {
     node.set_group_case_id(TextOf(written, "group"));
     if (written.contains("case")) node.set_case_id(TextOf(written, "case"));
   }
+  for (const auto& [toolchain, written] : Field(entry, "fixes").items()) {
+    v1::Fix& fix = *report.add_fixes();
+    fix.set_model(model.name());
+    fix.set_toolchain(toolchain);
+    TRY(WithContext("model " + model.name(), ReadFix(written, fix)));
+  }
   return WithContext("model " + model.name(), ReadResults(entry, Subject::Of(model), report));
 }
 
@@ -172,6 +188,12 @@ Expected<v1::Report> ParseReport(std::string_view bytes) {
   run.set_suite(TextOf(document, "suite"));
   run.set_judging(static_cast<uint32_t>(std::clamp(NumberOf(document, "judging"), 0.0, 1e6)));
   run.set_max_error(NumberOf(document, "max_error"));
+  run.set_optimise(Field(document, "optimise") == true);
+  run.set_max_slowdown(NumberOf(document, "max_slowdown"));
+  // The other kinds are no changes, so they must not decide the exit status of a diff.
+  for (const json& kind : Field(document, "fail_on")) {
+    if (kind == WordFor(v1::FAIL_ON_SLOWER)) run.add_fail_on(v1::FAIL_ON_SLOWER);
+  }
   run.set_failure(TextOf(document, "failure"));
   run.set_state(FromWord<v1::RunState>(TextOf(document, "state")).value_or(v1::RUN_STATE_FINISHED));
   for (const json& entry : document["toolchains"]) TRY(ReadToolchainId(entry, report));

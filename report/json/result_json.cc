@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <map>
 #include <ranges>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "report/json/cost_json.h"
 #include "report/json/json_fields.h"
 #include "shared/results/verdict.h"
 #include "shared/tensors/layout.h"
@@ -134,13 +134,8 @@ Json ResultJson(const v1::Result& result, const ResultEditor& edit) {
   if (result.has_trace()) json["trace"] = TraceJson(result.trace());
   SetUnlessEmpty(json, "board", result.board());
   if (result.has_figures()) json["figures"] = FiguresJson(result.figures());
-  for (const auto& [name, number] : std::map(result.measures().begin(), result.measures().end())) {
-    json["measures"][name] = NumberJson(number);
-  }
   if (result.has_profile()) json["profile"] = ProfileJson(result.profile());
-  for (const v1::NodeOnCpu& node : result.on_cpu()) {
-    json["on_cpu"].push_back({{"node", node.node()}, {"op", node.op()}, {"reason", node.reason()}});
-  }
+  WriteCosts(result, json);
   SetUnlessEmpty(json, "second_opinion", WordFor(result.second_opinion()));
   SetUnlessEmpty(json, "log", result.log());
   if (result.has_culprit()) json["culprit"] = CulpritJson(result.culprit(), edit);

@@ -74,13 +74,13 @@ function renderChangeGroup(group) {
       {},
       title,
       faint(" · "),
-      group.old ? verdictMark(group.old) : "new",
-      " → ",
-      verdictMark(group.new),
+      group.slower && group.old === group.new
+        ? "slower"
+        : [group.old ? verdictMark(group.old) : "new", " → ", verdictMark(group.new)],
       faint(" on "),
       toolchains[group.column].id,
     ),
-    html("p", {}, !isModel(first) && faint("in "), modelLinks(group.models, group.column)),
+    html("p", {}, !isModel(first) && faint("in "), modelLinks(group.models, group.column), group.slower && `: ${group.slower}`),
     group.caveat && html("p", { class: "faint" }, `But ${group.caveat}.`),
   ];
 }
@@ -114,7 +114,7 @@ function renderAnswer() {
       { class: "faint" },
       foldedList(report.notes, 3, (note) => `Note: ${note}`),
     );
-  fill(byId("answer"), renderModelAnswers(), renderAdvice(), report.news.map(renderNews), notes);
+  fill(byId("answer"), renderModelAnswers(), renderChips(), renderAdvice(), report.news.map(renderNews), notes);
   fill(
     byId("omissions"),
     report.omissions.map((omission) => html("li", {}, omission)),

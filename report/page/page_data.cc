@@ -9,11 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "report/analysis/chip_tables.h"
 #include "report/analysis/contrast.h"
 #include "report/analysis/history.h"
 #include "report/analysis/notes.h"
 #include "report/analysis/overview.h"
 #include "report/analysis/ranking.h"
+#include "report/analysis/slowdowns.h"
 #include "report/formats/cell_command.h"
 #include "report/formats/escaping.h"
 #include "report/formats/next_command.h"
@@ -69,6 +71,7 @@ class PageWriter {
     };
     Json data = {{"has_baseline", report.has_comparison()},
                  {"answers", Answers(server)},
+                 {"chips", Chips()},
                  {"advice", AdviceJson(report)},
                  {"notes", ListJson(ListAllNotes(report))},
                  {"repro_command", command(CellCommand::Repro(report.run().id(), server))},
@@ -117,6 +120,24 @@ class PageWriter {
     return list;
   }
 
+  Json Chips() const {
+    const ChipTables chips = CompareChips(grid_.report);
+    Json tables = Json::array();
+    for (const ChipTable& table : chips.tables) {
+      Json rows = Json::array();
+      for (const auto& [answer, cells] : table.rows) {
+        rows.push_back({{"column", column_indices_.at(answer.column->toolchain())},
+                        {"works", answer.Word()},
+                        {"cells", cells}});
+      }
+      tables.push_back({{"model", model_indices_.at(table.model->name())}, {"rows", rows}});
+    }
+    return {{"titles", chips.titles},
+            {"tables", tables},
+            {"notes", chips.notes},
+            {"open", chips.is_the_point && !grid_.report.has_comparison()}};
+  }
+
   Json ChangeGroups(const std::vector<ChangeGroup>& groups) const {
     Json list = Json::array();
     for (const ChangeGroup& group : groups) {
@@ -127,6 +148,8 @@ class PageWriter {
                       {"cells", group.cells},
                       {"models", group.models},
                       {"caveat", group.caveat}});
+      if (group.first->has_slowdown())
+        list.back()["slower"] = DescribeSlowdown(group.first->slowdown());
     }
     return list;
   }
@@ -218,6 +241,7 @@ class PageWriter {
                  {"old", WordFor(entry.change->old_verdict())},
                  {"old_toolchain", entry.change->old_toolchain()}};
     SetUnlessEmpty(json, "caveat", entry.change->caveat());
+    if (entry.change->has_slowdown()) json["slower"] = DescribeSlowdown(entry.change->slowdown());
     return json;
   }
 

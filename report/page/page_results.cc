@@ -10,6 +10,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "report/analysis/cost.h"
 #include "report/json/json_fields.h"
 #include "report/json/result_json.h"
 #include "shared/base/text.h"
@@ -129,6 +130,7 @@ v1::Result PageResults::Trim(const v1::Result& result) const {
 
 void PageResults::Edit(const v1::Result& result, Json& json) const {
   json.erase("seconds");
+  SetUnlessEmpty(json, "time", DescribeTime(result));
   if (!result.log().empty()) {
     json["log"] = result.log() == kLogElsewhere ? -1 : log_indices_.at(result.log());
   }

@@ -33,6 +33,7 @@ function renderChange(change) {
       change.old
         ? `it was ${change.old} on ${change.old_toolchain} ${where}`.trim()
         : "the baseline lacks it",
+      change.slower && `, and ${change.slower}`,
       change.caveat && `, but ${change.caveat}`,
       ".",
     ),
@@ -182,9 +183,12 @@ function renderPanel({ subject, column }) {
     renderEdges(result),
     section("Reproduce", hasFault && renderCommand(report.repro_command, subject, column)),
     renderError(result),
+    renderPartitions(result.converted ?? result),
+    renderFallbacks(result.converted ?? result),
     renderPlacement(result),
     renderSamples(result),
-    renderMeasures(result),
+    renderTime(result.converted ?? result),
+    renderMeasures(result.converted ?? result),
     renderAside("The simulator disagrees", result.simulator, subject, column),
     renderAside("In a version that the tool takes", result.converted, subject, column),
     renderAside("As written", result.as_written, subject, column),

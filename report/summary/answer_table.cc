@@ -20,13 +20,10 @@ namespace {
 
 Table::Row AnswerRow(const ModelAnswer& answer) {
   constexpr size_t kLongestModelName = 48;
-  Tone tone = Tone::kDoubtful;
-  if (answer.kind == ModelAnswer::Kind::kYes) tone = Tone::kGood;
-  if (answer.kind == ModelAnswer::Kind::kNo) tone = Tone::kBad;
   const auto or_dash = [](const std::string& text) { return text.empty() ? "-" : text; };
   return {{Shorten(answer.model->name(), kLongestModelName)},
           {answer.column->toolchain()},
-          {std::string(answer.Word()), tone},
+          {std::string(answer.Word()), ToneOf(answer)},
           {answer.Detail()},
           {or_dash(answer.Error())},
           {or_dash(answer.OnCpu())}};
@@ -57,14 +54,23 @@ std::string WithCommands(const Table& table, std::vector<std::string> commands,
   return text;
 }
 
-std::string DescribeMeasurement(const ModelAnswer& answer, const Layout& layout) {
+std::string DescribeCost(const v1::Result& result, const Layout& layout, bool with_time) {
+  // Every CPU runtime has a measured time, which is seldom what the reader came for.
+  const bool is_aside = !result.timed_on().empty() && !layout.everything;
+  std::vector<std::string> facts = {DescribeCuts(result),
+                                    with_time && !is_aside ? DescribeTime(result) : ""};
+  std::erase(facts, "");
+  return Join(facts, "; ");
+}
+
+std::string DescribeMeasurement(const ModelAnswer& answer, const Layout& layout, bool with_time) {
   const auto found = answer.column->models().find(answer.model->name());
   if (found == answer.column->models().end()) return "";
   const v1::Result& result = ResultOfNodes(found->second);
   std::string lines;
   for (const std::string& facts :
        {result.has_samples() ? DescribeSamples(result) : DescribeTaskMeasure(result),
-        DescribeCost(result)}) {
+        DescribeCost(result, layout, with_time)}) {
     if (facts.empty()) continue;
     lines += layout.Line(
         "", std::format("{} on {}: {}", answer.model->name(), answer.column->toolchain(), facts),
@@ -85,8 +91,13 @@ std::string CountTheRest(std::span<const ModelAnswer> rest) {
 
 }  // namespace
 
-std::string RenderAnswers(const v1::Report& report, const Layout& layout,
-                          const CommandHints& hints) {
+Tone ToneOf(const ModelAnswer& answer) {
+  if (answer.kind == ModelAnswer::Kind::kYes) return Tone::kGood;
+  return answer.kind == ModelAnswer::Kind::kNo ? Tone::kBad : Tone::kDoubtful;
+}
+
+std::string RenderAnswers(const v1::Report& report, const Layout& layout, const CommandHints& hints,
+                          bool with_times) {
   std::vector<ModelAnswer> answers = AnswerForModels(report);
   if (!layout.everything && answers.size() > kMostAnswers) answers = AnswerOnNewest(report);
   if (answers.empty()) return "";
@@ -96,7 +107,7 @@ std::string RenderAnswers(const v1::Report& report, const Layout& layout,
   std::vector<std::string> commands = {""};
   std::string measured;
   for (const ModelAnswer& answer : answers | std::views::take(shown)) {
-    measured += DescribeMeasurement(answer, layout);
+    measured += DescribeMeasurement(answer, layout, with_times);
     table.AddRow(AnswerRow(answer));
     commands.push_back(Printable(NextCommand(answer, report.run().id(), hints)));
   }

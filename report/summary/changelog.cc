@@ -15,6 +15,7 @@
 #include "report/analysis/families.h"
 #include "report/analysis/history.h"
 #include "report/analysis/ranking.h"
+#include "report/analysis/slowdowns.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -25,6 +26,7 @@ using Changes = std::vector<const v1::CellChange*>;
 
 /// Over all toolchains. The other regressions get a line together.
 constexpr size_t kMostExplained = 3;
+constexpr size_t kMostSlower = 5;
 constexpr size_t kMostCautions = 4;
 constexpr std::string_view kIndent = "           ";
 
@@ -206,7 +208,12 @@ class Changelog {
 
     const std::vector<std::string> touched = Touched(broken.cases);
     Changes other_models;
+    std::vector<std::string> slower;
     for (const v1::CellChange* change : broken.models) {
+      if (change->has_slowdown())
+        slower.push_back(
+            std::format("{}: {}", change->model(), DescribeSlowdown(change->slowdown())));
+      if (IsOnlySlower(*change)) continue;
       if (std::ranges::contains(touched, change->model()) || !TakeRoom()) {
         other_models.push_back(change);
         continue;
@@ -217,7 +224,12 @@ class Changelog {
                            {std::from_range, result.culprit().ops()}) +
               layout_.Line(std::format("{}says ", kIndent), result.message());
     }
-    return text + layout_.List("  broke    whole model ", ListWholeModels(other_models, true), 3);
+    text += layout_.List("  broke    whole model ", ListWholeModels(other_models, true), 3);
+    const size_t shown = layout_.everything ? slower.size() : std::min(slower.size(), kMostSlower);
+    for (const std::string& line : slower | std::views::take(shown))
+      text += layout_.Line("  slower   ", line, 2);
+    if (shown == slower.size()) return text;
+    return text + std::format("  slower   … and {}\n", Count(slower.size() - shown, "more model"));
   }
 
   std::string Explain(const Changes& group, const v1::Column& column) const {

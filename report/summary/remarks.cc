@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "report/analysis/cells.h"
+#include "report/analysis/cost.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
@@ -63,13 +64,25 @@ void AddSuspects(const v1::ErrorTrace& trace, std::vector<Remark>& remarks) {
 
 void AddPlacement(const v1::Result& result, bool everything, std::vector<Remark>& remarks) {
   constexpr size_t kMostOnCpu = 6;
+  constexpr int kMostFallbacks = 3;
+  std::vector<v1::NodeOnCpu> dearest_first(std::from_range, result.on_cpu());
+  std::ranges::stable_sort(dearest_first, {}, [&](const v1::NodeOnCpu& placed) {
+    return std::ranges::find(result.fallbacks(), placed.op(), &v1::Fallback::op) -
+           result.fallbacks().begin();
+  });
   std::vector<std::string> nodes;
-  for (const v1::NodeOnCpu& placed : result.on_cpu()) {
+  for (const v1::NodeOnCpu& placed : dearest_first) {
     nodes.push_back(placed.node().empty() ? placed.op()
                                           : std::format("{} ({})", placed.node(), placed.op()));
   }
   if (!nodes.empty())
     remarks.push_back({"on CPU", JoinFirst(nodes, everything ? nodes.size() : kMostOnCpu)});
+  for (const v1::Fallback& fallback :
+       result.fallbacks() |
+           std::views::take(everything ? result.fallbacks_size() : kMostFallbacks)) {
+    if (fallback.has_cuts() || fallback.has_flops_share())
+      remarks.push_back({"costs", DescribeFallback(fallback)});
+  }
 }
 
 void AddEdges(const v1::EdgeSearch& search, bool everything, std::vector<Remark>& remarks) {

@@ -9,6 +9,7 @@
 #include "report/analysis/cells.h"
 #include "report/summary/answer_table.h"
 #include "report/summary/changelog.h"
+#include "report/summary/chip_summary.h"
 #include "report/summary/layout.h"
 #include "report/summary/matrix_table.h"
 #include "report/summary/remarks.h"
@@ -61,7 +62,14 @@ class Summary {
     const bool is_brief =
         !everything_ && !changelog.empty() && (report_.has_comparison() || is_long);
     if (is_brief) sections.resize(report_.has_comparison() ? 0 : 1);
-    sections.insert(sections.begin(), RenderAnswers(report_, layout, hints));
+    const ChipTables chips = CompareChips(report_);
+    // Beside a baseline, only a fix is news enough.
+    const bool has_chips =
+        !chips.tables.empty() &&
+        (everything_ || (chips.is_the_point && (!is_brief || !report_.fixes().empty())));
+    if (has_chips)
+      sections.insert(sections.begin(), RenderChips(chips, report_.run().id(), layout));
+    sections.insert(sections.begin(), RenderAnswers(report_, layout, hints, !has_chips));
     if (everything_) sections.push_back(RenderHistories(report_, layout));
     sections.push_back(RenderRanking(report_, layout));
     if (!changelog.empty()) sections.push_back(RenderNewestWorking(report_, layout));

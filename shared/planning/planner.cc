@@ -152,6 +152,7 @@ Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
   common.set_max_error(settings.max_error);
   common.set_models_only(settings.models_only);
   common.set_keep_outputs(settings.keep_outputs);
+  common.set_optimise(settings.optimise);
   PlanBuilder builder(sorted.size(), settings);
   std::atomic<size_t> next = 0;
   const auto work = [&] {

@@ -18,10 +18,11 @@ struct PlanSettings {
   /// Sees the beginning of the plan each time that it has grown while models remain. No two calls
   /// overlap.
   std::function<void(const v1::Plan&)> on_growth;
-  /// These three are as in v1::Submission.
+  /// These four are as in v1::Submission.
   double max_error = 0;
   bool models_only = false;
   bool keep_outputs = false;
+  bool optimise = false;
 };
 
 /// Shards each model in a child process, and merges the cases. The sources' blobs are read from

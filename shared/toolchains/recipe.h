@@ -112,6 +112,12 @@ struct Recipe {
   Variant base;
   std::map<std::string, Variant> variants;
 
+  /// A compiler can take many times as long at the level that users ship.
+  std::chrono::milliseconds TimeoutFor(bool optimises) const {
+    constexpr int kTimeoutsToOptimise = 10;
+    return optimises ? kTimeoutsToOptimise * timeout : timeout;
+  }
+
   /// The recipe whose name, version and folder are those of the tool on this machine.
   const Recipe& Host() const { return compiler ? *compiler : *this; }
 };

@@ -35,7 +35,7 @@ class Adapter:
         nodes = model.graph.node
         ops = [node.op_type for node in nodes]
         opset = model.opset_import[0].version
-        inputs, on_cpu = dict(case.inputs), []
+        inputs, on_cpu, extras = dict(case.inputs), [], {{}}
 {before}
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -44,7 +44,7 @@ class Adapter:
             session = onnxruntime.InferenceSession(model.SerializeToString(), options)
             outputs = session.run(list(case.output_types), inputs)
 {after}
-        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu)
+        return Accepted("simulated", dict(zip(case.output_types, outputs)), on_cpu, **extras)
 
 serve(Adapter)
 """
@@ -52,6 +52,11 @@ serve(Adapter)
 SCRIPT = ROOT / "worker/adapters/bundles/onnxruntime_convert.py"
 NEEDS_A_CONV = "if 'Conv' not in ops: raise UnsupportedError('nothing to do', 'context')"
 STOPS_AT_11 = "if opset > 11 or model.ir_version > 6: raise UnsupportedError('too new', 'version')"
+
+
+def on_the_cpu(*ops):
+    """For `before`."""
+    return f"on_cpu += [OnCpu(n.name, n.op_type, 'no kernel') for n in nodes if n.op_type in {ops}]"
 
 
 def write_npu(folder, *before, after="pass", name="tool", **keys):

@@ -10,9 +10,11 @@
 #include "shared/base/files.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
+#include "shared/results/cost.h"
 #include "shared/results/verdict.h"
 #include "shared/tensors/layout.h"
 #include "worker/judging/control.h"
+#include "worker/runners/costs.h"
 #include "worker/runners/output_watcher.h"
 
 namespace opgrid {
@@ -115,6 +117,29 @@ Expected<std::string> CollectOutputs(const Task& task, const BoardReply& reply, 
   return "";
 }
 
+/// From the last line of the form "opgrid: times_us 812 805.5 799".
+std::vector<double> FindTimes(std::string_view log) {
+  constexpr std::string_view kMarker = "opgrid: times_us ";
+  const size_t start = log.rfind(kMarker);
+  if (start == std::string_view::npos) return {};
+  const std::string_view rest = log.substr(start + kMarker.size());
+  std::vector<double> times;
+  for (const std::string_view word :
+       absl::StrSplit(rest.substr(0, rest.find('\n')), ' ', absl::SkipWhitespace())) {
+    if (!absl::SimpleAtod(word, &times.emplace_back())) return {};
+  }
+  return times;
+}
+
+void NoteCosts(const v1::Result& compiled, v1::Result& result) {
+  *result.mutable_measures() = compiled.measures();
+  // The host's time is not the board's.
+  for (const char* name : {kTimeMeasure, kSpreadMeasure, kRunsMeasure})
+    result.mutable_measures()->erase(name);
+  *result.mutable_layers() = compiled.layers();
+  result.set_layers_left_out(compiled.layers_left_out());
+}
+
 void NoteSimulator(const v1::Compilation& compilation, v1::Result& result) {
   const v1::Verdict simulated = compilation.simulator().verdict();
   const bool agree = simulated == result.verdict() || (Works(simulated) && Works(result.verdict()));
@@ -175,7 +200,8 @@ Expected<Answer> AnswerOfBoard(const JudgeContext& context, const Task& task,
   result.set_board(reply.device);
   *result.mutable_on_cpu() = compilation.result().on_cpu();
   *result.mutable_warnings() = compilation.result().warnings();
-  *result.mutable_measures() = compilation.result().measures();
+  NoteCosts(compilation.result(), result);
+  if (task.trial.whole_model() && Works(result.verdict())) NoteTimes(FindTimes(log), result);
 
   // A rule's `fallback` says nothing of the numbers, so they are compared first.
   const v1::Result told = result.verdict() == v1::VERDICT_PASS ? compilation.result() : result;

@@ -100,8 +100,9 @@ Expected<std::string> Pack(const JudgeContext& context, const Task& task) {
   // The id keeps one toolchain's results from passing for another's.
   TRY(WriteFile(
       payload / "opgrid" / "run",
-      std::format("# {}\nset -- {}\nexport OPGRID_OUTPUTS={}\n{}\n", context.toolchain.id().Text(),
-                  Join(inputs, " "), task.trial.outputs_size(), step.run)));
+      std::format("# {}\nset -- {}\nexport OPGRID_OUTPUTS={}{}\n{}\n",
+                  context.toolchain.id().Text(), Join(inputs, " "), task.trial.outputs_size(),
+                  task.trial.whole_model() ? " OPGRID_TIME=1" : "", step.run)));
   TRY(WriteFile(payload / "opgrid" / "versions", step.versions + "\n"));
   TRY(WriteFile(
       payload / "opgrid" / "timeout",
@@ -133,6 +134,7 @@ Expected<v1::Compilation> Compile(const JudgeContext& context, Runner* host, con
     // Nothing asks about them, and they would have to travel with every report.
     answer.result.clear_outputs();
     answer.result.clear_kept();
+    answer.result.clear_layers();
     *compilation.mutable_simulator() = std::move(answer.result);
   }
   compilation.set_parcel(TRY(Pack(context, task)));
@@ -146,6 +148,7 @@ Answer AnswerOfHost(const v1::Compilation& compilation) {
 std::string NameOfPayload(const v1::Trial& trial) {
   Hasher hasher;
   hasher.AddField(trial.model());
+  if (trial.optimise()) hasher.AddField("optimise");
   for (const v1::ExternalFile& file : trial.external_files()) hasher.AddField(file.digest());
   for (const v1::Sample& sample : trial.calibration()) hasher.AddField(sample.SerializeAsString());
   for (const v1::NamedValue& input : trial.inputs()) {

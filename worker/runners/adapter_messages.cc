@@ -7,6 +7,7 @@
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 #include "shared/tensors/element_type.h"
+#include "worker/runners/costs.h"
 
 namespace opgrid {
 namespace {
@@ -16,6 +17,8 @@ using Json = nlohmann::json;
 constexpr int kProtocol = 1;
 constexpr int kDeepestValue = 16;
 constexpr size_t kMostMeasures = 64;
+constexpr size_t kMostMeasuresOfALayer = 8;
+constexpr size_t kLongestLayerName = 300;
 constexpr size_t kMostWarnings = 20;
 constexpr size_t kLongestWarning = 500;
 
@@ -106,10 +109,12 @@ const Json& ListAt(const Json& json, const char* key) {
 }
 
 /// The names become columns of a spreadsheet, so they are plain.
-Expected<> ReadMeasures(const Json& measures, v1::Result& result) {
+Expected<> ReadMeasures(const Json& json, size_t most,
+                        google::protobuf::Map<std::string, double>& numbers) {
+  const Json measures = json.value("measures", Json::object());
   static const RE2 plain_name("[a-z][a-z0-9_]{0,63}");
   if (!measures.is_object()) return Failed("'measures' is not an object");
-  if (measures.size() > kMostMeasures) return Failed("there are over {} measures", kMostMeasures);
+  if (measures.size() > most) return Failed("there are over {} measures", most);
   for (const auto& [name, number] : measures.items()) {
     if (!RE2::FullMatch(name, plain_name)) {
       return Failed(
@@ -117,8 +122,22 @@ Expected<> ReadMeasures(const Json& measures, v1::Result& result) {
     }
     if (number.is_null()) continue;
     if (!number.is_number()) return Failed("the measure '{}' is not a number", name);
-    (*result.mutable_measures())[name] = number.get<double>();
+    numbers[name] = number.get<double>();
   }
+  return {};
+}
+
+Expected<> ReadCosts(const Json& json, v1::Result& result) {
+  std::vector<v1::Layer> layers;
+  for (const Json& row : ListAt(json, "layers")) {
+    v1::Layer& layer = layers.emplace_back();
+    layer.set_node(Shorten(row.value("node", ""), kLongestLayerName));
+    layer.set_op(Shorten(row.value("op", ""), kLongestLayerName));
+    TRY(WithContext("a layer",
+                    ReadMeasures(row, kMostMeasuresOfALayer, *layer.mutable_measures())));
+  }
+  KeepLayers(std::move(layers), result);
+  NoteTimes(ListAt(json, "times_us").get<std::vector<double>>(), result);
   return {};
 }
 
@@ -136,7 +155,7 @@ Expected<> ReadVerdict(const Json& json, Answer& answer) {
 
   answer.is_contained = json.value("contained", false);
   answer.doubt = json.value("doubt", "");
-  TRY(ReadMeasures(json.value("measures", Json::object()), result));
+  TRY(ReadMeasures(json, kMostMeasures, *result.mutable_measures()));
   for (const Json& warning : ListAt(json, "warnings")) {
     if (std::cmp_equal(result.warnings_size(), kMostWarnings)) break;
     result.add_warnings(Shorten(Printable(warning.get<std::string>()), kLongestWarning));
@@ -183,6 +202,8 @@ std::string RunRequest(std::string_view id, const Task& task) {
                   {"inputs", ToJson(task.inputs)},
                   {"outputs", outputs},
                   {"options", Json::parse(ToolOptionsJson(task.trial.options()))}};
+  if (task.trial.whole_model()) request["whole_model"] = true;
+  if (task.trial.optimise()) request["optimise"] = true;
   for (const auto& sample : task.more_inputs) request["more_inputs"].push_back(ToJson(sample));
   for (const auto& sample : task.calibration) request["calibration"].push_back(ToJson(sample));
   return ToLine(request);
@@ -196,11 +217,12 @@ Expected<> ReadHelloAnswer(std::string_view json) try {
   return Failed("{}", error.what());
 }
 
-Expected<bool> ReadRunAnswer(std::string_view json, Answer& answer) try {
+Expected<bool> ReadRunAnswer(std::string_view json, const Task& task, Answer& answer) try {
   const Json line = Json::parse(json);
   answer.result.set_stage(TRY(ReadWord(line, "stage", answer.result.stage())));
   if (!line.contains("verdict")) return false;
   TRY(ReadVerdict(line, answer));
+  if (task.trial.whole_model()) TRY(ReadCosts(line, answer.result));
   return true;
 } catch (const Json::exception& error) {
   return Failed("{}", error.what());

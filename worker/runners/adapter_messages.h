@@ -19,6 +19,6 @@ std::string RunRequest(std::string_view id, const Task& task);
 Expected<> ReadHelloAnswer(std::string_view json);
 
 /// Adds one line's news to `answer`. Returns whether it was the last line for its task.
-Expected<bool> ReadRunAnswer(std::string_view json, Answer& answer);
+Expected<bool> ReadRunAnswer(std::string_view json, const Task& task, Answer& answer);
 
 }  // namespace opgrid

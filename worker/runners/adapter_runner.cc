@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "shared/base/digest.h"
+#include "shared/base/units.h"
 #include "shared/process/bounded_log.h"
 #include "shared/results/verdict.h"
 #include "worker/runners/adapter_messages.h"
@@ -106,11 +107,12 @@ class AdapterRunner final : public Runner {
     Answer answer;
     Exchange run;
     const auto samples = std::ssize(task.more_inputs) + std::ssize(task.calibration);
-    const auto timeout =
-        toolchain_.recipe().timeout * (kSamplesForATimeout + samples) / kSamplesForATimeout;
+    const auto timeout = toolchain_.recipe().TimeoutFor(task.trial.optimise()) *
+                         (kSamplesForATimeout + samples) / kSamplesForATimeout;
     const auto exit = TRY(
         run.Hold(*adapter_, RunRequest(run.id(), task), timeout, stop, [&](std::string_view json) {
-          return WithContext("the adapter's answer is malformed", ReadRunAnswer(json, answer));
+          return WithContext("the adapter's answer is malformed",
+                             ReadRunAnswer(json, task, answer));
         }));
     answer.log = run.log().Text();
     if (!exit) return answer;
@@ -118,6 +120,8 @@ class AdapterRunner final : public Runner {
     const v1::Stage stage = answer.result.stage();
     answer.result = TRY(ResultOfAbnormalExit(*exit, toolchain_, run.last_words()));
     answer.result.set_stage(stage);
+    if (exit->cause == Exit::Cause::kTimeout && task.trial.optimise())
+      answer.result.set_message("no answer within " + FormatDuration(timeout));
     return answer;
   }
 

@@ -95,6 +95,7 @@ def try_command(folder: Path) -> None:
 def try_adapter(folder: Path) -> None:
     outputs = [{k: v for k, v in each.items() if k != "expected"} for each in SETTINGS["outputs"]]
     run = {"folder": str(folder), "model": "model.onnx", "inputs": SETTINGS["inputs"]}
+    run["optimise"] = SETTINGS.get("optimise", False)
     status, lines = launch(folder, [SETTINGS["hello"], {"type": "run", **run, "outputs": outputs}])
     answers = [json.loads(line.partition(MARKER)[2]) for line in lines if MARKER in line]
     if not answers or "error" in answers[0]:

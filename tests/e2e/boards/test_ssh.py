@@ -27,6 +27,8 @@ def test_the_built_in_recipe_runs_on_a_busybox_board(opgrid, rack, model):
     assert [(r["verdict"], r["evidence"], r["board"]) for r in results] == [
         ("pass", "on_board", "a")
     ] * 3
+    assert ["measured_us" in r.get("measures", {}) for r in results] == [False, False, True]
+    assert "timed_on" not in results[-1]
     log = opgrid.run("log", "last", model.name, status=0).stdout
     assert re.search(r"on a, with onnxruntime 1\.\d+", log)
 

@@ -58,6 +58,13 @@ def hostile():
     culprit = {"ops": [HOSTILE], "nodes": [HOSTILE], "paths": ["0"], "result": failure}
     run.model = HOSTILE.replace("\x00", "")
     whole = {**failure, "culprit": culprit, "reduction_note": HOSTILE}
+    whole |= {
+        "measures": {"measured_us": 5, "crossing_bytes": 8},
+        "timed_on": HOSTILE,
+        "layers": [{"node": HOSTILE, "op": HOSTILE, "measures": {"estimated_us": 1}}],
+        "fallbacks": [{"op": HOSTILE, "nodes": 1, "cuts": 1}],
+        "partitions": [{"nodes": 1, "first_node": HOSTILE, "last_node": HOSTILE, "ops": [HOSTILE]}],
+    }
     model = run.add_model(run.model, ["pass", whole], notes=[HOSTILE])
     run.case = run.add_case(model, HOSTILE, ["pass", failure], {HOSTILE: HOSTILE}, node=HOSTILE)
     for number in range(13):

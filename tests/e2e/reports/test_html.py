@@ -203,6 +203,27 @@ def test_names_stay_text_and_reach_a_shell_exactly(page, opgrid, hostile):
     assert received[1][-2:] == ["--", "-o it's.onnx"]
 
 
+def test_it_draws_the_partitions_and_compares_the_toolchains(page, opgrid):
+    twist = """
+    extras["on_cpu"] = [OnCpu("tanh", "Tanh", "no kernel")] * ("Tanh" in op)
+    extras["measures"] = {"npu_partitions": 3, "floor_cycles": 30}
+    costs = [("<b>relu", "Relu", 10), ("neg", "Neg", 20)]
+    extras["layers"] = [Layer(name, op, {"floor_cycles": cycles}) for name, op, cycles in costs]
+    """
+    tools = (write_adapter(opgrid.folder, twist), write_adapter(opgrid.folder, name="other"))
+    arguments = (write_chain(opgrid.folder), *(f"-t{tool}" for tool in tools))
+    page.open(Reports(opgrid, "submit", *arguments, status=0))
+    assert page.texts(".chips tbody tr:first-child td")[-2:] == ["3", "30 cycles, floor"]
+    page.one(".chips a").click()
+    blocks = wait_until(lambda: page.all("#panel .partition"))
+    assert [block.get_attribute("class").split()[1] for block in blocks] == ["npu", "cpu", "npu"]
+    assert blocks[0].rect["x"] < blocks[1].rect["x"] < blocks[2].rect["x"]
+    panel = page.text("#panel")
+    assert "2 partitions on the NPU, and 48 bytes crossing" in panel
+    assert "the tool itself makes 3" in panel
+    assert "neg at least 20 cyclesRelu <b>relu at least 10 cycles" in panel
+
+
 def test_regressions_are_those_since_the_baseline(page, opgrid):
     run = StagedRun(["tool@1", "tool@2"])
     model = run.add_model("a.onnx", ["pass", "pass"])
