@@ -28,10 +28,9 @@ from opgrid_adapter import (
 )
 from vendor_logs import horizon as horizon_log
 from vendor_logs import python
-from vendor_logs.placement import nodes_on_cpu
+from vendor_logs.placement import costs_by_node, nodes_on_cpu
 
 _CALIBRATION_TYPES = {"float32", "int8", "int16", "int32", "uint8"}
-_LEVEL = 0
 _LOG_FILES = "hb_mapper_makertbin*.log"
 # The configuration separates inputs with semicolons, and drops quotes and outer spaces.
 _UNSPELLABLE = re.compile(r"""[;'"]|^\s|\s$|^None$""")
@@ -115,10 +114,9 @@ class HorizonAdapter:
             if not rows or not (case.folder / "built" / "model.bin").exists():
                 raise RuntimeError("hb_mapper succeeded without a node table or a .bin")
             on_cpu = nodes_on_cpu(rows, model.nodes)
-            cost = _read_cost(case.folder / "built")
+            compiled = _with_cost(Accepted("compiled", on_cpu=on_cpu), case, model)
             if not calibrate:
-                doubt = "it is calibrated on random data"
-                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt, measures=cost)
+                return replace(compiled, doubt="it is calibrated on random data")
             doubt = _doubt_on_board(case, model) if self._for_board else ""
 
             def run(sample: dict[str, Any]) -> Any:
@@ -133,8 +131,8 @@ class HorizonAdapter:
                 if not self._for_board:
                     raise
                 print(failure)
-                return Accepted("compiled", on_cpu=on_cpu, doubt=doubt, measures=cost)
-        return Accepted("simulated", outputs, on_cpu, doubt, cost)
+                return replace(compiled, doubt=doubt)
+        return replace(compiled, evidence="simulated", outputs=outputs, doubt=doubt)
 
     def _configure(
         self, case: Case, file: Path, model: OnnxFile, given: dict[str, Any], calibrate: bool
@@ -174,17 +172,29 @@ class HorizonAdapter:
                 if calibrate
                 else {"calibration_type": "skip"}
             ),
-            "compiler_parameters": {"optimize_level": f"O{_LEVEL}", "jobs": 1},
+            "compiler_parameters": {"optimize_level": f"O{_level(case)}", "jobs": 1},
         }
 
 
-def _read_cost(built: Path) -> dict[str, float | None]:
+def _level(case: Case) -> int:
+    """Level 3 gives a faster file with the same numbers, and takes far longer to compile."""
+    return 3 if case.optimise else 0
+
+
+def _with_cost(accepted: Accepted, case: Case, model: OnnxFile) -> Accepted:
     """The compiler writes a file for each part that runs on the BPU."""
-    files = built.glob("*_subgraph_*.json")
-    times = [json.loads(file.read_bytes())["summary"]["latency (us)"] for file in files]
-    if not times:
-        return {}
-    return {"npu_partitions": len(times), "estimated_us": sum(times), "optimisation_level": _LEVEL}
+    files = (case.folder / "built").glob("*_subgraph_*.json")
+    in_order = sorted(files, key=lambda file: (len(file.name), file.name))
+    parts = [json.loads(file.read_bytes())["summary"] for file in in_order]
+    if not parts:
+        return accepted
+    measures = {
+        "npu_partitions": len(parts),
+        "estimated_us": round(sum(part["latency (us)"] for part in parts), 1),
+        "optimisation_level": _level(case),
+    }
+    times = [time for part in parts for time in horizon_log.layer_times(part)]
+    return replace(accepted, measures=measures, layers=costs_by_node(times, model.nodes))
 
 
 def _lead_to_checker(folder: Path) -> None:

@@ -27,7 +27,7 @@ from opgrid_adapter import (
 from rknn_layers import choose_float16
 from vendor_logs import python, rknn_boards
 from vendor_logs import rknn as rknn_log
-from vendor_logs.placement import branch_of, nodes_on_cpu
+from vendor_logs.placement import branch_of, costs_by_node, nodes_on_cpu
 
 _SIMULATED_TYPES = {"bool", "float32", "int8", "int16", "int32", "int64", "uint8"}
 _MOST_WARNINGS = 10
@@ -135,8 +135,13 @@ class RknnAdapter:
             layers = rknn_log.layers(build_log)
             on_cpu = nodes_on_cpu(layers, model.nodes)
             warnings = _few(rknn_boards.warnings(layers, model.nodes, self._target))
-            cost = rknn_log.cost(build_log)
-            compiled = Accepted("compiled", on_cpu=on_cpu, measures=cost, warnings=warnings)
+            compiled = Accepted(
+                "compiled",
+                on_cpu=on_cpu,
+                measures=rknn_log.cost(build_log),
+                warnings=warnings,
+                layers=costs_by_node(rknn_log.cycles(build_log), model.nodes),
+            )
             # Folding may have left more inputs unused. The rest go by position.
             fed = [name for name in inputs if name in kept_inputs]
             feed = [inputs[name] for name in fed]

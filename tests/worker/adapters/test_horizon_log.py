@@ -1,8 +1,10 @@
+import json
+
 import pytest
 
 from opgrid_adapter import SetupError
 from vendor_logs import horizon
-from vendor_logs.placement import Node, Row
+from vendor_logs.placement import Node, Row, costs_by_node
 
 
 def test_reads_the_node_table_with_reasons(recorded):
@@ -81,3 +83,18 @@ def test_nothing_counts_that_it_says_without_its_checker(recorded):
     with pytest.raises(SetupError, match="libhbdk-frontend-shared"):
         horizon.layers(warning + recorded("horizon/gather"), [])
     assert horizon.failure(warning + recorded("horizon/hardmax"), "").verdict == "error"
+
+
+def test_a_nodes_time_includes_the_layers_that_the_tool_added_for_it(recorded):
+    summary = {"layer details": json.loads(recorded("horizon/layer_details"))}
+    nodes = [
+        Node("Conv_63", "Conv"),
+        Node("Concat_65", "Concat"),
+        Node("Transpose_212", "Transpose"),
+    ]
+    layers = costs_by_node(horizon.layer_times(summary), nodes)
+    assert [(each.node, each.op, *each.measures.values()) for each in layers] == [
+        ("Conv_63", "Conv", 10, 1, 9),
+        ("Concat_65", "Concat", 222, 17, 205),
+        ("Transpose_212", "Transpose", 8, 0, 8),
+    ]

@@ -2,7 +2,7 @@ import pytest
 
 import rknn_adapter
 from vendor_logs import rknn, rknn_boards
-from vendor_logs.placement import Node, Row, nodes_on_cpu
+from vendor_logs.placement import Node, Row, costs_by_node, nodes_on_cpu
 
 
 def test_reads_the_layer_table_with_reasons(recorded):
@@ -146,4 +146,14 @@ def test_each_branch_of_a_pack_keeps_its_first_warnings():
     assert rknn_adapter._few([*first, *first, "'branch2_node_0'"]) == [
         *first[:10],
         "'branch2_node_0'",
+    ]
+
+
+def test_the_floor_counts_the_layers_that_the_tool_added(recorded):
+    log = recorded("rknn/large_transpose")
+    assert rknn.cost(log)["floor_cycles"] == 30976 + 31432
+    layers = costs_by_node(rknn.cycles(log), [Node("/b/Sin 2", "Sin"), Node("/2/Conv", "Conv")])
+    assert [(each.node, each.measures["floor_cycles"]) for each in layers] == [
+        ("", 30976),
+        ("/2/Conv", 31432),
     ]

@@ -55,7 +55,7 @@ def convert(part: dict[str, Any]) -> None:
             "cal_data_type": ";".join(types),
         },
         # O3 takes longer to compile, and gives a faster file with the same numbers.
-        "compiler_parameters": {"optimize_level": "O0"},
+        "compiler_parameters": {"optimize_level": "O3" if PLAN.get("optimise") else "O0"},
     }
     options = dict(part["options"])
     if wide := options.pop("int16_nodes", []):

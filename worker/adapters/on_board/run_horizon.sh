@@ -19,5 +19,5 @@ if [ -n "${OPGRID_TIME-}" ]; then
   # It prints a line for each frame. The first two are the warm-up.
   hrt_model_exec infer --model_file=model.bin --input_file="$inputs" --frame_count=12 2>&1 |
     awk '/^Infer time: [0-9.]+ ms/ && ++frames > 2 { times = times " " $3 * 1000 }
-      END { if (times != "") print "opgrid: times_us" times }'
+      END { if (times != "") print "opgrid: times_us" times }' || true
 fi

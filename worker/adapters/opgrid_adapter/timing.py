@@ -11,7 +11,9 @@ _MOST_RUNS = 50
 _SLOW_RUN_SECONDS = 1.0
 
 
-def time_runs(run: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> list[float]:
+def time_runs(
+    run: Callable[[], object], clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
     """The microseconds that each of several calls takes. The model must have run once already."""
 
     def once() -> float:

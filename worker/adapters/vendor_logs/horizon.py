@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Sequence
+from typing import Any, Sequence
 
 from opgrid_adapter import CrashError, InconclusiveError, SetupError, UnsupportedError
 from opgrid_adapter.verdicts import VerdictError
@@ -23,6 +23,7 @@ _INTERNAL = re.compile(
 )
 _DROPPED_INPUT = re.compile(r"while hybrid model file has \d+ inputs|Invalid Feed Input Name")
 _INPUT_TYPE = re.compile(r"in make_input_type\n.*\nKeyError: ")
+_TIME = re.compile(r"([\d,.]+) (us|ms)")
 _NO_CHECKER = re.compile(r"\S+: cannot open shared object file.*use rule checker instead")
 
 
@@ -42,6 +43,26 @@ def layers(log: str, quantised: Sequence[Node]) -> list[Row]:
         on_cpu = place == "CPU"
         rows.append(Row(name, op, on_cpu, _mention(name, warnings) if on_cpu else ""))
     return rows
+
+
+def layer_times(summary: dict[str, Any]) -> list[tuple[Row, dict[str, float]]]:
+    """From the summary in a *_subgraph_N.json, whose first row names the columns."""
+    titles, *rows = summary.get("layer details") or [[]]
+    times = []
+    for row in rows:
+        cells = dict(zip(titles, row))
+        compute = _microseconds(cells.get("computing cost (no DDR)", ""))
+        move = _microseconds(cells.get("load/store cost", ""))
+        figures = {"estimated_us": compute + move, "compute_us": compute, "load_store_us": move}
+        if compute + move > 0:
+            times.append((Row(cells["layer"], "", False), figures))
+    return times
+
+
+def _microseconds(cell: str) -> float:
+    """ "4 us (0.1% of model)" is 4, and "<1 us" is 0."""
+    time = _TIME.match(cell)
+    return float(time[1].replace(",", "")) * (1000 if time[2] == "ms" else 1) if time else 0
 
 
 def _take_full_name(printed: str, op: str, unlisted: list[Node]) -> str:

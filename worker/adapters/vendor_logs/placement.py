@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import Sequence
+from typing import Mapping, Sequence
 
-from opgrid_adapter import OnCpu
+from opgrid_adapter import Layer, OnCpu
 
 #: What tools insert to change a tensor's layout or type.
 _GLUE = {"Cast", "Dequantize", "Quantize", "Reshape", "Squeeze", "Transpose", "Unsqueeze"}
@@ -62,6 +62,21 @@ def node_names(rows: Sequence[Row], nodes: Sequence[Node]) -> list[str]:
     """The name of the model's node behind each row, or else the row's own."""
     owners = _Owners(nodes)
     return [(owners.of(row) or row).name or row.name for row in rows]
+
+
+def costs_by_node(
+    costs: Sequence[tuple[Row, Mapping[str, float]]], nodes: Sequence[Node]
+) -> list[Layer]:
+    """Adds up the figures of each node's rows. A row that is no node's keeps its own name."""
+    owners = _Owners(nodes)
+    found: dict[object, Layer] = {}
+    for at, (row, measures) in enumerate(costs):
+        owner = owners.of(row)
+        named = Layer((owner and owner.name) or row.name, (owner or row).op, {})
+        total = found.setdefault(id(owner) if owner else (at,), named).measures
+        for name, number in measures.items():
+            total[name] = total.get(name, 0) + number
+    return list(found.values())
 
 
 def branch_of(text: str) -> str:

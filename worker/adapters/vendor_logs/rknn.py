@@ -14,6 +14,7 @@ from .placement import Row
 _NATIVE_LINE = re.compile(r"^([DIWE]) RKNN: \[[\d:.]+\] (.*?) *$", re.M)
 # The columns between Target and FullName vary by version, and FullName can be blank.
 _ROW = re.compile(r"\d+ +(\w+) +\w+ +(CPU|GPU|NPU|DSP)\b(?:.*? [A-Za-z]\w*:(.*)|.*)")
+_CYCLES = re.compile(r" \d+/\d+/(\d+) ")
 _FALLBACK = re.compile(r"fall ?back (to )?CPU|turn to Target:CPU", re.I)
 # Unlike the compiler's other lines, the first has no level and no time. The second may lack them.
 _NOT_CONVERTED = re.compile(r"(?:No lowering found for|Meet RKNN unsupport Operator): .*\S")
@@ -62,7 +63,18 @@ def cost(log: str) -> dict[str, float | None]:
     return {
         "npu_partitions": [place for place, _ in groupby(places)].count("NPU"),
         "memory_bytes": round(1024 * sum(map(float, sizes.values()))) if len(sizes) == 2 else None,
+        "floor_cycles": sum(figures["floor_cycles"] for _, figures in cycles(log)) or None,
     }
+
+
+def cycles(log: str) -> list[tuple[Row, dict[str, float]]]:
+    """The layers that have any. Only convolutions do, and the others are not free."""
+    counted = ((row, _CYCLES.search(row[0])) for row in _rows(log))
+    return [
+        (Row(row[3] or "", row[1], row[2] == "CPU"), {"floor_cycles": int(total[1])})
+        for row, total in counted
+        if total and int(total[1]) > 0
+    ]
 
 
 def complaints(log: str) -> list[str]:
@@ -122,7 +134,11 @@ def death(log: str, cause: str) -> VerdictError:
 
 
 def _table(log: str) -> list[tuple[str, str, str]]:
+    return [(row[1], row[2], row[3] or "") for row in _rows(log)]
+
+
+def _rows(log: str) -> list[re.Match[str]]:
     _, _, rest = log.rpartition("Network Layer Information Table")
     table, _, _ = rest.partition("Information Table")
     rows = (_ROW.fullmatch(text) for _, text in _NATIVE_LINE.findall(table))
-    return [(row[1], row[2], row[3] or "") for row in rows if row]
+    return [row for row in rows if row]
