@@ -50,6 +50,7 @@ Expected<bool> Archive::Update(const std::stop_token& stop) {
   if (std::ranges::mismatch(read_, wanted).in1 != read_.end()) {
     read_.clear();
     coverage_ = {};
+    costs_ = {};
     comparisons_.clear();
   }
   for (const EndedRun& run : std::views::drop(wanted, std::ssize(read_))) {
@@ -87,6 +88,7 @@ Expected<std::vector<Archive::EndedRun>> Archive::ListEndedRuns() const {
 Expected<> Archive::Read(const EndedRun& run) {
   v1::Report report = TRY(ReportRun(farm_, TRY(farm_.runs.Load(run.id))));
   coverage_.Add(report);
+  costs_.Add(report);
   if (!report.has_comparison()) return {};
   v1::Comparison& latest = comparisons_[run.suite];
   const auto is_outdated = [&](const v1::CellChange& change) {
@@ -101,6 +103,7 @@ Expected<> Archive::Read(const EndedRun& run) {
 
 void Archive::Measure(MetricSet& metrics) const {
   coverage_.Measure(metrics);
+  costs_.Measure(metrics);
 
   auto& last_run = metrics.Gauge("opgrid_suite_last_run_timestamp_seconds",
                                  "When the suite's latest run ended.");

@@ -8,13 +8,14 @@
 
 #include "coordinator/metrics/coverage.h"
 #include "coordinator/metrics/metric_set.h"
+#include "coordinator/metrics/model_costs.h"
 #include "coordinator/runs/farm.h"
 #include "shared/base/error.h"
 
 namespace opgrid {
 
-/// What the stored reports say: coverage, and how each suite stands. The figures depend only on
-/// what is stored, so every coordinator arrives at the same ones, also after a restart.
+/// What the stored reports say: coverage, costs, and how each suite stands. The figures depend only
+/// on what is stored, so every coordinator arrives at the same ones, also after a restart.
 class Archive {
  public:
   explicit Archive(Farm& farm) : farm_(farm) {}
@@ -43,6 +44,7 @@ class Archive {
   std::vector<EndedRun> ended_;
   std::vector<EndedRun> read_;
   Coverage coverage_;
+  ModelCosts costs_;
   /// For each suite, the latest changes on each family of toolchains.
   std::map<std::string, v1::Comparison> comparisons_;
 };

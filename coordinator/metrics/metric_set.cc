@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kLongestValue = 100;
 
 size_t MostValuesOf(std::string_view label) {
-  return label == "operator" || label == "board" || label == "host" ? 500 : 100;
+  return label == "operator" || label == "board" || label == "host" || label == "model" ? 500 : 100;
 }
 
 }  // namespace
@@ -56,6 +56,11 @@ MetricSet::Metric& MetricSet::Counter(std::string_view name, std::string_view he
 
 MetricSet::Metric& MetricSet::Histogram(std::string_view name, std::string_view help) {
   return Declare(name, help, prometheus::MetricType::Histogram);
+}
+
+bool MetricSet::AdmitsWhole(const Labels& labels) {
+  return std::ranges::all_of(
+      labels, [&](const auto& label) { return Admit(label.first, label.second) == label.second; });
 }
 
 std::vector<prometheus::MetricFamily> MetricSet::Finish() const {

@@ -47,6 +47,9 @@ class MetricSet {
   Metric& Counter(std::string_view name, std::string_view help);
   Metric& Histogram(std::string_view name, std::string_view help);
 
+  /// Whether each value would be served as it is, so that the series shares with no other.
+  bool AdmitsWhole(const Labels& labels);
+
   std::vector<prometheus::MetricFamily> Finish() const;
 
  private:

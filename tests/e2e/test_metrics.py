@@ -12,7 +12,7 @@ from support.nights import write_version
 from support.prometheus import DASHBOARDS, Prometheus, fetch, promtool
 from support.rpc import Api
 from support.scripted_worker import ScriptedWorker, submit
-from support.tools import ONLY_TANH, wait_until, write_chain, write_command
+from support.tools import ONLY_TANH, wait_until, write_adapter, write_chain, write_command
 
 ONLY_NEG = 'grep -q Neg "$1" && ! grep -q Relu "$1"'
 HOLD = 'while [ -e "$HERE/hold" ]; do sleep 0.05; done'
@@ -42,8 +42,10 @@ def coverage_of(*reports):
     return collections.Counter(verdict[:3] for verdict in verdicts)
 
 
-def dashboard_queries():
+def dashboard_queries(of_models=False):
     for path in DASHBOARDS:
+        if (path.stem == "models") != of_models:
+            continue
         dashboard = json.loads(path.read_text())
         for variable in dashboard["templating"]["list"]:
             metric, label = re.fullmatch(
@@ -52,8 +54,8 @@ def dashboard_queries():
             yield f'{metric}{{{label}!=""}}'
         for panel in dashboard["panels"]:
             for target in panel["targets"]:
-                query = target["expr"].replace("$__rate_interval", "10m")
-                yield re.sub(r"\$(toolchain|suite)", ".*", query)
+                query = re.sub(r"\$__(rate_interval|range)", "10m", target["expr"])
+                yield re.sub(r"\$(toolchain|suite|model|family)", ".*", query)
 
 
 def test_prometheus_follows_a_regression_and_every_dashboard_has_data(farm, opgrid, tmp_path):
@@ -112,6 +114,48 @@ def test_prometheus_follows_a_regression_and_every_dashboard_has_data(farm, opgr
             assert any(number == number for number in numbers), f"no data but NaN from {query}"
 
     promtool("check", "metrics", text=fetch(f"http://{first.metrics}/metrics"))
+
+
+COSTS = """
+extras["on_cpu"] = [OnCpu("tanh", "Tanh", "no kernel")] * ("Tanh" in op)
+names = "npu_partitions memory_bytes estimated_us estimated_cycles floor_cycles".split()
+extras["measures"] = {{"optimisation_level": 3, **dict.fromkeys(names, {0})}}
+case.times_us = [{0}] * 5
+"""
+
+
+def test_prometheus_follows_a_models_error_and_cost_across_versions(farm, opgrid, tmp_path):
+    recipes = []
+    for version in ("1", "2"):
+        (folder := tmp_path / version).mkdir()
+        recipes += ["-t", write_adapter(folder, COSTS.format(f"{version}000"), version=version)]
+    coordinator = start_coordinator(farm)
+    farm.start_worker(*recipes, until="(?s)is ready.*is ready")
+    flags = ("--only", "models", "--server", farm.address)
+    opgrid.submit(write_chain(tmp_path), "-t", "tool@1", "-t", "tool@2", *flags, status=0)
+    with Prometheus(tmp_path / "prometheus", [coordinator.metrics]) as prometheus:
+        query = "max by (model, toolchain, level) (opgrid_model_estimated_seconds)"
+        found = wait_until(lambda: prometheus.query(query))
+        assert {tuple(sorted(labels.values())): number for labels, number in found} == {
+            ("3", "chain.onnx", "tool@1"): 0.001,
+            ("3", "chain.onnx", "tool@2"): 0.002,
+        }
+        for query in dashboard_queries(of_models=True):
+            assert len(prometheus.query(query)) == 2, query
+    promtool("check", "metrics", text=fetch(f"http://{coordinator.metrics}/metrics"))
+
+
+def test_models_past_the_limits_on_labels_are_left_out_and_never_added_up(farm, opgrid, tmp_path):
+    coordinator = start_coordinator(farm)
+    farm.start_worker("-t", write_adapter(tmp_path, COSTS.format(7)))
+    names = ['a"} 1\\.onnx', f"{'long' * 30}1.onnx", f"{'long' * 30}2.onnx"]
+    models = [write_chain(tmp_path, name) for name in names]
+    opgrid.submit(*models, "-t", "tool@1", "--only", "models", "--server", farm.address, status=0)
+    (line,) = wait_until(lambda: scrape(coordinator, "opgrid_model_memory_bytes"))
+    assert line.endswith(r'model="a\"} 1\\.onnx",toolchain="tool@1"} 7')
+    assert scrape(coordinator, "opgrid_model_figures_left_out") == [
+        "opgrid_model_figures_left_out 2"
+    ]
 
 
 def test_a_restart_rebuilds_the_figures_and_a_cancelled_run_changes_none(farm, tmp_path):
