@@ -42,6 +42,7 @@ variants:
   f32: {precision: float32}
   int8: {precision: int8}
 context_sensitive: true
+pack: {size: 32}
 tunable:
   disable_layer_group: {type: flag, try: [true]}
   asymmetric: {type: flag, try: [true], for: precision}

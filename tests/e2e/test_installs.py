@@ -76,6 +76,7 @@ def test_rknn_horizon_and_mnn_run_on_debian_13(opgrid, debian_13):
 @pytest.mark.all_vendors
 def test_an_ordinary_user_installs_and_runs_every_toolchain_on_debian_13(opgrid, debian_13):
     targets = {"rknn": ":rk3588", "horizon": ":bayes-e", "nncase": ":k230", "qnn": ":sm8550"}
+    targets |= {"tpu-mlir": ":bm1684x", "vela": ":ethos-u55-128"}
     toolchains = [f"{r['name']}@{r['version']}{targets.get(r['name'], '')}" for r in INSTALLABLE]
     authorities = os.environ.get("SSL_CERT_FILE", "/etc/ssl/certs/ca-certificates.crt")
     flags = ["--network=host", f"--volume={shutil.which('micromamba')}:/usr/bin/micromamba:ro"]

@@ -1,42 +1,20 @@
 """A small sample on Qualcomm's real compiler and emulator, which are installed on first use."""
 
 import numpy as np
-import onnx
 import pytest
 import yaml
 
-from support.cases import floats, model_from
+from support.cases import floats
 from support.program import ROOT
+from support.vendors import between, on_cpu, on_samples, whole
 
 QNN = "qnn@2.7.0:sm8550"
 RECIPES = [yaml.safe_load(file.read_text()) for file in ROOT.glob("deploy/toolchains/qnn-*")]
-BETWEEN = """(float[n, 4, 6, 8] x) => (float[n, 4, 6, 8] y) {{
-    [before] a = Conv(x, w)
-    [middle] b = {}
-    [after] y = Conv(b, w)
-}}"""
 LOOP = """(float[1, 4] x) => (float[1, 4] y) {
     [Relu_1] a = Relu(x)
     [repeat] y = Loop(count, , a) <body = body (int64 i, bool go, float[1, 4] v)
         => (bool more, float[1, 4] next) { more = Identity(go) [Tanh_1] next = Tanh(v) }>
 }"""
-
-
-def whole(opgrid, toolchain, graph, *flags, opset=13, status=0, **weights):
-    model = model_from(graph, opset, **weights)
-    # The quantiser's preprocessing fails on any such entry.
-    model.metadata_props.add(key="names", value="cat, dog")
-    onnx.save(model, opgrid.folder / "model.onnx")
-    done = opgrid.submit("model.onnx", "-t", toolchain, "--only", "models", *flags, status=status)
-    return done.report["models"][0]["results"][toolchain]
-
-
-def between(opgrid, toolchain, middle, **options):
-    return whole(opgrid, toolchain, BETWEEN.format(middle), w=floats(4, 4, 1, 1), **options)
-
-
-def on_cpu(result):
-    return [(entry["node"], entry["op"]) for entry in result["on_cpu"]]
 
 
 @pytest.mark.parametrize(
@@ -99,11 +77,7 @@ def test_a_transposed_convolution_with_groups_is_quantised(opgrid):
 
 
 def test_samples_calibrate_the_quantiser(opgrid):
-    (opgrid.folder / "samples").mkdir()
-    for seed in range(4):
-        np.save(opgrid.folder / f"samples/{seed}.npy", 50 * floats(1, 4, 6, 8, seed=seed))
-    graph, flags = BETWEEN.format("Relu(a)"), ("--samples", "samples")
-    result = whole(opgrid, f"{QNN}+int8", graph, *flags, w=floats(4, 4, 1, 1))
+    result = on_samples(opgrid, f"{QNN}+int8")
     assert result["verdict"] == "pass"
     assert result["samples"]["calibrated"] == 2
 

@@ -21,6 +21,13 @@ TOOLCHAINS = [
     "qnn@2.5.0:sm8550",
     "qnn@2.6.0:sm8550",
     "qnn@2.7.0:sm8550",
+    "tpu-mlir@1.30.2:bm1684x",
+    "tpu-mlir@1.31:bm1684x",
+    "tpu-mlir@1.31:cv181x+int8",
+    "litert@2.1.2",
+    "vela@5.2.0:ethos-u55-128",
+    "iree@3.13.0",
+    "tvm@0.27.0",
 ]
 
 

@@ -60,6 +60,15 @@ LIMITS = {
         [*QUANTISED, *NO_INPUT],
     ),
     "nncase@2.11.0:k230": (NO_INPUT, []),
+    "tpu-mlir@1.31:bm1684x": (["empty_input", *NO_INPUT], QUANTISED),
+    "tpu-mlir@1.31:cv181x+int8": (["int8_throughout", "empty_input", *NO_INPUT], QUANTISED),
+    "litert@2.1.2": (["uint8_input", "int8_input", "empty_input", *NO_INPUT], []),
+    "vela@5.2.0:ethos-u55-128": (
+        ["uint8_input", "int8_input", "empty_input", *NO_INPUT],
+        ["bool_input"],
+    ),
+    "iree@3.13.0": ([], []),
+    "tvm@0.27.0": ([], ["random"]),
 }
 # Each of these costs a build of its own, so the default run takes only one of a sort.
 QUICK = ["uint8_output", "int64_input", "empty_input", "scalar_input", "no_input"]

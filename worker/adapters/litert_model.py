@@ -21,6 +21,7 @@ from onnx2tf.onnx2tf import convert
 _SOURCE = "net.onnx"
 _FLOAT32 = Path("out/net_float32.tflite")
 _INT8 = Path("out/net_int8.tflite")
+_QUANTISING = {"DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear"}
 _ROW = "_row"
 Shape = tuple[int, ...]
 
@@ -51,7 +52,8 @@ class LiteModel:
         for index, node in enumerate(model.graph.node):
             node.name = node_name(node.name, index)
         # A model that is quantised already is converted as it is.
-        self.needs_quantising = int8 and not any("Quantize" in n.op_type for n in model.graph.node)
+        self.is_quantised = any(node.op_type in _QUANTISING for node in model.graph.node)
+        self.needs_quantising = int8 and not self.is_quantised
         self._model = _simplified(model, example)
         graph = self._model.graph
         self._outputs = [value.name for value in graph.output]
@@ -92,6 +94,8 @@ class LiteModel:
             for each in samples
         ]
         quantiser = Quantizer(str(_FLOAT32), recipe.static_wi8_ai8())
+        # With a scale for each channel, LiteRT's kernel gives only zeros, and Vela refuses it.
+        quantiser.add_static_config(".*", "BATCH_MATMUL", 8, 8, "TENSORWISE")
         ranges = quantiser.calibrate({signature: feeds}, num_threads=1)
         _INT8.write_bytes(quantiser.quantize(ranges).quantized_model)
         return _INT8

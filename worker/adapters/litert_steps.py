@@ -22,6 +22,7 @@ from opgrid_adapter import (
 )
 from vendor_logs import python
 
+_CUSTOM_OPERATOR = re.compile(r"unresolved custom op: (\w+)")
 _PROGRESS = re.compile(r".*\r.*\n?|flatbuffer_direct write timing.*\n")
 
 
@@ -47,10 +48,16 @@ class Tools:
         self._model.load(self._file, reference_kernels)
         return self._file
 
-    def run(self, inputs: dict[str, Any]) -> tuple[dict[str, Any], bool]:
-        """Also returns whether the layout of an output is unknown."""
-        outputs = dict(zip(self._case.output_types, self._model.run(inputs)))
-        return outputs, any(self._model.has_unknown_layout(*each) for each in outputs.items())
+    def run(self, inputs: dict[str, Any]) -> dict[str, Any]:
+        self._outputs = dict(zip(self._case.output_types, self._model.run(inputs)))
+        return self._outputs
+
+    def doubt(self) -> str:
+        if any(self._model.has_unknown_layout(*each) for each in self._outputs.items()):
+            return "onnx2tf may have moved the channels of an output whose shape is open"
+        if self._model.is_quantised and {"int8", "uint8"} & set(self._case.input_types.values()):
+            return "onnx2tf may lose the scale of a quantised input"
+        return ""
 
     def time(self) -> list[float]:
         return time_runs(self._model.interpreter.invoke)
@@ -58,6 +65,8 @@ class Tools:
 
 def prepare(tools: Isolated, case: Case, reference_kernels: bool) -> Path:
     """Returns the .tflite file, which is then loaded."""
+    if not case.tensors:
+        raise InconclusiveError("LiteRT loads no converted model without inputs")
     for name, value in case.tensors.items():
         if value.size == 0:
             raise InconclusiveError(f"onnx2tf takes no empty input, such as '{name}'")
@@ -72,10 +81,9 @@ def compute(tools: Isolated, case: Case) -> tuple[dict[str, Any], str]:
     def run(inputs: dict[str, Any]) -> Any:
         return step(tools, case, "run", "LiteRT", "run", inputs)
 
-    outputs, is_doubtful = run(case.tensors)
-    case.run_more(lambda inputs: run(inputs)[0])
-    doubt = "onnx2tf may have moved the channels of an output whose shape the model leaves open"
-    return outputs, doubt if is_doubtful else ""
+    outputs, doubt = run(case.tensors), tools.call("doubt")
+    case.run_more(run)
+    return outputs, doubt
 
 
 def step(
@@ -96,6 +104,10 @@ def step(
         except ToolError as error:
             if f"{BoundaryError.__name__}: {error}" in error.trace:
                 raise InconclusiveError(str(error)) from None
+            if custom := _CUSTOM_OPERATOR.search(str(error)):
+                raise UnsupportedError(
+                    f"onnx2tf: it wrote the custom operator {custom[1]}, which LiteRT lacks"
+                ) from None
             if slip := python.slip(error.trace):
                 raise CrashError(f"{tool}: {slip}") from None
             raise UnsupportedError(f"{tool}: {error}") from None

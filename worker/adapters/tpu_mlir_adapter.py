@@ -104,7 +104,7 @@ class TpuMlirAdapter:
         if "estimated_us" in cost:
             cost["optimisation_level"] = _LEVEL
         layers = listing.layers(profile)
-        return Accepted("simulated", outputs, listing.on_cpu(), measures=cost, layers=layers)
+        return Accepted("simulated", outputs, listing.on_cpu(), _doubt(case), cost, layers=layers)
 
     def _by_name(self, names: list[str], results: list[Any], listing: Listing) -> dict[str, Any]:
         if len(results) != len(names):
@@ -114,6 +114,14 @@ class TpuMlirAdapter:
         if self._settings.target not in BM_SIMULATORS:
             results = [y.reshape(shape) for y, shape in zip(results, listing.output_shapes)]
         return dict(zip(names, results))
+
+
+def _doubt(case: Case) -> str:
+    """Inside a model, such a tensor may be held in another way."""
+    for x in case.tensors.values():
+        if x.dtype.kind in "iu" and x.dtype.name not in ("int32", "int64"):
+            return f"TPU-MLIR takes an input of {x.dtype} as floats"
+    return ""
 
 
 def _read(file: str) -> str:

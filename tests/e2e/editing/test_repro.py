@@ -138,7 +138,8 @@ def test_a_models_culprit_fails_on_the_real_runtime(opgrid):
             pytest.param(name, marks=pytest.mark.all_vendors)
             for name in (
                 *("rknn@2.3.2:rk3588", "horizon@1.24.3:bayes-e", "openvino@2026.4.1", "mnn@3.6.1"),
-                *("ncnn@1.0.20261020", "nncase@2.11.0:k230"),
+                *("ncnn@1.0.20261020", "nncase@2.11.0:k230", "tpu-mlir@1.31:bm1684x"),
+                *("vela@5.2.0:ethos-u55-128", "iree@3.13.0", "tvm@0.27.0"),
             )
         ),
     ],

@@ -36,6 +36,12 @@ VENDORS_FAULTS = [
     ("openvino@2026.4.1", DET, "No conversion rule found for operations: Det"),
     ("mnn@3.6.1", HARDMAX, "These Op Not Support: ONNX::Hardmax"),
     ("ncnn@1.0.20261020", DET, "layer Det not exists"),
+    ("tpu-mlir@1.31:bm1684x", DET, "Op not support:{'Det'}"),
+    ("tpu-mlir@1.31:cv181x+int8", DET, "Op not support:{'Det'}"),
+    ("litert@2.1.2", DET, "ONNX_DET"),
+    ("vela@5.2.0:ethos-u55-128", DET, "ONNX_DET"),
+    ("iree@3.13.0", DET, "onnx.Det"),
+    ("tvm@0.27.0", DET, "not supported for frontend ONNX: Det"),
 ]
 
 

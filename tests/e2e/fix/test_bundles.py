@@ -134,7 +134,10 @@ def test_a_folder_with_other_files_is_refused(opgrid):
         "rknn@2.3.2:rk3588+int8",
         *(
             pytest.param(name, marks=pytest.mark.all_vendors)
-            for name in ("horizon:bayes-e", "mnn", "ncnn", "nncase:k230", "openvino", "rknn:rk3588")
+            for name in (
+                *("horizon:bayes-e", "mnn", "ncnn", "nncase:k230", "openvino", "rknn:rk3588"),
+                *("bm1684x", "cv181x+int8", "litert", "litert+int8", "u55", "iree", "tvm"),
+            )
         ),
     ],
 )

@@ -1,6 +1,6 @@
 import pytest
 
-from vendor_logs import mnn, nncase, pnnx
+from vendor_logs import iree, mnn, nncase, pnnx
 from vendor_logs.nncase_nodes import named_rows
 from vendor_logs.placement import Node, Row, nodes_on_cpu
 
@@ -115,3 +115,11 @@ def test_only_a_whole_listing_of_nncase_shows_that_nothing_is_computed(recorded)
     assert nncase.statements(recorded("nncase/nothing")) == []
     with pytest.raises(ValueError, match="unknown form"):
         nncase.statements("")
+
+
+def test_irees_compiler_refuses_with_a_line_and_crashes_with_a_signal(recorded):
+    refusal = iree.compiler_failure(recorded("iree/det.raised"))
+    assert refusal.verdict == "unsupported"
+    assert str(refusal).startswith("'linalg.generic' op expected operand #0")
+    crash = iree.compiler_failure(recorded("iree/unique.raised"))
+    assert (crash.verdict, str(crash)) == ("crash", "iree-compile died of signal 11")

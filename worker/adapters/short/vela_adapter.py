@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from ethosu.vela import vela
 case = json.loads(Path("repro.json").read_bytes())
 inputs = {x["name"]: np.fromfile(x["file"], x["dtype"]).reshape(x["shape"]) for x in case["inputs"]}
 model, home = Path("model.onnx").absolute(), Path.cwd()
+# onnx2tf calls the command onnxsim.
+os.environ["PATH"] += os.pathsep + str(Path(sys.executable).parent)
 
 with tempfile.TemporaryDirectory() as work:
     os.chdir(work)
@@ -26,6 +29,7 @@ with tempfile.TemporaryDirectory() as work:
         is_moved = x.ndim > 2 and x.shape != tuple(port["shape"])
         feed[name] = (np.moveaxis(x, 1, -1) if is_moved else x).reshape(port["shape"])
     quantiser = Quantizer(file, recipe.static_wi8_ai8())
+    quantiser.add_static_config(".*", "BATCH_MATMUL", 8, 8, "TENSORWISE")
     ranges = quantiser.calibrate({"serving_default": [feed]})
     quantiser.quantize(ranges).export_model(file := "int8.tflite")
     assert vela.main([file, "--accelerator-config", case["hello"]["target"]]) == 0
