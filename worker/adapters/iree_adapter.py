@@ -64,6 +64,7 @@ class IreeAdapter:
         settings.expect_version(metadata.version("iree-base-compiler"))
 
     def run(self, case: Case) -> Accepted:
+        inputs = case.tensors
         (case.folder / "fixed.onnx").write_bytes(OnnxFile(case).with_fixed_shapes())
         with Isolated(Tools) as tools:
             with case.stage("import"):
@@ -74,13 +75,13 @@ class IreeAdapter:
             if None in case.output_types.values() and b"Sequence" in case.model.read_bytes():
                 raise InconclusiveError("IREE's binding gives only tensors")
 
-            def run(inputs: dict[str, Any]) -> dict[str, Any]:
+            def run(sample: dict[str, Any]) -> dict[str, Any]:
                 with case.stage("run"):
-                    results = _call(tools, "run", list(inputs.values()))
+                    results = _call(tools, "run", list(sample.values()))
                 declared = zip(case.output_types.items(), results)
                 return {name: _with_sign(y, dtype) for (name, dtype), y in declared}
 
-            outputs = run(case.tensors)
+            outputs = run(inputs)
             case.run_more(run)
             case.time_in(tools)
         return Accepted("executed", outputs)

@@ -85,16 +85,16 @@ class TpuMlirAdapter:
         fixed.write_bytes(model.with_fixed_shapes())
         with Isolated(lambda: Tools(case, self._settings), quiet=True) as tools:
             with case.stage("import"):
-                _call(tools, "transform", fixed)
+                _call(tools, case, "transform", fixed)
             with case.stage("compile"):
                 if self._settings.variant == "int8":
-                    case.calibrated = _call(tools, "calibrate")
-                _call(tools, "deploy")
+                    case.calibrated = _call(tools, case, "calibrate")
+                _call(tools, case, "deploy")
             listing = Listing(_read("net/final.mlir"), model.nodes)
 
             def run(inputs: dict[str, Any]) -> dict[str, Any]:
                 with case.stage("run"):
-                    results = _call(tools, "run", inputs)
+                    results = _call(tools, case, "run", inputs)
                 return self._by_name(list(case.output_types), results, listing)
 
             outputs = run(case.tensors)
@@ -128,7 +128,7 @@ def _read(file: str) -> str:
     return Path(file).read_text(errors="replace")
 
 
-def _call(tools: Isolated, method: str, *arguments: Any) -> Any:
+def _call(tools: Isolated, case: Case, method: str, *arguments: Any) -> Any:
     try:
         with python.setup_faults(tools):
             return tools.call(method, *arguments)
@@ -137,7 +137,7 @@ def _call(tools: Isolated, method: str, *arguments: Any) -> Any:
             raise SetupError("the tool was killed, as for a lack of memory") from None
         if str(error).startswith(_DIED):
             raise tpu_log.native_failure(tools.log, str(error)) from None
-        raise tpu_log.failure(str(error), error.trace, tools.log) from None
+        raise tpu_log.failure(str(error), error.trace, tools.log, case.output_types) from None
     finally:
         print(tpu_log.for_user(tools.log), end="")
 

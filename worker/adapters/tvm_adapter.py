@@ -64,19 +64,19 @@ class TvmAdapter:
         settings.expect_version(metadata.version("apache-tvm").partition(".post")[0])
 
     def run(self, case: Case) -> Accepted:
-        model = OnnxFile(case).with_fixed_shapes()
+        model, inputs = OnnxFile(case).with_fixed_shapes(), case.tensors
         with Isolated(Tools) as tools:
             with case.stage("import"):
                 _call(tools, "import_model", model)
             with case.stage("compile"):
                 _call(tools, "compile")
 
-            def run(inputs: dict[str, Any]) -> dict[str, Any]:
+            def run(sample: dict[str, Any]) -> dict[str, Any]:
                 with case.stage("run"):
-                    results = _call(tools, "run", list(inputs.values()), len(case.output_types))
+                    results = _call(tools, "run", list(sample.values()), len(case.output_types))
                 return dict(zip(case.output_types, results))
 
-            outputs = run(case.tensors)
+            outputs = run(inputs)
             case.run_more(run)
             case.time_in(tools)
         return Accepted("executed", outputs)

@@ -19,6 +19,8 @@ def chain(op):
     [
         ("sinh", "unsupported", "unimplemented tpu dialect! (Sinh 'b_Sinh')"),
         ("topk", "unsupported", "Not supported now (lib/Conversion/TopToTpu/CV18xx/TopK.cpp)"),
+        ("gather", "unsupported", "Not support now. (lib/Conversion/TopToTpu/CV18xx/Gather.cpp)"),
+        ("transpose", "unsupported", "order:(1,0,3,2), shape:(1,1,20,16) (TgPermuteKernel.cpp)"),
         ("padded_pool", "crash", "AvgPooling2d should be count_include_pad=true"),
     ],
 )
@@ -36,6 +38,12 @@ def test_only_the_last_command_explains_a_failure(recorded):
 def test_a_model_that_does_nothing_is_refused_for_its_context(recorded):
     failure = tpu_mlir.failure("[!Error]: tpuc-opt", "", recorded("tpu_mlir/identity"))
     assert failure.answer() == {"verdict": "unsupported", "refused_for": "context"}
+
+
+def test_so_is_one_whose_output_comes_from_a_cast_that_it_removes(recorded):
+    text, trace = "'operand output_0 not found'", recorded("tpu_mlir/cast.raised")
+    assert tpu_mlir.failure(text, trace, "", ["output_0"]).answer()["refused_for"] == "context"
+    assert tpu_mlir.failure(text, trace, "", ["y"]).verdict == "crash"
 
 
 def test_an_assertion_without_a_text_is_quoted(recorded):

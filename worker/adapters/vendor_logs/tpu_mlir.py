@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Iterable
 
 from opgrid_adapter import CrashError, UnsupportedError
 from opgrid_adapter.verdicts import VerdictError
@@ -11,11 +12,10 @@ from . import python
 
 _PROGRESS = re.compile(r"\r|^\[[# ]+\]|^process base group|^\[\d+\] \[DBG\]|^ +#\d+ 0x")
 _FOLDERS = re.compile(r"/__w/tpu-mlir/tpu-mlir/|/(?:[\w.+-]+/)+(?=(?:lib|include)/)")
-_UNREACHABLE = re.compile(r"^(.*)\nUNREACHABLE executed(?: at (\S+?):\d+)?!", re.M)
+_UNREACHABLE = re.compile(r"^(.+)\n+UNREACHABLE executed(?: at (\S+?):\d+)?!", re.M)
 _OPERATION = re.compile(r'^\s*%\S+ = "t\w+\.(\w+)".* loc\("(.*)"\)\n(?=.*\nUNREACHABLE)', re.M)
-_ASSERTION = re.compile(
-    r"Assertion `.*' failed|^.*ASSERT.*|^terminate called .*(\n +what.*)?", re.M
-)
+_ASSERTION = re.compile(r"^(.*)\n.*?([\w.]+):\d+: .*(Assertion `.*' failed)", re.M)
+_OTHER_ABORT = re.compile(r"^.*ASSERT.*|^terminate called .*(\n +what.*)?", re.M)
 _ERROR = re.compile(r"^(?:\S+:\d+|loc\(.*\)): error: (.*)", re.M)
 _SIGNAL = re.compile(r"^(Aborted|Segmentation fault|Floating point exception|Bus error)\b", re.M)
 _PYTHON_ASSERTION = re.compile(r"^ +(assert\b.*)\nAssertionError.*", re.M)
@@ -35,8 +35,10 @@ def was_killed(log: str) -> bool:
     return "\nKilled\n" in log
 
 
-def failure(text: str, trace: str, log: str) -> VerdictError:
-    """For an exception of one of the tool's commands."""
+def failure(text: str, trace: str, log: str, outputs: Iterable[str] = ()) -> VerdictError:
+    """For an exception of one of the tool's commands. `outputs` are the model's."""
+    if any(text == repr(f"operand {name} not found") for name in outputs):
+        return UnsupportedError(f"it removes a node, and loses its output: {text}", "context")
     if text.startswith("[!Error]"):
         return native_failure(log.rpartition("[Running]")[2], "the compiler failed")
     if assertion := _PYTHON_ASSERTION.search(trace):
@@ -54,7 +56,10 @@ def native_failure(log: str, how: str) -> VerdictError:
         operation = _OPERATION.search(log)
         place = "{} '{}'".format(*operation.groups()) if operation else found[2]
         return _by_its_words(f"{found[1].strip()} ({place})" if place else found[1])
-    if found := _ASSERTION.search(log):
+    if found := _ASSERTION.search(f"\n{log}"):
+        before, file, assertion = found.groups()
+        return _by_its_words(f"{before if _KNOWN_LIMIT.search(before) else assertion} ({file})")
+    if found := _OTHER_ABORT.search(log):
         return _by_its_words(" ".join(found[0].split()))
     if found := _SIGNAL.search(log):
         return CrashError(f"{how}: {found[1]}")
