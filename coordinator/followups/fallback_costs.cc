@@ -87,6 +87,14 @@ void RankFallbacks(const Placement& placement, const std::optional<Partitioning>
   placed.mutable_fallbacks()->Assign(fallbacks.begin(), fallbacks.end());
 }
 
+/// A tool that needs fewer partitions has placed or removed nodes without saying so.
+bool Contradicts(const Partitioning& cut, const v1::Result& placed) {
+  const auto accelerated = std::ranges::count_if(
+      cut.partitions, [](const Partitioning::Piece& each) { return !each.partition.on_cpu(); });
+  const std::optional<double> told = MeasureOf(placed, kPartitionsMeasure);
+  return told && *told < static_cast<double>(accelerated);
+}
+
 /// Nothing if opgrid-graph cannot say, which must not cost the run its verdicts.
 Eventually<std::optional<Partitioning>> CutModel(const v1::Model& model, const Placement& placement,
                                                  const FollowUpContext& context) {
@@ -121,7 +129,7 @@ Eventually<> AddFallbackCosts(const v1::Model& model, v1::Result& placed,
   RankFallbacks(placement, std::nullopt, placed);
   if (!placement.is_exact) return {};
   const std::optional<Partitioning> cut = TRY(CutModel(model, placement, context));
-  if (!cut) return {};
+  if (!cut || Contradicts(*cut, placed)) return {};
   RankFallbacks(placement, cut, placed);
   measures[kCrossingMeasure] = static_cast<double>(cut->crossing_bytes);
   placed.clear_partitions();

@@ -59,7 +59,11 @@ class Partitioner {
                     : entry.reads.insert_range(writer.reads);
       }
     }
-    if (!node.constant() && (placed.on_cpu || !placed.only_renames)) {
+    // Next to the CPU's nodes, a tool may keep a Transpose there as its own glue, and not list it.
+    const auto is_accelerated = [&](const Tensor& read) { return TurnOf(read) % 2 == 1; };
+    const bool is_glue = placed.only_renames || (node.op() == "Transpose" && !entry.reads.empty() &&
+                                                 std::ranges::none_of(entry.reads, is_accelerated));
+    if (!node.constant() && (placed.on_cpu || !is_glue)) {
       int turn = 0;
       for (const Tensor& read : entry.reads) turn = std::max(turn, TurnOf(read));
       entry.turn = (turn % 2 == 0) == placed.on_cpu ? turn : turn + 1;

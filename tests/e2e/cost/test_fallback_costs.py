@@ -65,6 +65,23 @@ def test_a_reshape_before_a_node_on_the_cpu_makes_no_partition(opgrid):
     assert result["measures"]["crossing_bytes"] == 16
 
 
+def test_a_transpose_between_nodes_on_the_cpu_is_no_cut(opgrid):
+    graph = """(float[4, 2] x) => (float[2, 4] y) {
+        [relu] a = Relu(x) [sin] b = Sin(a) [turn] c = Transpose(b) [cos] y = Cos(c)
+    }"""
+    summary, result = submit(opgrid, graph, on_the_cpu("Sin", "Cos"))
+    assert [each["on"] for each in result["partitions"]] == ["npu", "cpu"]
+    assert "cut by" not in summary
+
+
+def test_no_cut_is_named_that_the_tools_own_count_contradicts(opgrid):
+    told = "extras['measures'] = {'npu_partitions': 1}"
+    summary, result = submit(opgrid, CUT, on_the_cpu("Sin"), told)
+    assert "partitions" not in result
+    assert "1 NPU partition, with Sin" in summary
+    assert "cut by" not in summary
+
+
 def test_no_figure_rests_on_a_guess_at_which_node_is_meant(opgrid):
     summary, result = submit(
         opgrid, CUT, "on_cpu += [OnCpu('', 'Sin', 'one of two')] * ('Sin' in ops)"

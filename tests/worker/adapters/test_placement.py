@@ -1,6 +1,6 @@
 import pytest
 
-from vendor_logs.placement import Node, Row, nodes_on_cpu
+from vendor_logs.placement import Node, Row, costs_by_node, nodes_on_cpu
 
 
 def placed(rows, *nodes):
@@ -85,3 +85,11 @@ def test_a_branch_of_a_pack_is_placed_as_it_is_alone():
     pack = (Node("branch1_node_0", "Pad"), Node("branch2_node_0", "Conv"))
     rows = "branch1_node_0_rs Reshape CPU, branch2_node_0_rs Reshape CPU, branch2_node_0 Conv NPU"
     assert placed(rows, *pack) == ["branch1_node_0"]
+
+
+def test_a_layer_named_after_a_node_and_its_output_is_that_nodes():
+    add = "/encoder/layer.0/attention/self/key/Add"
+    rows = [Row(add, "", False), Row(f"{add}{add}_output_0_Reshape_0", "", False)]
+    nodes = [Node(add, "Add", outputs=[f"{add}_output_0"])]
+    (layer,) = costs_by_node([(row, {"estimated_us": 2}) for row in rows], nodes)
+    assert (layer.node, layer.op, layer.measures) == (add, "Add", {"estimated_us": 4})

@@ -71,12 +71,20 @@ def costs_by_node(
     owners = _Owners(nodes)
     found: dict[object, Layer] = {}
     for at, (row, measures) in enumerate(costs):
-        owner = owners.of(row)
+        owner = owners.of(row) or _by_name_and_output(row, nodes)
         named = Layer((owner and owner.name) or row.name, (owner or row).op, {})
         total = found.setdefault(id(owner) if owner else (at,), named).measures
         for name, number in measures.items():
             total[name] = total.get(name, 0) + number
     return list(found.values())
+
+
+def _by_name_and_output(row: Row, nodes: Sequence[Node]) -> Node | None:
+    """Horizon joins the two, with nothing between them, for a Reshape that it adds after a node."""
+    found = (
+        n for n in nodes if n.name and n.outputs and row.name.startswith(n.name + n.outputs[0])
+    )
+    return next(found, None)
 
 
 def branch_of(text: str) -> str:
