@@ -71,6 +71,7 @@ void AddPlacement(const v1::Result& result, bool everything, std::vector<Remark>
            result.fallbacks().begin();
   });
   std::vector<std::string> nodes;
+  nodes.reserve(dearest_first.size());
   for (const v1::NodeOnCpu& placed : dearest_first) {
     nodes.push_back(placed.node().empty() ? placed.op()
                                           : std::format("{} ({})", placed.node(), placed.op()));

@@ -224,6 +224,24 @@ def test_it_draws_the_partitions_and_compares_the_toolchains(page, opgrid):
     assert "neg at least 20 cyclesRelu <b>relu at least 10 cycles" in panel
 
 
+def test_a_slower_model_is_among_what_broke(page, opgrid):
+    night = (
+        "submit",
+        write_chain(opgrid.folder),
+        "--fail-on",
+        "slower",
+        "--baseline",
+        "last",
+        "-t",
+    )
+    twist = "extras['measures'] = {{'estimated_us': {}}}".format
+    opgrid.run(*night, write_adapter(opgrid.folder, twist(200)), status=0)
+    slower = write_adapter(opgrid.folder, twist(300), version="2")
+    page.open(Reports(opgrid, *night, slower, status=1), model="chain.onnx")
+    for place in (".card.regression", "#panel"):
+        assert "its estimate grew by 50%, from 200 µs to 300 µs" in page.text(place)
+
+
 def test_regressions_are_those_since_the_baseline(page, opgrid):
     run = StagedRun(["tool@1", "tool@2"])
     model = run.add_model("a.onnx", ["pass", "pass"])
