@@ -39,9 +39,19 @@ void AddSubmit(Grammar& grammar) {
   AddParsed(command, "--max-slowdown", "By how much a time may grow, for --fail-on slower [10%]",
             ParseShare, [&judging](double share) { judging.max_slowdown = share; })
       ->type_name("SHARE");
-  command.add_flag_callback(
-      "--fix", [&fix = options.fix] { fix.emplace(); },
+  const auto request = [&fix = options.fix]() -> v1::FixRequest& {
+    return fix ? *fix : fix.emplace();
+  };
+  CLI::Option* fix = command.add_flag_callback(
+      "--fix", [request] { request(); },
       "Also find out whether 'opgrid fix' makes each model work");
+  command
+      .add_option_function<uint32_t>(
+          "--budget", [request](uint32_t jobs) { request().set_budget(jobs); },
+          "The most jobs that each search of --fix may take [2000]")
+      ->type_name("JOBS")
+      ->check(CLI::Range(1, 100'000))
+      ->needs(fix);
   AddParsed(command, "--only", "Run the whole models, and no cases", ParseOnly,
             [&judging](bool models_only) { judging.models_only = models_only; })
       ->type_name("models");

@@ -74,6 +74,12 @@ def test_without_fix_it_has_no_such_column(opgrid, arguments):
     ]
 
 
+def test_a_search_that_is_cut_short_is_no_answer(opgrid, arguments):
+    done = opgrid.run(*arguments[:3], "--budget", 1, "--fix", "--no-reduce", status=1)
+    row = done.stdout[done.stdout.index("model.onnx on  ") :].splitlines()[1]
+    assert row.split()[:3] == ["picky@1", "no", "unknown"]
+
+
 def test_fix_needs_the_cases(opgrid, arguments):
     assert (
         "--fix needs the cases"
