@@ -88,6 +88,12 @@ class LocalSearch {
                      std::max(region.want_squares, region.count * least * least));
   }
 
+  double BoundOf(const Sums& region) const {
+    const bool is_faint =
+        part_.holds_probabilities && region.largest_excess < limits_.faint_probability;
+    return is_faint ? std::max(limits_.region, limits_.faint_region) : limits_.region;
+  }
+
   bool ChangesADecision(const Sums& region) const {
     return !part_.holds_probabilities || region.largest_excess > limits_.probability;
   }
@@ -97,7 +103,7 @@ class LocalSearch {
   }
 
   bool IsDamaged(const Sums& region, double usual_square) const {
-    if (region.excess_squares == 0 || ErrorOf(region) <= limits_.region ||
+    if (region.excess_squares == 0 || ErrorOf(region) <= BoundOf(region) ||
         !ChangesADecision(region) ||
         region.excess_squares / region.count <= kStandsOut * kStandsOut * usual_square) {
       return false;

@@ -51,7 +51,13 @@ Number LargestBelow(const TensorView& tensor, Number limit) {
 PartLimits LimitsOfParts(v1::Precision precision) {
   switch (precision) {
     case v1::PRECISION_FLOAT16:
-      return {.error = 0.05, .pattern = 0.02, .region = 0.15, .spread = 2, .spike = 0.25};
+      return {.error = 0.05,
+              .pattern = 0.02,
+              .region = 0.15,
+              .spread = 2,
+              .spike = 0.25,
+              .faint_probability = 0.1,
+              .faint_region = 0.3};
     case v1::PRECISION_BFLOAT16:
     case v1::PRECISION_INT8:
       return {.error = 0.3,

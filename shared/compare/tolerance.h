@@ -26,6 +26,10 @@ struct PartLimits {
   double spike = 0;
   /// A probability that is off by less changes no decision. 0 where precision allows more care.
   double probability = 0;
+  /// A region of probabilities that are each off by less than this gets the bound `faint_region`.
+  /// Small ones have large relative errors, and among thousands of rows some will stand out.
+  double faint_probability = 0;
+  double faint_region = 0;
   /// The least norm of a part that holds probabilities, so that a photo may show nothing.
   double least_probability_norm = 0;
 };

@@ -37,7 +37,7 @@ inline constexpr const char* kErrorMeasure = "error";
 std::optional<double> RelativeErrorOf(const v1::Result& result);
 
 /// See v1::Run. Raise it when a change of the rules can give the same outputs another verdict.
-inline constexpr uint32_t kJudgingVersion = 1;
+inline constexpr uint32_t kJudgingVersion = 2;
 
 /// Higher is worse.
 int Severity(v1::Verdict verdict);

@@ -166,6 +166,19 @@ TEST_F(ModelOutputTest, AClassThatIsAbsentFromThePhotoIsNoDamage) {
   EXPECT_EQ(difference.verdict, v1::VERDICT_PASS) << difference.message;
 }
 
+TEST_F(ModelOutputTest, ARowOfSmallProbabilitiesMayDriftAtFloat16) {
+  constexpr size_t kClasses = 80;
+  pieces.are_probabilities = {true};
+  const auto scale_one_row = [&](double largest, float factor) {
+    Expect({1, 2000, kClasses}, [&](int64_t) { return largest * std::pow(Uniform(0, 1), 8); });
+    for (size_t at = 0; at < kClasses; ++at) got[(700 * kClasses) + at] *= factor;
+    return Judge(v1::PRECISION_FLOAT16).verdict;
+  };
+  EXPECT_EQ(scale_one_row(0.4, 0.8F), v1::VERDICT_PASS);
+  EXPECT_EQ(scale_one_row(1.0, 0.8F), v1::VERDICT_MISMATCH);
+  EXPECT_EQ(scale_one_row(0.1, 0.5F), v1::VERDICT_MISMATCH);
+}
+
 TEST_F(ModelOutputTest, EachOfAFewChannelsHasItsOwnScale) {
   Expect({1, 64, 4}, [&](int64_t column) { return Uniform(-1, 1) * (column < 3 ? 300 : 3); });
   for (size_t at = 3; at < got.size(); at += 4) got[at] = -got[at];
