@@ -55,10 +55,12 @@ Expected<ScratchFolder> ScratchFolder::CreateIn(const fs::path& parent) {
   return ScratchFolder(name);
 }
 
-Expected<ScratchFolder> ScratchFolder::CreateTemporary() {
+std::filesystem::path TemporaryFolder() {
   const char* chosen = std::getenv("TMPDIR");
-  return CreateIn(chosen == nullptr || *chosen == '\0' ? "/tmp" : chosen);
+  return chosen == nullptr || *chosen == '\0' ? "/tmp" : chosen;
 }
+
+Expected<ScratchFolder> ScratchFolder::CreateTemporary() { return CreateIn(TemporaryFolder()); }
 
 ScratchFolder::~ScratchFolder() {
   if (!path_.empty()) RemoveTree(path_);

@@ -82,4 +82,7 @@ Expected<> CopyTree(const std::filesystem::path& from, const std::filesystem::pa
 /// True for a relative path that cannot lead out of its folder, links aside.
 bool StaysInside(const std::filesystem::path& path);
 
+/// $TMPDIR, or else /tmp. It need not exist.
+std::filesystem::path TemporaryFolder();
+
 }  // namespace opgrid

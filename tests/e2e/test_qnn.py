@@ -1,5 +1,7 @@
 """A small sample on Qualcomm's real compiler and emulator, which are installed on first use."""
 
+import re
+
 import numpy as np
 import pytest
 import yaml
@@ -89,3 +91,12 @@ def test_samples_calibrate_the_quantiser(opgrid):
 )
 def test_every_version_knows_every_chip_that_it_lists(opgrid, toolchain):
     assert between(opgrid, toolchain, "Relu(a)")["verdict"] == "pass"
+
+
+def test_the_reproducer_and_the_recipes_know_the_adapters_chips():
+    def codes(file):
+        text = (ROOT / "worker/adapters" / file).read_text()
+        return dict(re.findall(r'"((?:qcs|sc|sm)\w+)": (\d+)', text))
+
+    assert codes("short/qnn_adapter.py") == codes("qnn_session.py")
+    assert all(recipe["targets"] == list(codes("qnn_session.py")) for recipe in RECIPES)

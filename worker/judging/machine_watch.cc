@@ -42,9 +42,8 @@ MachineWatch::MachineWatch(std::filesystem::path folder)
     : folder_(std::move(folder)), refusals_before_(CountRefusals()) {}
 
 std::string MachineWatch::FindShortage() const {
-  const char* temporary = std::getenv("TMPDIR");
   if (IsNearlyFull(folder_.c_str())) return "the worker's disk was nearly full";
-  if (IsNearlyFull(temporary == nullptr ? "/tmp" : temporary)) {
+  if (IsNearlyFull(TemporaryFolder().c_str())) {
     return "the worker's temporary folder was nearly full";
   }
   if (ReadFigure("/proc/meminfo", "MemAvailable:", kLeastMemoryKibibytes) < kLeastMemoryKibibytes) {

@@ -88,7 +88,10 @@ class Listing:
                 start = max(start, busy_until.get(node, 0))
                 cycles[node] += max(0, last + 1 - start)
                 busy_until[node] = max(start, last + 1)
-        return [Layer(n.name, n.op, {"estimated_cycles": count}) for n, count in cycles.items()]
+        return [
+            Layer(node.name or node.outputs[0], node.op, {"estimated_cycles": count})
+            for node, count in cycles.items()
+        ]
 
     def _is_all_profiled(self) -> bool:
         """The table is of one piece, and has nothing of code that is made at run time."""
@@ -100,7 +103,9 @@ class Listing:
         stems = [name[: each.start()] for each in re.finditer("_", name)]
         known = [stem for stem in reversed(stems) if stem in self._writers]
         exact = [stem for stem in known if name.startswith(f"{stem}_{self._writers[stem].op}")]
-        return self._writers[(exact or known)[0]] if known else Node(name, operation.op)
+        return (
+            self._writers[(exact or known)[0]] if known else Node(name, operation.op, (), (name,))
+        )
 
 
 def _unescaped(name: str) -> str:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections import Counter
 from typing import Sequence
 
 from opgrid_adapter import Layer, OnCpu
 
-from .placement import Node, Row, node_names, nodes_on_cpu
+from .placement import Node, Row, costs_by_node, nodes_on_cpu
 
 _REASON = re.compile(r"^Warning \(supported operators\) .*ofm: '(.*)'\nReason: (.*)", re.M)
 _MEMORIES = ("sram", "dram", "on_chip_flash", "off_chip_flash")
@@ -46,9 +45,6 @@ class Table:
         return nodes_on_cpu(self._rows, self._nodes)
 
     def layers(self) -> list[Layer]:
-        ops = {node.name: node.op for node in self._nodes}
-        cycles: Counter[tuple[str, str]] = Counter()
-        for name, row, count in zip(node_names(self._rows, self._nodes), self._rows, self._cycles):
-            if not row.on_cpu:
-                cycles[name, ops.get(name, row.op)] += round(count)
-        return [Layer(*key, {"estimated_cycles": count}) for key, count in cycles.items()]
+        rows = zip(self._rows, self._cycles)
+        costs = [(row, {"estimated_cycles": cycles}) for row, cycles in rows if not row.on_cpu]
+        return costs_by_node(costs, self._nodes)
