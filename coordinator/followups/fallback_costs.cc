@@ -120,6 +120,9 @@ Eventually<> AddFallbackCosts(const v1::Model& model, v1::Result& placed,
   measures[kCpuNodesMeasure] = placed.on_cpu_size();
   if (const auto share = placement.ShareOf(placement.AllOnCpu()))
     measures[kCpuShareMeasure] = *share;
+  // A tool lists only one of the nodes that it has fused.
+  if (MeasureOf(placed, kPartitionsMeasure) == 0 && !placed.on_cpu().empty())
+    measures[kCpuShareMeasure] = 1;
   if (placed.on_cpu().empty()) {
     // With several, the tool has put layers of its own on the CPU, whose tensors are unknown.
     if (measures.at(kPartitionsMeasure) <= 1) measures[kCrossingMeasure] = 0;

@@ -44,6 +44,21 @@ def test_nameless_nodes_keep_their_own_reasons(opgrid):
     assert all(f"`{entry['op']}`" in entry["reason"] for entry in entries)
 
 
+def test_a_function_on_the_cpu_is_a_fallback(opgrid):
+    graph = "(float[1, 8] x) => (int16[1, 8] y) { [first] r = Relu(x) [last] y = CastLike(r, k) }"
+    assert on_cpu(whole(opgrid, QNN, graph, opset=15, k=np.int16(1))) == [("last", "CastLike")]
+
+
+def test_with_nothing_on_the_npu_all_arithmetic_is_on_the_cpu(opgrid):
+    # The two nodes become one.
+    graph = """(float[1, 2, 3, 4, 2, 3] x) => (float[3, 2, 4, 3, 1, 2] y) {
+        [first] t = Transpose<perm = [1, 0, 2, 3, 4, 5]>(x)
+        [last] y = Transpose<perm = [5, 4, 3, 2, 1, 0]>(t)
+    }"""
+    measures = whole(opgrid, QNN, graph)["measures"]
+    assert (measures["npu_partitions"], measures["cpu_flops_share"]) == (0, 1)
+
+
 def test_a_loop_stands_for_its_body(opgrid):
     assert on_cpu(whole(opgrid, QNN, LOOP, count=np.int64(3))) == [("repeat", "Loop")]
 

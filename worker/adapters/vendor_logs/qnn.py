@@ -21,6 +21,7 @@ _STRANDED = re.compile(r"Node '(.*)' OpType:(\w+) with domain:com.ms.internal.nh
 # The details of a verbose line, which hold every tensor of every node.
 _DETAIL = re.compile(r" (node_|name=|type=|# LIBNATIVE)|\t(Operator type|REASON)|\s*$")
 _ADDED_SUFFIX = re.compile(r"(_token_\d+|/duplicated)+$")
+_INLINED = "_inlfunc_"
 #: What the quantiser and the changes of layout and type put between the model's nodes.
 _INSERTED = {"Cast", "DequantizeLinear", "QuantizeLinear", "Transpose"}
 
@@ -70,7 +71,9 @@ def on_cpu(placed: Sequence[Row], nodes: Sequence[Node], inner: set[str], log: s
     rows, made = [], []
     for row in placed:
         name = row.name if row.name in known else _ADDED_SUFFIX.sub("", row.name)
-        if name not in names and row.op in _INSERTED:
+        if name not in known and (not name or name.startswith(_INLINED)):
+            name = _caller(row, nodes) or name or f"an inlined {row.op}"
+        elif name not in names and row.op in _INSERTED:
             continue
         # A fused node is named after one of its parts, as in "dense/MatMulAddFusion".
         stem = name
@@ -82,4 +85,18 @@ def on_cpu(placed: Sequence[Row], nodes: Sequence[Node], inner: set[str], log: s
             made.append(Node(name, row.op))
         if name in names or name not in inner:
             rows.append(Row(name, row.op, row.on_cpu, why.get(row.name, "")))
-    return nodes_on_cpu(rows, [*nodes, *made])
+    found = nodes_on_cpu(rows, [*nodes, *made])
+    if found or not all(row.on_cpu for row in placed):
+        return found
+    return [OnCpu(n.name, n.op, "nothing is on the NPU") for n in nodes if n.op != "Constant"]
+
+
+def _caller(row: Row, nodes: Sequence[Node]) -> str:
+    """The node whose function the row comes from, if only one fits. A CastLike leaves no name."""
+    callers = [
+        node.name
+        for node in nodes
+        if row.name.startswith(f"{_INLINED}{node.op}_")
+        or (row.name, row.op, node.op) == ("", "Cast", "CastLike")
+    ]
+    return callers[0] if len(callers) == 1 else ""
