@@ -43,6 +43,35 @@ def test_a_fallback_names_only_the_models_node_and_cuts_the_model(opgrid):
     assert result["measures"]["npu_partitions"] == 2
 
 
+def test_a_channel_shuffle_on_the_cpu_is_not_taken_for_the_conv_after_it(opgrid):
+    graph = """(float[1, 8, 6, 10] x) => (float[1, 8, 6, 10] y) {
+        [before] c = Conv(x, w)
+        [part] r = Reshape(c, parted)
+        [shuffle] t = Transpose<perm = [0, 2, 1, 3, 4]>(r)
+        [join] j = Reshape(t, joined)
+        [after] y = Conv(j, w)
+    }"""
+    shapes = {"parted": np.array([1, 2, 4, 6, 10]), "joined": np.array([1, 8, 6, 10])}
+    result = whole(opgrid, VELA, graph, w=floats(8, 8, 1, 1), **shapes)
+    assert on_cpu(result) == [("join", "Reshape")]
+
+
+def test_an_operator_without_a_reference_kernel_is_a_fallback(opgrid):
+    graph = "(float[1, 8] x) => (float[1, 8] y) { [it] y = Round(x) }"
+    np.save(opgrid.folder / "x.npy", np.arange(8, dtype=np.float32).reshape(1, 8) + 0.1)
+    assert on_cpu(whole(opgrid, VELA, graph, "--input", "x=x.npy")) == [("it", "Round")]
+
+
+def test_an_output_that_is_computed_in_floats_is_found(opgrid):
+    graph = "(float[1, 4, 6, 8] x) => (float[1, 4, 6, 8] y) { y = HardSigmoid(x) }"
+    assert whole(opgrid, f"{LITERT}+int8", graph)["verdict"] == "pass"
+
+
+def test_an_input_is_not_taken_for_the_row_of_another(opgrid):
+    graph = "(float[1, 4, 4, 4] x, float[4] x_row) => (float[1, 4, 4, 4] y) { y = Sub(x, x_row) }"
+    assert whole(opgrid, LITERT, graph)["verdict"] == "pass"
+
+
 @pytest.mark.parametrize("toolchain", [f"{LITERT}+int8", VELA])
 def test_a_matrix_product_is_quantised_as_the_kernels_need(opgrid, toolchain):
     graph = "(float[1, 2, 8] x) => (float[1, 2, 5] y) { y = MatMul(x, w) }"

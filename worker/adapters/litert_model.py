@@ -22,7 +22,6 @@ _SOURCE = "net.onnx"
 _FLOAT32 = Path("out/net_float32.tflite")
 _INT8 = Path("out/net_int8.tflite")
 _QUANTISING = {"DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear"}
-_ROW = "_row"
 Shape = tuple[int, ...]
 
 
@@ -59,13 +58,14 @@ class LiteModel:
         self._outputs = [value.name for value in graph.output]
         self._shapes = {value.name: _declared_shape(value) for value in graph.output}
         self._shapes.update({name: x.shape for name, x in example.items()})
-        for value in graph.input:
-            if (shape := self._shapes.get(value.name)) and _hides_its_layout(shape):
-                _read_from_row(graph, value, shape)
-        for value in graph.output:
-            if (shape := self._shapes[value.name]) and _hides_its_layout(shape):
-                _write_to_row(graph, value, shape)
-        self._inputs = list(example)
+        #: The model's name for each input and output of the converted file.
+        self._ports = {converted_name(name): name for name in self._shapes}
+        for values, reshape in ((graph.input, _read_from_row), (graph.output, _write_to_row)):
+            for value in values:
+                if (shape := self._shapes.get(value.name)) and _hides_its_layout(shape):
+                    row = f"{value.name}_opgrid_row_{len(self._ports)}"
+                    self._ports[converted_name(row)] = value.name
+                    reshape(graph, value, row, shape)
 
     def convert(self) -> Path:
         onnx.save(self._model, _SOURCE)
@@ -102,9 +102,13 @@ class LiteModel:
 
     def load(self, file: Path, reference_kernels: bool = False) -> None:
         kernels = OpResolverType.BUILTIN_REF if reference_kernels else OpResolverType.AUTO
-        self.interpreter = Interpreter(
-            str(file), num_threads=1, experimental_op_resolver_type=kernels
-        )
+        try:
+            self.interpreter = _interpreter(file, kernels)
+        except ValueError as error:
+            # Some operators, such as ROUND, have only the ordinary kernel.
+            if not reference_kernels or "Didn't find op" not in str(error):
+                raise
+            self.interpreter = _interpreter(file, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
         self.interpreter.allocate_tensors()
 
     def run(self, inputs: dict[str, Any]) -> list[Any]:
@@ -115,24 +119,24 @@ class LiteModel:
                 x = np.clip(np.round(x / scale) + zero, limits.min, limits.max)
             self.interpreter.set_tensor(port["index"], x.astype(port["dtype"]))
         self.interpreter.invoke()
-        ports = {port["name"]: port for port in self.interpreter.get_output_details()}
+        ports = {self._output_of(y["name"]): y for y in self.interpreter.get_output_details()}
         return [self._as_original(name, ports) for name in self._outputs]
 
+    def _output_of(self, port: str) -> str | None:
+        """The quantiser adds a step after an operator that it leaves in floats."""
+        return self._ports.get(port) or self._ports.get(port.removesuffix("_quantized"))
+
     def _as_converted(self, port: dict[str, Any], inputs: dict[str, Any]) -> Any:
-        shape = tuple(port["shape"])
-        for name in self._inputs:
-            x = inputs[name]
-            if port["name"] == converted_name(name + _ROW):
+        shape, x = tuple(port["shape"]), inputs.get(self._ports.get(port["name"], ""))
+        if x is not None:
+            if x.shape == shape or x.size == 1 or _hides_its_layout(x.shape):
                 return x.reshape(shape)
-            if port["name"] == converted_name(name):
-                if x.shape == shape or x.size == 1:
-                    return x.reshape(shape)
-                if _channels_last(x.shape) == shape:
-                    return np.moveaxis(x, 1, -1)
+            if _channels_last(x.shape) == shape:
+                return np.moveaxis(x, 1, -1)
         raise BoundaryError(f"onnx2tf made an input '{port['name']}' of the shape {list(shape)}")
 
-    def _as_original(self, name: str, ports: dict[str, Any]) -> Any:
-        port = ports.get(converted_name(name + _ROW)) or ports.get(converted_name(name))
+    def _as_original(self, name: str, ports: dict[str | None, Any]) -> Any:
+        port = ports.get(name)
         if port is None:
             raise BoundaryError(f"onnx2tf dropped or renamed the output '{name}'")
         y, (scale, zero) = self.interpreter.get_tensor(port["index"]), port["quantization"]
@@ -141,12 +145,16 @@ class LiteModel:
         shape = self._shapes[name]
         if shape is None or y.shape == shape:
             return y
-        if port["name"] != converted_name(name) and y.size == np.prod(shape):
+        if _hides_its_layout(shape) and y.size == np.prod(shape):
             return y.reshape(shape)
         return np.moveaxis(y, -1, 1) if y.shape == _channels_last(shape) else y
 
     def has_unknown_layout(self, name: str, output: Any) -> bool:
         return self._shapes[name] is None and 3 <= output.ndim <= 5
+
+
+def _interpreter(file: Path, kernels: Any) -> Any:
+    return Interpreter(str(file), num_threads=1, experimental_op_resolver_type=kernels)
 
 
 def _simplified(model: Any, example: dict[str, Any]) -> Any:
@@ -186,16 +194,17 @@ def _reshape(graph: Any, source: str, result: str, shape: Shape) -> Any:
     return onnx.helper.make_node("Reshape", [source, sizes.name], [result], f"{result}_reshape")
 
 
-def _read_from_row(graph: Any, value: Any, shape: Shape) -> None:
+def _read_from_row(graph: Any, value: Any, row: str, shape: Shape) -> None:
+    graph.node.insert(0, _reshape(graph, row, value.name, shape))
+    _make_a_row(graph, value, row, shape)
+
+
+def _write_to_row(graph: Any, value: Any, row: str, shape: Shape) -> None:
+    graph.node.append(_reshape(graph, value.name, row, (1, int(np.prod(shape)))))
+    _make_a_row(graph, value, row, shape)
+
+
+def _make_a_row(graph: Any, value: Any, row: str, shape: Shape) -> None:
     graph.value_info.append(value)
-    graph.node.insert(0, _reshape(graph, value.name + _ROW, value.name, shape))
-    value.name += _ROW
+    value.name = row
     _declare_shape(value, (1, int(np.prod(shape))))
-
-
-def _write_to_row(graph: Any, value: Any, shape: Shape) -> None:
-    graph.value_info.append(value)
-    row = (1, int(np.prod(shape)))
-    graph.node.append(_reshape(graph, value.name, value.name + _ROW, row))
-    value.name += _ROW
-    _declare_shape(value, row)

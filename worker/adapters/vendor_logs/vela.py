@@ -32,13 +32,21 @@ class Table:
     def __init__(self, layers: str, log: str, nodes: Sequence[Node], origins: dict[str, str]):
         reasons = dict(_REASON.findall(log))
         self._nodes = nodes
+        # A layer that onnx2tf makes of several nodes is named only after the node that reads it.
+        read = {
+            f"{alias}_input_nhwc": node.inputs[0]
+            for node in nodes
+            for alias in (node.name, *node.outputs)
+            if node.inputs
+        }
         self._rows, self._cycles = [], []
         for layer in csv.DictReader(io.StringIO(layers)):
             name, op, on_cpu = layer["Name"], layer["Original Operator"], layer["Target"] == "CPU"
             reason = f"Vela refuses its {op}: {reasons[name]}" if name in reasons else ""
             if "Dynamic non-batch dimension" in reason:
                 reason += "; onnx2tf left that size open"
-            self._rows.append(Row(origins.get(name, name), op, on_cpu, reason))
+            tensor = origins.get(name, name if op == "Transpose" else read.get(name, name))
+            self._rows.append(Row(tensor, op, on_cpu, reason))
             self._cycles.append(float(layer["Op Cycles"]))
 
     def on_cpu(self) -> list[OnCpu]:
