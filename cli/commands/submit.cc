@@ -73,6 +73,16 @@ SubmittedRun Conclude(v1::Report report, FarmLink farm, const Order& order) {
   return {std::move(report), std::move(farm), HintsOf(order), order.save_outputs};
 }
 
+/// An older coordinator passes over what it does not know, and a gate would then always be open.
+Expected<> CheckFlagsWereKnown(const v1::Submission& submission, const v1::Report& report) {
+  const bool wants_times = std::ranges::contains(submission.fail_on(), v1::FAIL_ON_SLOWER);
+  if (wants_times && report.has_comparison() && report.comparison().max_slowdown() == 0)
+    return Failed("the coordinator is too old for --fail-on slower; upgrade it");
+  if (submission.optimise() && !report.run().optimise())
+    return Failed("the coordinator is too old for --optimise; upgrade it");
+  return {};
+}
+
 /// A run that is detached has no report yet.
 Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path& scratch,
                                    const std::stop_token& stop) {
@@ -95,6 +105,7 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
   if (!report) {
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
   }
+  TRY(CheckFlagsWereKnown(order.submission, *report));
   return Conclude(*std::move(report), std::move(farm), order);
 }
 

@@ -77,8 +77,14 @@ std::string AnswerAfterFix(const v1::Fix& fix) {
     return std::ranges::all_of(fix.after(), IsShownToWork) ? "yes" : "unchecked";
   if (fix.state() == v1::FIX_STATE_INCOMPLETE || fix.state() == v1::FIX_STATE_UNSPECIFIED)
     return "unknown";
-  if (NeedsBundle(fix))
-    return fix.bundle().state() == v1::FIX_STATE_FIXED ? "as a bundle" : "partly, as a bundle";
+  if (NeedsBundle(fix)) {
+    if (fix.bundle().state() != v1::FIX_STATE_FIXED) return "partly, as a bundle";
+    const auto is_shown = [](const v1::BundlePart& part) {
+      return !part.compiled() || IsShownToWork(part.result());
+    };
+    return std::ranges::all_of(fix.bundle().parts(), is_shown) ? "as a bundle"
+                                                               : "unchecked, as a bundle";
+  }
   if (ResultAfterFix(fix)) return "partly";
   if (fix.out_of_budget()) return "unknown";
   return Works(fix.before().verdict()) ? "no change" : "no";

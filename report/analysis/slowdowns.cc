@@ -16,9 +16,11 @@
 namespace opgrid {
 namespace {
 
-/// docs/cost.md states these three.
+/// docs/cost.md states these four.
 constexpr double kDefaultSlowdown = 0.1;
 constexpr double kSpreadsAllowed = 2;
+/// Of too few runs, as a share of the old time.
+constexpr double kUnknownSpread = 0.25;
 /// From one process to the next, a very short time moves by more than its spread shows.
 constexpr double kLeastMeasuredGrowth = 100;
 
@@ -40,19 +42,20 @@ std::expected<const char*, std::string> FindLikeTimes(const v1::Result& was, con
   });
   if (shared == kTimeMeasures.end()) return unlike("the baseline has another kind of time");
   if (std::string_view(*shared) != kTimeMeasure) {
-    if (CpuOperatorsOf(was) == CpuOperatorsOf(is)) return *shared;
-    return unlike("other nodes are on the CPU, which the vendor's figure leaves out");
+    // With more on the CPU, the figure only understates the growth.
+    if (std::ranges::includes(CpuOperatorsOf(is), CpuOperatorsOf(was))) return *shared;
+    return unlike("nodes have left the CPU, where the vendor's figure did not count them");
   }
   if (was.timed_on() != is.timed_on()) return unlike("it was measured on another processor");
-  if (!MeasureOf(was, kSpreadMeasure) || !MeasureOf(is, kSpreadMeasure))
-    return unlike("too few runs were measured to know their spread");
   return *shared;
 }
 
 double NoiseOfTimes(std::string_view measure, const v1::Result& was, const v1::Result& is) {
   if (measure != kTimeMeasure) return 0;
-  return std::max(kLeastMeasuredGrowth, kSpreadsAllowed * (was.measures().at(kSpreadMeasure) +
-                                                           is.measures().at(kSpreadMeasure)));
+  const double unknown = kUnknownSpread * was.measures().at(kTimeMeasure);
+  const double spreads = MeasureOf(was, kSpreadMeasure).value_or(unknown) +
+                         MeasureOf(is, kSpreadMeasure).value_or(unknown);
+  return std::max(kLeastMeasuredGrowth, kSpreadsAllowed * spreads);
 }
 
 }  // namespace

@@ -74,26 +74,6 @@ Expected<v1::Result> ReadResult(const json& entry) {
   return result;
 }
 
-Expected<> ReadFix(const json& entry, v1::Fix& fix) {
-  fix.set_state(EnumOf<v1::FixState>(entry, "state"));
-  fix.set_reason(TextOf(entry, "reason"));
-  for (const json& rewrite : Field(entry, "rewrites")) {
-    if (rewrite.is_string()) fix.add_changes()->set_rewrite(rewrite.get<std::string>());
-  }
-  if (const json& after = Field(entry, "after"); after.is_object())
-    *fix.add_after() = TRY(ReadResult(after));
-  const json& bundle = Field(entry, "bundle");
-  if (!bundle.is_object()) return {};
-  fix.mutable_bundle()->set_state(EnumOf<v1::FixState>(bundle, "state"));
-  fix.mutable_bundle()->set_accelerated_share(NumberOf(bundle, "accelerated_share"));
-  for (const json& result : Field(bundle, "parts")) {
-    v1::BundlePart& part = *fix.mutable_bundle()->add_parts();
-    part.set_compiled(result.is_object());
-    if (part.compiled()) *part.mutable_result() = TRY(ReadResult(result));
-  }
-  return {};
-}
-
 Expected<> ReadResults(const json& entry, const Subject& subject, v1::Report& report) {
   const json& results = Field(entry, "results");
   if (!results.is_object() && !results.is_null()) return Invalid("'results' is not an object");
@@ -147,12 +127,6 @@ Expected<> ReadModel(const json& entry, v1::Report& report) {
     node.set_op(TextOf(written, "op"));
     node.set_group_case_id(TextOf(written, "group"));
     if (written.contains("case")) node.set_case_id(TextOf(written, "case"));
-  }
-  for (const auto& [toolchain, written] : Field(entry, "fixes").items()) {
-    v1::Fix& fix = *report.add_fixes();
-    fix.set_model(model.name());
-    fix.set_toolchain(toolchain);
-    TRY(WithContext("model " + model.name(), ReadFix(written, fix)));
   }
   return WithContext("model " + model.name(), ReadResults(entry, Subject::Of(model), report));
 }

@@ -47,26 +47,9 @@ constexpr const char* kCostlyReport = R"pb(
       }
     }
   }
-  fixes {
-    model: "m.onnx"
-    toolchain: "tool@1"
-    state: FIX_STATE_PARTLY_FIXED
-    reason: "it still fails"
-    changes { rewrite: "by-exp" }
-    after { verdict: VERDICT_CRASH checked: CHECKED_NOTHING }
-    bundle {
-      state: FIX_STATE_FIXED
-      accelerated_share: 0.75
-      parts {
-        compiled: true
-        result { verdict: VERDICT_PASS checked: CHECKED_VALUES }
-      }
-      parts {}
-    }
-  }
 )pb";
 
-TEST(JsonReportTest, CostsAndFixesAreReadBack) {
+TEST(JsonReportTest, CostsAreReadBack) {
   v1::Report written;
   ASSERT_TRUE(google::protobuf::TextFormat::ParseFromString(kCostlyReport, &written));
   const ScratchFolder folder = TestFolder();

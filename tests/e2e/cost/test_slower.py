@@ -73,8 +73,13 @@ def test_the_margin_comes_from_a_flag_or_a_suite(opgrid, nights):
 
 @pytest.mark.parametrize(
     ("new", "status"),
-    [(timed(1990, 2000, 2000, 2010), 1), (timed(1000, 1500, 2500, 3000), 0)],
-    ids=["steady", "spread"],
+    [
+        (timed(1990, 2000, 2000, 2010), 1),
+        (timed(1000, 1500, 2500, 3000), 0),
+        (timed(3000), 1),
+        (timed(1500), 0),
+    ],
+    ids=["steady", "spread", "one slow run", "one run"],
 )
 def test_a_measured_time_is_allowed_its_spread(opgrid, nights, new, status):
     done = opgrid.run(*nights(timed(990, 1000, 1000, 1010), new), *SLOWER, status=status)
@@ -95,11 +100,10 @@ def test_a_measured_time_is_allowed_its_spread(opgrid, nights, new, status):
         (
             figures(estimated_us=1) + "; extras['on_cpu'] = [OnCpu('tanh', 'Tanh', 'no kernel')]",
             figures(estimated_us=9),
-            "other nodes are on the CPU",
+            "nodes have left the CPU",
         ),
-        (timed(1000), timed(9000), "too few runs"),
     ],
-    ids=["none", "new", "kind", "level", "placement", "runs"],
+    ids=["none", "new", "kind", "level", "placement"],
 )
 def test_unlike_times_are_not_compared_and_it_says_so(opgrid, nights, old, new, reason):
     reports = Reports(opgrid, *nights(old, new), *SLOWER, status=0)
@@ -107,6 +111,15 @@ def test_unlike_times_are_not_compared_and_it_says_so(opgrid, nights, old, new, 
     summary = " ".join(reports.done.stdout.split())
     assert "could compare no time" in summary
     assert reason in summary
+
+
+def test_an_estimate_that_grows_while_a_node_moves_to_the_cpu_is_slower(opgrid, nights):
+    def night(estimate, *nodes):
+        return f"{figures(estimated_us=estimate)}; extras['on_cpu'] = [{', '.join(nodes)}]"
+
+    tanh, relu = "OnCpu('tanh', 'Tanh', 'no kernel')", "OnCpu('relu', 'Relu', 'no kernel')"
+    done = opgrid.run(*nights(night(1, tanh), night(5, tanh, relu)), *SLOWER, status=1)
+    assert "grew by 400%" in done.stdout
 
 
 def test_a_time_from_another_processor_is_not_compared(opgrid, nights):
