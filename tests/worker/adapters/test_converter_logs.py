@@ -121,5 +121,6 @@ def test_irees_compiler_refuses_with_a_line_and_crashes_with_a_signal(recorded):
     refusal = iree.compiler_failure(recorded("iree/det.raised"))
     assert refusal.verdict == "unsupported"
     assert str(refusal).startswith("'linalg.generic' op expected operand #0")
+    assert str(iree.compiler_failure(recorded("iree/dft.raised"))).endswith("illegal: onnx.DFT")
     crash = iree.compiler_failure(recorded("iree/unique.raised"))
     assert (crash.verdict, str(crash)) == ("crash", "iree-compile died of signal 11")

@@ -9,6 +9,8 @@ from opgrid_adapter.verdicts import VerdictError
 
 _STATUS = re.compile(r"^Error code: (-?\d+)", re.M)
 _ERROR = re.compile(r"^\S+ error: (.*)", re.M)
+# The values' numbers and types would make one cause look like many.
+_LISTED_OPERATOR = re.compile(r'%\S+ = "torch.operator".*? <\{name = "([^"]*)".*')
 _CAUSE = re.compile(r"Assertion `.*' failed|^LLVM ERROR: .*|^UNREACHABLE .*", re.M)
 _RUNTIME_STATUS = re.compile(r"\.c:\d+: [A-Z_]+;")
 _KILLED = -9
@@ -20,7 +22,7 @@ def compiler_failure(text: str) -> VerdictError:
     if status == _KILLED:
         return SetupError("iree-compile was killed, as for a lack of memory")
     if status == 1 and (error := _ERROR.search(text)):
-        return UnsupportedError(error[1])
+        return UnsupportedError(_LISTED_OPERATOR.sub(r"\1", error[1]))
     end = f"died of signal {-status}" if status < 0 else f"exited with status {status}"
     return CrashError("\n".join([f"iree-compile {end}", *_CAUSE.findall(text)[:1]]))
 

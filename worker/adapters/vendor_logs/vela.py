@@ -12,6 +12,11 @@ from opgrid_adapter import Layer, OnCpu
 from .placement import Node, Row, costs_by_node, nodes_on_cpu
 
 _REASON = re.compile(r"^Warning \(supported operators\) .*ofm: '(.*)'\nReason: (.*)", re.M)
+#: Reasons that are the doing of a tool before Vela.
+_EARLIER_CAUSES = {
+    "Dynamic non-batch dimension": "; onnx2tf left that size open",
+    "unsupported DataType Float32": "; it was not quantised",
+}
 _MEMORIES = ("sram", "dram", "on_chip_flash", "off_chip_flash")
 
 
@@ -43,8 +48,7 @@ class Table:
         for layer in csv.DictReader(io.StringIO(layers)):
             name, op, on_cpu = layer["Name"], layer["Original Operator"], layer["Target"] == "CPU"
             reason = f"Vela refuses its {op}: {reasons[name]}" if name in reasons else ""
-            if "Dynamic non-batch dimension" in reason:
-                reason += "; onnx2tf left that size open"
+            reason += "".join(cause for words, cause in _EARLIER_CAUSES.items() if words in reason)
             tensor = origins.get(name, name if op == "Transpose" else read.get(name, name))
             self._rows.append(Row(tensor, op, on_cpu, reason))
             self._cycles.append(float(layer["Op Cycles"]))
