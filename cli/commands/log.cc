@@ -85,19 +85,14 @@ bool PassesEverywhere(const v1::Case& one, const v1::Report& report) {
 Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop) {
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const v1::Report report = TRY(GetReport(farm.coordinator, options.run));
-  const auto toolchains = std::views::transform(report.columns(), &v1::Column::toolchain);
-  if (!options.toolchain.empty() && !std::ranges::contains(toolchains, options.toolchain)) {
-    return NotFound("the run has no toolchain '{}'; it has {}", options.toolchain,
-                    Join(toolchains));
-  }
+  const std::string toolchain = TRY(FindToolchain(report, options.toolchain));
 
   const std::string name = NameOfSubject(report.plan(), options.subject);
   std::vector<const v1::Case*> cases = TRY(FindCases(report.plan(), name));
   if (cases.empty()) {
     PrintLines(name);
     TRY(PrintFixes(report, name, farm.coordinator, stop));
-    TRY(PrintCells(report, {.key = name, .is_model = true}, options.toolchain, farm.coordinator,
-                   stop));
+    TRY(PrintCells(report, {.key = name, .is_model = true}, toolchain, farm.coordinator, stop));
   }
   const auto passes = [&](const v1::Case* one) { return PassesEverywhere(*one, report); };
   if (!std::ranges::all_of(cases, passes)) std::erase_if(cases, passes);
@@ -106,7 +101,7 @@ Expected<ExitStatus> Log(const LogOptions& options, const std::stop_token& stop)
     PrintLines(std::format("{}, case {}", one->op(), one->id()));
     for (const v1::Trait& trait : one->traits())
       PrintLines(std::format("  {}: {}", trait.name(), trait.value()));
-    TRY(PrintCells(report, Subject::Of(*one), options.toolchain, farm.coordinator, stop));
+    TRY(PrintCells(report, Subject::Of(*one), toolchain, farm.coordinator, stop));
   }
   return ExitStatus::kClean;
 }

@@ -8,6 +8,8 @@
 
 #include "shared/base/lists.h"
 #include "shared/results/nodes.h"
+#include "shared/toolchain_id/toolchain_id.h"
+#include "shared/toolchains/catalog.h"
 
 namespace opgrid {
 
@@ -23,6 +25,23 @@ std::string NameOfSubject(const v1::Plan& plan, const std::string& typed) {
     }
   }
   return longest.empty() ? typed : longest;
+}
+
+Expected<std::string> FindToolchain(const v1::Report& report, const std::string& typed) {
+  const auto ids = std::views::transform(report.columns(), &v1::Column::toolchain);
+  if (typed.empty() || std::ranges::contains(ids, typed)) return typed;
+  // A recipe of the user's own is in no catalogue.
+  const ToolchainId wanted =
+      CompleteId(typed).and_then(ToolchainId::Parse).value_or(ToolchainId{.name = typed});
+  const auto fits = [&](const std::string& text) {
+    const ToolchainId id = ToolchainId::Parse(text).value_or(ToolchainId());
+    return id.name == wanted.name && (id.version == wanted.version || !typed.contains('@')) &&
+           (id.target == wanted.target || wanted.target.empty()) && id.variant == wanted.variant;
+  };
+  const std::vector<std::string> found(std::from_range, std::views::filter(ids, fits));
+  if (found.size() == 1) return found.front();
+  if (found.empty()) return NotFound("the run has no toolchain '{}'; it has {}", typed, Join(ids));
+  return Invalid("'{}' fits several toolchains of the run: {}", typed, Join(found));
 }
 
 Expected<std::vector<const v1::Case*>> FindCases(const v1::Plan& plan, const std::string& subject) {

@@ -71,7 +71,8 @@ Expected<ExitStatus> Repro(const ReproOptions& options, const std::stop_token& s
   const v1::Case* const one = TRY(FindCase(report.plan(), name));
   const Subject subject =
       one == nullptr ? Subject{.key = name, .is_model = true} : Subject::Of(*one);
-  const v1::Column& column = *TRY(ChooseColumn(report, subject, wanted));
+  const v1::Column& column =
+      *TRY(ChooseColumn(report, subject, TRY(FindToolchain(report, wanted))));
   const std::string recipe = TRY(NameRecipe(options, column.toolchain()));
   const Toolchain toolchain = TRY(ResolveToolchain(recipe));
   ReproTrial shown = ChooseReproTrial(report.plan(), column, subject, options.whole);

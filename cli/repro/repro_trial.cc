@@ -31,10 +31,6 @@ bool IsWorthReporting(const v1::Result& result) {
 
 Expected<const v1::Column*> ChooseColumn(const v1::Report& report, const Subject& subject,
                                          const std::string& toolchain) {
-  if (!toolchain.empty() && ColumnOf(report, toolchain) == nullptr) {
-    return NotFound("the run has no toolchain '{}'; it has {}", toolchain,
-                    Join(std::views::transform(report.columns(), &v1::Column::toolchain)));
-  }
   std::vector<const v1::Column*> failing;
   std::vector<std::string> others;
   for (const v1::Column& column : report.columns()) {

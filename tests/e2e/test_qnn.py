@@ -115,3 +115,11 @@ def test_the_reproducer_and_the_recipes_know_the_adapters_chips():
 
     assert codes("short/qnn_adapter.py") == codes("qnn_session.py")
     assert all(recipe["targets"] == list(codes("qnn_session.py")) for recipe in RECIPES)
+
+
+def test_log_and_repro_take_a_chips_name(opgrid):
+    between(opgrid, QNN, "Erf(a)", "-t", "sm8650")
+    assert f"== {QNN}: fallback" in opgrid.run("log", "last", "model.onnx", "-t", "8gen2").stdout
+    done = opgrid.run("repro", "last", "model.onnx", "-t", "sm8650", "-o", "bug", status=0)
+    assert "qnn@2.7.0:sm8650" in done.stdout + done.stderr
+    assert "fits several" in opgrid.run("log", "last", "model.onnx", "-t", "qnn", status=2).stderr
