@@ -62,6 +62,11 @@ def test_an_operator_without_a_reference_kernel_is_a_fallback(opgrid):
     assert on_cpu(whole(opgrid, VELA, graph, "--input", "x=x.npy")) == [("it", "Round")]
 
 
+def test_a_sum_is_not_left_to_the_reference_kernel(opgrid):
+    graph = "(float[1, 64, 16] x) => (float[1, 16] y) { y = ReduceSum<keepdims = 0>(x, axes) }"
+    assert whole(opgrid, VELA, graph, axes=np.array([1]))["verdict"] == "pass"
+
+
 def test_an_output_that_is_computed_in_floats_is_found(opgrid):
     graph = "(float[1, 4, 6, 8] x) => (float[1, 4, 6, 8] y) { y = HardSigmoid(x) }"
     assert whole(opgrid, f"{LITERT}+int8", graph)["verdict"] == "pass"

@@ -17,7 +17,7 @@ class LiteRtAdapter:
 
     def run(self, case: Case) -> Accepted:
         with Isolated(lambda: litert_steps.Tools(case, self._int8), quiet=True) as tools:
-            litert_steps.prepare(tools, case, reference_kernels=False)
+            litert_steps.prepare(tools, case, plain_kernels=False)
             outputs, doubt = litert_steps.compute(tools, case)
             case.time_in(tools)
         return Accepted("executed", outputs, doubt=doubt)

@@ -100,15 +100,13 @@ class LiteModel:
         _INT8.write_bytes(quantiser.quantize(ranges).quantized_model)
         return _INT8
 
-    def load(self, file: Path, reference_kernels: bool = False) -> None:
-        kernels = OpResolverType.BUILTIN_REF if reference_kernels else OpResolverType.AUTO
-        try:
-            self.interpreter = _interpreter(file, kernels)
-        except ValueError as error:
-            # Some operators, such as ROUND, have only the ordinary kernel.
-            if not reference_kernels or "Didn't find op" not in str(error):
-                raise
-            self.interpreter = _interpreter(file, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
+    def load(self, file: Path, plain_kernels: bool = False) -> None:
+        """The plain kernels are LiteRT's own, without XNNPACK."""
+        plain = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        kernels = plain if plain_kernels else OpResolverType.AUTO
+        self.interpreter = Interpreter(
+            str(file), num_threads=1, experimental_op_resolver_type=kernels
+        )
         self.interpreter.allocate_tensors()
 
     def run(self, inputs: dict[str, Any]) -> list[Any]:
@@ -151,10 +149,6 @@ class LiteModel:
 
     def has_unknown_layout(self, name: str, output: Any) -> bool:
         return self._shapes[name] is None and 3 <= output.ndim <= 5
-
-
-def _interpreter(file: Path, kernels: Any) -> Any:
-    return Interpreter(str(file), num_threads=1, experimental_op_resolver_type=kernels)
 
 
 def _simplified(model: Any, example: dict[str, Any]) -> Any:

@@ -44,8 +44,8 @@ class Tools:
         self._file = self._model.quantise(self._case.calibration())
         return self._case.calibrated
 
-    def load(self, reference_kernels: bool) -> Path:
-        self._model.load(self._file, reference_kernels)
+    def load(self, plain_kernels: bool) -> Path:
+        self._model.load(self._file, plain_kernels)
         return self._file
 
     def run(self, inputs: dict[str, Any]) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class Tools:
         return time_runs(self._model.interpreter.invoke)
 
 
-def prepare(tools: Isolated, case: Case, reference_kernels: bool) -> Path:
+def prepare(tools: Isolated, case: Case, plain_kernels: bool) -> Path:
     """Returns the .tflite file, which is then loaded."""
     if not case.tensors:
         raise InconclusiveError("LiteRT loads no converted model without inputs")
@@ -72,7 +72,7 @@ def prepare(tools: Isolated, case: Case, reference_kernels: bool) -> Path:
             raise InconclusiveError(f"onnx2tf takes no empty input, such as '{name}'")
     if step(tools, case, "import", "onnx2tf", "convert"):
         case.calibrated = step(tools, case, "import", "AI Edge Quantizer", "quantise")
-    return Path(step(tools, case, "import", "LiteRT", "load", reference_kernels))
+    return Path(step(tools, case, "import", "LiteRT", "load", plain_kernels))
 
 
 def compute(tools: Isolated, case: Case) -> tuple[dict[str, Any], str]:

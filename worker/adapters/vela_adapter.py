@@ -38,8 +38,8 @@ class VelaAdapter:
 
     def run(self, case: Case) -> Accepted:
         with Isolated(lambda: Tools(case, int8=True), quiet=True) as tools:
-            # A microcontroller has these kernels, and the NPU is built to equal them.
-            file = litert_steps.prepare(tools, case, reference_kernels=True)
+            # The NPU is built to equal the reference kernels, but their Sum of int8 is wrong.
+            file = litert_steps.prepare(tools, case, plain_kernels=True)
             litert_steps.step(tools, case, "compile", "Vela", "compile", file, self._target)
             log = tools.log
             outputs, doubt = litert_steps.compute(tools, case)

@@ -49,7 +49,7 @@ def run(part: dict[str, Any], inputs: dict[str, Any]) -> Any:
         model, samples = read_part(part)
         if PLAN["target"]:
             # Only the chip can run Vela's file, so the one before it is made again.
-            model.load(to_tflite(model, samples), reference_kernels=True)
+            model.load(to_tflite(model, samples), plain_kernels=True)
         else:
             model.load(BUNDLE / part["compiled"])
         MODELS[part["model"]] = model

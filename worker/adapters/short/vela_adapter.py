@@ -33,7 +33,8 @@ with tempfile.TemporaryDirectory() as work:
     ranges = quantiser.calibrate({"serving_default": [feed]})
     quantiser.quantize(ranges).export_model(file := "int8.tflite")
     assert vela.main([file, "--accelerator-config", case["hello"]["target"]]) == 0
-    lite = Interpreter(file, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    lite = Interpreter(file, experimental_op_resolver_type=kernels)
     lite.allocate_tensors()
     for port, x in zip(lite.get_input_details(), feed.values()):
         scale, zero = port["quantization"]
