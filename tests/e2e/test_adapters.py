@@ -106,3 +106,10 @@ def test_a_measure_with_an_odd_name_is_an_error_that_names_it(opgrid):
 
     assert verdicts_by_op(done.report) == only("Tanh", "error")
     assert "'=Time (ms)' needs a name of" in results_by_op(done.report)["Tanh"]["message"]
+
+
+def test_a_mismatch_says_where_its_numbers_are_from(opgrid):
+    tool = write_adapter(opgrid.folder, "if op == 'Tanh': y = y + 1", numbers_from="a converter")
+    results = results_by_op(opgrid.submit(write_chain(opgrid.folder), "-t", tool, status=1).report)
+    assert results["Tanh"]["warnings"] == ["the numbers are from a converter"]
+    assert "warnings" not in results["Relu"]

@@ -151,6 +151,22 @@ def test_a_damaged_environment_is_installed_again(opgrid, prefix):
     assert count_installs(opgrid) == 3
 
 
+@pytest.mark.parametrize(
+    ("file", "status", "says"),
+    [
+        ("lib/libtool.so", 0, "is installed"),
+        ("lib/other.so", 3, "cannot remove lib/other.so: no package has it"),
+        ("../library", 2, "only paths inside the environment"),
+    ],
+)
+def test_an_install_removes_the_files_that_its_recipe_lists(opgrid, prefix, file, status, says):
+    check = ["test", "!", "-e", "{prefix}/lib/libtool.so"]
+    install = {"conda": ["tool"], "remove": [file], "check": check}
+    write_recipe(opgrid.folder, command=["true", "{model}"], install=install)
+    assert says in opgrid.run("toolchains", "install", "tool.yaml", status=status).stderr
+    assert (prefix / "lib/libtool.so").exists()
+
+
 def test_a_tool_that_does_not_start_is_not_installed(opgrid, prefix):
     (opgrid.folder / "micromamba").write_text(INSTALLER.replace("true", "'echo no libGL; false'"))
     done = opgrid.run("toolchains", "install", "tool.yaml", "--force", status=3)

@@ -78,3 +78,15 @@ def test_inputs_with_different_first_axes_are_calibrated(opgrid):
 def test_samples_calibrate_the_quantiser(opgrid):
     result = on_samples(opgrid, f"{CV}+int8")
     assert (result["verdict"], result["samples"]["calibrated"]) == ("pass", 2)
+
+
+def test_a_model_without_an_instruction_has_no_estimate(opgrid):
+    graph = "(float[1, 4, 6, 8] x) => (float[4, 48] y) { y = Reshape(x, sizes) }"
+    result = whole(opgrid, "tpu-mlir@1.31:bm1688+int8", graph, sizes=np.array([4, 48]))
+    assert (result["verdict"], "estimated_us" in result["measures"]) == ("pass", False)
+
+
+def test_a_bundle_for_a_small_chip_holds_a_cvimodel(opgrid):
+    between(opgrid, f"{CV}+bf16", "Relu(a)")
+    opgrid.run("fix", "model.onnx", "-t", f"{CV}+bf16", "--bundle", "out", status=0)
+    assert (opgrid.folder / "out/model.cvimodel").read_bytes().startswith(b"CviModel")

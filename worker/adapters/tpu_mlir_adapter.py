@@ -28,6 +28,7 @@ from vendor_logs.tpu_mlir_listing import Listing
 
 #: Of model_deploy's --opt. It is the default, so users ship it.
 _LEVEL = 2
+_PROFILE = "compiler_profile_0.txt"
 _DIED = "the simulator died of "
 
 
@@ -99,7 +100,8 @@ class TpuMlirAdapter:
 
             outputs = run(case.tensors)
             case.run_more(run)
-        profile = _read("compiler_profile_0.txt") if self._settings.target in BM_SIMULATORS else ""
+        # The tool writes none for a .cvimodel, or where a model has no fixed instruction.
+        profile = _read(_PROFILE) if Path(_PROFILE).exists() else ""
         cost = listing.cost(profile)
         if "estimated_us" in cost:
             cost["optimisation_level"] = _LEVEL

@@ -73,6 +73,24 @@ def test_without_that_only_its_layers_get_16_bits(opgrid, wide_channel, toolchai
     assert error_of_bundle(opgrid, toolchain, done.output, wide_channel) < 0.1
 
 
+@pytest.mark.all_vendors
+@pytest.mark.parametrize(
+    ("toolchain", "option"),
+    [
+        ("qnn@2.7.0:sm8550+int8", "int16_tensors"),
+        ("tpu-mlir@1.31:bm1684x+int8", "float_layers"),
+        ("tpu-mlir@1.31:cv181x+int8", "float_layers"),
+    ],
+)
+def test_other_vendors_give_those_layers_16_bits_too(opgrid, wide_channel, toolchain, option):
+    done = bundle(
+        opgrid, wide_channel, toolchain, *SAMPLES, "--without=equalise-channels", status=0
+    )
+    plan = json.loads((done.output / "bundle.json").read_text())
+    assert "c" in plan["parts"][0]["options"][option]
+    assert error_of_bundle(opgrid, toolchain, done.output, wide_channel) < 0.3
+
+
 @pytest.mark.parametrize("toolchain", [RKNN, HORIZON])
 def test_a_variant_of_16_bits_has_the_steps_for_it(opgrid, wide_channel, toolchain):
     weights = {name: floats(8, 8, 1, 1, seed=at) for at, name in enumerate(("w", "up", "down"))}
