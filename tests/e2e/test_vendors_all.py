@@ -48,7 +48,7 @@ def test_gives_a_full_matrix(opgrid, public_models, toolchain):
 
     assert counts["error"] == 0
     assert "error" not in (dtln["verdict"], fastestdet["verdict"])
-    if toolchain.startswith(("rknn", "horizon", "qnn")):
+    if not toolchain.startswith(("openvino", "ncnn", "mnn", "nncase", "opencv")):
         assert counts["inconclusive"] < len(cases) / 10
     # Every one of these tools is known to run this network's convolutions.
     assert {verdict for op, verdict in cases if op == "Conv"} == {"pass"}
@@ -56,6 +56,11 @@ def test_gives_a_full_matrix(opgrid, public_models, toolchain):
         # This release fails in fuse_pad_into_avgpool, which no lone operator sets off.
         assert fastestdet["verdict"] == "crash"
         assert "assignment destination is read-only" in fastestdet["message"]
+    elif toolchain.startswith("vela"):
+        # The quantiser fails on the constant with which a MaxPool is padded.
+        assert fastestdet["message"].startswith("AI Edge Quantizer: Ranks of scales")
+    elif toolchain.endswith("cv181x+int8"):
+        assert "the inputs are only noise" in fastestdet["message"]
     else:
         assert fastestdet["verdict"] in ("pass", "fallback")
 
