@@ -16,7 +16,7 @@ def time_with(*seconds):
 
 
 def test_the_warm_up_does_not_count_and_the_budget_ends_the_runs():
-    assert time_with(0.5, 0.02) == pytest.approx([20_000] * 13)
+    assert time_with(0.5, 0.004) == pytest.approx([4_000] * 13)
 
 
 def test_a_quick_model_runs_at_most_50_times():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import Callable
 
-_BUDGET_SECONDS = 0.25
+_BUDGET_SECONDS = 0.05
 _FEWEST_RUNS = 5
 _MOST_RUNS = 50
 _SLOW_RUN_SECONDS = 1.0
