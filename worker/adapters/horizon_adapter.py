@@ -24,6 +24,7 @@ from opgrid_adapter import (
     ToolDiedError,
     ToolError,
     UnsupportedError,
+    refuse_empty,
     serve,
 )
 from vendor_logs import horizon as horizon_log
@@ -74,9 +75,7 @@ class HorizonAdapter:
             raise InconclusiveError("hb_mapper cannot be configured for a model without inputs")
         if any(_UNSPELLABLE.search(name) for name in inputs):
             raise InconclusiveError("hb_mapper's configuration cannot spell an input's name")
-        for name, value in inputs.items():
-            if value.size == 0:
-                raise InconclusiveError(f"hb_mapper takes no empty input, such as '{name}'")
+        refuse_empty("hb_mapper", inputs)
         scalars = [name for name, value in inputs.items() if value.ndim == 0]
         if not scalars:
             return self._convert(case, case.model, inputs, calibrate=True)

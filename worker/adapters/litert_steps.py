@@ -18,6 +18,7 @@ from opgrid_adapter import (
     ToolDiedError,
     ToolError,
     UnsupportedError,
+    refuse_empty,
     time_runs,
 )
 from vendor_logs import python
@@ -67,9 +68,7 @@ def prepare(tools: Isolated, case: Case, plain_kernels: bool) -> Path:
     """Returns the .tflite file, which is then loaded."""
     if not case.tensors:
         raise InconclusiveError("LiteRT loads no converted model without inputs")
-    for name, value in case.tensors.items():
-        if value.size == 0:
-            raise InconclusiveError(f"onnx2tf takes no empty input, such as '{name}'")
+    refuse_empty("onnx2tf", case.tensors)
     if step(tools, case, "import", "onnx2tf", "convert"):
         case.calibrated = step(tools, case, "import", "AI Edge Quantizer", "quantise")
     return Path(step(tools, case, "import", "LiteRT", "load", plain_kernels))

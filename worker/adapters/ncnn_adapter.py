@@ -20,6 +20,7 @@ from opgrid_adapter import (
     ToolDiedError,
     ToolError,
     UnsupportedError,
+    refuse_empty,
     serve,
     time_runs,
 )
@@ -76,10 +77,8 @@ class NcnnAdapter:
         self._pnnx = str(metadata.distribution("pnnx").locate_file("pnnx/pnnx"))
 
     def run(self, case: Case) -> Accepted:
-        for name, value in case.tensors.items():
-            # To ncnn, an empty Mat is one that is missing.
-            if value.size == 0:
-                raise InconclusiveError(f"ncnn takes no empty input, such as '{name}'")
+        # To ncnn, an empty Mat is one that is missing.
+        refuse_empty("ncnn", case.tensors)
         samples = _write_samples(case)
         with case.stage("import"):
             warnings = pnnx_log.warnings(self._convert(case, samples))

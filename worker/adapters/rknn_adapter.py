@@ -22,6 +22,7 @@ from opgrid_adapter import (
     ToolDiedError,
     ToolError,
     UnsupportedError,
+    refuse_empty,
     serve,
 )
 from rknn_layers import choose_float16
@@ -58,9 +59,7 @@ class RknnAdapter:
         model = OnnxFile(case)
         # The toolkit drops unused inputs, and refuses to hear of them afterwards.
         inputs = {name: value for name, value in case.tensors.items() if model.reads(name)}
-        for name, value in inputs.items():
-            if value.size == 0:
-                raise InconclusiveError(f"RKNN takes no empty input, such as '{name}'")
+        refuse_empty("RKNN", inputs)
         notes = [
             f"RKNN takes no scalar input, so '{name}' was given the shape [1]"
             for name, value in inputs.items()

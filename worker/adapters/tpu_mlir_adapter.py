@@ -19,6 +19,7 @@ from opgrid_adapter import (
     Settings,
     SetupError,
     ToolError,
+    refuse_empty,
     serve,
 )
 from tpu_mlir_simulator import BM_SIMULATORS, Simulator
@@ -78,9 +79,7 @@ class TpuMlirAdapter:
         model = OnnxFile(case)
         if not any(model.reads(name) for name in case.tensors):
             raise InconclusiveError("TPU-MLIR takes no model without inputs")
-        for name, value in case.tensors.items():
-            if value.size == 0:
-                raise InconclusiveError(f"TPU-MLIR takes no empty input, such as '{name}'")
+        refuse_empty("TPU-MLIR", case.tensors)
         # The tool puts the file's name into commands for a shell.
         fixed = Path("fixed.onnx")
         fixed.write_bytes(model.with_fixed_shapes())

@@ -49,10 +49,6 @@ class Simulator:
         except (EOFError, ConnectionError):
             raise subprocess.CalledProcessError(self._process.wait(), "the simulator") from None
 
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-
 
 def _serve(compiled: str, target: str, calls: Connection) -> None:
     from utils.lowering import bf16_to_fp32, lowering

@@ -1,6 +1,6 @@
 """What every Python adapter shares. docs/adapter-protocol.md describes the protocol."""
 
-from .case import Accepted, Case, Layer, OnCpu, Settings
+from .case import Accepted, Case, Layer, OnCpu, Settings, refuse_empty
 from .isolated import Isolated, ToolDiedError, ToolError
 from .server import serve
 from .timing import time_runs
@@ -19,6 +19,7 @@ __all__ = [
     "ToolDiedError",
     "ToolError",
     "UnsupportedError",
+    "refuse_empty",
     "serve",
     "time_runs",
 ]

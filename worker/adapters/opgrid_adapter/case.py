@@ -155,5 +155,12 @@ class Accepted:
     layers: list[Layer] = field(default_factory=list)
 
 
+def refuse_empty(tool: str, inputs: dict[str, Any]) -> None:
+    """For a tool whose binding cannot take a tensor without elements."""
+    for name, value in inputs.items():
+        if value.size == 0:
+            raise InconclusiveError(f"{tool} takes no empty input, such as '{name}'")
+
+
 def _types_by_name(values: list[dict[str, Any]]) -> dict[str, str | None]:
     return {value["name"]: value.get("dtype") for value in values}
