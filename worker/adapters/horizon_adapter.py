@@ -192,6 +192,8 @@ def _with_cost(accepted: Accepted, case: Case, model: OnnxFile) -> Accepted:
         "estimated_us": round(sum(part["latency (us)"] for part in parts), 1),
         "optimisation_level": _level(case),
     }
+    if not case.whole_model:
+        return replace(accepted, measures=measures)
     times = [time for part in parts for time in horizon_log.layer_times(part)]
     return replace(accepted, measures=measures, layers=costs_by_node(times, model.nodes))
 

@@ -134,12 +134,13 @@ class RknnAdapter:
             layers = rknn_log.layers(build_log)
             on_cpu = nodes_on_cpu(layers, model.nodes)
             warnings = _few(rknn_boards.warnings(layers, model.nodes, self._target))
+            cycles = rknn_log.cycles(build_log) if case.whole_model else []
             compiled = Accepted(
                 "compiled",
                 on_cpu=on_cpu,
                 measures=rknn_log.cost(build_log),
                 warnings=warnings,
-                layers=costs_by_node(rknn_log.cycles(build_log), model.nodes),
+                layers=costs_by_node(cycles, model.nodes),
             )
             # Folding may have left more inputs unused. The rest go by position.
             fed = [name for name in inputs if name in kept_inputs]

@@ -104,7 +104,7 @@ class TpuMlirAdapter:
         cost = listing.cost(profile)
         if "estimated_us" in cost:
             cost["optimisation_level"] = _LEVEL
-        layers = listing.layers(profile)
+        layers = listing.layers(profile) if case.whole_model else []
         return Accepted("simulated", outputs, listing.on_cpu(), _doubt(case), cost, layers=layers)
 
     def _by_name(self, names: list[str], results: list[Any], listing: Listing) -> dict[str, Any]:

@@ -47,9 +47,8 @@ class VelaAdapter:
             _read("*_per-layer.csv"), log, _as_converted(case), litert_model.tensor_origins()
         )
         cost = {**vela_log.cost(_read("*_summary_*.csv")), "npu_partitions": _count_partitions()}
-        return Accepted(
-            "simulated", outputs, table.on_cpu(), doubt, measures=cost, layers=table.layers()
-        )
+        layers = table.layers() if case.whole_model else []
+        return Accepted("simulated", outputs, table.on_cpu(), doubt, cost, layers=layers)
 
 
 def _read(pattern: str) -> str:
