@@ -33,6 +33,7 @@ int Main(int argc, char** argv) {
   Grammar grammar(app);
   AddSubmit(grammar);
   AddFix(grammar);
+  AddSurvey(grammar);
   AddShard(grammar);
   AddRunCommands(grammar);
   AddDiff(grammar);

@@ -10,6 +10,7 @@
 
 #include "graph/deriving/derive.h"
 #include "graph/sharding/shard_model.h"
+#include "graph/survey/generator.h"
 #include "shared/base/files.h"
 #include "shared/planning/graph_child.h"
 
@@ -27,7 +28,10 @@ Expected<> Shard(const BlobStore& blobs) {
   const auto job = TRY(ReadJob<v1::ShardJob>());
   Reference reference(
       TRY(Watch::Open(kRunningFile, {job.fatal_ids().begin(), job.fatal_ids().end()})));
-  return WriteFile(kOutcomeFile, TRY(ShardModel(job, blobs, reference)).SerializeAsString());
+  const v1::ShardOutcome outcome =
+      TRY(job.has_survey() ? GenerateCases(job.survey(), reference, blobs)
+                           : ShardModel(job, blobs, reference));
+  return WriteFile(kOutcomeFile, outcome.SerializeAsString());
 }
 
 Expected<> DeriveTrials(const BlobStore& blobs) {

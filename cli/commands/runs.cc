@@ -15,6 +15,12 @@
 namespace opgrid {
 namespace {
 
+std::string DescribeWork(const v1::Run& run) {
+  if (!run.suite().empty()) return "suite " + run.suite();
+  if (!run.has_survey()) return Join(run.models());
+  return run.survey().ops().empty() ? "survey" : "survey of " + Join(run.survey().ops());
+}
+
 Table::Row ToRow(const v1::Run& run) {
   const auto once_final = [&](uint64_t count) {
     return IsFinal(run.state()) ? std::to_string(count) : "-";
@@ -26,7 +32,7 @@ Table::Row ToRow(const v1::Run& run) {
           {once_final(run.findings())},
           {run.baseline().empty() ? "-" : once_final(run.regressions())},
           {once_final(run.errors())},
-          {Shorten(run.suite().empty() ? Join(run.models()) : "suite " + run.suite(), 40)},
+          {Shorten(DescribeWork(run), 40)},
           {Join(std::views::transform(run.toolchains(), &v1::ToolchainProgress::toolchain))}};
 }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <thread>
 
+#include "cli/commands/node_tests.h"
 #include "cli/commands/submit_order.h"
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
@@ -80,6 +81,8 @@ Expected<> CheckFlagsWereKnown(const v1::Submission& submission, const v1::Repor
     return Failed("the coordinator is too old for --fail-on slower; upgrade it");
   if (submission.optimise() && !report.run().optimise())
     return Failed("the coordinator is too old for --optimise; upgrade it");
+  if (submission.has_survey() && !report.run().has_survey())
+    return Failed("the coordinator is too old for a survey; upgrade it");
   return {};
 }
 
@@ -89,6 +92,7 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
   Order order = TRY(DraftOrder(options, scratch));
   const std::vector<std::string> toolchains = TRY(RemoteToolchains(order.toolchains.toolchains));
   FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  TRY(AddNodeTests(order, stop));
   const Connection& coordinator = farm.coordinator;
   if (order.submission.fix().bundle()) {
     order.submission.mutable_fix()->set_board(
@@ -113,7 +117,7 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
 
 Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& scratch,
                                   const std::stop_token& stop) {
-  const Order order = TRY(DraftOrder(options, scratch));
+  Order order = TRY(DraftOrder(options, scratch));
   const std::vector<Toolchain> toolchains = TRY(ChooseToolchains(order.toolchains));
   TRY(ChooseBoards(order.toolchains.boards, toolchains));
   const std::vector<std::string> ids(
@@ -121,6 +125,7 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
       std::views::transform(toolchains, [](const Toolchain& each) { return each.id().Text(); }));
   TRY(Prepare(toolchains, stop, Say));
   const bool has_second_opinion = TRY(InstallSecondOpinion(toolchains, stop, Say)).has_value();
+  TRY(AddNodeTests(order, stop));
 
   FarmLink farm = TRY(LinkToFarm({}, stop));
   const Connection& coordinator = farm.coordinator;

@@ -35,6 +35,7 @@ struct SubmitOptions {
   bool no_pack = false;
   JudgingOptions judging;
   std::optional<v1::FixRequest> fix;
+  std::optional<v1::SurveyRequest> survey;
   OutputOptions output;
   std::filesystem::path save_outputs;
 };

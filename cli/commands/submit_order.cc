@@ -93,12 +93,6 @@ void NoteSkipped(Skipped skipped, const Sources& sources, v1::Submission& submis
   submission.add_notes(std::format("skipped {} more", skipped.size() - kMostNamed));
 }
 
-bool NamesReportFile(const std::string& baseline) {
-  std::error_code error;
-  return baseline != "last" &&
-         (baseline.find_first_of("./") != std::string::npos || fs::exists(baseline, error));
-}
-
 Expected<> AddBaseline(const std::string& baseline, const fs::path& scratch, Order& order) {
   if (!NamesReportFile(baseline)) {
     order.submission.set_baseline_run(ValidUtf8(baseline));
@@ -113,8 +107,14 @@ Expected<> AddBaseline(const std::string& baseline, const fs::path& scratch, Ord
 
 }  // namespace
 
+bool NamesReportFile(const std::string& argument) {
+  std::error_code error;
+  return argument != "last" &&
+         (argument.find_first_of("./") != std::string::npos || fs::exists(argument, error));
+}
+
 Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch) {
-  if (options.models.empty() && options.suite.empty()) {
+  if (options.models.empty() && options.suite.empty() && !options.survey) {
     return Invalid("name a MODEL, a folder of models or a --suite (see --help)");
   }
   const Suite suite = options.suite.empty() ? Suite() : TRY(LoadSuite(options.suite));
@@ -127,7 +127,7 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   inputs.append_range(order.toolchains.toolchains);
   inputs.insert(inputs.end(), {options.suite, options.baseline});
   TRY(CheckOutputs(options.output, inputs));
-  TRY(CheckSomeAreUsable(sources.models));
+  if (!sources.models.empty()) TRY(CheckSomeAreUsable(sources.models));
 
   v1::Submission& submission = order.submission;
   submission.mutable_models()->Assign(sources.models.begin(), sources.models.end());
@@ -138,6 +138,8 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   submission.set_no_reduce(options.no_reduce);
   submission.set_no_pack(options.no_pack);
   if (options.fix) *submission.mutable_fix() = *options.fix;
+  if (const auto& survey = options.survey ? options.survey : suite.survey)
+    *submission.mutable_survey() = *survey;
   TRY(AddJudging(options.judging, suite.judging, submission));
   submission.set_suite(suite.name);
   order.save_outputs = options.save_outputs.empty() ? suite.save_outputs : options.save_outputs;

@@ -20,6 +20,9 @@ struct Order {
   std::filesystem::path save_outputs;
 };
 
+/// False for a run's id, and for "last".
+bool NamesReportFile(const std::string& argument);
+
 /// Reads and checks every file, before anything is installed or sent. `scratch` must outlive the
 /// result.
 Expected<Order> DraftOrder(const SubmitOptions& options, const std::filesystem::path& scratch);

@@ -38,7 +38,10 @@ void Progress::Show(const v1::Run& run, Clock::time_point now) {
   }
   std::string line = std::format("{} of {} done", done, Count(jobs, "job"));
   if (jobs == 0) line = "starting toolchains";
-  if (run.state() == v1::RUN_STATE_SHARDING) line = "sharding " + Count(run.models_size(), "model");
+  if (run.state() == v1::RUN_STATE_SHARDING)
+    line = run.models().empty() && run.has_survey()
+               ? "generating cases"
+               : "sharding " + Count(run.models_size(), "model");
 
   if (terminal_.is_interactive) {
     const std::string filled(jobs == 0 ? 0 : kBarWidth * done / jobs, '#');

@@ -8,6 +8,7 @@
 #include "cli/fix/bundle.h"
 #include "cli/fix/bundle_folder.h"
 #include "cli/fix/fix_report.h"
+#include "cli/fix/named_survey.h"
 #include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "shared/base/files.h"
@@ -46,6 +47,7 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
   }
   std::vector<fs::path> inputs = sources.Files();
   inputs.emplace_back(submit.toolchains.toolchains[0]);
+  inputs.emplace_back(options.survey);
   std::vector<fs::path> outputs;
   if (!options.bundle.empty()) {
     const Toolchain toolchain = TRY(ResolveToolchain(submit.toolchains.toolchains[0]));
@@ -74,7 +76,7 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
   return inputs;
 }
 
-Expected<SubmitOptions> WithFixRequest(const FixOptions& options) {
+Expected<SubmitOptions> WithFixRequest(const FixOptions& options, const std::stop_token& stop) {
   SubmitOptions submit = options.submit;
   // The bundle's scripts need the recipe on this machine, and a farm needs its id.
   if (std::string& named = submit.toolchains.toolchains[0];
@@ -90,6 +92,7 @@ Expected<SubmitOptions> WithFixRequest(const FixOptions& options) {
   request.set_approximate(options.approximate);
   request.mutable_without()->Assign(options.without.begin(), options.without.end());
   request.mutable_pinned()->Assign(options.pinned.begin(), options.pinned.end());
+  if (!options.survey.empty()) TRY(WithContext("--survey", AddNamedSurvey(options, stop, request)));
   return submit;
 }
 
@@ -156,7 +159,7 @@ Expected<ExitStatus> FixModel(const FixOptions& options, const std::stop_token& 
   const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
   const std::vector<fs::path> inputs = TRY(CheckFixOptions(options, scratch.path()));
   const auto [report, farm, hints, save_outputs] =
-      TRY(RunToReport(TRY(WithFixRequest(options)), scratch.path(), stop));
+      TRY(RunToReport(TRY(WithFixRequest(options, stop)), scratch.path(), stop));
   for (const std::string& note : ListNotes(report.run())) Say(note);
   if (report.fixes().empty()) {
     for (const std::string& gap : ListGaps(report)) Say(gap);

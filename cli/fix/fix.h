@@ -20,6 +20,8 @@ struct FixOptions {
   std::filesystem::path bundle;
   /// "-" is standard output, in place of the summary.
   std::filesystem::path json;
+  /// A run, "last" or a report file.
+  std::string survey;
   uint32_t budget = 0;
   bool no_fallback = false;
   bool approximate = false;

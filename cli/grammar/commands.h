@@ -5,6 +5,7 @@
 namespace opgrid {
 
 void AddSubmit(Grammar& grammar);
+void AddSurvey(Grammar& grammar);
 void AddFix(Grammar& grammar);
 void AddShard(Grammar& grammar);
 void AddRunCommands(Grammar& grammar);

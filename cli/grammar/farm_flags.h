@@ -36,6 +36,11 @@ inline CLI::Option* AddFarmFlags(CLI::App& command, SubmitOptions& options) {
       ->check(CLI::Range(1, kMostJobs));
   command.add_flag("--no-cache", options.no_cache, "Reuse no earlier result");
   command.add_flag("--no-pack", options.no_pack, "Give each case a compile of its own");
+  return server;
+}
+
+/// How whole models are compiled, fed and judged.
+inline void AddWholeModelFlags(CLI::App& command, SubmitOptions& options) {
   AddParsed(command, "--max-error", "The largest error of any part of a whole model's outputs",
             ParseShare, [&options](double share) { options.judging.max_error = share; })
       ->type_name("5%");
@@ -48,7 +53,6 @@ inline CLI::Option* AddFarmFlags(CLI::App& command, SubmitOptions& options) {
               "How an image becomes an input");
   AddRepeated(command, "--measure", inputs.measures, "KIND=BOUND",
               "Judge by top1, detections, cosine or snr, and not by the error");
-  return server;
 }
 
 }  // namespace opgrid

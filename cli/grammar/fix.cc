@@ -26,6 +26,12 @@ void AddFix(Grammar& grammar) {
   command.add_flag("--approximate", options.approximate, "Let the bundle approximate an operator")
       ->needs(bundle);
   AddFarmFlags(command, options.submit);
+  AddWholeModelFlags(command, options.submit);
+  command
+      .add_option("--survey", options.survey,
+                  "First try the rewrites that a survey of the toolchain favours")
+      ->type_name("RUN|last|REPORT.json")
+      ->check(is_given);
   command.add_option("--partial", options.partial, "Where it goes if it is changed but not fixed")
       ->type_name("FILE");
   command.add_option("--json", options.json, "Write the outcome as JSON; - is standard output")

@@ -43,7 +43,8 @@ Expected<ExitStatus> DeliverReport(const v1::Report& report, const OutputOptions
                                    CommandHints hints) {
   hints.server = farm.local == nullptr ? farm.coordinator.address : "";
   const ExitStatus status = StatusOf(report);
-  const bool has_matrix = status != ExitStatus::kBadInput && !report.plan().models().empty();
+  const bool has_matrix = status != ExitStatus::kBadInput &&
+                          (!report.plan().models().empty() || !report.plan().cases().empty());
   if (has_matrix && !UsesStandardOutput(options.files)) {
     Print(RenderSummary(report, Terminal::Of(STDOUT_FILENO), options.everything, hints));
   }

@@ -16,6 +16,7 @@ ReproTrial ReproTrialOfCase(const v1::Case& one, const v1::Result& result) {
                    .result = result,
                    .is_case = true,
                    .traits = {std::from_range, one.traits()}};
+  if (one.survey().is_pattern()) shown.description = "the pattern " + one.op();
   if (result.via() == v1::VIA_CONVERTED) shown.description += ", in an opset that the tool takes";
   if (result.via() == v1::VIA_WRAPPED) {
     shown.description += ", with convolutions that give the accelerator work";

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <utility>
 
+#include "cli/suite/survey_options.h"
 #include "report/analysis/suite_name.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
@@ -180,6 +181,30 @@ Expected<> ReadToolchain(const YamlValue& item, Suite& suite) {
   return {};
 }
 
+/// `survey: quick` is short for `survey: {depth: quick}`.
+Expected<v1::SurveyRequest> ReadSurvey(const YamlValue& value) {
+  v1::SurveyRequest request;
+  const auto read_depth = [&](const YamlValue& depth) -> Expected<> {
+    request.set_depth(TRY(depth.As(ParseDepth)));
+    return {};
+  };
+  const auto read_ops = [&](const YamlValue& list) -> Expected<> {
+    const std::vector<YamlValue> items = TRY(OneOrMore(list));
+    if (items.empty()) return list.Mistake("there are none; list some, or drop the key");
+    for (const YamlValue& item : items)
+      TRY(item.As([&](const std::string& names) { return AddSurveyOps(names, request); }));
+    return {};
+  };
+  const auto read_fix = [&](const YamlValue& flag) -> Expected<> {
+    request.set_fix(TRY(flag.Flag()));
+    return {};
+  };
+  TRY(value.IsMap()
+          ? value.ReadEntries({{"depth", read_depth}, {"ops", read_ops}, {"fix", read_fix}})
+          : read_depth(value));
+  return request;
+}
+
 }  // namespace
 
 Expected<Suite> LoadSuite(const fs::path& file) {
@@ -218,6 +243,7 @@ Expected<Suite> LoadSuite(const fs::path& file) {
                                });
                              })},
        {"models", read_models},
+       {"survey", Into(suite.survey, ReadSurvey)},
        {"toolchains", read_toolchains},
        {"max_error",
         Into(suite.judging.max_error, [](const YamlValue& value) { return value.As(ParseShare); })},
@@ -240,7 +266,8 @@ Expected<Suite> LoadSuite(const fs::path& file) {
     }
   }
   TRY(WithContext(name_place, CheckSuiteName(suite.name)));
-  if (suite.entries.empty()) return root.Mistake("the suite lists no 'models'");
+  if (suite.entries.empty() && !suite.survey)
+    return root.Mistake("the suite lists no 'models', and has no 'survey'");
   return suite;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,7 @@ struct Suite {
   std::filesystem::path folder;
   std::vector<Entry> entries;
   std::vector<Toolchain> toolchains;
+  std::optional<v1::SurveyRequest> survey;
   JudgingOptions judging;
   std::filesystem::path save_outputs;
   double recheck = 0;

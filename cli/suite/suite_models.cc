@@ -195,6 +195,7 @@ Expected<SuiteSources> CollectSuiteSources(const Suite& suite,
                                            const std::filesystem::path& scratch) {
   std::vector<FoundModel> found;
   for (const Suite::Entry& entry : suite.entries) found.append_range(entry.models);
+  if (paths.empty() && found.empty()) return SuiteSources();
   return Expansion(suite, flags, scratch,
                    TRY(CollectSources(paths, flags, scratch, std::move(found))))
       .Run();

@@ -61,6 +61,15 @@ double CostOf(const Revision& revision, const v1::Case& original) {
 
 }  // namespace
 
+CaseCures::CaseCures(FixContext& context) : context_(context) {
+  for (const v1::OperatorSupport& support : context.request().support()) {
+    for (const v1::Limit& limit : support.limits()) {
+      if (limit.cure() == v1::Limit::CURE_FOUND && !limit.rewrites().empty())
+        winners_.emplace(support.op(), FindRewrite(limit.rewrites(0)));
+    }
+  }
+}
+
 CaseCures::Candidate* CaseCures::Options::Cheapest() {
   Candidate* cheapest = nullptr;
   for (Candidate& candidate : candidates) {
@@ -379,6 +388,14 @@ void CaseCures::Reconsider() {
         candidate.state = Candidate::State::kCures;
     }
   }
+}
+
+std::vector<std::string_view> CaseCures::ListCure(const FailingCase& failing) {
+  const Candidate* cheapest = OptionsOf(failing).Cheapest();
+  // One with an outcome was settled for, and still fails as a whole.
+  if (cheapest == nullptr || !cheapest->outcome.empty()) return {};
+  const auto name = [](const Step& step) { return step.rewrite->name; };
+  return {std::from_range, std::views::transform(cheapest->cure, name)};
 }
 
 std::vector<std::string> CaseCures::ListAttempts(const FailingCase& failing) const {

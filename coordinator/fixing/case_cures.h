@@ -18,7 +18,7 @@ class CaseCures {
   /// Failing cases of one operator.
   using Group = std::vector<FailingCase>;
 
-  explicit CaseCures(FixContext& context) : context_(context) {}
+  explicit CaseCures(FixContext& context);
 
   /// Returns whether any of the cases has a cure that was not rejected.
   Eventually<bool> Find(const Group& group) { return Find(group, {}); }
@@ -33,6 +33,8 @@ class CaseCures {
   /// From here on, candidates of very many nodes are tried too. Returns whether that adds any.
   bool AllowDearCures();
 
+  /// The rewrites with which the case itself was seen to work. Empty if there are none.
+  std::vector<std::string_view> ListCure(const FailingCase& failing);
   /// For each rewrite that came into question, why it was not kept.
   std::vector<std::string> ListAttempts(const FailingCase& failing) const;
 

@@ -36,6 +36,14 @@ bool FailsAlone(const v1::Result& result) {
   return IsFinding(result.verdict()) || result.refused_for() == v1::REFUSED_FOR_VERSION;
 }
 
+/// Of the operator's cases in the user's survey. 0 without one.
+double ShareThatFailed(const v1::FixRequest& request, const std::string& op) {
+  const auto support = std::ranges::find(request.support(), op, &v1::OperatorSupport::op);
+  if (support == request.support().end()) return 0;
+  const double failed = static_cast<double>(support->failed()) + support->on_cpu();
+  return failed / std::max(failed + support->passed(), 1.0);
+}
+
 }  // namespace
 
 FixContext::FixContext(const v1::Column& column, const FollowUpContext& context)
@@ -293,6 +301,8 @@ double FixContext::CountLikelyFailures(const Revision& revision) const {
                std::ranges::all_of(std::ranges::subrange(first, last) | std::views::values,
                                    fails)) {
       count += 0.5;
+    } else {
+      count += ShareThatFailed(request_, one.op());
     }
   }
   return count;

@@ -53,7 +53,7 @@ class FixContext {
   Eventually<v1::Result> FindCulprit(const Revision& revision);
 
   /// How many of its cases are known to fail, where one whose operator has only ever failed is
-  /// half.
+  /// half. Any other counts as much as its operator failed in the user's survey.
   double CountLikelyFailures(const Revision& revision) const;
 
   /// Whether the result is what the user asked for.

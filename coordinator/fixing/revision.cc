@@ -97,12 +97,7 @@ size_t CountLiveNodes(const Revision& revision) {
 
 std::map<std::string, uint64_t> OperationsByNode(const Revision& revision) {
   std::map<std::string, uint64_t> by_node;
-  // A plan that an older release has stored gives them only for the cases.
-  std::map<std::string_view, uint64_t> by_case;
-  for (const v1::Case& one : revision.plan.cases()) by_case[one.id()] = one.operations();
-  for (const v1::Node& node : revision.model().nodes()) {
-    by_node[node.path()] = node.has_operations() ? node.operations() : by_case[node.case_id()];
-  }
+  for (const v1::Node& node : revision.model().nodes()) by_node[node.path()] = node.operations();
   return by_node;
 }
 

@@ -17,6 +17,7 @@ namespace {
 constexpr size_t kFewestForOwnPacks = 8;
 /// A smaller pack that fails has cost more than it could have saved.
 constexpr size_t kSmallestPack = 3;
+constexpr int kNoModel = -1;
 
 struct NotOfAWord {
   static absl::string_view Find(absl::string_view text, size_t from) {
@@ -87,7 +88,7 @@ Eventually<v1::Result> Packer::Run(const v1::Case& about, const std::string& tri
                                    bool is_wrapped) {
   const auto state = states_.find(trial);
   if (state == states_.end()) {
-    new_by_model_[model_of_[about.id()]].insert(trial);
+    new_by_model_[about.has_survey() ? kNoModel : model_of_[about.id()]].insert(trial);
     if (is_wrapped) wrapped_.insert(trial);
     ++gathered_;
     return NotYet();

@@ -121,6 +121,8 @@ std::vector<Finding> FailingCases(v1::Column& column, const v1::Plan& plan) {
   std::map<std::string, size_t> seen_by_cause;
   std::multimap<size_t, Finding> by_turn;
   for (const v1::Case& one : plan.cases()) {
+    // A survey has the variants of each case already.
+    if (one.has_survey()) continue;
     v1::Result& result = column.mutable_cases()->at(one.id());
     const bool falls_back = result.verdict() == v1::VERDICT_FALLBACK && !result.only_alone();
     // A smaller tensor has smaller sums, and that would be no edge.

@@ -43,7 +43,8 @@ bool HoldsPlainData(std::string_view field) {
       "opgrid.v1.ExternalFile.digest", "opgrid.v1.InputOption.onnx_message",
       "opgrid.v1.ModelSource.digest",  "opgrid.v1.Result.log",
       "opgrid.v1.SampleFile.digests",  "opgrid.v1.Tensor.data",
-      "opgrid.v1.Trial.model",         "opgrid.v1.ExpectedOutput.pieces"};
+      "opgrid.v1.Trial.model",         "opgrid.v1.ExpectedOutput.pieces",
+      "opgrid.v1.NodeTest.model",      "opgrid.v1.NodeTest.inputs"};
   return fields.contains(field);
 }
 

@@ -1,1 +1,1 @@
-opgrid_library(LINKS coordinator_fixing report_analysis shared_program)
+opgrid_library(LINKS coordinator_survey report_analysis shared_program)

@@ -18,8 +18,12 @@ bool CanPrecede(const v1::Run& run, const v1::Submission& submission) {
     return std::ranges::contains(submission.toolchains(), FamilyName(progress.toolchain()),
                                  FamilyName);
   };
-  return run.complete() && (submission.suite().empty() || run.suite() == submission.suite()) &&
-         std::ranges::any_of(run.toolchains(), is_submitted);
+  // Without a suite, nothing else says that two runs have the same cases.
+  const bool is_alike = submission.suite().empty()
+                            ? run.has_survey() == submission.has_survey() &&
+                                  std::ranges::equal(run.survey().ops(), submission.survey().ops())
+                            : run.suite() == submission.suite();
+  return run.complete() && is_alike && std::ranges::any_of(run.toolchains(), is_submitted);
 }
 
 /// Notes in the submission the runs that it passes over because their reports are lost.

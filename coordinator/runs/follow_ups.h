@@ -8,6 +8,7 @@
 #include "coordinator/followups/packer.h"
 #include "coordinator/followups/searches.h"
 #include "coordinator/followups/verdict_follow_ups.h"
+#include "coordinator/survey/support.h"
 
 namespace opgrid {
 
@@ -35,6 +36,7 @@ inline constexpr auto kColumnFollowUps = std::to_array<FollowUp<ColumnDraft>>({
     BlameLoneCulprits,
     SearchForEdges,
     FixModels,
+    FindSupport,
 });
 
 }  // namespace opgrid

@@ -4,6 +4,7 @@
 #include <functional>
 #include <ranges>
 #include <set>
+#include <unordered_map>
 
 #include "coordinator/followups/packer.h"
 #include "coordinator/followups/questions.h"
@@ -92,6 +93,19 @@ Expected<bool> DecideCases(v1::Column& column, const FollowUpContext& context) {
 }
 
 }  // namespace
+
+Expected<v1::Plan> ReadPlan(const std::string& digest, const BlobStore& blobs) {
+  auto plan = TRY(blobs.ReadMessage<v1::Plan>(digest));
+  std::unordered_map<std::string_view, uint64_t> by_case;
+  for (const v1::Case& one : plan.cases()) by_case[one.id()] = one.operations();
+  for (v1::Model& model : *plan.mutable_models()) {
+    for (v1::Node& node : *model.mutable_nodes()) {
+      if (node.has_case_id() && !node.has_operations())
+        node.set_operations(by_case[node.case_id()]);
+    }
+  }
+  return plan;
+}
 
 FollowUpContext ContextFor(const v1::Submission& submission, const v1::Plan& plan, Answers& answers,
                            const BlobStore& blobs) {

@@ -6,6 +6,9 @@
 
 namespace opgrid {
 
+/// Fills in the nodes' operations, which a plan of an older release has only for its cases.
+Expected<v1::Plan> ReadPlan(const std::string& digest, const BlobStore& blobs);
+
 FollowUpContext ContextFor(const v1::Submission& submission, const v1::Plan& plan, Answers& answers,
                            const BlobStore& blobs);
 

@@ -11,6 +11,7 @@
 #include "coordinator/runs/head_start.h"
 #include "coordinator/runs/matrix.h"
 #include "coordinator/runs/rechecks.h"
+#include "coordinator/survey/survey_plan.h"
 #include "shared/base/text.h"
 #include "shared/planning/planner.h"
 #include "shared/results/verdict.h"
@@ -33,8 +34,12 @@ Expected<v1::Plan> PlanFor(const v1::Submission& submission, const BlobStore& bl
   settings.models_only = submission.models_only();
   settings.keep_outputs = submission.keep_outputs();
   settings.optimise = submission.optimise();
-  return BuildPlan({std::from_range, submission.models()},
-                   {std::from_range, submission.input_options()}, blobs, stop, settings);
+  v1::Plan plan =
+      TRY(BuildPlan({std::from_range, submission.models()},
+                    {std::from_range, submission.input_options()}, blobs, stop, settings));
+  if (submission.has_survey())
+    TRY(AddSurveyCases(submission.survey(), blobs, settings.reuse, stop, plan));
+  return plan;
 }
 
 }  // namespace
@@ -157,7 +162,7 @@ Expected<> RunDriver::Pursue(const StoredRun& stored, const std::vector<std::str
 Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::string>& toolchains,
                                 Derivations& derivations) {
   const FairSemaphore::Permit permit(farm_.replays, std::stop_token());
-  const auto plan = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
+  const auto plan = TRY(ReadPlan(stored.plan, farm_.blobs));
   Replay replay(farm_.runs, stored, derivations);
   replay.WatchForLosses(farm_.blobs, losses_);
   if (!submission_->no_cache()) replay.AllowLookingAhead();
@@ -190,7 +195,7 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
   *report.mutable_run() = stored.run;
   report.mutable_run()->set_state(stored.cancelled ? v1::RUN_STATE_CANCELLED
                                                    : v1::RUN_STATE_FINISHED);
-  *report.mutable_plan() = TRY(farm_.blobs.ReadMessage<v1::Plan>(stored.plan));
+  *report.mutable_plan() = TRY(ReadPlan(stored.plan, farm_.blobs));
   Derivations derivations(farm_.blobs, id_);
   Replay replay(farm_.runs, stored, derivations);
   if (stored.cancelled) replay.GiveUp("the run was cancelled");

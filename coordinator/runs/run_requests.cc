@@ -24,7 +24,7 @@ namespace {
 constexpr size_t kRunIdDigits = 12;
 
 Expected<> Check(const v1::Submission& submission, const BlobStore& blobs) {
-  if (submission.models().empty() != submission.has_errand()) {
+  if ((submission.models().empty() && !submission.has_survey()) != submission.has_errand()) {
     return Invalid("{}", submission.has_errand()
                              ? "a submission with `errand` takes the models of that run"
                              : "the submission has no model");
@@ -90,6 +90,10 @@ Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
   run.set_max_slowdown(submission.max_slowdown());
   run.set_optimise(submission.optimise());
   run.set_judging(kJudgingVersion);
+  if (submission.has_survey()) {
+    *run.mutable_survey() = submission.survey();
+    run.mutable_survey()->clear_node_tests();
+  }
   run.set_baseline(TRY(ResolveBaseline(farm, submission)));
   if (FailsOnSlower(run) && !submission.has_baseline_report())
     submission.add_notes("--fail-on slower has compared no time, since the run has no baseline");
@@ -103,8 +107,8 @@ Expected<std::string> SubmitRun(Farm& farm, v1::Submission submission,
   AddBlobs(submission, blobs);
   if (farm.settings.sync) TRY(farm.blobs.Sync(blobs));
   TRY(farm.runs.Create(run, stored));
-  spdlog::info("run {} submitted: {} on {}", run.id(), Count(run.models_size(), "model"),
-               Join(submission.toolchains()));
+  spdlog::info("run {} submitted: {}{} on {}", run.id(), Count(run.models_size(), "model"),
+               run.has_survey() ? " and a survey" : "", Join(submission.toolchains()));
   return run.id();
 }
 
@@ -144,7 +148,7 @@ Expected<v1::Report> ReportRun(Farm& farm, const StoredRun& stored) {
     return report;
   }
   v1::Plan plan;
-  if (!stored.plan.empty()) plan = TRY(farm.blobs.ReadMessage<v1::Plan>(stored.plan));
+  if (!stored.plan.empty()) plan = TRY(ReadPlan(stored.plan, farm.blobs));
   Derivations derivations(farm.blobs, stored.run.id());
   Replay replay(farm.runs, stored, derivations);
   TRY(replay.LoadAll());

@@ -1,1 +1,1 @@
-opgrid_library(LINKS graph_rewrites)
+opgrid_library(LINKS graph_rewrites graph_survey)

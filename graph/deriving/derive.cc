@@ -5,6 +5,7 @@
 #include "graph/deriving/rewriting.h"
 #include "graph/deriving/substitution.h"
 #include "graph/deriving/taps.h"
+#include "graph/survey/generator.h"
 #include "shared/base/text.h"
 
 namespace opgrid {
@@ -33,9 +34,17 @@ std::vector<Kind> Each(const std::vector<v1::Derivation>& requests,
   return {std::from_range, requests | std::views::transform(kind)};
 }
 
+Expected<v1::Derived> DerivePoint(const v1::SurveyPoint& point, const DeriveContext& context) {
+  v1::Derived derived;
+  *derived.mutable_point() = TRY(GenerateCaseAt(point, context.reference, context.blobs));
+  derived.set_trial(derived.point().trial());
+  return derived;
+}
+
 Outcomes DeriveTogether(const std::vector<v1::Derivation>& requests, const DeriveContext& context) {
   const v1::Derivation& first = requests.front();
   if (first.has_packing()) return {PackTrials(first.packing(), context.blobs)};
+  if (first.has_point()) return {DerivePoint(first.point(), context)};
   Expected<LoadedTrial> loaded = LoadTrial(first.trial(), context.blobs);
   if (!loaded) return {requests.size(), std::unexpected(loaded.error())};
   if (first.has_conversion()) return {Convert(*loaded, first.conversion(), context)};

@@ -17,7 +17,7 @@ std::vector<Cause> GroupColumn(const v1::Plan& plan, const v1::Column& column,
   std::map<std::string, Cases> passing_by_op;
   for (const v1::Case& one : plan.cases()) {
     const auto cell = column.cases().find(one.id());
-    if (cell == column.cases().end()) continue;
+    if (cell == column.cases().end() || one.has_survey()) continue;
     const v1::Verdict verdict = cell->second.verdict();
     if (verdict == v1::VERDICT_PASS) passing_by_op[one.op()].push_back(&one);
     if (verdict == v1::VERDICT_PASS || verdict == v1::VERDICT_ERROR) continue;

@@ -21,7 +21,7 @@ struct Cause {
 };
 
 /// Every verdict but `pass` and `error`: findings first, by the models that they alone block, then
-/// by their cases.
+/// by their cases. A survey has its limits instead.
 std::vector<Cause> GroupByCause(const v1::Report& report, bool with_only_alone);
 
 }  // namespace opgrid

@@ -80,6 +80,7 @@ class Counterparts {
     std::map<std::string_view, std::string_view> old_data;
     for (const v1::Case& one : before.cases()) old_data[one.id()] = one.data();
     for (const v1::Case& one : after.cases()) {
+      if (one.has_survey()) surveyed_.insert(one.id());
       const std::string_view data = old_data[one.id()];
       const bool differs = !data.empty() && !one.data().empty() && data != one.data();
       rows_.push_back({Subject::Of(one), Subject::Of(one),
@@ -100,6 +101,9 @@ class Counterparts {
 
   const std::vector<Row>& rows() const { return rows_; }
   const std::vector<std::string>& notes() const { return notes_; }
+  bool IsSurveyed(const Subject& subject) const {
+    return !subject.is_model && surveyed_.contains(subject.key);
+  }
   /// The baseline's models that have no counterpart.
   const std::set<std::string>& missing() const { return missing_; }
 
@@ -138,6 +142,7 @@ class Counterparts {
   std::vector<Row> rows_;
   std::vector<std::string> notes_;
   std::set<std::string> missing_;
+  std::set<std::string_view> surveyed_;
 };
 
 std::string FingerprintOf(const v1::Report& report, const std::string& toolchain) {
@@ -243,7 +248,9 @@ void CompareCell(const Subject& subject, const ComparedCell& before, const Compa
   if (old_result.verdict() == v1::VERDICT_PASS && !IsJudged(new_result.verdict()) && !is_excused) {
     *comparison.add_unjudged() = change;
   }
-  const Transition transition = Classify(old_result.verdict(), new_result.verdict());
+  Transition transition = Classify(old_result.verdict(), new_result.verdict());
+  if (doubts.is_new_to_survey && transition == Transition::kRegression)
+    transition = Transition::kChanged;
   if (transition == Transition::kRegression) *comparison.add_regressions() = change;
   if (transition == Transition::kFix) *comparison.add_fixes() = change;
   if (transition == Transition::kChanged) *comparison.add_changed() = change;
@@ -296,7 +303,11 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
       const ComparedCell old_cell{pairing.old_toolchain(),
                                   partner == nullptr ? nullptr : ResultOf(*partner, before)};
       const ComparedCell new_cell{pairing.new_toolchain(), ResultOf(column, after)};
-      CompareCell(after, old_cell, new_cell, {caveat, HaveOtherRules(baseline.run(), report.run())},
+      // A deeper survey, or that of a later release, has cases that say nothing about a change.
+      const bool is_new_to_survey = partner != nullptr && old_cell.result == nullptr &&
+                                    baseline.run().has_survey() && counterparts.IsSurveyed(after);
+      CompareCell(after, old_cell, new_cell,
+                  {caveat, HaveOtherRules(baseline.run(), report.run()), is_new_to_survey},
                   comparison);
       // Another model, or other inputs, have another error.
       if (caveat.empty()) NoteGrowth(after, old_cell, new_cell, comparison);

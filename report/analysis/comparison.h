@@ -26,6 +26,8 @@ struct Doubts {
   std::string caveat;
   /// They were judged by different rules or bounds.
   bool other_rules = false;
+  /// The baseline is a survey without this case, so a finding is no regression.
+  bool is_new_to_survey = false;
 };
 
 /// Adds the cell to the lists that it belongs in, if any.

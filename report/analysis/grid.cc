@@ -45,6 +45,7 @@ Grid::Grid(const v1::Report& report)
       since_baseline(report.comparison()),
       since_last_version(successive_versions) {
   for (const Family& family : families) columns.append_range(family.versions);
+  for (const v1::Column* column : columns) limits.emplace(column, *column);
 
   const v1::Plan& plan = report.plan();
   std::unordered_map<std::string_view, std::vector<Use>> uses;
@@ -69,6 +70,8 @@ std::string Grid::DescribeTraits(const Row& row) {
 
 std::string Grid::DescribeUses(const Row& row) const {
   constexpr size_t kMostUses = 10;
+  if (row.one != nullptr && row.one->has_survey())
+    return "survey: " + DescribeOrigin(row.one->survey());
   const auto describe = [&](const Use& use) {
     return std::format("{}: {}", report.plan().models(use.model).name(), NodeLabel(*use.node));
   };

@@ -10,6 +10,7 @@
 #include "opgrid/v1/run.pb.h"
 #include "report/analysis/cells.h"
 #include "report/analysis/families.h"
+#include "report/analysis/support.h"
 
 namespace opgrid {
 
@@ -63,7 +64,7 @@ struct Grid {
 
   /// "dilations [5, 1]; group 1".
   static std::string DescribeTraits(const Row& row);
-  /// "a.onnx: conv1, b.onnx: conv7 and 3 more".
+  /// "a.onnx: conv1, b.onnx: conv7 and 3 more", or "survey: axis -1".
   std::string DescribeUses(const Row& row) const;
 
   const v1::Report& report;
@@ -72,6 +73,7 @@ struct Grid {
   std::vector<const v1::Column*> columns;
   /// The cases, then the models.
   std::vector<Row> rows;
+  std::map<const v1::Column*, LimitIndex> limits;
 
   const v1::Comparison successive_versions;
   const ChangeIndex since_baseline;

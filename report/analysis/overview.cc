@@ -10,6 +10,7 @@
 
 #include "report/analysis/model_answers.h"
 #include "report/analysis/outcome.h"
+#include "report/analysis/support.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -43,8 +44,15 @@ std::string DescribeExtent(const Grid& grid) {
       "result", "inconclusive");
   add(unchecked, "result", "unchecked");
   add(skipped, "node", "skipped");
-  return std::format("{} from {}, on {}{}{}.", Count(report.plan().cases_size(), "case"),
-                     Count(report.plan().models_size(), "model"),
+  const SurveyExtent survey(report.plan());
+  std::vector<std::string> sources;
+  if (!report.plan().models().empty() || !report.run().has_survey()) {
+    sources.push_back(std::format("{} from {}",
+                                  Count(report.plan().cases_size() - survey.cases, "case"),
+                                  Count(report.plan().models_size(), "model")));
+  }
+  if (report.run().has_survey()) sources.push_back(survey.Describe());
+  return std::format("{}, on {}{}{}.", Join(sources, ", and "),
                      Count(grid.columns.size(), "toolchain"), asides.empty() ? "" : ": ",
                      Join(asides));
 }

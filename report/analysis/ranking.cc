@@ -32,7 +32,8 @@ std::vector<Blocker> RankFindings(const v1::Plan& plan, const v1::Column& column
   std::map<std::string, size_t> index_by_case;
   for (const v1::Case& one : plan.cases()) {
     const v1::Result* result = ResultOf(column, Subject::Of(one));
-    if (result == nullptr || !IsFinding(result->verdict())) continue;
+    // A survey's case holds up no model.
+    if (result == nullptr || !IsFinding(result->verdict()) || one.has_survey()) continue;
     const auto [cause, is_new] =
         index_by_cause.try_emplace({one.op(), ReasonOf(*result)}, blockers.size());
     if (is_new) blockers.push_back({.result = result});

@@ -143,6 +143,8 @@ void AppendRow(CsvWriter& csv, CsvRecord common, const Grid::Row& row, const Gri
       record["toolchain"] = CsvField(column->toolchain());
       record["verdict"] = VerdictWord(result);
       if (result != nullptr) SetResult(record, *result);
+      if (const std::string limit = grid.limits.at(column).TextFor(subject.key); !limit.empty())
+        record["edge"] = CsvField(limit);
       if (const ChangeIndex::Entry* entry = grid.since_baseline.Find(subject, *column)) {
         record["change"] = entry->Word();
         record["baseline_verdict"] = WordFor(entry->change->old_verdict());

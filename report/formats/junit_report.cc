@@ -147,6 +147,7 @@ JunitTest CellTest(const Grid& grid, const Grid::Row& row, const v1::Column& col
   add("simulator", WordFor(result.simulator().verdict()));
   add("culprit", Join(result.culprit().ops()));
   for (const v1::Edge& edge : result.edge_search().edges()) add("edge", edge.summary());
+  add("limit", grid.limits.at(&column).TextFor(subject.key));
   add("configuration", Grid::DescribeTraits(row));
   add("nodes", grid.DescribeUses(row));
   if (IsFinding(result.verdict()) || result.verdict() == v1::VERDICT_FALLBACK) {

@@ -211,6 +211,37 @@ std::string CoverageTable(const Grid& grid) {
                        {"Toolchain", "Models that work", "Cases that pass", "Other cases"}, rows);
 }
 
+std::string SupportTable(const Grid& grid) {
+  Lines rows;
+  for (const v1::Column* column : grid.columns) {
+    if (column->support().empty()) continue;
+    const SupportTotals totals(*column);
+    Lines row = {Quote(column->toolchain())};
+    row.append_range(
+        std::views::transform(totals.Figures(), [](size_t n) { return std::to_string(n); }));
+    row.push_back(std::to_string(totals.unchecked));
+    rows.push_back(TableRow(row));
+  }
+  Lines titles = {"Toolchain"};
+  titles.append_range(SupportTotals::kTitles);
+  titles.emplace_back("Accepted, but unchecked");
+  return MarkdownTable("Of " + Count(SurveyExtent(grid.report.plan()).operators, "operator"),
+                       titles, rows);
+}
+
+/// Of each family's newest version.
+std::string LimitTable(const Grid& grid) {
+  Lines rows;
+  for (const Family& family : grid.families) {
+    const v1::Column& column = *family.versions.back();
+    for (const auto& [support, limit] : ListWorstLimits(column)) {
+      rows.push_back(TableRow({Quote(support->op()), Quote(column.toolchain()),
+                               Quote(limit->text()), Quote(limit->cases(0))}));
+    }
+  }
+  return MarkdownTable("Wrong results and crashes", {"What", "On", "Limit", "Case"}, rows);
+}
+
 std::string DescribeRun(const v1::Report& report) {
   std::string text = "Run " + Sentence(report.run().id());
   if (!report.run().suite().empty()) text += " of " + Sentence(report.run().suite());
@@ -238,7 +269,10 @@ std::string RenderMarkdown(const Grid& grid) {
     text += ChangeTable(title + ": what was fixed", fixes, report.plan());
   }
   text += Bullets("Notes", sentences(ListAllNotes(report)));
-  return text + RankingTable(grid) + CoverageTable(grid) + DescribeRun(report);
+  // A survey alone has room for its tables, since it has none of those about models.
+  if (report.plan().models().empty() && report.run().has_survey())
+    return text + SupportTable(grid) + LimitTable(grid) + DescribeRun(report);
+  return text + RankingTable(grid) + CoverageTable(grid) + SupportTable(grid) + DescribeRun(report);
 }
 
 }  // namespace opgrid

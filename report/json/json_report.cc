@@ -15,6 +15,7 @@
 #include "report/json/json_fields.h"
 #include "report/json/manifest.h"
 #include "report/json/result_json.h"
+#include "report/json/survey_json.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
 
@@ -121,6 +122,10 @@ Json RunJson(const Grid& grid) {
   json["ranking"] = Json::object();
   for (const v1::Column& column : report.columns()) {
     json["ranking"][column.toolchain()] = RankingJson(report.plan(), column);
+  }
+  if (run.has_survey()) {
+    json["survey"] = SurveyJson(report);
+    json["support"] = SupportJson(report);
   }
   return json;
 }

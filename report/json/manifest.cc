@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "report/json/json_fields.h"
+#include "report/json/survey_json.h"
 #include "shared/results/nodes.h"
 
 namespace opgrid {
@@ -50,6 +51,7 @@ Json CaseJson(const v1::Case& found, Json uses) {
   if (found.shape_only()) json["shape_only"] = true;
   SetUnlessEmpty(json, "no_reference", found.no_reference());
   SetUnlessEmpty(json, "second_opinion_fault", found.second_opinion_fault());
+  if (found.has_survey()) json["survey"] = OriginJson(found.survey());
   json["uses"] = std::move(uses);
   return json;
 }

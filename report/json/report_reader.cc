@@ -8,6 +8,7 @@
 #include "report/analysis/comparison.h"
 #include "report/json/cost_json.h"
 #include "report/json/lenient_fields.h"
+#include "report/json/survey_json.h"
 #include "shared/base/text.h"
 #include "shared/base/user_file.h"
 #include "shared/results/verdict.h"
@@ -106,6 +107,7 @@ Expected<> ReadCase(const json& entry, v1::Report& report) {
   one.set_id(TRY(RequiredText(entry, "id", "a case")));
   one.set_op(TextOf(entry, "op"));
   one.set_data(TextOf(entry, "data"));
+  if (entry.contains("survey")) *one.mutable_survey() = ReadOrigin(entry["survey"]);
   for (const auto& [name, value] : Field(entry, "traits").items()) {
     if (!value.is_string()) continue;
     v1::Trait& trait = *one.add_traits();
@@ -171,6 +173,9 @@ Expected<v1::Report> ParseReport(std::string_view bytes) {
   run.set_failure(TextOf(document, "failure"));
   run.set_state(FromWord<v1::RunState>(TextOf(document, "state")).value_or(v1::RUN_STATE_FINISHED));
   for (const json& entry : document["toolchains"]) TRY(ReadToolchainId(entry, report));
+  if (document.contains("survey")) run.mutable_survey();
+  for (v1::Column& column : *report.mutable_columns())
+    ReadSupport(Field(Field(document, "support"), column.toolchain().c_str()), column);
   for (const json& entry : document["cases"]) TRY(ReadCase(entry, report));
   for (const json& entry : document["models"]) TRY(ReadModel(entry, report));
   return report;

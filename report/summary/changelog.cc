@@ -16,6 +16,7 @@
 #include "report/analysis/history.h"
 #include "report/analysis/ranking.h"
 #include "report/analysis/slowdowns.h"
+#include "report/analysis/support.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
 
@@ -250,7 +251,9 @@ class Changelog {
     return layout_.Line("  broke    ",
                         std::format("{}: {} ({})", first.op(), Arrow(first), Extent(failing)), 2) +
            detail("but", first.caveat()) +
-           detail("when", Contrast(failing, passing, result.edge_search())) +
+           detail("when", failing.front()->has_survey()
+                              ? LimitIndex(column).TextFor(first.case_id())
+                              : Contrast(failing, passing, result.edge_search())) +
            layout_.List(std::format("{}in ", kIndent), Touched(group)) +
            detail("says", WithOwnName(result.message(), report_.plan(), first.case_id()));
   }

@@ -77,7 +77,9 @@ void AddHeading(Table& table, std::vector<std::string> titles, const v1::Report&
 /// Returns the operators that were put together in one row.
 std::vector<std::string> AddOperators(Table& table, const v1::Report& report, bool everything) {
   std::map<std::string, Cases> cases_by_op;
-  for (const v1::Case& one : report.plan().cases()) cases_by_op[one.op()].push_back(&one);
+  for (const v1::Case& one : report.plan().cases()) {
+    if (!one.has_survey()) cases_by_op[one.op()].push_back(&one);
+  }
   if (cases_by_op.empty()) return {};
 
   AddHeading(table, {"Operator", "Cases"}, report);

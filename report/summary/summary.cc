@@ -7,12 +7,14 @@
 
 #include "report/analysis/causes.h"
 #include "report/analysis/cells.h"
+#include "report/analysis/support.h"
 #include "report/summary/answer_table.h"
 #include "report/summary/changelog.h"
 #include "report/summary/chip_summary.h"
 #include "report/summary/layout.h"
 #include "report/summary/matrix_table.h"
 #include "report/summary/remarks.h"
+#include "report/summary/survey_summary.h"
 #include "report/summary/versions.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
@@ -62,6 +64,10 @@ class Summary {
     const bool is_brief =
         !everything_ && !changelog.empty() && (report_.has_comparison() || is_long);
     if (is_brief) sections.resize(report_.has_comparison() ? 0 : 1);
+    if (everything_ || !report_.has_comparison()) {
+      sections.push_back(RenderSupportTotals(report_, layout));
+      if (!is_brief) sections.push_back(RenderLimits(report_, layout));
+    }
     const ChipTables chips = CompareChips(report_);
     // Beside a baseline, only a fix is news enough.
     const bool has_chips =
@@ -236,13 +242,18 @@ class Summary {
       cached += toolchain.cached();
       rechecked += toolchain.rechecked();
     }
-    return std::format(
-        "{} from {}; {} folded into constants, {} skipped.\nRun {}: {} in {}, {} from the "
-        "cache{}.\n",
-        Count(report_.plan().cases_size(), "case"), Count(nodes[v1::Node::kCaseId], "node"),
-        Count(nodes[v1::Node::kFolded], "node"), nodes[v1::Node::kSkipped], report_.run().id(),
-        Count(CountCells(report_, IsFinding), "finding"), Count(results, "job"), cached,
-        rechecked == 0 ? "" : std::format(", {} rechecked", rechecked));
+    const SurveyExtent survey(report_.plan());
+    std::string extent;
+    if (!report_.plan().models().empty()) {
+      extent = std::format("{} from {}; {} folded into constants, {} skipped.\n",
+                           Count(report_.plan().cases_size() - survey.cases, "case"),
+                           Count(nodes[v1::Node::kCaseId], "node"),
+                           Count(nodes[v1::Node::kFolded], "node"), nodes[v1::Node::kSkipped]);
+    }
+    if (survey.cases > 0) extent += std::format("A survey of {}.\n", survey.Describe());
+    return std::format("{}Run {}: {} in {}, {} from the cache{}.\n", extent, report_.run().id(),
+                       Count(CountCells(report_, IsFinding), "finding"), Count(results, "job"),
+                       cached, rechecked == 0 ? "" : std::format(", {} rechecked", rechecked));
   }
 
   const v1::Report& report_;

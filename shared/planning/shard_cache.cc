@@ -28,7 +28,8 @@ Expected<v1::ShardOutcome> ReadVerified(const std::filesystem::path& entry,
   if (!content.starts_with(DigestOf(bytes)) || !outcome.ParseFromString(bytes)) {
     return Failed("it is damaged");
   }
-  Digests trials = {outcome.model().trial()};
+  Digests trials;
+  if (outcome.has_model()) trials.insert(outcome.model().trial());
   for (const v1::Case& each : outcome.cases()) {
     trials.insert(each.trial());
     if (each.has_extreme_twin()) trials.insert(each.extreme_twin().trial());

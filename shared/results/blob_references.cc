@@ -52,6 +52,10 @@ void AddBlobs(const v1::Submission& submission, Digests& digests) {
     for (const v1::InputOption& option : model.input_options()) AddBlobs(option, digests);
   }
   for (const v1::InputOption& option : submission.input_options()) AddBlobs(option, digests);
+  for (const v1::NodeTest& test : submission.survey().node_tests()) {
+    digests.insert(test.model());
+    digests.insert_range(test.inputs());
+  }
   if (submission.has_baseline_report()) digests.insert(submission.baseline_report());
 }
 

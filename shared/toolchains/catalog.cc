@@ -7,8 +7,8 @@
 #include <ranges>
 
 #include "shared/base/locations.h"
+#include "shared/base/spelling.h"
 #include "shared/base/text.h"
-#include "shared/toolchains/spelling.h"
 
 namespace opgrid {
 namespace {

@@ -9,8 +9,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "shared/base/spelling.h"
 #include "shared/base/text.h"
-#include "shared/toolchains/spelling.h"
 
 namespace opgrid {
 namespace {

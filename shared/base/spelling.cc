@@ -1,4 +1,4 @@
-#include "shared/toolchains/spelling.h"
+#include "shared/base/spelling.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,0 +1,218 @@
+#include "coordinator/survey/limit_wording.h"
+
+#include <algorithm>
+#include <functional>
+#include <ranges>
+
+#include "shared/base/lists.h"
+#include "shared/base/text.h"
+#include "shared/results/verdict.h"
+
+namespace opgrid {
+namespace {
+
+constexpr size_t kMostListed = 4;
+
+using Seen = std::vector<const Observation*>;
+
+/// What a toolchain did, beside a limit of that verdict.
+std::string PhraseOf(const v1::Result& result, v1::Verdict limit) {
+  switch (result.verdict()) {
+    case v1::VERDICT_PASS:
+      if (limit == v1::VERDICT_FALLBACK) return "on the NPU";
+      return IsUnchecked(result) ? "accepted, but unchecked," : "works";
+    case v1::VERDICT_FALLBACK:
+      if (limit == v1::VERDICT_FALLBACK) return "on the CPU";
+      return IsUnchecked(result) ? "on the CPU, and unchecked," : "works on the CPU";
+    case v1::VERDICT_UNSUPPORTED:
+      return "refused";
+    case v1::VERDICT_MISMATCH:
+      return "wrong";
+    case v1::VERDICT_CRASH:
+      return "crashes";
+    default:
+      return "times out";
+  }
+}
+
+/// "with axis 1, 2", "with indices", "without bias".
+std::string With(const std::string& name, const std::string& values) {
+  if (values == "yes" || values == "no") return (values == "yes" ? "with " : "without ") + name;
+  return std::format("with {} {}", name, values);
+}
+
+std::string WithChoices(const Observation& seen) {
+  if (seen.IsNodeTest()) return "in " + seen.one->survey().node_test();
+  const auto phrase = [](const v1::Choice& choice) { return With(choice.name(), choice.value()); };
+  return Join(std::views::transform(seen.choices(), phrase), " and ");
+}
+
+std::string ListAlternatives(const std::vector<std::string>& phrases) {
+  const std::string listed = Join(phrases | std::views::take(kMostListed), ", or ");
+  if (phrases.size() <= kMostListed) return listed;
+  return std::format("{}, or in {}", listed, Count(phrases.size() - kMostListed, "more way"));
+}
+
+/// Those of the best outcome.
+Seen BestOf(Seen seen) {
+  const auto rank = [](const Observation* each) {
+    return std::pair(Severity(each->verdict()), IsUnchecked(*each->result));
+  };
+  if (seen.empty()) return seen;
+  const auto best = rank(std::ranges::min(seen, {}, rank));
+  std::erase_if(seen, [&](const Observation* each) { return rank(each) != best; });
+  return seen;
+}
+
+class Wording {
+ public:
+  Wording(const FaultGroup& group, Observations all, v1::Limit& limit)
+      : group_(group),
+        all_(all),
+        limit_(limit),
+        root_(*group.roots.front()),
+        fault_(PhraseOf(*root_.result, root_.verdict())) {}
+
+  std::string Text() {
+    if (root_.IsNodeTest()) return OfNodeTests();
+    if (root_.IsPlain()) return OfPlainCase();
+    return root_.choices().size() == 1 ? OfOneChoice() : OfTwoChoices();
+  }
+
+ private:
+  /// The judged ones outside the group that `matches` takes.
+  Seen Others(const std::function<bool(const Observation&)>& matches) const {
+    Seen others;
+    for (const Observation& each : all_) {
+      if (IsJudged(each.verdict()) && !std::ranges::contains(group_.members, &each) &&
+          matches(each))
+        others.push_back(&each);
+    }
+    return others;
+  }
+
+  /// Notes the first row of the matrix among them, and says how they fared.
+  std::string OtherSide(const Seen& others) {
+    const auto row = std::ranges::find(others, false, &Observation::is_probe);
+    if (row != others.end()) limit_.set_other_side((*row)->one->id());
+    const std::string phrase = PhraseOf(*others.front()->result, root_.verdict());
+    return phrase == fault_ ? phrase + " in another way" : phrase;
+  }
+
+  std::string OfNodeTests() const {
+    const auto name = [](const Observation* each) { return each->one->survey().node_test(); };
+    return std::format("{} in ONNX's {}", fault_,
+                       JoinFirst(std::views::transform(group_.roots, name), kMostListed));
+  }
+
+  std::string OfPlainCase() {
+    const auto rows = static_cast<size_t>(std::ranges::count(all_, false, &Observation::is_probe));
+    const auto affected = static_cast<size_t>(limit_.cases_size());
+    if (rows == 1) return fault_ + " in its only case";
+    if (affected == rows) return std::format("{} in all {} cases", fault_, rows);
+    const std::string text = std::format("{} in {} of {} cases", fault_, affected, rows);
+    Seen better = BestOf(Others([&](const Observation& each) {
+      return !each.is_probe && Works(each.verdict()) &&
+             Severity(each.verdict()) < Severity(root_.verdict());
+    }));
+    if (better.empty()) return text;
+    // A pair is no news beside one of its choices.
+    const Seen simple(std::from_range, std::views::filter(better, [](const Observation* each) {
+                        return each->choices().size() == 1;
+                      }));
+    std::erase_if(better, [&](const Observation* each) {
+      return each->choices().size() > 1 && std::ranges::any_of(simple, [&](const Observation* one) {
+               return each->Has(one->choices()[0]);
+             });
+    });
+    const auto phrase = [](const Observation* each) { return WithChoices(*each); };
+    return std::format("{}; {} {}", text, OtherSide(better),
+                       ListAlternatives({std::from_range, std::views::transform(better, phrase)}));
+  }
+
+  /// Neighbouring sizes become a range: "up to 13", "14 to 65".
+  static std::string ListValues(const std::vector<Setting>& settings, const Seen& chosen,
+                                bool are_sizes) {
+    const auto is_chosen = [&](const Setting& each) {
+      return std::ranges::contains(chosen, each.seen);
+    };
+    const auto are_a_range = [&](const Setting& a, const Setting& b) {
+      return are_sizes && is_chosen(a) && is_chosen(b);
+    };
+    std::vector<std::string> values;
+    for (const auto run : std::views::chunk_by(settings, are_a_range)) {
+      if (!is_chosen(run.front())) continue;
+      const std::string& first = run.front().value;
+      const std::string from = first == "1" ? "up" : first;
+      values.push_back(run.size() == 1 ? first : std::format("{} to {}", from, run.back().value));
+    }
+    return Join(values);
+  }
+
+  std::string OfOneChoice() {
+    const v1::Choice& choice = root_.choices()[0];
+    const std::vector<Setting> settings = ListSettings(all_, choice);
+    const std::string values = ListValues(settings, group_.roots, choice.is_size());
+    const bool is_about_sign = std::ranges::all_of(settings, [&](const Setting& each) {
+      return each.value.starts_with('-') == std::ranges::contains(group_.roots, each.seen);
+    });
+    std::string text =
+        is_about_sign && settings.size() > 2
+            ? std::format("{} with a negative {} ({})", fault_, choice.name(), values)
+            : std::format("{} {}", fault_, With(choice.name(), values));
+    text += ListExceptions(choice.name());
+    const Seen others = BestOf(Others([&](const Observation& each) {
+      return std::ranges::contains(settings, &each, &Setting::seen);
+    }));
+    if (others.empty()) return text + "; no other value could be judged";
+    return std::format("{}; {} {}", text, OtherSide(others),
+                       With(choice.name(), ListValues(settings, others, choice.is_size())));
+  }
+
+  /// The pairs that have one of the failing values, and yet fare better.
+  std::string ListExceptions(const std::string& name) const {
+    const Seen exceptions = Others([&](const Observation& each) {
+      const auto has_value = [&](const Observation* root) { return each.Has(root->choices()[0]); };
+      return Works(each.verdict()) && Severity(each.verdict()) < Severity(root_.verdict()) &&
+             std::ranges::any_of(group_.roots, has_value);
+    });
+    std::vector<std::string> phrases;
+    for (const Observation* each : exceptions) {
+      const v1::Choice& other = each->choices()[each->choices()[0].name() == name ? 1 : 0];
+      phrases.push_back(group_.roots.size() > 1 ? WithChoices(*each)
+                                                : With(other.name(), other.value()));
+    }
+    return phrases.empty() ? "" : std::format(" (but not {})", ListAlternatives(phrases));
+  }
+
+  std::string OfTwoChoices() {
+    const auto& [first, second] = std::tie(root_.choices()[0], root_.choices()[1]);
+    const auto last_value = [](const Observation* each) { return each->choices()[1].value(); };
+    const std::string text =
+        std::format("{} {} and {} together", fault_, With(first.name(), first.value()),
+                    With(second.name(), Join(std::views::transform(group_.roots, last_value))));
+    const Seen alone = Others([&](const Observation& each) {
+      const auto has_it = [&](const Observation* root) { return root->Has(each.choices()[0]); };
+      return each.choices().size() == 1 && std::ranges::any_of(group_.roots, has_it);
+    });
+    const Seen best = BestOf(alone);
+    if (best.empty()) return text;
+    if (best.size() == group_.roots.size() + 1)
+      return std::format("{}; {} with each alone", text, OtherSide(best));
+    return std::format("{}; {} {} alone", text, OtherSide(best), WithChoices(*best.front()));
+  }
+
+  const FaultGroup& group_;
+  const Observations all_;
+  v1::Limit& limit_;
+  const Observation& root_;
+  const std::string fault_;
+};
+
+}  // namespace
+
+void WordLimit(const FaultGroup& group, Observations all, v1::Limit& limit) {
+  limit.set_text(Wording(group, all, limit).Text());
+}
+
+}  // namespace opgrid

@@ -1,0 +1,104 @@
+#include "report/analysis/support.h"
+
+#include <algorithm>
+#include <format>
+#include <ranges>
+#include <set>
+
+#include "shared/base/lists.h"
+#include "shared/base/text.h"
+
+namespace opgrid {
+
+SupportTotals::SupportTotals(const v1::Column& column) {
+  std::set<uint32_t> counted = {0};
+  for (const v1::OperatorSupport& support : column.support()) {
+    for (const v1::Limit& limit : support.limits())
+      causes[limit.verdict()] += counted.insert(limit.cause()).second ? 1 : 0;
+    if (support.is_pattern()) continue;
+    ++operators[support.state()];
+    if (support.passed() > 0 && support.unchecked() == support.passed() + support.on_cpu())
+      ++unchecked;
+  }
+}
+
+std::array<size_t, SupportTotals::kTitles.size()> SupportTotals::Figures() const {
+  using Support = v1::OperatorSupport;
+  return {Operators(Support::STATE_WORKS),   Operators(Support::STATE_LIMITED),
+          Operators(Support::STATE_CPU),     Operators(Support::STATE_FAILS),
+          Operators(Support::STATE_UNKNOWN), Causes(v1::VERDICT_MISMATCH),
+          Causes(v1::VERDICT_CRASH)};
+}
+
+size_t SupportTotals::Operators(v1::OperatorSupport::State state) const {
+  return operators.contains(state) ? operators.at(state) : 0;
+}
+
+size_t SupportTotals::Causes(v1::Verdict verdict) const {
+  return causes.contains(verdict) ? causes.at(verdict) : 0;
+}
+
+SurveyExtent::SurveyExtent(const v1::Plan& plan) {
+  std::set<std::string_view> names;
+  for (const v1::Case& one : plan.cases()) {
+    if (!one.has_survey()) continue;
+    ++cases;
+    if (names.insert(one.op()).second) ++(one.survey().is_pattern() ? patterns : operators);
+  }
+}
+
+std::string SurveyExtent::Describe() const {
+  std::vector<std::string> parts;
+  if (operators > 0 || patterns == 0) parts.push_back(Count(operators, "operator"));
+  if (patterns > 0) parts.push_back(Count(patterns, "pattern"));
+  return std::format("{} of {}", Count(cases, "case"), Join(parts, " and "));
+}
+
+LimitIndex::LimitIndex(const v1::Column& column) {
+  for (const v1::OperatorSupport& support : column.support()) {
+    for (const v1::Limit& limit : support.limits()) {
+      for (const std::string& id : limit.cases()) limits_[id] = &limit;
+    }
+  }
+}
+
+std::string LimitIndex::TextFor(std::string_view case_id) const {
+  return limits_.contains(case_id) ? limits_.at(case_id)->text() : "";
+}
+
+std::vector<std::pair<const v1::OperatorSupport*, const v1::Limit*>> ListWorstLimits(
+    const v1::Column& column) {
+  std::vector<std::pair<const v1::OperatorSupport*, const v1::Limit*>> worst;
+  for (const v1::OperatorSupport& support : column.support()) {
+    for (const v1::Limit& limit : support.limits()) {
+      if (limit.verdict() == v1::VERDICT_MISMATCH || limit.verdict() == v1::VERDICT_CRASH)
+        worst.emplace_back(&support, &limit);
+    }
+  }
+  std::ranges::stable_sort(worst, std::greater(), [](const auto& each) {
+    return std::pair(each.second->verdict() == v1::VERDICT_MISMATCH, each.second->cases_size());
+  });
+  std::set<uint32_t> causes;
+  std::erase_if(worst,
+                [&](const auto& each) { return !causes.insert(each.second->cause()).second; });
+  return worst;
+}
+
+std::string DescribeOrigin(const v1::SurveyOrigin& origin) {
+  if (!origin.node_test().empty()) return "ONNX's " + origin.node_test();
+  if (origin.choices().empty()) return "the plain case";
+  const auto describe = [](const v1::Choice& choice) {
+    return choice.name() + " " + choice.value();
+  };
+  return Join(std::views::transform(origin.choices(), describe));
+}
+
+std::string DescribeCure(const v1::Limit& limit) {
+  constexpr size_t kMostNamed = 3;
+  if (limit.cure() == v1::Limit::CURE_FOUND) return "cured by " + Join(limit.rewrites(), ", then ");
+  if (limit.cure() == v1::Limit::CURE_NONE) return "no rewrite cured it";
+  return limit.rewrites().empty() ? ""
+                                  : "not tried; it has " + JoinFirst(limit.rewrites(), kMostNamed);
+}
+
+}  // namespace opgrid
