@@ -35,7 +35,17 @@ std::string PhraseOf(const v1::Result& result, v1::Verdict limit) {
   }
 }
 
-/// "with axis 1, 2", "with indices", "without bias".
+/// "1, 2 or 3". Values that hold commas have an "or" between each two.
+std::string JoinValues(std::vector<std::string> values) {
+  const bool has_commas =
+      std::ranges::any_of(values, [](const auto& each) { return each.contains(','); });
+  if (values.size() < 2 || has_commas) return Join(values, " or ");
+  const std::string last = std::move(values.back());
+  values.pop_back();
+  return std::format("{} or {}", Join(values), last);
+}
+
+/// "with axis 1 or 2", "with indices", "without bias".
 std::string With(const std::string& name, const std::string& values) {
   if (values == "yes" || values == "no") return (values == "yes" ? "with " : "without ") + name;
   return std::format("with {} {}", name, values);
@@ -109,7 +119,8 @@ class Wording {
     const auto rows = static_cast<size_t>(std::ranges::count(all_, false, &Observation::is_probe));
     const auto affected = static_cast<size_t>(limit_.cases_size());
     if (rows == 1) return fault_ + " in its only case";
-    if (affected == rows) return std::format("{} in all {} cases", fault_, rows);
+    if (affected == rows)
+      return fault_ + (rows == 2 ? " in both cases" : std::format(" in all {} cases", rows));
     const std::string text = std::format("{} in {} of {} cases", fault_, affected, rows);
     Seen better = BestOf(Others([&](const Observation& each) {
       return !each.is_probe && Works(each.verdict()) &&
@@ -146,7 +157,7 @@ class Wording {
       const std::string from = first == "1" ? "up" : first;
       values.push_back(run.size() == 1 ? first : std::format("{} to {}", from, run.back().value));
     }
-    return Join(values);
+    return JoinValues(std::move(values));
   }
 
   std::string OfOneChoice() {
@@ -179,8 +190,11 @@ class Wording {
     std::vector<std::string> phrases;
     for (const Observation* each : exceptions) {
       const v1::Choice& other = each->choices()[each->choices()[0].name() == name ? 1 : 0];
-      phrases.push_back(group_.roots.size() > 1 ? WithChoices(*each)
-                                                : With(other.name(), other.value()));
+      const auto has_it = [&](const Observation* exception) { return exception->Has(other); };
+      const bool is_for_all = std::ranges::count_if(exceptions, has_it) == std::ssize(group_.roots);
+      const std::string phrase =
+          is_for_all ? With(other.name(), other.value()) : WithChoices(*each);
+      if (!std::ranges::contains(phrases, phrase)) phrases.push_back(phrase);
     }
     return phrases.empty() ? "" : std::format(" (but not {})", ListAlternatives(phrases));
   }
@@ -188,9 +202,10 @@ class Wording {
   std::string OfTwoChoices() {
     const auto& [first, second] = std::tie(root_.choices()[0], root_.choices()[1]);
     const auto last_value = [](const Observation* each) { return each->choices()[1].value(); };
-    const std::string text =
-        std::format("{} {} and {} together", fault_, With(first.name(), first.value()),
-                    With(second.name(), Join(std::views::transform(group_.roots, last_value))));
+    const std::string text = std::format(
+        "{} {} and {} together", fault_, With(first.name(), first.value()),
+        With(second.name(),
+             JoinValues({std::from_range, std::views::transform(group_.roots, last_value)})));
     const Seen alone = Others([&](const Observation& each) {
       const auto has_it = [&](const Observation* root) { return root->Has(each.choices()[0]); };
       return each.choices().size() == 1 && std::ranges::any_of(group_.roots, has_it);

@@ -15,8 +15,9 @@ void SetBody(NodeSketch& s, const std::string& name, const std::string& text) {
 }
 
 void If(NodeSketch& s) {
+  const bool is_true = s.Word("branch", "then|else") == "then";
   s.Feed("data", s.Random(kFloat32, {1, 8, 6, 10}, {-4, 4}));
-  s.Input(s.Scalar(kBool, s.Word("branch", "then|else") == "then" ? 1 : 0),
+  s.Input(s.Tensor(kBool, {1}, [&](size_t) { return is_true ? 1 : 0; }),
           s.Word("condition", "fed|constant") == "constant");
   SetBody(s, "then_branch", "taken () => (float[1,8,6,10] a) { a = Relu(data) }");
   SetBody(s, "else_branch", "other () => (float[1,8,6,10] b) { b = Sigmoid(data) }");

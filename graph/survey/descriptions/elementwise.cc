@@ -69,6 +69,7 @@ void BitCast(NodeSketch& s) {
 void Dropout(NodeSketch& s) {
   s.Input(MovedData(s, s.Shape()));
   s.Vary("ratio", "0.5|absent");
+  if (s.Yes("mask", "no;yes")) s.Outputs("yy");
 }
 
 /// The shapes of two operands, by the choice "broadcast".
