@@ -1,7 +1,11 @@
 #include "coordinator/runs/baselines.h"
 
+#include <absl/strings/ascii.h>
+
 #include <algorithm>
 #include <optional>
+#include <ranges>
+#include <set>
 
 #include "coordinator/runs/run_requests.h"
 #include "report/analysis/comparison.h"
@@ -10,6 +14,11 @@
 
 namespace opgrid {
 namespace {
+
+std::set<std::string> NamesOf(const v1::SurveyRequest& survey) {
+  const auto lower = [](const std::string& op) { return absl::AsciiStrToLower(op); };
+  return {std::from_range, std::views::transform(survey.ops(), lower)};
+}
 
 /// One suite may be run for one toolchain after another. Their nights are not each other's
 /// baselines.
@@ -21,7 +30,7 @@ bool CanPrecede(const v1::Run& run, const v1::Submission& submission) {
   // Without a suite, nothing else says that two runs have the same cases.
   const bool is_alike = submission.suite().empty()
                             ? run.has_survey() == submission.has_survey() &&
-                                  std::ranges::equal(run.survey().ops(), submission.survey().ops())
+                                  NamesOf(run.survey()) == NamesOf(submission.survey())
                             : run.suite() == submission.suite();
   return run.complete() && is_alike && std::ranges::any_of(run.toolchains(), is_submitted);
 }

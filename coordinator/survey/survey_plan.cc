@@ -56,6 +56,8 @@ Expected<> AddSurveyCases(const v1::SurveyRequest& request, const BlobStore& blo
     plan.mutable_cases()->MergeFrom(outcome.cases());
     plan.mutable_left_out()->MergeFrom(outcome.left_out());
   }
+  if (plan.cases().empty() && !plan.left_out().empty())
+    return Invalid("{} has no case: {}", plan.left_out(0).name(), plan.left_out(0).value());
   return {};
 }
 

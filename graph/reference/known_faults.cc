@@ -240,6 +240,21 @@ bool MisplacesLoneSample(const Fragment& fragment) {
   return false;
 }
 
+/// Whether the exponential of a value, or for LogSoftmax of a difference, may leave its type.
+bool LeavesRangeOfExp(const Fragment& fragment) {
+  const Value input = InputOf(fragment, 0);
+  if (!input.IsFloat() || input.count() == 0) return false;
+  const double limit = input.type == kFloat16 ? 9 : (input.type == kFloat64 ? 700 : 87);
+  const auto [least, most] = std::ranges::minmax(Numbers(input));
+  return (IsOneOf(fragment, {"Softplus"}) ? most : most - least) > limit;
+}
+
+bool PredatesHalfPixels(const Fragment& fragment) { return fragment.Opset() < 16; }
+
+bool SortsUnasked(const Fragment& fragment) {
+  return Int(fragment, "sorted", 1) == 0 && fragment.nodes[0].output_size() == 1;
+}
+
 struct OpinionFault {
   /// Each between spaces.
   std::string_view ops;
@@ -276,6 +291,11 @@ constexpr auto kOpinionFaults = std::to_array<OpinionFault>({
      "onnx.reference ignores direction, clip, activations, input_forget and sequence_lens"},
     {" Resize ", MisplacesLoneSample,
      "onnx.reference does not sample at 0 when pytorch_half_pixel leaves one element"},
+    {" LogSoftmax Softplus ", LeavesRangeOfExp,
+     "onnx.reference takes the logarithm of an exponential that has left the type's range"},
+    {" RoiAlign ", PredatesHalfPixels,
+     "onnx.reference moves the boxes by half a pixel, as only opsets from 16 on do"},
+    {" Unique ", SortsUnasked, "onnx.reference always sorts when Unique has one output"},
 });
 
 }  // namespace

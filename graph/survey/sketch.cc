@@ -79,7 +79,8 @@ Value Sketch::Data(const Sizes& shape, Spread spread) {
   Dice signs(seed_++);
   return Tensor(type, shape, [&](size_t at) {
     opgrid::Number number = drawn.At(at);
-    if (values == "ties") number = std::ceil(2 * number) / 2;
+    // Adding 0 turns -0 into 0.
+    if (values == "ties") number = (std::ceil(2 * number) / 2) + 0;
     return negates && signs.Between(0, 1) < 0.5 ? -number : number;
   });
 }

@@ -153,7 +153,23 @@ FAULTS = [
     (13, recurrent("GRU", clip=0.1), recurrent("GRU")),
     (13, *[recurrent("GRU", activations=["Sigmoid", last]) for last in ["Relu", "Tanh"]]),
     (13, resize(0.2), resize(0.5)),
+    (
+        13,
+        ("RoiAlign", [IMAGE, np.float32([[0, 0, 3, 3]]), np.int64([0])], {}),
+        ("Relu", [IMAGE], {}),
+    ),
+    (13, *[("Unique", [(9,)], {"sorted": is_sorted}) for is_sorted in [0, 1]]),
 ]
+
+
+@pytest.mark.parametrize("op", ["Softplus", "LogSoftmax"])
+@pytest.mark.parametrize(("largest", "is_faulty"), [(40, False), (150, True)])
+def test_the_second_opinion_on_large_values(opgrid, op, largest, is_faulty):
+    np.save(opgrid.folder / "x.npy", np.float32([-largest, 1, largest]))
+    model = model_from(f"(float[3] x) => (float[3] y) {{ y = {op}(x) }}")
+    case = Sharded(opgrid, model, "--input", "x=x.npy").case(op)
+    assert second_opinion_agrees(case) is not is_faulty
+    assert ("second_opinion_fault" in case.entry) == is_faulty
 
 
 @pytest.mark.parametrize(("opset", "wrong", "right"), FAULTS, ids=[row[1][0] for row in FAULTS])

@@ -22,12 +22,19 @@ void Reduce(NodeSketch& s) {
   s.Leave("noop_with_empty_axes");
 }
 
+/// Random integers would have ties, and their type would then get the blame for a fault with ties.
+Value RankedData(Sketch& s, const Sizes& shape) {
+  Value data = s.Data(shape);
+  if (data.IsFloat() || s.Word("values", "ordinary") != "ordinary") return data;
+  return s.Tensor(s.Type(), shape, [](size_t at) { return at * 37 % 101; });
+}
+
 void ArgExtreme(NodeSketch& s) {
   s.Word("values", "ordinary|ties;;large");
   s.Size("width", "10;;1|2050|33000");
   Sizes shape = s.Shape("4;3|2;1|5");
   s.VaryAxis(shape, "1|-1;0|2");
-  s.Input(s.Data(shape));
+  s.Input(RankedData(s, shape));
 }
 
 void TopK(NodeSketch& s) {
@@ -37,7 +44,7 @@ void TopK(NodeSketch& s) {
   const size_t axis = s.VaryAxis(shape, "-1|1;;0|2");
   const int64_t k = s.Size("k", "3;1|300;2050");
   shape[axis] = std::max(shape[axis], k);
-  s.Input(s.Data(shape));
+  s.Input(RankedData(s, shape));
   s.Has("k") ? s.Set("k", k) : s.Set("K", Sizes{k});
   // Any order is right without it.
   s.Set("sorted", 1, /*is_default=*/true);

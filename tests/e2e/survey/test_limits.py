@@ -1,0 +1,135 @@
+"""A made-up accelerator has a limit, and the survey must put exactly that into words."""
+
+import pytest
+
+from support.surveys import (
+    case_with,
+    limits_of,
+    on_the_cpu_if,
+    picky_npu,
+    refuses,
+    survey,
+    texts_of,
+)
+
+LARGE_KERNEL = on_the_cpu_if("max(attributes.get('kernel_shape', [1])) > 13")
+
+
+def test_a_quick_survey_names_the_sizes_that_it_tested(opgrid):
+    tool = picky_npu(opgrid, LARGE_KERNEL)
+    report = survey(opgrid, "-t", tool, "--ops", "Conv", status=1).report
+    assert "on the CPU with kernel 15 to 33; on the NPU with kernel up to 7" in texts_of(
+        report, "Conv"
+    )
+    assert report["support"]["tool@1"]["Conv"]["probes"] == 0
+
+
+def test_a_full_survey_finds_the_exact_size(opgrid):
+    tool = picky_npu(opgrid, LARGE_KERNEL, refuses("x.shape[-1] > 4096"))
+    report = survey(opgrid, "-t", tool, "--ops", "MaxPool", "--depth", "full", status=1).report
+    texts = texts_of(report, "MaxPool")
+    assert "on the CPU with kernel 14 to 33; on the NPU with kernel up to 13" in texts
+    assert "refused with width 4097 to 8200; works with width up to 4096" in texts
+    # The further cases are in no other column and in no baseline, so they are no rows.
+    support = report["support"]["tool@1"]["MaxPool"]
+    assert 0 < support["probes"] < 10
+    assert support["cases"] == len(report["cases"])
+
+
+@pytest.mark.parametrize(
+    ("wrong_if", "text"),
+    [
+        (
+            "attributes.get('axis', 0) < 0",
+            "wrong with a negative axis (-1); works with axis 1, 0 or 2",
+        ),
+        (
+            "attributes.get('axis', 0) < 0 and x.ndim > 3",
+            "wrong with a negative axis (-1) (but not with rank 3); works with axis 1, 0 or 2",
+        ),
+        (
+            "attributes.get('axis', 0) < 0 and x.ndim == 3",
+            "wrong with axis -1 and with rank 3 together; works with each alone",
+        ),
+        ("x.ndim != 3", "wrong in 14 of 18 cases; works with rank 3"),
+        ("True", "wrong in all 18 cases"),
+    ],
+)
+def test_a_fault_is_put_down_to_the_fewest_choices(opgrid, wrong_if, text):
+    tool = picky_npu(opgrid, wrong_if=wrong_if)
+    report = survey(opgrid, "-t", tool, "--ops", "Concat", status=1).report
+    (limit,) = limits_of(report, "Concat")
+    assert limit["text"] == text
+    verdicts = {case["id"]: case["results"]["tool@1"]["verdict"] for case in report["cases"]}
+    assert set(limit["cases"]) == {each for each in verdicts if verdicts[each] == "mismatch"}
+    assert verdicts.get(limit.get("other_side")) == (None if wrong_if == "True" else "pass")
+
+
+def test_a_wrong_result_is_not_hidden_behind_a_refused_plain_case(opgrid):
+    tool = picky_npu(opgrid, refuses("x.ndim == 4"), wrong_if="x.ndim == 5")
+    report = survey(opgrid, "-t", tool, "--ops", "Tanh", status=1).report
+    assert texts_of(report, "Tanh") == [
+        "wrong with rank 5; works with rank 3",
+        "refused in 4 of 6 cases; works with rank 3",
+    ]
+    assert limits_of(report, "Tanh")[0]["when"] == {"rank": ["5"]}
+    assert limits_of(report, "Tanh")[0]["cases"] == [case_with(report, "Tanh", rank="5")["id"]]
+
+
+def test_states_and_causes_are_counted_over_operators(opgrid):
+    tool = picky_npu(
+        opgrid,
+        refuses("op == 'Erf'", "'no Erf'"),
+        refuses("op == 'Log'", "'no Log'"),
+        refuses("x.ndim == 5 and op != 'Relu'", "f'{op} has too many axes: {x.shape}'"),
+        on_the_cpu_if("op == 'Sin'"),
+        ("op == 'Sqrt'", "raise InconclusiveError('no idea')"),
+        wrong_if="(op in ('Abs', 'Neg', 'Tanh') and x.ndim == 3) or (op == 'Abs' and len(x) == 2)",
+    )
+    ops = "Abs,Erf,Log,Neg,Relu,Sin,Tanh,Sqrt,focus"
+    done = survey(opgrid, "-t", tool, "--ops", ops, status=1)
+    support = done.report["support"]["tool@1"]
+    assert {op: each["state"] for op, each in support.items()} == {
+        **dict.fromkeys(["Abs", "Neg", "Tanh"], "limited"),
+        **dict.fromkeys(["Erf", "Log", "Sqrt"], "fails"),
+        **{"Relu": "works", "focus": "works", "Sin": "cpu"},
+    }
+    totals = done.report["survey"]["totals"]["tool@1"]
+    assert totals["operators"] == {"works": 1, "limited": 3, "cpu": 1, "fails": 3, "unknown": 0}
+    # Rank 3 and Abs's batch; then rank 5 and the two missing operators.
+    assert totals["causes"] == {"mismatch": 2, "crash": 0, "timeout": 0, "unsupported": 3}
+    assert "Of 8 operators" in done.stdout
+
+
+def test_values_that_nobody_compared_are_no_proof(opgrid):
+    tool = picky_npu(opgrid, ("x.ndim == 4", "return Accepted('compiled')"), wrong_if="True")
+    done = survey(opgrid, "-t", tool, "--ops", "Tanh", status=1)
+    assert texts_of(done.report, "Tanh") == [
+        "wrong with rank 3 or 5; accepted, but unchecked, with rank 4"
+    ]
+    assert "no values were compared for 1 operator that it accepts" in done.stdout
+
+
+def test_cures_are_only_claimed_when_they_were_tried(opgrid):
+    tool = picky_npu(
+        opgrid,
+        refuses("op == 'Det'"),
+        refuses("op == 'Unique'"),
+        wrong_if="op == 'Concat' and attributes['axis'] < 0",
+    )
+    flags = ["-t", tool, "--ops", "Concat,Det,Unique"]
+    untried = survey(opgrid, *flags, status=1).report
+    assert "cure" not in limits_of(untried, "Det")[0]
+    assert limits_of(untried, "Det")[0]["rewrites"] == ["cofactors"]
+
+    done = survey(opgrid, *flags, "--fix", status=1)
+    cures = {
+        op: [(limit["cure"], limit["rewrites"]) for limit in limits_of(done.report, op)]
+        for op in ["Concat", "Det", "Unique"]
+    }
+    assert cures == {
+        "Concat": [("found", ["positive-axes"])],
+        "Det": [("found", ["cofactors"])],
+        "Unique": [("none", [])],
+    }
+    assert "cured by positive-axes" in done.stdout
