@@ -51,6 +51,7 @@ Expected<bool> Archive::Update(const std::stop_token& stop) {
     read_.clear();
     coverage_ = {};
     costs_ = {};
+    surveys_ = {};
     comparisons_.clear();
   }
   for (const EndedRun& run : std::views::drop(wanted, std::ssize(read_))) {
@@ -89,6 +90,7 @@ Expected<> Archive::Read(const EndedRun& run) {
   v1::Report report = TRY(ReportRun(farm_, TRY(farm_.runs.Load(run.id))));
   coverage_.Add(report);
   costs_.Add(report);
+  surveys_.Add(report);
   if (!report.has_comparison()) return {};
   v1::Comparison& latest = comparisons_[run.suite];
   const auto is_outdated = [&](const v1::CellChange& change) {
@@ -104,6 +106,7 @@ Expected<> Archive::Read(const EndedRun& run) {
 void Archive::Measure(MetricSet& metrics) const {
   coverage_.Measure(metrics);
   costs_.Measure(metrics);
+  surveys_.Measure(metrics);
 
   auto& last_run = metrics.Gauge("opgrid_suite_last_run_timestamp_seconds",
                                  "When the suite's latest run ended.");

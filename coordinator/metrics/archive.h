@@ -9,13 +9,15 @@
 #include "coordinator/metrics/coverage.h"
 #include "coordinator/metrics/metric_set.h"
 #include "coordinator/metrics/model_costs.h"
+#include "coordinator/metrics/surveys.h"
 #include "coordinator/runs/farm.h"
 #include "shared/base/error.h"
 
 namespace opgrid {
 
-/// What the stored reports say: coverage, costs, and how each suite stands. The figures depend only
-/// on what is stored, so every coordinator arrives at the same ones, also after a restart.
+/// What the stored reports say: coverage, costs, surveys, and how each suite stands. The figures
+/// depend only on what is stored, so every coordinator arrives at the same ones, also after a
+/// restart.
 class Archive {
  public:
   explicit Archive(Farm& farm) : farm_(farm) {}
@@ -45,6 +47,7 @@ class Archive {
   std::vector<EndedRun> read_;
   Coverage coverage_;
   ModelCosts costs_;
+  Surveys surveys_;
   /// For each suite, the latest changes on each family of toolchains.
   std::map<std::string, v1::Comparison> comparisons_;
 };

@@ -2,14 +2,13 @@
 
 import collections
 import json
-import re
 import socket
 
 import pytest
 
-from support.farm import free_port
+from support.metrics import dashboard_queries, scrape, start_coordinator
 from support.nights import write_version
-from support.prometheus import DASHBOARDS, Prometheus, fetch, promtool
+from support.prometheus import Prometheus, fetch, promtool
 from support.rpc import Api
 from support.scripted_worker import ScriptedWorker, submit
 from support.tools import ONLY_TANH, wait_until, write_adapter, write_chain, write_command
@@ -17,19 +16,6 @@ from support.tools import ONLY_TANH, wait_until, write_adapter, write_chain, wri
 ONLY_NEG = 'grep -q Neg "$1" && ! grep -q Relu "$1"'
 HOLD = 'while [ -e "$HERE/hold" ]; do sleep 0.05; done'
 COVERAGE = "max by (toolchain, operator, verdict) (opgrid_coverage_cases)"
-
-
-def start_coordinator(farm):
-    """Returns the process, with the address of its metrics."""
-    farm.address, metrics = (f"127.0.0.1:{free_port()}" for _ in range(2))
-    coordinator = farm.start_coordinator("--metrics", metrics)
-    coordinator.metrics = metrics
-    return coordinator
-
-
-def scrape(coordinator, prefix):
-    page = fetch(f"http://{coordinator.metrics}/metrics")
-    return sorted(line for line in page.splitlines() if line.startswith(prefix))
 
 
 def coverage_of(*reports):
@@ -40,22 +26,6 @@ def coverage_of(*reports):
         for toolchain, result in case["results"].items()
     }
     return collections.Counter(verdict[:3] for verdict in verdicts)
-
-
-def dashboard_queries(of_models=False):
-    for path in DASHBOARDS:
-        if (path.stem == "models") != of_models:
-            continue
-        dashboard = json.loads(path.read_text())
-        for variable in dashboard["templating"]["list"]:
-            metric, label = re.fullmatch(
-                r"label_values\((\w+), (\w+)\)", variable["query"]
-            ).groups()
-            yield f'{metric}{{{label}!=""}}'
-        for panel in dashboard["panels"]:
-            for target in panel["targets"]:
-                query = re.sub(r"\$__(rate_interval|range)", "10m", target["expr"])
-                yield re.sub(r"\$(toolchain|suite|model|family)", ".*", query)
 
 
 def test_prometheus_follows_a_regression_and_every_dashboard_has_data(farm, opgrid, tmp_path):
@@ -109,7 +79,8 @@ def test_prometheus_follows_a_regression_and_every_dashboard_has_data(farm, opgr
             board = {"name": "rock", "state": "BOARD_STATE_QUARANTINED"}
             api.call("Heartbeat", worker={"id": "lab", "host": "lab", "boards": [board]})
         wait_until(lambda: value('ALERTS{alertname="OpgridQuarantinedBoard"}') == 1)
-        for query in dashboard_queries():
+        # survey/test_survey_metrics.py runs those about surveys.
+        for query in (each for each in dashboard_queries() if "opgrid_survey" not in each):
             numbers = [number for _, number in prometheus.query(query)]
             assert any(number == number for number in numbers), f"no data but NaN from {query}"
 
