@@ -10,9 +10,10 @@ function(read_page variable)
 endfunction()
 
 read_page(PAGE_MARKUP page.html)
-read_page(PAGE_STYLE base.css answer.css matrix.css panel.css cost.css)
+read_page(PAGE_STYLE base.css answer.css matrix.css panel.css cost.css survey.css)
 read_page(PAGE_SCRIPT dom.js words.js report.js address.js filter.js chips.js answer.js findings.js rows.js
-          matrix.js plot.js trace.js cost.js result.js panel.js main.js)
+          matrix.js plot.js trace.js cost.js result.js panel.js survey.js survey_rows.js
+          survey_totals.js survey_panel.js main.js)
 file(CONFIGURE OUTPUT page_files.cc @ONLY CONTENT [[
 #include "report/page/page_files.h"
 const char* const opgrid::kPageMarkup = R"page(@PAGE_MARKUP@)page";

@@ -1,7 +1,7 @@
 // What the reader has chosen. It lives in the address's fragment, so that any state can be linked.
 
 const NO_FILTERS = { search: "", show: "", verdict: "", on: "", in: "" };
-const NO_CELL = { case: "", model: "", toolchain: "" };
+const NO_CELL = { case: "", model: "", op: "", toolchain: "" };
 const DEFAULT_CHOICE = { view: "", ...NO_FILTERS, ...NO_CELL };
 
 function readAddress() {
@@ -21,12 +21,12 @@ function choose(part) {
 const cellChoice = (subject, column) => ({
   case: subject.id ?? "",
   model: subject.name ?? "",
+  op: "",
   toolchain: toolchains[column]?.id ?? "",
 });
 
 /** Opens a cell, and keeps the filters. */
-function cellLink(subject, column, content, attributes = {}) {
-  const cell = cellChoice(subject, column);
+function choiceLink(cell, content, attributes = {}) {
   const click = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
@@ -34,6 +34,9 @@ function cellLink(subject, column, content, attributes = {}) {
   };
   return html("a", { ...attributes, href: addressOf(cell), click }, content);
 }
+
+const cellLink = (subject, column, content, attributes) =>
+  choiceLink(cellChoice(subject, column), content, attributes);
 
 /** A case may be named by the start of its id. Without a toolchain, its most urgent cell is meant. */
 function chosenCell(choice) {

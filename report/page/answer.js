@@ -114,7 +114,8 @@ function renderAnswer() {
       { class: "faint" },
       foldedList(report.notes, 3, (note) => `Note: ${note}`),
     );
-  fill(byId("answer"), renderModelAnswers(), renderChips(), renderAdvice(), report.news.map(renderNews), notes);
+  const news = !isOnlySurvey && report.news.map(renderNews);
+  fill(byId("answer"), renderModelAnswers(), renderChips(), renderAdvice(), news, renderSurveyTotals(), notes);
   fill(
     byId("omissions"),
     report.omissions.map((omission) => html("li", {}, omission)),

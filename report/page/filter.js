@@ -12,6 +12,10 @@ const CELL_TESTS = new Map(
     regressions: hasChange("regression"),
     fixes: hasChange("fix"),
     findings: (subject, column) => isFinding(verdictOf(subject, column)),
+    wrong: (subject, column) => verdictOf(subject, column) === "mismatch",
+    crashes: (subject, column) => verdictOf(subject, column) === "crash",
+    versions: (subject, column) =>
+      subject.changes?.some((change) => change.column === column && change.against === "version"),
   }),
 );
 
@@ -39,41 +43,48 @@ function indexForSearch() {
   };
 }
 
+/** Shorter terms, such as "add" or "32", would match ids by chance. */
+const mayBeId = (term) => term.length >= 6;
+
 function termTest(term, columns) {
   searchTexts ??= indexForSearch();
   const hits = (texts) => texts.map((text) => text.includes(term));
   const traits = hits(searchTexts.traits);
   const results = hits(searchTexts.results);
   const names = hits(searchTexts.models);
-  // Shorter terms, such as "add" or "32", would match ids by chance.
-  const mayBeId = term.length >= 6;
   return (subject) =>
     subject.text.includes(term) ||
     columns.some((column) => results[subject.cells[column]]) ||
     (!isModel(subject) &&
       (subject.traits.some((trait) => traits[trait]) ||
         subject.uses.some(([model]) => names[model]) ||
-        (mayBeId && subject.id.startsWith(term))));
+        (mayBeId(term) && subject.id.startsWith(term))));
 }
 
 /** Every word of the search must be found. Quotes keep words together. */
-function subjectTest(choice, columns) {
-  const tests = [...choice.search.toLowerCase().matchAll(/"([^"]+)"?|[^\s"]+/g)].map(
-    ([word, phrase]) => termTest(phrase ?? word, columns),
+const searchTerms = (choice) =>
+  [...choice.search.toLowerCase().matchAll(/"([^"]+)"?|[^\s"]+/g)].map(
+    ([word, phrase]) => phrase ?? word,
   );
+
+/** Whether one of a subject's cells has both the chosen kind and the chosen verdict. */
+function cellsTest(choice, columns) {
+  if (!choice.show && !choice.verdict) return () => true;
+  const isShown = CELL_TESTS.get(choice.show) ?? (() => true);
+  return (subject) =>
+    columns.some(
+      (column) =>
+        isShown(subject, column) &&
+        (!choice.verdict || verdictOf(subject, column) === choice.verdict),
+    );
+}
+
+function subjectTest(choice, columns) {
+  const tests = searchTerms(choice).map((term) => termTest(term, columns));
   if (choice.in) {
     const wanted = models.findIndex((model) => model.name === choice.in);
     tests.push((one) => one === models[wanted] || one.uses?.some(([model]) => model === wanted));
   }
-  const isShown = CELL_TESTS.get(choice.show) ?? (() => true);
-  if (choice.show || choice.verdict) {
-    tests.push((subject) =>
-      columns.some(
-        (column) =>
-          isShown(subject, column) &&
-          (!choice.verdict || verdictOf(subject, column) === choice.verdict),
-      ),
-    );
-  }
+  tests.push(cellsTest(choice, columns));
   return (subject) => tests.every((test) => test(subject));
 }

@@ -14,6 +14,7 @@
 #include "report/formats/escaping.h"
 #include "report/page/page_data.h"
 #include "report/page/page_files.h"
+#include "report/page/publishing.h"
 #include "shared/base/digest.h"
 #include "shared/base/text.h"
 
@@ -50,9 +51,7 @@ std::string Byline(const v1::Run& run) {
   return Join(parts, " · ");
 }
 
-}  // namespace
-
-std::string RenderHtml(const Grid& grid, std::string_view server, const LogSource& logs) {
+std::string FillPage(const Grid& grid, std::string_view server, const LogSource& logs) {
   const Headline headline = HeadlineOf(grid);
   std::string gaps;
   for (const std::string& gap : ListGaps(grid.report)) {
@@ -71,6 +70,16 @@ std::string RenderHtml(const Grid& grid, std::string_view server, const LogSourc
                               {"{{style_hash}}", PolicyHash(kPageStyle)},
                               {"{{script}}", kPageScript},
                               {"{{script_hash}}", PolicyHash(kPageScript)}});
+}
+
+}  // namespace
+
+std::string RenderHtml(const Grid& grid, std::string_view server, const LogSource& logs) {
+  const v1::Run& run = grid.report.run();
+  const bool has_models = !run.models().empty() || !grid.report.plan().models().empty();
+  if (has_models || !run.has_survey()) return FillPage(grid, server, logs);
+  const v1::Report published = WithPublicRemarks(grid.report);
+  return FillPage(Grid(published), /*server=*/"", logs);
 }
 
 }  // namespace opgrid

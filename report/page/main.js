@@ -10,12 +10,38 @@ const BUTTON_GROUPS = { view: byId("views"), show: byId("show") };
 let shownFilters = null;
 let focusBeforePanel = null;
 
+/** A survey has filters of its own. One that is in force stays in sight in any view. */
+function offerControls(choice) {
+  const isSurvey = choice.view === "survey";
+  const hasVersions = toolchains.some(({ family }, at) => toolchains[at + 1]?.family === family);
+  const isOffered = {
+    wrong: isSurvey,
+    crashes: isSurvey,
+    versions: isSurvey && hasVersions,
+    changes: !isSurvey || report.has_baseline,
+    findings: !isSurvey,
+  };
+  for (const button of byId("show").children) {
+    button.hidden = isOffered[button.value] === false && button.value !== choice.show;
+  }
+  byId("in").hidden = isSurvey || models.length < 2;
+  byId("legend").hidden = !isSurvey;
+  byId("matrix").classList.toggle("survey", isSurvey);
+  byId("search").placeholder = `Search operators, ${isSurvey ? "limits" : "nodes, attributes"}, messages`;
+}
+
 function renderResults(choice) {
   const columns = chosenColumns(choice);
   const matches = subjectTest(choice, columns);
   const isRanking = choice.view === "findings";
   let shown;
-  if (isRanking) {
+  offerControls(choice);
+  if (choice.view === "survey") {
+    const matching = matchingTopics(choice, columns);
+    shown = matching.length;
+    matrix.show("Operator", surveyRows(matching), columns, true);
+    byId("tally").value = describeTopics(matching);
+  } else if (isRanking) {
     shown = renderFindings(columns, matches);
     byId("tally").value = count(shown, "cause");
   } else {
@@ -43,7 +69,7 @@ function showCell(cell) {
   const hadFocus = panel.contains(focused);
   const opens = cell !== null && panel.hidden;
   panel.hidden = cell === null;
-  if (cell) renderPanel(cell);
+  if (cell) (topics.includes(cell.subject) ? renderSurveyPanel : renderPanel)(cell);
   matrix.select(cell);
   if (opens) focusBeforePanel = focused;
   if (cell && (hadFocus || (opens && focused !== byId("matrix")))) panel.focus();
@@ -52,6 +78,8 @@ function showCell(cell) {
 
 function render() {
   const choice = readAddress();
+  if (isOnlySurvey) choice.view = "survey";
+  else if (!survey && choice.view === "survey") choice.view = "";
   for (const name of FIELDS) {
     if (byId(name).value !== choice[name]) byId(name).value = choice[name];
   }
@@ -63,7 +91,7 @@ function render() {
   const filters = addressOf({ ...choice, ...NO_CELL });
   if (filters !== shownFilters) renderResults(choice);
   shownFilters = filters;
-  showCell(chosenCell(choice));
+  showCell(chosenCell(choice) ?? chosenSurveyCell(choice));
 }
 
 function connectFilters() {
@@ -103,6 +131,12 @@ function connectFilters() {
   for (const kind of ["changes", "regressions", "fixes"]) {
     if (report.news.length === 0) byId("show").querySelector(`[value=${kind}]`).remove();
   }
+  for (const tab of byId("views").querySelectorAll("button")) {
+    if (tab.value === "survey" ? !survey : isOnlySurvey) tab.remove();
+  }
+  if (!survey) {
+    for (const kind of ["wrong", "crashes", "versions"]) byId("show").querySelector(`[value=${kind}]`).remove();
+  }
   byId("reset").addEventListener("click", () => choose(NO_FILTERS));
 }
 
@@ -125,6 +159,7 @@ function onShortcut(event) {
 }
 
 renderAnswer();
+if (survey) renderLegend();
 connectFilters();
 connectTheme();
 for (const id of ["theme", "results", "footer"]) byId(id).hidden = false;

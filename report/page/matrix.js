@@ -1,4 +1,6 @@
-// A tree grid that makes elements only for the rows in sight.
+// A tree grid that makes elements only for the rows in sight. A row has a `title`, a `note()`, and
+// `children` that `childRow` makes rows of. It can `summarise` a column, and tell whether it `holds`
+// an open cell. Unless it only folds, `choiceAt` gives the cell to open.
 
 const ROW_HEIGHT = 44;
 const SPARE_ROWS = 2;
@@ -29,14 +31,15 @@ class Matrix {
     this.#cursor = { row: 0, at: 0 };
     this.#element.style.setProperty("--columns", columns.length);
     this.#element.scrollTop = 0;
-    const header = (title, ...lines) => html("div", { role: "columnheader", title }, lines);
+    const header = (title, kind, ...lines) =>
+      html("div", { role: "columnheader", class: kind, title }, lines);
     fill(
       byId("matrix-head"),
-      header(heading, html("b", {}, heading)),
+      header(heading, "", html("b", {}, heading)),
       columns
         .map((column) => toolchains[column])
-        .map(({ id, family, version }) =>
-          header(id, html("small", {}, family), html("b", {}, version)),
+        .map(({ id, family, version }, at) =>
+          header(id, this.#edgeAt(at), html("small", {}, family), html("b", {}, version)),
         ),
     );
     this.#layOut();
@@ -45,7 +48,7 @@ class Matrix {
   /** Marks the cell that the panel shows, and brings its row into sight. Null marks none. */
   select(cell) {
     this.#openCell = cell;
-    const holdsCell = (row) => row?.subjects.includes(cell.subject);
+    const holdsCell = (row) => row?.holds(cell);
     if (cell && this.#columns.includes(cell.column)) {
       const isHere = holdsCell(this.#rows[this.#cursor.row]);
       const row = isHere ? this.#cursor.row : this.#rows.findLastIndex(holdsCell);
@@ -56,9 +59,15 @@ class Matrix {
     this.#draw();
   }
 
+  /** The class of a column that follows one of another family. */
+  #edgeAt(at) {
+    const [before, own] = [at - 1, at].map((each) => toolchains[this.#columns[each]]?.family);
+    return at > 0 && before !== own ? "new-family" : "";
+  }
+
   #layOut() {
     this.#rows = this.#groups.flatMap((group) =>
-      group.isUnfolded ? [group, ...group.children.map(caseRow)] : group,
+      group.isUnfolded ? [group, ...group.children.map(group.childRow)] : group,
     );
     this.#drawn.clear();
     fill(this.#body).style.height = `${this.#rows.length * ROW_HEIGHT}px`;
@@ -93,7 +102,7 @@ class Matrix {
     for (const cell of this.#body.querySelectorAll("[aria-selected]")) cell.ariaSelected = null;
     const at = this.#columns.indexOf(this.#openCell?.column) + 1;
     for (const [index, element] of at > 0 ? this.#drawn : []) {
-      if (!this.#rows[index].subjects.includes(this.#openCell.subject)) continue;
+      if (!this.#rows[index].holds(this.#openCell)) continue;
       element.children[at].ariaSelected = "true";
     }
   }
@@ -112,12 +121,12 @@ class Matrix {
       html("small", {}, note),
     );
     const cells = this.#columns.map((column, at) => {
-      const { tone, text, content } = summariseCell(row, column);
+      const { tone, text, content } = row.summarise(column);
       const title = `${row.title} on ${toolchains[column].id}: ${text}`;
       return html(
         "div",
         {
-          class: `cell ${tone}`,
+          class: `cell ${tone} ${this.#edgeAt(at)}`.trim(),
           role: "gridcell",
           title,
           "aria-label": title,
@@ -142,16 +151,14 @@ class Matrix {
     return element;
   }
 
-  /** A label folds or unfolds its row. A cell opens its most urgent subject. */
+  /** A label folds or unfolds its row. A cell opens. */
   #activate() {
     const row = this.#rows[this.#cursor.row];
-    if (this.#cursor.at === 0 && row.children.length > 0) {
+    if ((this.#cursor.at === 0 || !row.choiceAt) && row.children.length > 0) {
       row.isUnfolded = !row.isUnfolded;
       this.#layOut();
     } else if (this.#columns.length > 0) {
-      const column =
-        this.#columns[this.#cursor.at - 1] ?? mostUrgentColumn(row.subjects[0], this.#columns);
-      choose(cellChoice(sortByUrgency(row.subjects, [column])[0], column));
+      choose(row.choiceAt(this.#columns[this.#cursor.at - 1], this.#columns));
       // The panel takes room from the page, which may move the cell out of sight.
       this.#scrollToCursor();
     }
@@ -184,7 +191,8 @@ class Matrix {
       at: clamp(this.#cursor.at + right, this.#columns.length),
     };
     // An open panel follows the cursor.
-    if (this.#openCell && this.#cursor.at > 0) this.#activate();
+    const opens = this.#cursor.at > 0 && this.#rows[this.#cursor.row].choiceAt;
+    if (this.#openCell && opens) this.#activate();
     this.#scrollToCursor();
   }
 

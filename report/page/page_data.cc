@@ -22,6 +22,7 @@
 #include "report/json/json_fields.h"
 #include "report/json/json_report.h"
 #include "report/page/page_results.h"
+#include "report/page/survey_data.h"
 #include "shared/base/lists.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
@@ -267,7 +268,14 @@ class PageWriter {
 }  // namespace
 
 Json PageData(const Grid& grid, std::string_view server, const LogSource& logs) {
-  return PageWriter(grid, logs).Write(server);
+  if (!grid.report.run().has_survey()) return PageWriter(grid, logs).Write(server);
+  const v1::Report of_models = WithoutSurvey(grid.report);
+  const Grid models_grid(of_models);
+  Json data = PageWriter(models_grid, logs).Write(server);
+  // Advice is for those who ship the models, and weighs every case, as in the other formats.
+  data["advice"] = of_models.plan().models().empty() ? Json::array() : AdviceJson(grid.report);
+  AddSurveyData(grid, data);
+  return data;
 }
 
 }  // namespace opgrid

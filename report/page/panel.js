@@ -1,12 +1,7 @@
 // Everything about one cell.
 
-/** The words are quoted for a shell already. A subject that looks like a flag comes last. */
-function renderCommand({ start, flags }, subject, column) {
-  const word = subject.word ?? subject.id;
-  const options = `-t ${toolchains[column].word}${flags}`;
-  const command = block(
-    `${start} ${subject.name?.startsWith("-") ? `${options} -- ${word}` : `${word} ${options}`}`,
-  );
+function commandBox(text) {
+  const command = block(text);
   const copy = async ({ target }) => {
     getSelection().selectAllChildren(command);
     // Without a clipboard, as on plain HTTP, the command is at least selected.
@@ -21,6 +16,15 @@ function renderCommand({ start, flags }, subject, column) {
     { class: "command" },
     command,
     html("button", { type: "button", click: copy }, "Copy"),
+  );
+}
+
+/** The words are quoted for a shell already. A subject that looks like a flag comes last. */
+function renderCommand({ start, flags }, subject, column) {
+  const word = subject.word ?? subject.id;
+  const options = `-t ${toolchains[column].word}${flags}`;
+  return commandBox(
+    `${start} ${subject.name?.startsWith("-") ? `${options} -- ${word}` : `${word} ${options}`}`,
   );
 }
 
@@ -75,26 +79,32 @@ function nearestPassing(subject, column) {
   return passing[distances.indexOf(distances.reduce((a, b) => Math.min(a, b), Infinity))];
 }
 
-/** Beside a finding stands the most similar case that passes, where it differs. */
-function renderConfiguration(subject, column) {
-  const traitsOf = (one) => new Map(spellOut(one.traits));
-  const own = traitsOf(subject);
-  const code = (text) => html("code", {}, text ?? "unset");
-  const passing = isFinding(verdictOf(subject, column)) && nearestPassing(subject, column);
-  if (!passing)
-    return table(
-      [],
-      [...own].map(([name, value]) => [faint(name), code(value)]),
-    );
-  const other = traitsOf(passing);
+const traitValue = (text) => html("code", {}, text ?? "unset");
+
+const renderTraits = (one) =>
+  table(
+    [],
+    spellOut(one.traits).map(([name, value]) => [faint(name), traitValue(value)]),
+  );
+
+function renderTraitsBeside(one, another, titles) {
+  const [own, other] = [one, another].map((each) => new Map(spellOut(each.traits)));
   return table(
-    ["", "This case", ["Nearest that passes, ", cellLink(passing, column, shortId(passing))]],
+    ["", ...titles],
     [...new Set([...own.keys(), ...other.keys()])].map((name) =>
       own.get(name) === other.get(name)
-        ? [faint(name), code(own.get(name)), faint("the same")]
-        : [html("b", {}, name), html("b", {}, code(own.get(name))), code(other.get(name))],
+        ? [faint(name), traitValue(own.get(name)), faint("the same")]
+        : [html("b", {}, name), html("b", {}, traitValue(own.get(name))), traitValue(other.get(name))],
     ),
   );
+}
+
+/** Beside a finding stands the most similar case that passes, where it differs. */
+function renderConfiguration(subject, column) {
+  const passing = isFinding(verdictOf(subject, column)) && nearestPassing(subject, column);
+  if (!passing) return renderTraits(subject);
+  const link = cellLink(passing, column, shortId(passing));
+  return renderTraitsBeside(subject, passing, ["This case", ["Nearest that passes, ", link]]);
 }
 
 function renderNodes(subject, column) {
@@ -152,29 +162,29 @@ function renderSubject(subject, column) {
   ];
 }
 
+function fillPanel(title, outcome, details, ...sections) {
+  const header = html(
+    "header",
+    {},
+    html(
+      "div",
+      {},
+      html("h2", { id: "panel-title" }, title),
+      paragraph(outcome),
+      paragraph(faint(details)),
+    ),
+    html("button", { type: "button", click: () => choose(NO_CELL) }, "Close"),
+  );
+  fill(byId("panel"), header, sections).scrollTop = 0;
+}
+
 function renderPanel({ subject, column }) {
   const result = resultOf(subject, column);
   const hasFault = isFinding(result.verdict) || result.verdict === "fallback";
-  const panel = fill(
-    byId("panel"),
-    html(
-      "header",
-      {},
-      html(
-        "div",
-        {},
-        html(
-          "h2",
-          { id: "panel-title" },
-          titleOf(subject),
-          " ",
-          html("code", {}, isModel(subject) ? "whole model" : shortId(subject)),
-        ),
-        paragraph(resultMark(result), ` on ${toolchains[column].id}`),
-        paragraph(faint(describeCircumstances(result))),
-      ),
-      html("button", { type: "button", click: () => choose(NO_CELL) }, "Close"),
-    ),
+  fillPanel(
+    [titleOf(subject), " ", html("code", {}, isModel(subject) ? "whole model" : shortId(subject))],
+    [resultMark(result), ` on ${toolchains[column].id}`],
+    describeCircumstances(result),
     section("Message", block(withOwnName(result.message, subject))),
     section("Warnings", result.warnings?.map(block)),
     section("Change", subject.changes?.filter((one) => one.column === column).map(renderChange)),
@@ -197,5 +207,4 @@ function renderPanel({ subject, column }) {
     section("Notes", subject.notes && foldedList(subject.notes, 6, (note) => note)),
     section("Log", renderLog(result, subject, column)),
   );
-  panel.scrollTop = 0;
 }

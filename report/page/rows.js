@@ -1,13 +1,25 @@
-// What the matrix's rows hold. A row has a title, a `note()`, the subjects that its cells sum up, and
-// the cases that unfold beneath it.
+// The matrix's rows for models and their cases.
 
-const caseRow = (subject) => ({
-  title: `${subject.op} ${shortId(subject)}`,
-  note: () => describeCase(subject),
-  subjects: [subject],
-  children: [],
-  isNested: true,
+/** Makes a row for the matrix of one that has `subjects`. A cell opens the most urgent of them. */
+const withSubjects = (row) => ({
+  ...row,
+  childRow: caseRow,
+  holds: ({ subject }) => row.subjects.includes(subject),
+  summarise: (column) => summariseCell(row, column),
+  choiceAt(chosen, columns) {
+    const column = chosen ?? mostUrgentColumn(row.subjects[0], columns);
+    return cellChoice(sortByUrgency(row.subjects, [column])[0], column);
+  },
 });
+
+const caseRow = (subject) =>
+  withSubjects({
+    title: `${subject.op} ${shortId(subject)}`,
+    note: () => describeCase(subject),
+    subjects: [subject],
+    children: [],
+    isNested: true,
+  });
 
 /** `matching` is in order of urgency, which the operators take from their most urgent case. */
 function operatorRows(matching) {
@@ -21,7 +33,7 @@ function operatorRows(matching) {
     },
     subjects: found,
     children: found,
-  }));
+  })).map(withSubjects);
 }
 
 function describeNewestWorking(model, columns) {
@@ -46,7 +58,7 @@ function modelRows(matching, columns) {
     note: () => describeNewestWorking(model, columns),
     subjects: [model],
     children: notable.get(model),
-  }));
+  })).map(withSubjects);
 }
 
 /** Groups of like items, in the order that `rank` gives. */

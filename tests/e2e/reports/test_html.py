@@ -3,46 +3,17 @@
 import shlex
 import subprocess
 import unicodedata
-from urllib.parse import urlencode
 
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 from support.browser import start_browser
+from support.page import Page
 from support.reports import Reports
 from support.staged import StagedRun, result
 from support.tools import wait_until, write_adapter, write_chain
-
-
-class Page:
-    def __init__(self, browser):
-        self.browser = browser
-
-    def open(self, reports, **choice):
-        self.browser.get("about:blank")
-        self.browser.get(f"{reports.page}#{urlencode(choice)}")
-        assert not self.all("#no-script")
-
-    def one(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def all(self, selector):
-        return self.browser.find_elements(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
-        return self.browser.execute_script(script, selector)
-
-    def text(self, selector):
-        return "\n".join(self.texts(selector))
-
-    def rows(self):
-        return self.texts(".row:not(.nested) .label b")
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
 
 
 @pytest.fixture(scope="module")
