@@ -96,7 +96,7 @@ function renderNews({ title, regressions, fixes }, index) {
   return html(
     "details",
     { class: "news", open: index === 0 ? "" : undefined },
-    html("summary", {}, title),
+    html("summary", {}, title, survey && ", in the models"),
     html(
       "div",
       {},

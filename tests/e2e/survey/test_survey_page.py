@@ -175,7 +175,8 @@ def test_nothing_of_the_farm_is_published_and_text_stays_text(page, opgrid):
     markup = "</script><img src=x onerror='document.title=1'> {{script}}"
     places = (
         'File "/home/secret user/env/conv.py", line 3; -I/opt/secret/include \x1b[1m/home/secret, '
-        "~/secret/a.so.1 http://secret.invalid/a 192.0.2.7:5555 …/home/secret.one, Conv/Relu 1.2.3.4"
+        "~/secret/a.so.1 http://secret.invalid/a 192.0.2.7:5555 "
+        "…/home/secret.one, Conv/Relu 1.2.3.4"
     )
     run = StagedSurvey(["tool@1"])
     crash = result(
@@ -237,6 +238,7 @@ def test_a_suite_shows_its_models_first_and_its_survey_beside_them(page, opgrid)
     assert "chain.onnx" in page.text(".models")
     assert page.rows() == ["Relu", "Tanh"]
     assert "Abs" not in page.text(".news")
+    assert page.text(".news summary") == "Since the baseline, in the models"
     assert "1 regressed" in page.text("#totals")
     page.one("#views [value=survey]").click()
     assert operators(page) == ["Abs", "Sign"]
