@@ -52,7 +52,7 @@ def test_the_gauges_follow_whole_surveys_only_and_outlast_a_restart(farm, opgrid
     wait_until(lambda: "opencv@4.6.0" in "".join(scrape(coordinator, "opgrid_coverage_cases")))
     assert scrape(coordinator, "opgrid_survey") == gauges
 
-    # The cache answers for Sign on this toolchain, and nobody runs the other operators.
+    # In a cancelled survey, the cache answers for Sign, and the other operators stay untested.
     worker.send_signal(signal.SIGSTOP)
     try:
         run = opgrid.run("survey", "-t", "opencv@4.6.0", *server, "--detach").stdout.strip()
@@ -71,6 +71,8 @@ def test_the_gauges_follow_whole_surveys_only_and_outlast_a_restart(farm, opgrid
     assert scrape(coordinator, "opgrid_survey") == gauges
 
     coverage = scrape(coordinator, "opgrid_coverage")
+    worker.terminate()
+    worker.wait(60)
     coordinator.kill()
     coordinator = start_coordinator(farm)
     assert wait_until(lambda: scrape(coordinator, "opgrid_survey")) == gauges
