@@ -63,6 +63,27 @@ std::string ListAlternatives(const std::vector<std::string>& phrases) {
   return std::format("{}, or in {}", listed, Count(phrases.size() - kMostListed, "more way"));
 }
 
+/// "with rank 2 or 3, or with axis 1". A pair is no news beside one of its choices.
+std::string ListWays(const Seen& seen) {
+  const Seen simple(std::from_range, std::views::filter(seen, [](const Observation* each) {
+                      return each->choices().size() == 1;
+                    }));
+  const auto share_a_name = [](const Observation* a, const Observation* b) {
+    return a->choices()[0].name() == b->choices()[0].name();
+  };
+  const auto value = [](const Observation* each) { return each->choices()[0].value(); };
+  std::vector<std::string> phrases;
+  for (const auto alike : std::views::chunk_by(simple, share_a_name)) {
+    phrases.push_back(With(alike.front()->choices()[0].name(),
+                           JoinValues({std::from_range, std::views::transform(alike, value)})));
+  }
+  for (const Observation* each : seen) {
+    const auto is_part = [&](const Observation* one) { return each->Has(one->choices()[0]); };
+    if (std::ranges::none_of(simple, is_part)) phrases.push_back(WithChoices(*each));
+  }
+  return ListAlternatives(phrases);
+}
+
 /// Those of the best outcome.
 Seen BestOf(Seen seen) {
   const auto rank = [](const Observation* each) {
@@ -122,23 +143,12 @@ class Wording {
     if (affected == rows)
       return fault_ + (rows == 2 ? " in both cases" : std::format(" in all {} cases", rows));
     const std::string text = std::format("{} in {} of {} cases", fault_, affected, rows);
-    Seen better = BestOf(Others([&](const Observation& each) {
+    const Seen better = BestOf(Others([&](const Observation& each) {
       return !each.is_probe && Works(each.verdict()) &&
              Severity(each.verdict()) < Severity(root_.verdict());
     }));
     if (better.empty()) return text;
-    // A pair is no news beside one of its choices.
-    const Seen simple(std::from_range, std::views::filter(better, [](const Observation* each) {
-                        return each->choices().size() == 1;
-                      }));
-    std::erase_if(better, [&](const Observation* each) {
-      return each->choices().size() > 1 && std::ranges::any_of(simple, [&](const Observation* one) {
-               return each->Has(one->choices()[0]);
-             });
-    });
-    const auto phrase = [](const Observation* each) { return WithChoices(*each); };
-    return std::format("{}; {} {}", text, OtherSide(better),
-                       ListAlternatives({std::from_range, std::views::transform(better, phrase)}));
+    return std::format("{}; {} {}", text, OtherSide(better), ListWays(better));
   }
 
   /// Neighbouring sizes become a range: "up to 13", "14 to 65".

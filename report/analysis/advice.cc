@@ -41,7 +41,7 @@ struct Tally {
   std::set<std::string> cases;
 };
 
-Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
+Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing, bool has_models) {
   using enum Advice::Answer;
   const Tally broken(comparison.regressions(), pairing);
   const Tally unjudged(comparison.unjudged(), pairing);
@@ -72,9 +72,8 @@ Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing) {
                               broken.Words(), fixed));
   }
   if (broken.size() > 0) {
-    return answer(kWithCare,
-                  std::format("with care. It breaks {} but no whole model, and fixes {}.",
-                              broken.Words(), fixed));
+    return answer(kWithCare, std::format("with care. It breaks {}{}, and fixes {}.", broken.Words(),
+                                         has_models ? " but no whole model" : "", fixed));
   }
   return answer(kYes, std::format("yes. It breaks nothing that worked, and fixes {}.", fixed));
 }
@@ -102,7 +101,7 @@ std::vector<Advice> AdviseOnUpgrades(const v1::Report& report) {
   for (const v1::Pairing& pairing : comparison.pairings()) {
     const std::string& from = pairing.old_toolchain();
     if (from.empty() || from == pairing.new_toolchain()) continue;
-    advice.push_back(Advise(comparison, pairing));
+    advice.push_back(Advise(comparison, pairing, !report.plan().models().empty()));
   }
   return advice;
 }

@@ -57,6 +57,19 @@ std::string DescribeExtent(const Grid& grid) {
                      Join(asides));
 }
 
+/// Those of a survey that no case shows to work on some toolchain. Beside a baseline there are
+/// always some, and the headline is about what changed.
+size_t CountUnprovenOperators(const v1::Report& report) {
+  if (report.has_comparison()) return 0;
+  std::set<std::string_view> unproven;
+  for (const v1::Column& column : report.columns()) {
+    for (const v1::OperatorSupport& support : column.support()) {
+      if (support.passed() + support.on_cpu() == support.unchecked()) unproven.insert(support.op());
+    }
+  }
+  return unproven.size();
+}
+
 std::vector<ChangeGroup> GroupAlikeChanges(
     const google::protobuf::RepeatedPtrField<v1::CellChange>& changes, const Grid& grid) {
   std::map<std::pair<bool, std::string>, std::vector<int>> models_by_subject;
@@ -123,10 +136,11 @@ Headline HeadlineOf(const Grid& grid) {
   for (const ModelAnswer& answer : AnswerForModels(report)) {
     if (answer.kind != ModelAnswer::Kind::kYes) unproven.insert(answer.model);
   }
-  if (unproven.empty()) return headline("clean", "clean", none);
-  return headline(
-      "clean", "doubtful",
-      std::format("{}, but {} not shown to work", none, Count(unproven.size(), "model")));
+  const size_t operators = CountUnprovenOperators(report);
+  if (unproven.empty() && operators == 0) return headline("clean", "clean", none);
+  const std::string what =
+      unproven.empty() ? Count(operators, "operator") : Count(unproven.size(), "model");
+  return headline("clean", "doubtful", std::format("{}, but {} not shown to work", none, what));
 }
 
 std::vector<ChangeSummary> SummariseChanges(const Grid& grid) {

@@ -251,9 +251,10 @@ class Changelog {
     return layout_.Line("  broke    ",
                         std::format("{}: {} ({})", first.op(), Arrow(first), Extent(failing)), 2) +
            detail("but", first.caveat()) +
-           detail("when", failing.front()->has_survey()
-                              ? LimitIndex(column).TextFor(first.case_id())
-                              : Contrast(failing, passing, result.edge_search())) +
+           (failing.front()->has_survey()
+                ? layout_.Line(std::format("{}now ", kIndent),
+                               LimitIndex(column).TextFor(first.case_id()), 2)
+                : detail("when", Contrast(failing, passing, result.edge_search()))) +
            layout_.List(std::format("{}in ", kIndent), Touched(group)) +
            detail("says", WithOwnName(result.message(), report_.plan(), first.case_id()));
   }

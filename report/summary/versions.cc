@@ -107,6 +107,7 @@ std::string ForEachFamily(const v1::Report& report,
 }  // namespace
 
 std::string RenderNewestWorking(const v1::Report& report, const Layout& layout) {
+  if (report.plan().models().empty()) return "";
   return ForEachFamily(
       report, [&](const Family& family) { return NewestWorkingIn(family, report.plan(), layout); });
 }

@@ -52,6 +52,7 @@ def test_a_full_survey_finds_the_exact_size(opgrid):
             "wrong with axis -1 and with rank 3 together; works with each alone",
         ),
         ("x.ndim != 3", "wrong in 14 of 18 cases; works with rank 3"),
+        ("x.ndim == 4", "wrong in 12 of 18 cases; works with rank 3, 2 or 5"),
         ("True", "wrong in all 18 cases"),
     ],
 )
@@ -133,3 +134,9 @@ def test_cures_are_only_claimed_when_they_were_tried(opgrid):
         "Unique": [("none", [])],
     }
     assert "cured by positive-axes" in done.stdout
+
+
+def test_a_survey_that_shows_nothing_has_no_green_headline(opgrid):
+    tool = picky_npu(opgrid, ("op == 'Tanh'", "return Accepted('compiled')"))
+    done = opgrid.run("survey", "-t", tool, "--ops", "Tanh,Erf", "--markdown", "-", status=0)
+    assert done.stdout.startswith("## ⚠️ opgrid: No findings, but 1 operator not shown to work")

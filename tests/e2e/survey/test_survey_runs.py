@@ -73,6 +73,7 @@ def test_a_suite_watches_a_toolchain_with_no_model(opgrid):
     (regression,) = worse.report["comparison"]["regressions"]
     assert regression["case"] == case_with(worse.report, "Tanh", rank="5")["id"]
     assert LIMIT in worse.stdout
+    assert "model" not in worse.stdout
     assert LIMIT in opgrid.run("diff", "first.json", "report.json", status=1).stdout
 
     # The toolchain has not changed, so what a wider survey finds is no regression.
