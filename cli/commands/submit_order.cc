@@ -83,6 +83,23 @@ Expected<> AddJudging(JudgingOptions flags, const JudgingOptions& suite,
   return {};
 }
 
+Expected<> AddSurveyRequest(const SubmitOptions& options, const Suite& suite,
+                            v1::Submission& submission) {
+  const auto& survey = options.survey ? options.survey : suite.survey;
+  if (!survey) return {};
+  if (submission.models().empty()) {
+    if (submission.models_only()) return Invalid("only models are to run, and the suite has none");
+    for (const auto& [kind, texts] : ListFlags(options.inputs)) {
+      if (!texts.empty())
+        return Invalid("--{} is for models, and the suite has none", NameOf(kind));
+    }
+  }
+  if (submission.models_only()) return {};
+  *submission.mutable_survey() = *survey;
+  if (submission.has_fix()) submission.mutable_survey()->set_fix(true);
+  return {};
+}
+
 void NoteSkipped(Skipped skipped, const Sources& sources, v1::Submission& submission) {
   constexpr size_t kMostNamed = 100;
   skipped.insert_range(sources.skipped);
@@ -138,9 +155,8 @@ Expected<Order> DraftOrder(const SubmitOptions& options, const fs::path& scratch
   submission.set_no_reduce(options.no_reduce);
   submission.set_no_pack(options.no_pack);
   if (options.fix) *submission.mutable_fix() = *options.fix;
-  if (const auto& survey = options.survey ? options.survey : suite.survey)
-    *submission.mutable_survey() = *survey;
   TRY(AddJudging(options.judging, suite.judging, submission));
+  TRY(AddSurveyRequest(options, suite, submission));
   submission.set_suite(suite.name);
   order.save_outputs = options.save_outputs.empty() ? suite.save_outputs : options.save_outputs;
   submission.set_keep_outputs(!order.save_outputs.empty());

@@ -13,11 +13,11 @@
 namespace opgrid {
 namespace {
 
-/// A model with this many trials has packs of its own, which stay in the cache when others change.
+/// A model or a survey's operator with this many trials has packs of its own, which stay in the
+/// cache when others change.
 constexpr size_t kFewestForOwnPacks = 8;
 /// A smaller pack that fails has cost more than it could have saved.
 constexpr size_t kSmallestPack = 3;
-constexpr int kNoModel = -1;
 
 struct NotOfAWord {
   static absl::string_view Find(absl::string_view text, size_t from) {
@@ -88,7 +88,8 @@ Eventually<v1::Result> Packer::Run(const v1::Case& about, const std::string& tri
                                    bool is_wrapped) {
   const auto state = states_.find(trial);
   if (state == states_.end()) {
-    new_by_model_[about.has_survey() ? kNoModel : model_of_[about.id()]].insert(trial);
+    new_by_source_[about.has_survey() ? Source(about.op()) : Source(model_of_[about.id()])].insert(
+        trial);
     if (is_wrapped) wrapped_.insert(trial);
     ++gathered_;
     return NotYet();
@@ -100,15 +101,15 @@ Eventually<v1::Result> Packer::Run(const v1::Case& about, const std::string& tri
 
 void Packer::Dispatch() {
   gathered_ = 0;
-  Trials of_small_models;
-  for (auto& [model, trials] : std::exchange(new_by_model_, {})) {
+  Trials of_small_sources;
+  for (auto& [source, trials] : std::exchange(new_by_source_, {})) {
     if (trials.size() >= kFewestForOwnPacks) {
       Pack(trials);
     } else {
-      of_small_models.merge(trials);
+      of_small_sources.merge(trials);
     }
   }
-  Pack(of_small_models);
+  Pack(of_small_sources);
 }
 
 void Packer::Pack(const Trials& trials) {

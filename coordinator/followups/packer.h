@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "coordinator/followups/follow_up.h"
@@ -29,6 +30,8 @@ class Packer {
 
  private:
   using Trials = std::set<std::string>;
+  /// A model's index, or the name of a survey's operator.
+  using Source = std::variant<int, std::string>;
 
   struct State {
     bool is_settled = false;
@@ -47,7 +50,7 @@ class Packer {
   const v1::Abilities abilities_;
   /// The index of the model that first uses each case.
   std::unordered_map<std::string_view, int> model_of_;
-  std::map<int, Trials> new_by_model_;
+  std::map<Source, Trials> new_by_source_;
   size_t gathered_ = 0;
   Trials wrapped_;
   std::unordered_map<std::string, State> states_;

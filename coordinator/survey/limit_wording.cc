@@ -1,5 +1,7 @@
 #include "coordinator/survey/limit_wording.h"
 
+#include <absl/strings/numbers.h>
+
 #include <algorithm>
 #include <functional>
 #include <ranges>
@@ -82,6 +84,11 @@ std::string ListWays(const Seen& seen) {
     if (std::ranges::none_of(simple, is_part)) phrases.push_back(WithChoices(*each));
   }
   return ListAlternatives(phrases);
+}
+
+std::string TraitOf(const Observation& seen, std::string_view name) {
+  const auto trait = std::ranges::find(seen.one->traits(), name, &v1::Trait::name);
+  return trait == seen.one->traits().end() ? "" : trait->value();
 }
 
 /// Those of the best outcome.
@@ -170,17 +177,32 @@ class Wording {
     return JoinValues(std::move(values));
   }
 
+  /// Whether each failing axis is negative, and works when it is counted from the front.
+  bool IsAboutSign(const std::vector<Setting>& settings) const {
+    int64_t rank = 0;
+    if (root_.choices()[0].name() != "axis" ||
+        !absl::SimpleAtoi(TraitOf(root_, "input 0 rank"), &rank))
+      return false;
+    return std::ranges::all_of(group_.roots, [&](const Observation* root) {
+      const int64_t axis = std::stoll(root->choices()[0].value());
+      const auto twin = std::ranges::find(settings, std::to_string(axis + rank), &Setting::value);
+      return axis < 0 && twin != settings.end() &&
+             Severity(twin->seen->verdict()) < Severity(root->verdict());
+    });
+  }
+
   std::string OfOneChoice() {
     const v1::Choice& choice = root_.choices()[0];
     const std::vector<Setting> settings = ListSettings(all_, choice);
     const std::string values = ListValues(settings, group_.roots, choice.is_size());
-    const bool is_about_sign = std::ranges::all_of(settings, [&](const Setting& each) {
-      return each.value.starts_with('-') == std::ranges::contains(group_.roots, each.seen);
-    });
     std::string text =
-        is_about_sign && settings.size() > 2
+        IsAboutSign(settings)
             ? std::format("{} with a negative {} ({})", fault_, choice.name(), values)
             : std::format("{} {}", fault_, With(choice.name(), values));
+    if (const std::string opset = TraitOf(root_, "opset");
+        choice.name() != "opset" && opset != TraitOf(all_.front(), "opset")) {
+      text += std::format(" (which needs opset {})", opset);
+    }
     text += ListExceptions(choice.name());
     const Seen others = BestOf(Others([&](const Observation& each) {
       return std::ranges::contains(settings, &each, &Setting::seen);

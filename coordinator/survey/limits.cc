@@ -77,10 +77,6 @@ std::vector<FaultGroup> GroupFaults(Observations all) {
     }
     group->members.push_back(seen);
   }
-  // A probe may meet a fault that no row of the matrix has, and so none that `repro` could show.
-  std::erase_if(groups, [](const FaultGroup& group) {
-    return std::ranges::all_of(group.members, &Observation::is_probe);
-  });
   return groups;
 }
 
@@ -91,6 +87,7 @@ v1::Limit ToLimit(const FaultGroup& group, Observations all) {
     if (limit.cases().empty()) limit.set_message(member->result->message());
     limit.add_cases(member->one->id());
   }
+  if (limit.cases().empty()) limit.set_message(group.roots.front()->result->message());
   limit.set_verdict(group.roots.front()->verdict());
   for (int index = 0; index < group.roots.front()->choices().size(); ++index) {
     v1::Condition& condition = *limit.add_when();
@@ -162,7 +159,9 @@ v1::OperatorSupport InferSupport(Observations all) {
       count([](const v1::Result& each) { return each.verdict() == v1::VERDICT_FALLBACK; }));
   support.set_failed(count([](const v1::Result& each) { return IsFinding(each.verdict()); }));
   support.set_unchecked(count(IsUnchecked));
-  support.set_state(StateOf(support));
+  // What was never run could have shown anything.
+  const bool is_cut_short = std::ranges::contains(all, v1::VERDICT_ERROR, &Observation::verdict);
+  support.set_state(is_cut_short ? v1::OperatorSupport::STATE_UNKNOWN : StateOf(support));
 
   for (const FaultGroup& group : GroupFaults(all)) *support.add_limits() = ToLimit(group, all);
   std::ranges::stable_sort(*support.mutable_limits(), std::greater(),
@@ -178,17 +177,31 @@ void NumberCauses(v1::Column& column) {
       for (const std::string& term : ListTerms(limit)) operators[term].insert(support.op());
     }
   }
-  std::map<std::string, uint32_t> causes;
-  uint32_t last = 0;
+  std::vector<v1::Limit*> findings;
+  // For each finding: an earlier one of its cause, or itself.
+  std::vector<size_t> earlier;
+  const auto first_of = [&](size_t index) {
+    while (earlier[index] != index) index = earlier[index];
+    return index;
+  };
+  std::map<std::string, size_t> first_with_sign;
   for (v1::OperatorSupport& support : *column.mutable_support()) {
     for (v1::Limit& limit : *support.mutable_limits()) {
       if (!IsFinding(limit.verdict())) continue;
-      const std::vector<std::string> signs = ListSigns(support.op(), limit, operators);
-      const auto known =
-          std::ranges::find_if(signs, [&](const auto& sign) { return causes.contains(sign); });
-      limit.set_cause(known == signs.end() ? ++last : causes.at(*known));
-      for (const std::string& sign : signs) causes.emplace(sign, limit.cause());
+      const size_t index = findings.size();
+      findings.push_back(&limit);
+      earlier.push_back(index);
+      for (const std::string& sign : ListSigns(support.op(), limit, operators)) {
+        const size_t other = first_of(first_with_sign.try_emplace(sign, index).first->second);
+        const size_t own = first_of(index);
+        earlier[std::max(own, other)] = std::min(own, other);
+      }
     }
+  }
+  uint32_t last = 0;
+  for (size_t index = 0; index < findings.size(); ++index) {
+    const size_t first = first_of(index);
+    findings[index]->set_cause(first == index ? ++last : findings[first]->cause());
   }
 }
 

@@ -3,12 +3,16 @@
 #include <bit>
 #include <ranges>
 #include <set>
+#include <vector>
 
 #include "coordinator/followups/questions.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
 namespace {
+
+/// For one gap between two cases. Halving one edge takes 16 at most.
+constexpr size_t kMostProbes = 32;
 
 /// Hardware limits are mostly powers of two, so those and their neighbours go first.
 uint64_t SizeBetween(uint64_t low, uint64_t high) {
@@ -17,34 +21,39 @@ uint64_t SizeBetween(uint64_t low, uint64_t high) {
   return std::has_single_bit(high) ? high - 1 : low + ((high - low) / 2);
 }
 
-Eventually<> Bisect(const Setting& below, const Setting& above, const std::string& name,
+bool IsWorthSearching(v1::Verdict a, v1::Verdict b) {
+  return a != b && (Works(a) || Works(b)) && a != v1::VERDICT_TIMEOUT && b != v1::VERDICT_TIMEOUT;
+}
+
+struct TestedSize {
+  uint64_t size;
+  v1::Verdict verdict;
+};
+
+/// `point` has one choice. A third verdict between the two sizes has two edges to find.
+Eventually<> Bisect(v1::SurveyPoint point, TestedSize below, TestedSize above,
                     const std::string& toolchain, const FollowUpContext& context, Probes& probes) {
-  uint64_t low = std::stoull(below.value);
-  uint64_t high = std::stoull(above.value);
-  // A third verdict in between counts for the worse side.
-  const bool is_low_better = Severity(below.seen->verdict()) < Severity(above.seen->verdict());
-  const v1::Verdict better = (is_low_better ? below : above).seen->verdict();
-  while (high - low > 1) {
-    const uint64_t size = SizeBetween(low, high);
+  std::vector<std::pair<TestedSize, TestedSize>> gaps = {{below, above}};
+  for (size_t left = kMostProbes; left > 0 && !gaps.empty();) {
+    const auto [low, high] = gaps.back();
+    gaps.pop_back();
+    if (high.size - low.size < 2 || !IsWorthSearching(low.verdict, high.verdict)) continue;
+    --left;
+    const uint64_t size = SizeBetween(low.size, high.size);
+    point.mutable_choices(0)->set_value(std::to_string(size));
     v1::Derivation request;
-    request.mutable_point()->set_op(below.seen->one->op());
-    v1::Choice& choice = *request.mutable_point()->add_choices();
-    choice.set_name(name);
-    choice.set_value(std::to_string(size));
+    *request.mutable_point() = point;
     const v1::Derived derived = TRY(context.answers.Derive(request));
-    if (!derived.has_point()) return {};
+    if (!derived.has_point()) continue;
     const v1::Result result = TRY(DecideCell(
         {.toolchain = toolchain, .single_case = &derived.point(), .trial = derived.trial()},
         context));
-    if (!IsJudged(result.verdict())) return {};
-    ((result.verdict() == better) == is_low_better ? low : high) = size;
+    if (!IsJudged(result.verdict())) continue;
     probes.emplace_back(derived.point(), result);
+    const TestedSize middle{size, result.verdict()};
+    gaps.insert(gaps.end(), {{middle, high}, {low, middle}});
   }
   return {};
-}
-
-bool IsWorthSearching(v1::Verdict a, v1::Verdict b) {
-  return a != b && (Works(a) || Works(b)) && a != v1::VERDICT_TIMEOUT && b != v1::VERDICT_TIMEOUT;
 }
 
 }  // namespace
@@ -58,10 +67,14 @@ Eventually<> SearchSizes(Observations all, const std::string& toolchain,
     const v1::Choice& choice = each.choices()[0];
     if (!choice.is_size() || !searched.insert(choice.name()).second) continue;
     const std::vector<Setting> settings = ListSettings(all, choice);
-    for (const auto& [below, above] : std::views::pairwise(settings)) {
-      if (IsWorthSearching(below.seen->verdict(), above.seen->verdict()))
-        Gather(outcome, Bisect(below, above, choice.name(), toolchain, context, probes));
-    }
+    v1::SurveyPoint point;
+    point.set_op(each.one->op());
+    point.add_choices()->set_name(choice.name());
+    const auto tested = [](const Setting& setting) {
+      return TestedSize{std::stoull(setting.value), setting.seen->verdict()};
+    };
+    for (const auto& [below, above] : std::views::pairwise(settings))
+      Gather(outcome, Bisect(point, tested(below), tested(above), toolchain, context, probes));
   }
   return outcome;
 }

@@ -20,6 +20,7 @@ Eventually<> SurveyOperator(std::vector<Observation> all, const v1::Column& colu
   for (const auto& [one, result] : probes) all.push_back({&one, &result, /*is_probe=*/true});
   support = InferSupport(all);
   for (v1::Limit& limit : *support.mutable_limits()) {
+    if (limit.cases().empty()) continue;
     const auto first = std::ranges::find(all, limit.cases(0),
                                          [](const Observation& each) { return each.one->id(); });
     Gather(outcome, LookForCure(*first->one, column, context, limit));

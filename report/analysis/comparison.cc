@@ -81,6 +81,7 @@ class Counterparts {
     for (const v1::Case& one : before.cases()) old_data[one.id()] = one.data();
     for (const v1::Case& one : after.cases()) {
       if (one.has_survey()) surveyed_.insert(one.id());
+      shares_a_survey_ = shares_a_survey_ || (one.has_survey() && old_data.contains(one.id()));
       const std::string_view data = old_data[one.id()];
       const bool differs = !data.empty() && !one.data().empty() && data != one.data();
       rows_.push_back({Subject::Of(one), Subject::Of(one),
@@ -101,8 +102,9 @@ class Counterparts {
 
   const std::vector<Row>& rows() const { return rows_; }
   const std::vector<std::string>& notes() const { return notes_; }
-  bool IsSurveyed(const Subject& subject) const {
-    return !subject.is_model && surveyed_.contains(subject.key);
+  /// Whether it is a case of a survey that the baseline has too, at least in part.
+  bool IsOfSharedSurvey(const Subject& subject) const {
+    return shares_a_survey_ && !subject.is_model && surveyed_.contains(subject.key);
   }
   /// The baseline's models that have no counterpart.
   const std::set<std::string>& missing() const { return missing_; }
@@ -143,6 +145,7 @@ class Counterparts {
   std::vector<std::string> notes_;
   std::set<std::string> missing_;
   std::set<std::string_view> surveyed_;
+  bool shares_a_survey_ = false;
 };
 
 std::string FingerprintOf(const v1::Report& report, const std::string& toolchain) {
@@ -304,8 +307,8 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
                                   partner == nullptr ? nullptr : ResultOf(*partner, before)};
       const ComparedCell new_cell{pairing.new_toolchain(), ResultOf(column, after)};
       // A deeper survey, or that of a later release, has cases that say nothing about a change.
-      const bool is_new_to_survey = partner != nullptr && old_cell.result == nullptr &&
-                                    baseline.run().has_survey() && counterparts.IsSurveyed(after);
+      const bool is_new_to_survey =
+          partner != nullptr && old_cell.result == nullptr && counterparts.IsOfSharedSurvey(after);
       CompareCell(after, old_cell, new_cell,
                   {caveat, HaveOtherRules(baseline.run(), report.run()), is_new_to_survey},
                   comparison);

@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "report/analysis/support.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
@@ -92,6 +93,11 @@ size_t CountFailedOn(const v1::Report& report) {
   return count;
 }
 
+size_t CountFailures(const v1::Report& report) {
+  if (report.has_comparison()) return report.comparison().regressions().size();
+  return CountCells(report, IsFinding) + CountFindingsOfSearch(report);
+}
+
 ExitStatus StatusOf(const v1::Report& report) {
   const auto& models = report.plan().models();
   if (report.run().state() == v1::RUN_STATE_REJECTED ||
@@ -99,9 +105,8 @@ ExitStatus StatusOf(const v1::Report& report) {
     return ExitStatus::kBadInput;
   }
   if (!ListGaps(report).empty()) return ExitStatus::kIncomplete;
-  const size_t failures = report.has_comparison() ? report.comparison().regressions().size()
-                                                  : CountCells(report, IsFinding);
-  return failures + CountFailedOn(report) > 0 ? ExitStatus::kFindings : ExitStatus::kClean;
+  return CountFailures(report) + CountFailedOn(report) > 0 ? ExitStatus::kFindings
+                                                           : ExitStatus::kClean;
 }
 
 bool IsComplete(const v1::Report& report) {

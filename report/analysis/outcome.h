@@ -8,6 +8,9 @@
 
 namespace opgrid {
 
+/// The regressions if there is a baseline, and otherwise the findings.
+size_t CountFailures(const v1::Report& report);
+
 /// Each reason why the report is not the whole answer, as one line.
 std::vector<std::string> ListGaps(const v1::Report& report);
 

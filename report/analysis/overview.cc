@@ -113,8 +113,7 @@ std::vector<ChangeGroup> GroupAlikeChanges(
 Headline HeadlineOf(const Grid& grid) {
   const v1::Report& report = grid.report;
   const bool is_compared = report.has_comparison();
-  const size_t failures =
-      is_compared ? report.comparison().regressions().size() : CountCells(report, IsFinding);
+  const size_t failures = CountFailures(report);
   const std::string_view noun = is_compared ? "regression" : "finding";
   const std::string_view against = is_compared ? " since the baseline" : "";
   const std::string counted = std::format("{}{}", Count(failures, noun), against);

@@ -7,6 +7,7 @@
 
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
+#include "shared/results/verdict.h"
 
 namespace opgrid {
 
@@ -91,6 +92,22 @@ std::string DescribeOrigin(const v1::SurveyOrigin& origin) {
     return choice.name() + " " + choice.value();
   };
   return Join(std::views::transform(origin.choices(), describe));
+}
+
+std::string LabelOf(const v1::Limit& limit) {
+  return std::format("{:-<8.8}", limit.cases().empty() ? "" : limit.cases(0));
+}
+
+size_t CountFindingsOfSearch(const v1::Report& report) {
+  size_t count = 0;
+  for (const v1::Column& column : report.columns()) {
+    for (const v1::OperatorSupport& support : column.support()) {
+      count += std::ranges::count_if(support.limits(), [](const v1::Limit& limit) {
+        return limit.cases().empty() && IsFinding(limit.verdict());
+      });
+    }
+  }
+  return count;
 }
 
 std::string DescribeCure(const v1::Limit& limit) {

@@ -63,6 +63,12 @@ std::vector<std::pair<const v1::OperatorSupport*, const v1::Limit*>> ListWorstLi
 /// "axis -1, rank 2", "the plain case" or "ONNX's test_abs".
 std::string DescribeOrigin(const v1::SurveyOrigin& origin);
 
+/// The start of the id of its first case, or dashes for one that only the search for sizes met.
+std::string LabelOf(const v1::Limit& limit);
+
+/// The limits that are findings, but that no cell of the matrix has.
+size_t CountFindingsOfSearch(const v1::Report& report);
+
 /// What `fix` can do: "cured by positive-axes". Empty if there is nothing to say.
 std::string DescribeCure(const v1::Limit& limit);
 

@@ -236,7 +236,7 @@ std::string LimitTable(const Grid& grid) {
     const v1::Column& column = *family.versions.back();
     for (const auto& [support, limit] : ListWorstLimits(column)) {
       rows.push_back(TableRow({Quote(support->op()), Quote(column.toolchain()),
-                               Quote(limit->text()), Quote(limit->cases(0))}));
+                               Quote(limit->text()), Quote(LabelOf(*limit))}));
     }
   }
   return MarkdownTable("Wrong results and crashes", {"What", "On", "Limit", "Case"}, rows);

@@ -48,7 +48,7 @@ function renderLimit(topic, limit, column, isOpen) {
       "summary",
       {},
       limitLine(limit),
-      faint(` (${count(limit.cases.length, "case")})`),
+      faint(` (${first ? count(limit.cases.length, "case") : "met only in the search for sizes"})`),
     ),
     block(first && resultOf(first, column).message),
     renderSameCause(topic, limit, column),

@@ -251,9 +251,11 @@ class Summary {
                            Count(nodes[v1::Node::kFolded], "node"), nodes[v1::Node::kSkipped]);
     }
     if (survey.cases > 0) extent += std::format("A survey of {}.\n", survey.Describe());
-    return std::format("{}Run {}: {} in {}, {} from the cache{}.\n", extent, report_.run().id(),
-                       Count(CountCells(report_, IsFinding), "finding"), Count(results, "job"),
-                       cached, rechecked == 0 ? "" : std::format(", {} rechecked", rechecked));
+    return std::format(
+        "{}Run {}: {} in {}, {} from the cache{}.\n", extent, report_.run().id(),
+        Count(CountCells(report_, IsFinding) + CountFindingsOfSearch(report_), "finding"),
+        Count(results, "job"), cached,
+        rechecked == 0 ? "" : std::format(", {} rechecked", rechecked));
   }
 
   const v1::Report& report_;

@@ -28,7 +28,7 @@ std::string DescribeCounts(const v1::OperatorSupport& support) {
 
 std::string LimitLines(const v1::Limit& limit, const Layout& layout) {
   const bool has_words = limit.verdict() != v1::VERDICT_FALLBACK;
-  return layout.Line(std::format("  {:.8}  ", limit.cases(0)), limit.text(), 3) +
+  return layout.Line(std::format("  {}  ", LabelOf(limit)), limit.text(), 3) +
          layout.Line("            says ", has_words ? limit.message() : "") +
          layout.Line("            fix  ",
                      layout.everything || limit.cure() != v1::Limit::CURE_UNSPECIFIED
@@ -53,7 +53,7 @@ std::string WorstLimits(const v1::Column& column, size_t most, const Layout& lay
   const auto worst = ListWorstLimits(column);
   std::string lines;
   for (const auto& [support, limit] : worst | std::views::take(most)) {
-    lines += layout.Line(std::format("  {:.8}  ", limit->cases(0)),
+    lines += layout.Line(std::format("  {}  ", LabelOf(*limit)),
                          std::format("{}: {}", support->op(), limit->text()), 2);
   }
   if (worst.size() > most) lines += std::format("  … and {} more\n", worst.size() - most);

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "coordinator/runs/head_start.h"
+#include "coordinator/runs/matrix.h"
 #include "coordinator/runs/run_requests.h"
 #include "shared/toolchain_id/toolchain_id.h"
 #include "tests/coordinator/farm_fixture.h"
@@ -319,6 +320,18 @@ TEST_F(RunDriverTest, ARunFailsOnlyWhenItsTroubleLasts) {
   EXPECT_TRUE(Advance());
   EXPECT_EQ(Report().run().state(), v1::RUN_STATE_FAILED);
   EXPECT_THAT(Report().run().failure(), HasSubstr(Must(FindRun(farm, run)).plan));
+}
+
+TEST_F(RunDriverTest, TheNodesOfAnOlderPlanTakeTheirCasesOperations) {
+  v1::Plan older;
+  single_case.set_operations(42);
+  *older.add_cases() = single_case;
+  older.add_models()->add_nodes()->set_case_id(single_case.id());
+  older.mutable_models(0)->add_nodes()->set_folded(true);
+
+  const v1::Plan plan = Must(ReadPlan(Must(farm.blobs.PutMessage(older)), farm.blobs));
+  EXPECT_EQ(plan.models(0).nodes(0).operations(), 42);
+  EXPECT_FALSE(plan.models(0).nodes(1).has_operations());
 }
 
 TEST_F(RunDriverTest, ARepeatedRequestMakesOneRun) {

@@ -32,6 +32,33 @@ def test_one_process_serves_every_case(opgrid):
         assert result["evidence"] == "executed"
 
 
+@pytest.mark.parametrize(("is_contained", "starts"), [(False, 5), (True, 2)])
+def test_a_second_adapter_confirms_again_only_if_it_keeps_its_cases_apart(
+    opgrid, is_contained, starts
+):
+    twist = f"self.forks_for_each_case = {is_contained}\nif 'Conv' not in op: y = y + 1"
+    flags = ["-t", write_adapter(opgrid.folder, twist), "--jobs", "1", "--no-reduce"]
+    report = opgrid.submit(
+        write_chain(opgrid.folder, ops=["Relu", "Tanh", "Neg"]), *flags, status=1
+    ).report
+    assert set(verdicts_by_op(report).values()) == {"mismatch"}
+    assert len((opgrid.folder / "starts").read_text().split()) == starts
+
+
+def test_what_a_kept_second_adapter_does_not_repeat_is_flaky(opgrid):
+    twist = """
+        self.forks_for_each_case = True
+        is_kept_second = len(self.seen) > 1 and "Conv" not in self.seen
+        if op != "Conv" and not is_kept_second: y = y + 1
+    """
+    flags = ["-t", write_adapter(opgrid.folder, twist), "--jobs", "1", "--no-reduce"]
+    report = opgrid.submit(
+        write_chain(opgrid.folder, ops=["Relu", "Tanh"]), *flags, status=1
+    ).report
+    results = [case["results"]["tool@1"] for case in report["cases"]]
+    assert [(each["verdict"], each["flaky"]) for each in results] == [("mismatch", True)] * 2
+
+
 @pytest.mark.parametrize(("is_contained", "starts"), [(False, 3), (True, 2)])
 def test_a_crash_is_confirmed_afresh_and_only_a_contained_one_spares_the_adapter(
     opgrid, is_contained, starts

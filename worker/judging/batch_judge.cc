@@ -59,14 +59,14 @@ Expected<> BatchJudge::JudgeBatch(std::span<Assignment> batch, const std::stop_t
     const v1::Trial& trial = assignment.trial;
     const bool is_evidence = !trial.second_opinion() && trial.branches().empty() &&
                              (trial.options().empty() || !result.board().empty());
-    if (is_evidence && NeedsConfirming(result.verdict())) {
-      result = Confirm(assignment, std::move(result));
-    }
+    const bool is_doubted = is_evidence && NeedsConfirming(result.verdict());
+    const bool repeats = is_doubted && RepeatsInSpare(assignment, result);
+    if (is_doubted && !repeats) result = Confirm(assignment, std::move(result));
     if (assignment.dropped.stop_requested()) continue;
     // A board has passed its control since, and may be the last one that the case left alive.
     if (is_evidence && IsFinding(result.verdict()) && result.board().empty() &&
         !YieldsToAnotherForm(assignment.trial, result)) {
-      suspects.push_back({&assignment, std::move(result)});
+      suspects.push_back({&assignment, std::move(result), repeats});
     } else {
       assignment.result = std::move(result);
     }
@@ -86,13 +86,27 @@ v1::Result BatchJudge::JudgeAfresh(const Assignment& assignment) const {
   return Undisturbed(assignment, JudgeInNewProcess(context_, assignment));
 }
 
-v1::Result BatchJudge::Confirm(const Assignment& assignment, v1::Result first) const {
+bool BatchJudge::RepeatsInSpare(const Assignment& assignment, v1::Result& first) {
+  // A timeout would end the spare.
+  if (!spare_ || !spare_->IsAlive() || !spare_->KeepsTasksApart() || first.transient() ||
+      first.verdict() == v1::VERDICT_TIMEOUT) {
+    return false;
+  }
+  const v1::Result second = Judge(context_, *spare_, assignment.trial, assignment.dropped);
+  first.set_flaky(Works(second.verdict()));
+  return second.verdict() == first.verdict() && !second.transient();
+}
+
+v1::Result BatchJudge::Confirm(const Assignment& assignment, v1::Result first) {
   // It has repeated itself already.
   if (first.transient()) return first;
-  v1::Result second = JudgeAfresh(assignment);
+  spare_ = MakeRunner(context_);
+  v1::Result second = Judge(context_, *spare_, assignment.trial, assignment.dropped);
+  if (!spare_->KeepsTasksApart()) spare_.reset();
+  second = Undisturbed(assignment, std::move(second));
   // An unconfirmed finding is not reported. The job is tried again instead.
   if (second.verdict() == v1::VERDICT_ERROR) return second;
-  const bool flaky = first.verdict() != second.verdict();
+  const bool flaky = first.flaky() || first.verdict() != second.verdict();
   v1::Result& worse = Severity(first.verdict()) > Severity(second.verdict()) ? first : second;
   worse.set_flaky(flaky);
   return std::move(worse);
@@ -104,11 +118,14 @@ Expected<> BatchJudge::Settle(std::vector<Suspect> suspects, const std::stop_tok
       was_alive &&
       Works(RunControl(TRY(MakeControl(context_.toolchain.Abilities(), context_.blobs)), stop)
                 .verdict());
-  if (!vouched_for) TRY(CheckControl(stop));
-  for (auto& [assignment, result] : suspects) {
+  if (!vouched_for) {
+    spare_.reset();
+    TRY(CheckControl(stop));
+  }
+  for (auto& [assignment, result, was_repeated_in_spare] : suspects) {
     // The process went bad, and nobody can tell since when, so what it alone has said is void.
-    if (!vouched_for &&
-        (result.verdict() == v1::VERDICT_UNSUPPORTED || (was_alive && result.flaky()))) {
+    if (!vouched_for && (result.verdict() == v1::VERDICT_UNSUPPORTED || was_repeated_in_spare ||
+                         (was_alive && result.flaky()))) {
       result = JudgeAfresh(*assignment);
       if (NeedsConfirming(result.verdict())) result = Confirm(*assignment, std::move(result));
     }

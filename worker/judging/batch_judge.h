@@ -49,6 +49,8 @@ class BatchJudge {
   struct Suspect {
     Assignment* assignment;
     v1::Result result;
+    /// No new adapter has seen it.
+    bool was_repeated_in_spare = false;
   };
 
   bool HasLiveRunner() const { return runner_ && runner_->IsAlive(); }
@@ -56,12 +58,17 @@ class BatchJudge {
   /// Tries again while the machine, or someone's signal, may be what caused the result.
   v1::Result Undisturbed(const Assignment& assignment, v1::Result result) const;
   v1::Result JudgeAfresh(const Assignment& assignment) const;
-  v1::Result Confirm(const Assignment& assignment, v1::Result first) const;
+  /// Whether the spare gives the same verdict. If the trial works there, `first` is flaky.
+  bool RepeatsInSpare(const Assignment& assignment, v1::Result& first);
+  v1::Result Confirm(const Assignment& assignment, v1::Result first);
   /// Believes the findings once the control shows that the toolchain still works.
   Expected<> Settle(std::vector<Suspect> suspects, const std::stop_token& stop);
 
   const JudgeContext context_;
   std::unique_ptr<Runner> runner_;
+  /// The adapter of an earlier confirmation, if it gives the tool a new process for each case
+  /// anyway. Starting one takes many times as long as a case.
+  std::unique_ptr<Runner> spare_;
 };
 
 }  // namespace opgrid

@@ -80,10 +80,12 @@ class AdapterRunner final : public Runner {
       adapter_.reset();
       is_alive_ = false;
     }
+    keeps_tasks_apart_ = keeps_tasks_apart_ && answer && answer->is_contained;
     return answer;
   }
 
   bool IsAlive() const override { return is_alive_; }
+  bool KeepsTasksApart() const override { return keeps_tasks_apart_; }
 
  private:
   Expected<> Start(const std::stop_token& stop) {
@@ -129,6 +131,7 @@ class AdapterRunner final : public Runner {
   const std::filesystem::path scratch_;
   std::optional<ToolProcess> adapter_;
   bool is_alive_ = true;
+  bool keeps_tasks_apart_ = true;
 };
 
 }  // namespace

@@ -37,7 +37,7 @@ struct Answer {
   /// Why wrong outputs would prove nothing. Usually empty.
   std::string doubt;
   std::string log;
-  /// The tool crashed in a process that served this task alone.
+  /// The tool ran in a process that served this task alone.
   bool is_contained = false;
   /// The outputs have been compared already, and the result says how that went.
   bool is_judged = false;
@@ -53,6 +53,8 @@ class Runner {
 
   /// False once the process that ran the earlier tasks is gone. It then takes no more.
   virtual bool IsAlive() const = 0;
+  /// Whether the tool had a process of its own for every task so far.
+  virtual bool KeepsTasksApart() const { return false; }
 };
 
 /// For the toolchain's command or adapter. `scratch` is a folder that outlives the runner.

@@ -100,6 +100,8 @@ void AddOperands(NodeSketch& s, Spread first, Spread second) {
 
 void Binary(NodeSketch& s) {
   s.Word("values", "ordinary;;large|ties");
+  // What an unsigned difference below 0 gives is not defined.
+  s.Require(s.op() != "Sub" || !ElementTypeName(s.Type()).starts_with("uint"));
   AddOperands(s, {}, {});
 }
 

@@ -25,7 +25,7 @@ Value RandomIndices(Sketch& s, const Sizes& shape, int64_t length) {
 void Gather(NodeSketch& s) {
   s.Word("settings", "constant|fed");
   Sizes shape = s.Shape("4|2;3|5;1");
-  const size_t axis = s.VaryAxis(shape, "1|0;-1|2");
+  const size_t axis = s.VaryAxis(shape, "1|0;-1|2|3");
   const auto by_rank = std::to_array<Sizes>({{}, {5}, {2, 3}});
   s.Input(MovedData(s, shape));
   s.SetTensor("indices",
@@ -35,7 +35,7 @@ void Gather(NodeSketch& s) {
 void GatherElements(NodeSketch& s) {
   s.Word("settings", "constant|fed");
   Sizes shape = s.Shape("4;2|3;5");
-  const size_t axis = s.VaryAxis(shape, "1|-1;0|2");
+  const size_t axis = s.VaryAxis(shape, "1|-1;0|2|3");
   Sizes picked = shape;
   picked[axis] = 2;
   s.Input(MovedData(s, shape));
@@ -54,7 +54,7 @@ void GatherND(NodeSketch& s) {
 void ScatterElements(NodeSketch& s) {
   s.Word("settings", "constant|fed");
   Sizes shape = s.Shape("4;2|3");
-  const size_t axis = s.VaryAxis(shape, "1|-1;0|2");
+  const size_t axis = s.VaryAxis(shape, "1|-1;0|2|3");
   if (s.op() != "Scatter") s.Vary("reduction", "absent|add;mul");
   Sizes updates = shape;
   updates[axis] = 2;

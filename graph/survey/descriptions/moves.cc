@@ -31,7 +31,8 @@ void Flatten(NodeSketch& s) {
 
 void Squeeze(NodeSketch& s) {
   Sizes shape = s.Shape("4;3|5;6");
-  const int64_t axis = s.Number("axis", "2|-1|0;1");
+  const int64_t axis = s.Number("axis", "2|-1|0;1|3");
+  s.Require(axis < std::ssize(shape));
   shape.at((axis + std::ssize(shape)) % std::ssize(shape)) = 1;
   s.Input(MovedData(s, shape));
   if (s.Word("axes", "written;absent") == "written") s.Set("axes", Sizes{axis});
@@ -65,7 +66,7 @@ void Transpose(NodeSketch& s) {
 
 void Concat(NodeSketch& s) {
   Sizes shape = s.Shape("4|3;2|5;1|6");
-  const size_t axis = s.VaryAxis(shape, "1|-1|0;2");
+  const size_t axis = s.VaryAxis(shape, "1|-1|0;2|3");
   const bool is_uneven = s.Word("parts", "equal|unequal") == "unequal";
   const bool has_constant = s.Yes("a constant input", "no;yes");
   const int64_t inputs = s.Size("inputs", "2;1|5;33");
@@ -77,7 +78,7 @@ void Concat(NodeSketch& s) {
 
 void Split(NodeSketch& s) {
   Sizes shape = s.Shape("4|3;2|5;1");
-  const size_t axis = s.VaryAxis(shape, "1|-1;0|2");
+  const size_t axis = s.VaryAxis(shape, "1|-1;0|2|3");
   const int64_t outputs = s.Size("outputs", "2;3|1;33");
   const std::string parts = s.Word("parts", "equal|unequal;not written");
   Sizes sizes(outputs, 4);
@@ -94,12 +95,13 @@ void Split(NodeSketch& s) {
 
 void Slice(NodeSketch& s) {
   const Sizes shape = s.Shape("4|3;2|5;1|6");
-  const int64_t axis = s.Number("axis", "1|-1;2|0");
+  const int64_t axis = s.Number("axis", "1|-1;2|0|3");
   const int64_t step = s.Number("step", "1|2|-1;3;-2");
   const std::string bounds = s.Word("bounds", "inside|from the end;past the end");
   Sizes axes = {axis};
   if (s.Number("axes", "1;2") == 2) axes.push_back(2);
   s.Require(axis < std::ssize(shape) && axes.back() < std::ssize(shape));
+  s.Require(axis >= 0 || s.opset() >= 11);
   Sizes input = shape;
   if (axis == 0) input[0] = std::max<int64_t>(input[0], 6);
   std::pair<int64_t, int64_t> range = {1, 5};

@@ -14,6 +14,9 @@ void Reduce(NodeSketch& s) {
   const bool multiplies = s.op() == "ReduceProd";
   s.Size("width", multiplies ? "10;;1" : kLongRows);
   s.Word("values", s.op() == "ReduceLogSumExp" ? "ordinary|large" : "ordinary;;large|ties");
+  // ONNX does not say how an integer result is rounded.
+  if (s.op() == "ReduceMean" || s.op() == "ReduceL2" || s.op().starts_with("ReduceLog"))
+    s.Word("type", "float32;float16;float64|bfloat16");
   Spread spread;
   if (s.op() == "ReduceLogSum") spread = {0.1, 4};
   if (multiplies) spread = {.low = 0.7, .high = 1.3, .has_both_signs = true};
@@ -33,7 +36,7 @@ void ArgExtreme(NodeSketch& s) {
   s.Word("values", "ordinary|ties;;large");
   s.Size("width", "10;;1|2050|33000");
   Sizes shape = s.Shape("4;3|2;1|5");
-  s.VaryAxis(shape, "1|-1;0|2");
+  s.VaryAxis(shape, "1|-1;0|2|3");
   s.Input(RankedData(s, shape));
 }
 

@@ -1,5 +1,6 @@
 // Operators that sample an image at other places.
 
+#include <cmath>
 #include <ranges>
 #include <vector>
 
@@ -20,17 +21,21 @@ std::vector<double> ChooseScales(Sketch& s, size_t rank, std::string_view values
 void Resize(NodeSketch& s) {
   const Sizes shape = s.Shape("4;3|5");
   s.Input(MovedData(s, shape));
-  s.Vary("mode", "nearest|linear;cubic");
+  const bool is_nearest = s.Vary("mode", "nearest|linear;cubic") == "nearest";
   const nlohmann::json coordinates =
       s.Vary("coordinate_transformation_mode",
              "asymmetric|half_pixel|align_corners;pytorch_half_pixel;half_pixel_symmetric|"
              "tf_crop_and_resize");
   s.Vary("nearest_mode", "floor|round_prefer_floor;ceil|round_prefer_ceil");
-  for (const char* attribute : {"antialias", "exclude_outside"}) s.Vary(attribute, "absent;;1");
+  for (const char* attribute : {"antialias", "exclude_outside"}) s.Vary(attribute, "absent;1");
   s.Leave("cubic_coeff_a");
   s.Leave("extrapolation_value");
 
   const std::vector<double> scales = ChooseScales(s, shape.size(), "2|0.5|1.5;2 by 3|9;4|17|0.25");
+  s.Require(coordinates != "half_pixel_symmetric" || s.opset() >= 19);
+  // ONNX does not say how integers are rounded, nor where opset 10 samples.
+  s.Require(is_nearest || s.Data({}).IsFloat());
+  s.Require(s.opset() > 10 || (is_nearest && scales.back() == std::round(scales.back())));
   std::vector<double> region(shape.size(), 0.0);
   region.resize(2 * shape.size(), 1.0);
   region.back() = 0.8;

@@ -50,8 +50,9 @@ void AddActivation(Sketch& s, std::string_view values) {
 void ConvBlock(Sketch& s) {
   FeedImage(s);
   const std::string scaling = s.Word("scaling", "BatchNormalization|none;Mul and Add");
-  AddConv(s, "x", scaling == "none" ? "a" : "c", 8, s.Size("kernel", "3;1"),
-          s.Word("group", "1|depthwise") == "1" ? 1 : 8);
+  const int64_t kernel = s.Size("kernel", "3;1");
+  const int64_t group = s.Word("group", "1|depthwise") == "1" ? 1 : 8;
+  AddConv(s, "x", scaling == "none" ? "a" : "c", 8, kernel, group);
   const Sizes channels = scaling == "Mul and Add" ? Sizes{1, 8, 1, 1} : Sizes{8};
   for (const char* name : {"scale", "shift", "mean"}) s.Keep(name, s.Weights(channels));
   s.Keep("variance", s.Random(s.Type(), channels, {0.2, 3}));
@@ -185,6 +186,8 @@ void BetweenQuantisers(Sketch& s) {
   const int32_t type = FindElementType(s.Word("integers", "int8|uint8"))->code;
   const bool is_per_channel = s.Word("weight scales", "one|per channel") == "per channel";
   s.Require(!is_per_channel || op == "Conv");
+  // With 8 bits, the sums of some CPU runtimes saturate on some processors.
+  const double largest_weight = s.Word("weights of", "7 bits;8 bits") == "7 bits" ? 63 : 127;
   constexpr double kStep = 1.0 / 32;
   s.Keep("step", s.Scalar(kFloat32, kStep));
   s.Keep("zero", s.Scalar(type, type == kInt8 ? 0 : 128));
@@ -198,7 +201,8 @@ void BetweenQuantisers(Sketch& s) {
   }
   if (op == "Conv" || op == "MatMul") {
     const Sizes scales = is_per_channel ? Sizes{8} : Sizes{};
-    s.Keep("wq", s.Random(kInt8, op == "Conv" ? Sizes{8, 8, 3, 3} : Sizes{10, 12}, {-127, 127}));
+    s.Keep("wq", s.Random(kInt8, op == "Conv" ? Sizes{8, 8, 3, 3} : Sizes{10, 12},
+                          {-largest_weight, largest_weight}));
     s.Keep("w_step", s.Random(kFloat32, scales, {0.001, 0.002}));
     s.Keep("w_zero", s.Random(kInt8, scales, {0, 0}));
     s.Nodes("w = DequantizeLinear <axis=0> (wq, w_step, w_zero)");

@@ -41,19 +41,24 @@ def test_a_full_survey_finds_the_exact_size(opgrid):
     [
         (
             "attributes.get('axis', 0) < 0",
-            "wrong with a negative axis (-1); works with axis 1, 0 or 2",
+            "wrong with a negative axis (-1); works with axis 1, 0, 2 or 3",
         ),
         (
             "attributes.get('axis', 0) < 0 and x.ndim > 3",
-            "wrong with a negative axis (-1) (but not with rank 3); works with axis 1, 0 or 2",
+            "wrong with a negative axis (-1) (but not with rank 3); works with axis 1, 0, 2 or 3",
         ),
         (
             "attributes.get('axis', 0) < 0 and x.ndim == 3",
             "wrong with axis -1 and with rank 3 together; works with each alone",
         ),
-        ("x.ndim != 3", "wrong in 14 of 18 cases; works with rank 3"),
-        ("x.ndim == 4", "wrong in 12 of 18 cases; works with rank 3, 2 or 5"),
-        ("True", "wrong in all 18 cases"),
+        (
+            "attributes['axis'] in (-1, 3) and x.ndim == 4",
+            "wrong with axis -1 or 3 (but not with axis -1 and with rank 3); "
+            "works with axis 1, 0 or 2",
+        ),
+        ("x.ndim != 3", "wrong in 15 of 19 cases; works with rank 3"),
+        ("x.ndim == 4", "wrong in 13 of 19 cases; works with rank 3, 2 or 5"),
+        ("True", "wrong in all 19 cases"),
     ],
 )
 def test_a_fault_is_put_down_to_the_fewest_choices(opgrid, wrong_if, text):
@@ -140,3 +145,35 @@ def test_a_survey_that_shows_nothing_has_no_green_headline(opgrid):
     tool = picky_npu(opgrid, ("op == 'Tanh'", "return Accepted('compiled')"))
     done = opgrid.run("survey", "-t", tool, "--ops", "Tanh,Erf", "--markdown", "-", status=0)
     assert done.stdout.startswith("## ⚠️ opgrid: No findings, but 1 operator not shown to work")
+
+
+def test_a_fault_that_only_the_search_meets_is_a_finding(opgrid):
+    tool = picky_npu(
+        opgrid,
+        ("x.dtype.name == 'bfloat16'", "raise InconclusiveError('no')"),
+        on_the_cpu_if("x.ndim and x.shape[-1] > 4096"),
+        wrong_if="x.ndim and 2100 < x.shape[-1] <= 4096",
+    )
+    done = survey(
+        opgrid, "-t", tool, "--ops", "Tanh", "--depth", "full", "--html", "s.html", status=1
+    )
+    assert texts_of(done.report, "Tanh") == [
+        "wrong with width 2101 to 4096; works with width up to 2100",
+        "on the CPU with width 4097 to 33000; on the NPU with width up to 2100",
+    ]
+    assert limits_of(done.report, "Tanh")[0]["cases"] == []
+    assert done.report["survey"]["totals"]["tool@1"]["causes"]["mismatch"] == 1
+    assert "1 finding in" in done.stdout
+
+
+def test_a_limit_names_the_opset_that_its_choice_needs(opgrid):
+    tool = picky_npu(opgrid, refuses("opset > 13"))
+    assert "refused with dilation 2 (which needs opset 19); works with dilation 1" in texts_of(
+        survey(opgrid, "-t", tool, "--ops", "AveragePool", status=1).report, "AveragePool"
+    )
+
+
+def test_an_operator_whose_cases_did_not_all_run_is_not_said_to_work(opgrid):
+    tool = picky_npu(opgrid, ("x.ndim == 5", "raise ImportError('ours')"))
+    support = survey(opgrid, "-t", tool, "--ops", "Tanh", status=3).report["support"]["tool@1"]
+    assert (support["Tanh"]["passed"], support["Tanh"]["state"]) == (5, "unknown")

@@ -55,7 +55,7 @@ def test_another_onnx_runtime_fails_only_where_it_is_known_to(quick):
         for op, support in quick["support"][RUNTIME].items()
         for limit in support["limits"]
         # Its 8-bit sums saturate on some processors.
-        if op != "quantised-group"
+        if "weights of" not in limit["when"]
     }
     assert failing == {
         ("AveragePool", "mismatch", "ceil_mode", "count_include_pad"),

@@ -82,6 +82,22 @@ def test_a_suite_watches_a_toolchain_with_no_model(opgrid):
     assert "1 finding could not be judged in the baseline" in wider.stdout
 
 
+def test_a_baseline_of_other_operators_excuses_nothing(opgrid):
+    tool = picky_npu(opgrid, NO_VOLUMES)
+    survey(opgrid, "-t", tool, "--ops", "Erf", name="other.json", status=1)
+    survey(opgrid, "-t", tool, "--ops", "Tanh", "--baseline", "other.json", status=1)
+
+
+def test_the_flags_of_submit_apply_to_a_suites_survey_or_are_refused(opgrid):
+    picky_npu(opgrid)
+    (opgrid.folder / "s.yaml").write_text("survey: {ops: Tanh}\ntoolchains: tool.yaml\n")
+    assert opgrid.submit("--suite", "s.yaml", "--fix", status=0).report["survey"]["fix"]
+    for flags in [["--only", "models"], ["--shape", "x=1,2"]]:
+        assert "the suite has none" in opgrid.submit("--suite", "s.yaml", *flags, status=2).stderr
+    model = write_chain(opgrid.folder)
+    assert opgrid.submit(model, "--suite", "s.yaml", "--only", "models").report["cases"] == []
+
+
 def test_a_suite_may_hold_models_too(opgrid):
     picky_npu(opgrid, NO_VOLUMES)
     write_chain(opgrid.folder)

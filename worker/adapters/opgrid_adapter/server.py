@@ -71,6 +71,7 @@ def serve(start: Callable[[Settings], Adapter]) -> None:
         case = Case(channel.receive(), channel.send)
         os.chdir(case.folder)
         answer = _try(adapter, case)
+        answer["contained"] = getattr(adapter, "forks_for_each_case", False)
         os.chdir(home)
         channel.send(answer)
 
@@ -84,8 +85,7 @@ def _try(adapter: Adapter, case: Case) -> dict[str, Any]:
     except VerdictError as error:
         if error.__cause__:
             traceback.print_exc()
-        contained = getattr(adapter, "forks_for_each_case", False)
-        return {**error.answer(), "message": _valid_text(str(error)), "contained": contained}
+        return {**error.answer(), "message": _valid_text(str(error))}
     except Exception as error:
         traceback.print_exc()
         return {"verdict": "error", "message": f"the adapter failed: {_describe(error)}"}
