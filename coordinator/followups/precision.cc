@@ -31,6 +31,8 @@ Eventually<v1::Derived> AskAboutRounding(Cell& cell, bool find_losses,
   request.set_trial(cell.trial);
   request.mutable_rounding()->set_precision(precision);
   request.mutable_rounding()->set_find_losses(find_losses);
+  request.mutable_rounding()->set_between_nodes(cell.single_case != nullptr &&
+                                                cell.single_case->survey().is_pattern());
   *request.mutable_rounding()->mutable_outputs() = result.outputs();
   v1::Derived derived = TRY(context.answers.Derive(request));
   if (derived.has_failure()) Overrule(result, v1::VERDICT_ERROR, derived.failure());

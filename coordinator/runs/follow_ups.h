@@ -8,6 +8,7 @@
 #include "coordinator/followups/packer.h"
 #include "coordinator/followups/searches.h"
 #include "coordinator/followups/verdict_follow_ups.h"
+#include "coordinator/survey/failed_allocation.h"
 #include "coordinator/survey/support.h"
 
 namespace opgrid {
@@ -19,6 +20,7 @@ inline constexpr auto kCellFollowUps = std::to_array<FollowUp<Cell>>({
     ExcuseInvalidModel,
     ConvertVersion,
     WrapInContext,
+    DoubtFailedAllocation,
     TryModelConverted,
     TryAmongNeighbours,
     FocusOnWorstSample,

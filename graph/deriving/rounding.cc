@@ -108,14 +108,16 @@ Expected<std::vector<Suspect>> FindSuspects(const v1::Trial& trial, const v1::Ro
 }
 
 /// A model also rounds what its layers pass on. That differs from probe to probe as its inputs do.
-Data EvaluateRounded(const LoadedTrial& loaded, v1::Precision precision, Reference& reference) {
-  if (!loaded.trial.whole_model()) return loaded.Evaluate(reference);
-  const auto round = std::bind_back(RoundActivation, precision);
+Data EvaluateRounded(const LoadedTrial& loaded, const v1::Rounding& rounding,
+                     Reference& reference) {
+  if (!loaded.trial.whole_model() && !rounding.between_nodes()) return loaded.Evaluate(reference);
+  const auto round = std::bind_back(RoundActivation, rounding.precision());
   return Walker(loaded.model, reference).Disturbed(loaded.inputs, round).outputs;
 }
 
-Expected<> Probe(LoadedTrial& loaded, v1::Precision precision, std::vector<Suspect>& suspects,
+Expected<> Probe(LoadedTrial& loaded, const v1::Rounding& rounding, std::vector<Suspect>& suspects,
                  Reference& reference) {
+  const v1::Precision precision = rounding.precision();
   const std::vector<Value> inputs = loaded.inputs;
   const std::vector<Weight> weights = TRY(FindWeights(loaded.model, precision));
   const int probes = loaded.trial.whole_model() ? kProbesOfAModel : kProbesOfACase;
@@ -129,7 +131,7 @@ Expected<> Probe(LoadedTrial& loaded, v1::Precision precision, std::vector<Suspe
       const RoundingGrid grid(exact, precision, exact.shape.size() > 2);
       *place = ToProto(Round(exact, grid, probe, salt++), place->name());
     }
-    const Data outputs = EvaluateRounded(loaded, precision, reference);
+    const Data outputs = EvaluateRounded(loaded, rounding, reference);
     for (Suspect& suspect : suspects) suspect.Observe(outputs[suspect.index]);
   }
   return {};
@@ -185,7 +187,7 @@ Expected<v1::Derived> AllowForRounding(LoadedTrial loaded, const v1::Rounding& r
     derived.mutable_losses()->Assign(losses.begin(), losses.end());
     if (!losses.empty() && losses[0].kind() == v1::PrecisionLoss::KIND_RANGE) return derived;
   }
-  TRY(Probe(loaded, rounding.precision(), suspects, context.reference));
+  TRY(Probe(loaded, rounding, suspects, context.reference));
   for (const Suspect& suspect : suspects) {
     TRY(Concede(suspect, rounding.precision(), *trial.mutable_outputs(suspect.index),
                 context.blobs));

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.npu import write_npu
 from support.surveys import (
     case_with,
     limits_of,
@@ -177,3 +178,27 @@ def test_an_operator_whose_cases_did_not_all_run_is_not_said_to_work(opgrid):
     tool = picky_npu(opgrid, ("x.ndim == 5", "raise ImportError('ours')"))
     support = survey(opgrid, "-t", tool, "--ops", "Tanh", status=3).report["support"]["tool@1"]
     assert (support["Tanh"]["passed"], support["Tanh"]["state"]) == (5, "unknown")
+
+
+@pytest.mark.parametrize(("condition", "status"), [("len(x) == 2", 0), ("x.shape[-1] > 999", 3)])
+def test_only_a_tiny_case_without_memory_leaves_the_survey_complete(opgrid, condition, status):
+    tool = picky_npu(opgrid, (condition, "raise SetupError('bad_alloc')"))
+    done = survey(opgrid, "-t", tool, "--ops", "InstanceNormalization", status=status)
+    assert done.report["support"]["tool@1"]["InstanceNormalization"]["limits"] == []
+
+
+def test_rounding_between_a_patterns_nodes_is_no_finding(opgrid):
+    # It computes each node alone, and passes its output on in 8 bits.
+    node_by_node = """
+        from onnx.reference import ReferenceEvaluator
+        values = {each.name: onnx.numpy_helper.to_array(each) for each in model.graph.initializer}
+        values.update(inputs)
+        for node in nodes:
+            (output,) = ReferenceEvaluator(node).run(None, values)
+            values[node.output[0]] = int8(output)
+        return Accepted("simulated", {name: values[name] for name in case.output_types})
+    """
+    tool = write_npu(opgrid.folder, node_by_node, precision="int8")
+    report = survey(opgrid, "-t", tool, "--ops", "self-attention", status=0).report
+    masked = case_with(report, "self-attention", mask="added")["results"]["tool@1"]
+    assert masked["message"].startswith("rounding to int8 explains the difference")

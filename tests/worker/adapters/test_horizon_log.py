@@ -33,6 +33,7 @@ def test_names_that_were_shortened_to_the_same_end_are_told_apart(recorded):
         ("ir", "The ir version of the model is 10, which is greater", "version"),
         ("nothing_for_the_bpu", "There is no node can execute on BPU in this model", "context"),
         ("hardmax", "HorizonRT not support these cpu operators: Hardmax", None),
+        ("many_channels", "hbdk-cc compile hbir model failed", None),
     ],
 )
 def test_tells_a_refusal_of_the_operator_from_one_of_its_surroundings(

@@ -21,6 +21,7 @@ _INTERNAL = re.compile(
     r"There is an error in pass|There is a Pass Error|Assertion `.*` failed\."
     r"|hbdk-cc compile hbir model failed|_M_range_check"
 )
+_PAST_A_LIMIT = re.compile(r"^unsupported model: ", re.M)
 _DROPPED_INPUT = re.compile(r"while hybrid model file has \d+ inputs|Invalid Feed Input Name")
 _INPUT_TYPE = re.compile(r"in make_input_type\n.*\nKeyError: ")
 _TIME = re.compile(r"([\d,.]+) (us|ms)")
@@ -97,7 +98,8 @@ def failure(log: str, log_file: str) -> VerdictError:
         return CrashError(f"{slip}\nin make_input_type, which knows no bool input")
     if slip:
         return CrashError(slip)
-    return CrashError(message) if _INTERNAL.search(message) else UnsupportedError(message)
+    is_internal = _INTERNAL.search(message) and not _PAST_A_LIMIT.search(message)
+    return CrashError(message) if is_internal else UnsupportedError(message)
 
 
 def _entries(log: str, level: str) -> list[str]:
