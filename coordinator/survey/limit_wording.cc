@@ -158,7 +158,7 @@ class Wording {
     return std::format("{}; {} {}", text, OtherSide(better), ListWays(better));
   }
 
-  /// Neighbouring sizes become a range: "up to 13", "14 to 65".
+  /// Three or more neighbouring sizes become a range: "up to 13", "14 to 65".
   static std::string ListValues(const std::vector<Setting>& settings, const Seen& chosen,
                                 bool are_sizes) {
     const auto is_chosen = [&](const Setting& each) {
@@ -170,9 +170,13 @@ class Wording {
     std::vector<std::string> values;
     for (const auto run : std::views::chunk_by(settings, are_a_range)) {
       if (!is_chosen(run.front())) continue;
-      const std::string& first = run.front().value;
-      const std::string from = first == "1" ? "up" : first;
-      values.push_back(run.size() == 1 ? first : std::format("{} to {}", from, run.back().value));
+      if (run.size() < 3) {
+        values.append_range(std::views::transform(run, &Setting::value));
+        continue;
+      }
+      const bool is_all_below = run.front().value == "1" && run.size() == chosen.size();
+      values.push_back(
+          std::format("{} to {}", is_all_below ? "up" : run.front().value, run.back().value));
     }
     return JoinValues(std::move(values));
   }

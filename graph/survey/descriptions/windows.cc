@@ -141,6 +141,8 @@ Window DescribeWindow(NodeSketch& s) {
   Window window{.input = s.Shape("4|3;5"), .stride = s.Size("stride", "1|2;3|9;4|17")};
   const size_t axes = window.input.size() - 2;
   window.kernel.assign(axes, s.Size("kernel", "3|2;1|7|15|33;5|11|31|65"));
+  // The reference would need a gigabyte for a larger cube.
+  s.Require(axes < 3 || window.kernel.back() <= 7);
   if (s.Word("window", "square;one row") == "one row") window.kernel.front() = 1;
   const int64_t dilation = s.Size("dilation", "1|2;17;3|8|33");
 

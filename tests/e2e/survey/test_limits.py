@@ -19,7 +19,7 @@ LARGE_KERNEL = on_the_cpu_if("max(attributes.get('kernel_shape', [1])) > 13")
 def test_a_quick_survey_names_the_sizes_that_it_tested(opgrid):
     tool = picky_npu(opgrid, LARGE_KERNEL)
     report = survey(opgrid, "-t", tool, "--ops", "Conv", status=1).report
-    assert "on the CPU with kernel 15 to 33; on the NPU with kernel up to 7" in texts_of(
+    assert "on the CPU with kernel 15 or 33; on the NPU with kernel up to 7" in texts_of(
         report, "Conv"
     )
     assert report["support"]["tool@1"]["Conv"]["probes"] == 0
@@ -199,6 +199,6 @@ def test_rounding_between_a_patterns_nodes_is_no_finding(opgrid):
         return Accepted("simulated", {name: values[name] for name in case.output_types})
     """
     tool = write_npu(opgrid.folder, node_by_node, precision="int8")
-    report = survey(opgrid, "-t", tool, "--ops", "self-attention", status=0).report
+    report = survey(opgrid, "-t", tool, "--ops", "self-attention").report
     masked = case_with(report, "self-attention", mask="added")["results"]["tool@1"]
     assert masked["message"].startswith("rounding to int8 explains the difference")
