@@ -47,7 +47,7 @@ Expected<std::vector<fs::path>> CheckFixOptions(const FixOptions& options,
   }
   std::vector<fs::path> inputs = sources.Files();
   inputs.emplace_back(submit.toolchains.toolchains[0]);
-  inputs.emplace_back(options.survey);
+  if (!options.survey.empty()) inputs.emplace_back(options.survey);
   std::vector<fs::path> outputs;
   if (!options.bundle.empty()) {
     const Toolchain toolchain = TRY(ResolveToolchain(submit.toolchains.toolchains[0]));

@@ -60,7 +60,7 @@ std::string WithChoices(const Observation& seen) {
 }
 
 std::string ListAlternatives(const std::vector<std::string>& phrases) {
-  const std::string listed = Join(phrases | std::views::take(kMostListed), ", or ");
+  std::string listed = Join(phrases | std::views::take(kMostListed), ", or ");
   if (phrases.size() <= kMostListed) return listed;
   return std::format("{}, or in {}", listed, Count(phrases.size() - kMostListed, "more way"));
 }
@@ -149,7 +149,7 @@ class Wording {
     if (rows == 1) return fault_ + " in its only case";
     if (affected == rows)
       return fault_ + (rows == 2 ? " in both cases" : std::format(" in all {} cases", rows));
-    const std::string text = std::format("{} in {} of {} cases", fault_, affected, rows);
+    std::string text = std::format("{} in {} of {} cases", fault_, affected, rows);
     const Seen better = BestOf(Others([&](const Observation& each) {
       return !each.is_probe && Works(each.verdict()) &&
              Severity(each.verdict()) < Severity(root_.verdict());
@@ -238,7 +238,7 @@ class Wording {
   std::string OfTwoChoices() {
     const auto& [first, second] = std::tie(root_.choices()[0], root_.choices()[1]);
     const auto last_value = [](const Observation* each) { return each->choices()[1].value(); };
-    const std::string text = std::format(
+    std::string text = std::format(
         "{} {} and {} together", fault_, With(first.name(), first.value()),
         With(second.name(),
              JoinValues({std::from_range, std::views::transform(group_.roots, last_value)})));
