@@ -43,7 +43,7 @@ class NodeSketch : public Sketch {
   /// One character for each output: '-' is an empty slot. Further nodes read the first as "y0".
   void Outputs(std::string_view slots);
 
-  Expected<Fragment> Finish();
+  Expected<Fragment> Finish() override;
 
  private:
   /// -1 if there is none.

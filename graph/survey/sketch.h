@@ -29,6 +29,7 @@ class Sketch : public Chooser {
  public:
   /// The data follows from `name`.
   Sketch(std::string_view name, Point point, int64_t opset);
+  virtual ~Sketch() = default;
 
   int64_t opset() const { return opset_; }
   /// Without it, there is no case at this point and opset. The description still runs to its end.
@@ -59,7 +60,7 @@ class Sketch : public Chooser {
   }
 
   /// The error is kInvalid if a requirement does not hold.
-  Expected<Fragment> Finish();
+  virtual Expected<Fragment> Finish();
 
  protected:
   void Add(std::string_view name, Value value, bool constant);
