@@ -6,7 +6,6 @@
 #include <thread>
 #include <vector>
 
-#include "shared/planning/graph_child.h"
 #include "shared/planning/shard_cache.h"
 
 namespace opgrid {
@@ -17,15 +16,9 @@ constexpr int kSurveyParts = 8;
 
 Expected<v1::ShardOutcome> GeneratePart(const v1::ShardJob& job, const BlobStore& blobs, bool reuse,
                                         const std::stop_token& stop) {
-  if (reuse) {
-    if (auto known = RecallSharding(job, blobs)) return *std::move(known);
-  }
-  const FairSemaphore::Permit permit(GraphChildren(), stop);
-  v1::ShardJob done = job;
-  v1::ShardOutcome outcome = TRY(ShardInChild(done, blobs, stop));
+  v1::ShardOutcome outcome = TRY(ShardOrReuse(job, blobs, reuse, stop));
   if (!outcome.bad_options().empty()) return Invalid("{}", outcome.bad_options());
   if (outcome.has_model()) return Failed("no survey was made: {}", outcome.model().unusable());
-  TRY(RememberSharding(job, outcome, blobs));
   return outcome;
 }
 

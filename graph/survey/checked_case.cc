@@ -8,6 +8,7 @@
 #include "graph/sharding/walker.h"
 #include "graph/survey/sketch.h"
 #include "shared/base/text.h"
+#include "shared/results/shortage.h"
 
 namespace opgrid {
 namespace {
@@ -84,6 +85,8 @@ Expected<v1::Case> StoreCheckedCase(const Fragment& fragment, bool may_be_weak,
   const v1::ShardOutcome outcome = TRY(std::move(recorder).Finish(model.proto.graph()));
 
   for (const v1::Case& each : outcome.cases()) {
+    // To drop it would make the survey smaller without a word.
+    if (SpeaksOfShortage(each.no_reference())) return Failed("{}", each.no_reference());
     if (!each.no_reference().empty()) return Invalid("{}", each.no_reference());
   }
   const auto alone =

@@ -8,10 +8,8 @@
 #include <unordered_map>
 
 #include "shared/base/text.h"
-#include "shared/planning/graph_child.h"
 #include "shared/planning/shard_cache.h"
 #include "shared/results/nodes.h"
-#include "shared/results/shortage.h"
 #include "shared/sources/input_flags.h"
 #include "shared/sources/option_targets.h"
 
@@ -31,27 +29,6 @@ void UseOwnOptions(v1::ShardJob& job) {
     if (std::ranges::none_of(own, replaces)) *options.Add() = common;
   }
   *job.mutable_options() = std::move(options);
-}
-
-bool RanShort(const v1::ShardOutcome& outcome) {
-  return std::ranges::any_of(outcome.cases(), SpeaksOfShortage, &v1::Case::no_reference) ||
-         std::ranges::any_of(outcome.model().nodes(), SpeaksOfShortage, &v1::Node::skipped);
-}
-
-Expected<v1::ShardOutcome> ShardOrReuse(const v1::ShardJob& job, const BlobStore& blobs, bool reuse,
-                                        const std::stop_token& stop) {
-  if (reuse) {
-    if (auto known = RecallSharding(job, blobs)) return *std::move(known);
-  }
-  const FairSemaphore::Permit permit(GraphChildren(), stop);
-  v1::ShardJob done = job;
-  v1::ShardOutcome outcome = TRY(ShardInChild(done, blobs, stop));
-  // A limit of time or memory may not be reached again.
-  if (!job.cases_only() && done.fatal_ids().empty() && !outcome.model().trial().empty() &&
-      !RanShort(outcome)) {
-    TRY(RememberSharding(job, outcome, blobs));
-  }
-  return outcome;
 }
 
 Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob job,

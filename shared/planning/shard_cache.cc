@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "shared/base/files.h"
 #include "shared/planning/graph_child.h"
 #include "shared/results/blob_references.h"
+#include "shared/results/shortage.h"
 
 namespace opgrid {
 namespace {
@@ -48,20 +51,34 @@ Expected<v1::ShardOutcome> ReadVerified(const std::filesystem::path& entry,
   return outcome;
 }
 
-}  // namespace
-
-Expected<> RememberSharding(const v1::ShardJob& job, const v1::ShardOutcome& outcome,
-                            const BlobStore& blobs) {
-  const std::filesystem::path entry = EntryOf(job, blobs);
+Expected<> WriteEntry(const std::filesystem::path& entry, const v1::ShardOutcome& outcome) {
   TRY(CreateFolders(entry.parent_path()));
   const std::string bytes = outcome.SerializeAsString();
   return ReplaceFile(entry, DigestOf(bytes) + bytes);
 }
 
-std::optional<v1::ShardOutcome> RecallSharding(const v1::ShardJob& job, const BlobStore& blobs) {
-  Expected<v1::ShardOutcome> outcome = ReadVerified(EntryOf(job, blobs), blobs);
-  if (!outcome) return std::nullopt;
-  return *std::move(outcome);
+/// A limit of time or memory may not be reached again.
+bool IsWorthKeeping(const v1::ShardJob& done, const v1::ShardOutcome& outcome) {
+  const bool is_usable =
+      done.has_survey() ? !outcome.cases().empty() : !outcome.model().trial().empty();
+  return is_usable && !done.cases_only() && done.fatal_ids().empty() &&
+         std::ranges::none_of(outcome.cases(), SpeaksOfShortage, &v1::Case::no_reference) &&
+         std::ranges::none_of(outcome.model().nodes(), SpeaksOfShortage, &v1::Node::skipped);
+}
+
+}  // namespace
+
+Expected<v1::ShardOutcome> ShardOrReuse(const v1::ShardJob& job, const BlobStore& blobs, bool reuse,
+                                        const std::stop_token& stop) {
+  const std::filesystem::path entry = EntryOf(job, blobs);
+  if (reuse) {
+    if (Expected<v1::ShardOutcome> known = ReadVerified(entry, blobs)) return known;
+  }
+  const FairSemaphore::Permit permit(GraphChildren(), stop);
+  v1::ShardJob done = job;
+  v1::ShardOutcome outcome = TRY(ShardInChild(done, blobs, stop));
+  if (IsWorthKeeping(done, outcome)) TRY(WriteEntry(entry, outcome));
+  return outcome;
 }
 
 }  // namespace opgrid
