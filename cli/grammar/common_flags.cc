@@ -5,6 +5,8 @@
 
 namespace opgrid {
 
+std::string RefuseEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
 void AddModels(CLI::App& command, std::vector<std::filesystem::path>& models, InputFlags& inputs) {
   command.add_option("MODEL", models, "ONNX files, or folders of them")->type_name("")->required();
   AddRepeated(command, "--shape", inputs.shapes, "NAME=1,3,224,224", "An input's shape");

@@ -7,6 +7,9 @@
 
 namespace opgrid {
 
+/// For an option's `check`. A script's unset variable must not quietly drop the flag.
+std::string RefuseEmpty(const std::string& text);
+
 void AddModels(CLI::App& command, std::vector<std::filesystem::path>& models, InputFlags& inputs);
 CLI::Option* AddServer(CLI::App& command, Endpoint& server);
 void AddRun(CLI::App& command, std::string& run, Endpoint& server);

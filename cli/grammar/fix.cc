@@ -14,15 +14,14 @@ void AddFix(Grammar& grammar) {
       "fix model.onnx -t opencv@4.13.0 -o fixed.onnx --shape input=1,3,224,224", FixModel);
   AddModels(command, options.submit.models, options.submit.inputs);
   command.get_option("MODEL")->description("An ONNX file")->expected(1);
-  const auto is_given = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
   command.add_option("-o,--output", options.output, "Where the model goes if it works")
       ->type_name("FILE")
-      ->check(is_given);
+      ->check(RefuseEmpty);
   CLI::Option* bundle = command
                             .add_option("--bundle", options.bundle,
                                         "Write the compiled model and its scripts, by any cure")
                             ->type_name("DIR")
-                            ->check(is_given);
+                            ->check(RefuseEmpty);
   command.add_flag("--approximate", options.approximate, "Let the bundle approximate an operator")
       ->needs(bundle);
   AddFarmFlags(command, options.submit);
@@ -31,7 +30,7 @@ void AddFix(Grammar& grammar) {
       .add_option("--survey", options.survey,
                   "First try the rewrites that a survey of the toolchain favours")
       ->type_name("RUN|last|REPORT.json")
-      ->check(is_given);
+      ->check(RefuseEmpty);
   command.add_option("--partial", options.partial, "Where it goes if it is changed but not fixed")
       ->type_name("FILE");
   command.add_option("--json", options.json, "Write the outcome as JSON; - is standard output")

@@ -9,9 +9,6 @@
 namespace opgrid {
 namespace {
 
-/// A script's unset variable must not quietly drop the flag.
-std::string RefuseEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
-
 /// Where a run goes, what it is compared with, and what is written of it. Returns --detach.
 CLI::Option* AddRunFlags(CLI::App& command, SubmitOptions& options) {
   command

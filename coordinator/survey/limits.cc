@@ -2,7 +2,6 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <map>
@@ -25,11 +24,9 @@ bool HasOwnWords(v1::Verdict verdict) {
 }
 
 /// Equal for failures that look alike.
-std::string FaultOf(v1::Verdict verdict, std::string message) {
-  static const RE2 shape(R"([\[(][-\d\s,x?]*[\])])");
+std::string FaultOf(v1::Verdict verdict, const std::string& message) {
   if (!HasOwnWords(verdict)) return WordFor(verdict);
-  RE2::GlobalReplace(&message, shape, "#");
-  return std::format("{} {}", WordFor(verdict), WithoutParticulars(message));
+  return std::format("{} {}", WordFor(verdict), WithoutShapes(message));
 }
 
 std::string FaultOf(const Observation& seen) {

@@ -72,12 +72,6 @@ std::vector<onnx::FunctionProto> TakeCallees(onnx::ModelProto& model) {
   return callees;
 }
 
-int NewestOpset(const std::string& domain) {
-  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-  const auto range = ranges.find(domain);
-  return range == ranges.end() ? 0 : range->second.second;
-}
-
 }  // namespace
 
 std::string FindDefect(onnx::ModelProto& model) {
@@ -161,6 +155,12 @@ Expected<std::vector<onnx::TypeProto>> InferOutputs(const Fragment& fragment) {
   std::vector<onnx::TypeProto> types;
   for (const auto& output : model.graph().output()) types.push_back(output.type());
   return types;
+}
+
+int NewestOpset(const std::string& domain) {
+  const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
+  const auto range = ranges.find(domain);
+  return range == ranges.end() ? 0 : range->second.second;
 }
 
 int64_t LastChanged(const onnx::NodeProto& node, int64_t opset) {

@@ -24,6 +24,9 @@ Expected<> VerifyNodes(const Fragment& fragment);
 /// One type for each output, as complete as ONNX can tell. Fails if types or shapes do not fit.
 Expected<std::vector<onnx::TypeProto>> InferOutputs(const Fragment& fragment);
 
+/// 0 for a domain that ONNX does not know.
+int NewestOpset(const std::string& domain);
+
 /// The opset that last changed the operator, as of `opset`. 0 if ONNX does not know.
 int64_t LastChanged(const onnx::NodeProto& node, int64_t opset);
 

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "graph/core/validity.h"
 #include "shared/base/text.h"
 
 namespace opgrid {
@@ -18,10 +19,6 @@ namespace {
 constexpr int kOldestOpset = 7;
 /// The most common of the opsets before the usual one.
 constexpr int kCommonOldOpset = 11;
-
-int NewestStandardOpset() {
-  return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
-}
 
 /// Null in an opset that lacks the operator, or has deprecated it.
 const onnx::OpSchema* LiveSchema(const std::string& op, int64_t opset) {
@@ -42,7 +39,7 @@ std::string SignatureOf(const onnx::OpSchema& schema) {
 
 std::vector<int64_t> ListUsualOpsets(const std::string& op) {
   std::vector<int64_t> opsets;
-  for (int64_t opset = kUsualOpset; opset <= NewestStandardOpset(); ++opset) {
+  for (int64_t opset = kUsualOpset; opset <= NewestOpset(""); ++opset) {
     const onnx::OpSchema* schema = LiveSchema(op, opset);
     if (schema != nullptr && (opsets.empty() || schema->since_version() == opset))
       opsets.push_back(opset);
@@ -66,7 +63,7 @@ std::string DescribeOpsets(const std::string& op) {
   };
   offer(kCommonOldOpset);
   for (int64_t opset = plain; opset >= kOldestOpset; --opset) offer(opset);
-  for (int64_t opset = plain; opset <= NewestStandardOpset(); ++opset) offer(opset);
+  for (int64_t opset = plain; opset <= NewestOpset(""); ++opset) offer(opset);
   return Join(std::views::transform(tiers, [](const auto& tier) { return Join(tier, "|"); }), ";");
 }
 

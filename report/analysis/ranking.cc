@@ -1,7 +1,5 @@
 #include "report/analysis/ranking.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <format>
 #include <functional>
@@ -18,12 +16,10 @@
 namespace opgrid {
 
 std::string ReasonOf(const v1::Result& result) {
-  static const RE2 shape(R"(\[[-\d\s,x?]*\])");
-  std::string message = result.verdict() == v1::VERDICT_MISMATCH ? "" : result.message();
-  RE2::GlobalReplace(&message, shape, "#");
+  const std::string message = result.verdict() == v1::VERDICT_MISMATCH ? "" : result.message();
   return std::format("{} {} {} {} {} {}", WordFor(result.verdict()), result.flaky(),
                      result.only_alone(), WordFor(result.due_to()),
-                     WordFor(result.second_opinion()), WithoutParticulars(message));
+                     WordFor(result.second_opinion()), WithoutShapes(message));
 }
 
 std::vector<Blocker> RankFindings(const v1::Plan& plan, const v1::Column& column) {

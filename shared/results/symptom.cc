@@ -53,6 +53,12 @@ std::string WithoutParticulars(std::string_view message) {
   return Join(gists, " ");
 }
 
+std::string WithoutShapes(std::string message) {
+  static const RE2 shape(R"([\[(][-\d\s,x?]*[\])])");
+  RE2::GlobalReplace(&message, shape, "#");
+  return WithoutParticulars(message);
+}
+
 std::string Symptom(const v1::Result& result) {
   const bool has_wrong_outputs = !result.outputs().empty();
   return std::format("{} at {}: {}", WordFor(result.verdict()), WordFor(result.stage()),

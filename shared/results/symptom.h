@@ -12,6 +12,9 @@ namespace opgrid {
 /// and one that was cut short not at all.
 std::string WithoutParticulars(std::string_view message);
 
+/// The same, and with each shape as one number, so that ranks do not tell two messages apart.
+std::string WithoutShapes(std::string message);
+
 /// A result without what differs from one model to the next: its verdict, its stage, and the
 /// gist of its message. Wrong outputs have one symptom, since a wrong shape here is a wrong value
 /// further on.

@@ -4,29 +4,13 @@ import shlex
 import subprocess
 import unicodedata
 
-import pytest
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
-from support.browser import start_browser
-from support.page import Page
 from support.reports import Reports
 from support.staged import StagedRun, result
 from support.tools import wait_until, write_adapter, write_chain
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with start_browser() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    """A script's error, or anything that the page's policy blocks, fails the test."""
-    yield Page(browser)
-    assert browser.get_log("browser") == []
 
 
 def test_the_answer_comes_first_and_changes_lead_the_matrix(page, upgrade):

@@ -5,8 +5,6 @@ import shlex
 import pytest
 from selenium.webdriver import Keys
 
-from support.browser import start_browser
-from support.page import Page
 from support.program import Opgrid
 from support.staged import StagedRun, digest, result
 from support.tools import wait_until, write_adapter, write_chain
@@ -61,19 +59,6 @@ class StagedSurvey(StagedRun):
     def write(self, opgrid, status):
         with self.serve() as self.address:
             return Written(opgrid, "report", "last", "--server", self.address, status=status)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with start_browser() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    """A script's error, or anything that the page's policy blocks, fails the test."""
-    yield Page(browser)
-    assert browser.get_log("browser") == []
 
 
 @pytest.fixture(scope="module")
