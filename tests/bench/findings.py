@@ -6,20 +6,17 @@ one's short.py, which uses only the vendor's API.
 
 import argparse
 import json
-import math
 import os
 import random
-import re
-import shutil
-import subprocess
 import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 import corpus
+from reproducing import reproduces
 
-from support.program import TEST_MODELS, Opgrid, installed_python
+from support.program import TEST_MODELS, Opgrid
 
 TOOLCHAINS = [
     *("opencv@4.6.0", "opencv@4.10.0", "opencv@4.13.0", "opencv@5.0.0"),
@@ -27,7 +24,6 @@ TOOLCHAINS = [
     *("openvino@2026.4.1", "mnn@3.6.1", "ncnn@1.0.20261020"),
 ]
 FINDINGS = ("unsupported", "mismatch", "crash", "timeout")
-SECONDS = 120
 
 
 class Cell(NamedTuple):
@@ -77,43 +73,6 @@ def print_contradictions(cells):
     print(f"{alone} more cases fail alone, and opgrid excused them because their model works")
 
 
-def run_short(opgrid, cell):
-    """Returns its exit status, which is None after a timeout, and what it printed."""
-    folder = opgrid.folder / "drawn" / f"{cell.toolchain}-{cell.subject}"
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.parent.mkdir(exist_ok=True)
-    whole = [] if cell.op else ["--whole"]
-    opgrid.run("repro", cell.run, cell.subject, *whole, "-o", folder, status=0)
-    log = folder.with_name(f"{folder.name}.txt")
-    command = [installed_python(cell.toolchain), "short.py"]
-    with open(log, "w") as file:
-        try:
-            options = {"stdout": file, "stderr": file, "timeout": SECONDS}
-            status = subprocess.run(command, cwd=folder, check=False, **options).returncode
-        except subprocess.TimeoutExpired:
-            status = None
-    return status, log.read_text(errors="replace")
-
-
-def is_same_fault(result, status, log):
-    """Strict, so read the log of each that it denies."""
-    if result["verdict"] == "timeout" or status is None:
-        return result["verdict"] == "timeout" and status is None
-    if result["verdict"] == "crash":
-        return status < 0 or "died with <Signals" in log
-    if result["verdict"] == "unsupported":
-        first_line = result["message"].strip().partition("\n")[0]
-        return status != 0 and set(re.findall(r"\w+", first_line)) <= set(re.findall(r"\w+", log))
-    if shapes := re.search(r"its shape is (\[.*?\]), not (\[.*?\])", result["message"]):
-        return "has the shape {} expected {}".format(*shapes.groups()) in log
-    differences = [float(each) for each in re.findall(r"^largest difference (\S+)", log, re.M)]
-    if not all(map(math.isfinite, differences)):
-        return bool(re.search(r"\b(nan|inf)", result["message"], re.I))
-    # It may be larger, since opgrid passes over the elements that a tie or a threshold decides.
-    reported = float(result.get("figures", {}).get("largest_error", 0))
-    return 0 < reported * 0.99 <= max(differences, default=0)
-
-
 def print_draw(opgrid, cells, count, seed):
     findings = [cell for cell in cells if cell.verdict in FINDINGS]
     findings.sort(key=lambda cell: (cell.toolchain, cell.subject))
@@ -121,7 +80,9 @@ def print_draw(opgrid, cells, count, seed):
     print(f"\n{len(drawn)} of {len(findings)} findings, and whether short.py shows the same fault:")
     same = 0
     for cell in drawn:
-        is_same = is_same_fault(cell.result, *run_short(opgrid, cell))
+        is_same = reproduces(
+            opgrid, cell.run, cell.toolchain, cell.subject, cell.result, not cell.op
+        )
         same += is_same
         print(cell.row("yes" if is_same else "NO"), flush=True)
     print(f"{same} of {len(drawn)} do")
