@@ -87,6 +87,7 @@ def test_nncase_aborts_whether_it_refuses_or_fails(recorded):
     refusal = nncase.failure(recorded("nncase/det"))
     assert refusal.verdict == "unsupported"
     assert str(refusal) == "System.NotSupportedException: Not Supported Onnx op: Det"
+    assert nncase.failure(recorded("nncase/einsum")).verdict == "unsupported"
     crash = nncase.failure(recorded("nncase/dump_failure"))
     assert crash.verdict == "crash"
     assert "No service for type" in str(crash)

@@ -11,7 +11,7 @@ from opgrid_adapter.verdicts import VerdictError
 from .placement import Row
 
 _UNHANDLED = re.compile(r"Unhandled exception\. (.*?)(?=^ +at |\Z)", re.M | re.S)
-_REFUSAL = re.compile(r"NotSupportedException|NotImplementedException|not support", re.I)
+_REFUSAL = re.compile(r"NotSupportedException|NotImplementedException|not (yet )?support", re.I)
 _SETUP_FAULT = re.compile(r".*(hostfxr|key 'K230'|\.sc: not found|inotify instances).*")
 _STATEMENT = re.compile(r"^  (%\d+) = (.*)", re.M)
 _CALL = re.compile(r"(%?)(\w+)\((?:\w+Op\.(\w+))?")
