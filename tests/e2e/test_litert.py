@@ -83,6 +83,12 @@ def test_a_matrix_product_is_quantised_as_the_kernels_need(opgrid, toolchain):
     assert whole(opgrid, toolchain, graph, w=floats(8, 5))["verdict"] == "pass"
 
 
+def test_a_product_of_integers_is_not_quantised_again(opgrid):
+    graph = "(uint8[6, 12] x) => (int32[6, 5] y) { y = MatMulInteger(x, w) }"
+    weights = np.arange(-30, 30, dtype=np.int8).reshape(12, 5)
+    assert whole(opgrid, VELA, graph, w=weights)["verdict"] == "fallback"
+
+
 @pytest.mark.parametrize(
     ("tool", "graph"),
     [

@@ -21,7 +21,10 @@ from onnx2tf.onnx2tf import convert
 _SOURCE = "net.onnx"
 _FLOAT32 = Path("out/net_float32.tflite")
 _INT8 = Path("out/net_int8.tflite")
-_QUANTISING = {"DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear"}
+_OF_QUANTISED_MODELS = {
+    *("DequantizeLinear", "DynamicQuantizeLinear", "QuantizeLinear"),
+    *("ConvInteger", "MatMulInteger", "QLinearConv", "QLinearMatMul"),
+}
 Shape = tuple[int, ...]
 
 
@@ -51,7 +54,7 @@ class LiteModel:
         for index, node in enumerate(model.graph.node):
             node.name = node_name(node.name, index)
         # A model that is quantised already is converted as it is.
-        self.is_quantised = any(node.op_type in _QUANTISING for node in model.graph.node)
+        self.is_quantised = any(node.op_type in _OF_QUANTISED_MODELS for node in model.graph.node)
         self.needs_quantising = int8 and not self.is_quantised
         self._model = _simplified(model, example)
         graph = self._model.graph
