@@ -21,6 +21,10 @@ HARDMAX = """(float[1, 2, 4, 4] x) => (float[1, 2, 4, 4] y) <float[2, 2, 1, 1] w
     t = Conv(x, w)
     y = Hardmax<axis = 3>(t)
 }"""
+BOOL_INPUT = """(bool[1, 2, 4, 4] x) => (float[1, 2, 4, 4] y) <float[2, 2, 1, 1] w = {1, 2, 3, 4}> {
+    t = Cast<to = 1>(x)
+    y = Conv(t, w)
+}"""
 # Each toolchain's fault, and what the tool says. It says nothing of wrong values.
 FAULTS = [
     ("opencv@4.6.0", "cv-gemm-untransposed-weight-rejected.onnx", "cv2.error"),
@@ -32,6 +36,7 @@ VENDORS_FAULTS = [
     ("rknn@2.3.2:rk3588", NON_ZERO, "need to be constant"),
     ("rknn@2.3.2:rk3588+int8", NON_ZERO, "need to be constant"),
     ("horizon@1.24.3:bayes-e", HARDMAX, "not support these cpu operators: Hardmax"),
+    ("horizon@1.24.3:bayes", BOOL_INPUT, "make_input_type"),
     ("nncase@2.11.0:k230", DET, "Not Supported Onnx op: Det"),
     ("openvino@2026.4.1", DET, "No conversion rule found for operations: Det"),
     ("mnn@3.6.1", HARDMAX, "These Op Not Support: ONNX::Hardmax"),

@@ -29,6 +29,11 @@ config = {
     },
     "compiler_parameters": {"optimize_level": "O0", "jobs": 1},
 }
+# It reads no other samples. It then calibrates on random data, so only a failure counts.
+readable = ("float32", "int8", "int16", "int32", "uint8")
+if not all(x.ndim and x.dtype.name in readable for x in inputs.values()):
+    config["calibration_parameters"] = {"calibration_type": "skip"}
+    del config["input_parameters"]["input_shape"]
 os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 with tempfile.TemporaryDirectory() as work:
