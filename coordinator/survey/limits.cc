@@ -126,7 +126,8 @@ std::vector<std::string> ListSigns(const std::string& op, const v1::Limit& limit
     const std::string fault = absl::AsciiStrToLower(FaultOf(limit.verdict(), limit.message()));
     // Each operator that a toolchain lacks is a gap of its own.
     if (limit.verdict() == v1::VERDICT_UNSUPPORTED && limit.when().empty()) return {op + fault};
-    return {op + fault, absl::StrReplaceAll(fault, {{absl::AsciiStrToLower(op), ""}})};
+    // A short name, such as Or, may be a part of other words.
+    return {fault, absl::StrReplaceAll(fault, {{absl::AsciiStrToLower(op), ""}})};
   }
   std::vector<std::string> signs;
   for (const std::string& term : ListTerms(limit)) {

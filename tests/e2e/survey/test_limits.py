@@ -108,6 +108,12 @@ def test_states_and_causes_are_counted_over_operators(opgrid):
     assert "Of 8 operators" in done.stdout
 
 
+def test_one_message_is_one_cause_though_its_words_hold_an_operators_name(opgrid):
+    tool = picky_npu(opgrid, ("op in ('And', 'Or')", "raise CrashError('an error in a command')"))
+    report = survey(opgrid, "-t", tool, "--ops", "And,Or", status=1).report
+    assert report["survey"]["totals"]["tool@1"]["causes"]["crash"] == 1
+
+
 def test_values_that_nobody_compared_are_no_proof(opgrid):
     tool = picky_npu(opgrid, ("x.ndim == 4", "return Accepted('compiled')"), wrong_if="True")
     done = survey(opgrid, "-t", tool, "--ops", "Tanh", status=1)
