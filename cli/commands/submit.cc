@@ -25,15 +25,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Returns whether any file was new to the farm.
+Expected<bool> UploadFiles(const Connection& coordinator, const Order& order,
+                           const std::stop_token& stop) {
+  Expected<bool> uploaded = UploadBlobs(coordinator, order.models.sources.files_by_digest, stop);
+  if (stop.stop_requested()) return Failed("interrupted before anything was submitted");
+  return uploaded;
+}
+
 Expected<std::string> Send(const Connection& coordinator, const Order& order,
                            const std::vector<std::string>& toolchains, const std::string& pool,
                            const std::stop_token& stop) {
   v1::Submission submission = order.submission;
   submission.mutable_toolchains()->Assign(toolchains.begin(), toolchains.end());
   submission.set_pool(pool);
-  const Expected<> uploaded = UploadBlobs(coordinator, order.models.sources.files_by_digest, stop);
-  if (stop.stop_requested()) return Failed("interrupted before anything was submitted");
-  TRY(uploaded);
   std::string run = TRY(SubmitRun(coordinator, submission, stop));
   if (submission.has_baseline_run() && TRY(GetRun(coordinator, run, {}, stop)).baseline().empty()) {
     Say(std::format("{} no complete run of these toolchains yet, so every finding counts this time",
@@ -98,6 +103,7 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
     order.submission.mutable_fix()->set_board(
         FindBoardToolchain(TRY(ListWorkers(coordinator, stop)), options.pool, toolchains.at(0)));
   }
+  TRY(UploadFiles(coordinator, order, stop));
   const std::string run = TRY(Send(coordinator, order, toolchains, options.pool, stop));
   if (options.detach) {
     Print(run + "\n");
@@ -131,7 +137,11 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
   const Connection& coordinator = farm.coordinator;
   TRY(MakeRoom(farm, stop));
   for (const Toolchain& toolchain : toolchains) TRY(RememberRecipe(toolchain));
-  const OwnWorker worker{order.toolchains, options.jobs, has_second_opinion};
+  OwnWorker worker{order.toolchains, options.jobs, has_second_opinion};
+  // Where there is sure to be work, the toolchains should start while the models are sharded.
+  const bool has_new_files = TRY(UploadFiles(coordinator, order, stop));
+  if (!has_new_files && !order.submission.no_cache() && order.submission.recheck() == 0)
+    worker.more_arguments = {"--expect-cached"};
   const std::string run = TRY(Send(coordinator, order, ids, worker.pool, stop));
   {
     // It begins only now that the run keeps its files and its baseline.

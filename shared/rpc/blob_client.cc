@@ -83,15 +83,15 @@ Expected<> ReceiveChunks(const Connection& connection, const v1::DownloadRequest
 
 }  // namespace
 
-Expected<> UploadBlobs(const Connection& connection, const Files& files_by_digest,
-                       const std::stop_token& stop) {
+Expected<bool> UploadBlobs(const Connection& connection, const Files& files_by_digest,
+                           const std::stop_token& stop) {
   // An upload can take longer than any outage is waited for, so each break gets a wait of its own.
   for (int breaks = 0;; ++breaks) {
     const Digests missing = TRY(
         Persist(connection, stop, [&] { return FindMissing(connection, files_by_digest, stop); }));
     Expected<> sent = SendFiles(connection, files_by_digest, missing, stop);
     if (sent || sent.error().kind != Error::Kind::kUnavailable || breaks == kMostBrokenUploads) {
-      return sent;
+      return sent.transform([&] { return breaks > 0 || !missing.empty(); });
     }
   }
 }

@@ -14,10 +14,10 @@ namespace opgrid {
 
 // Each rides out an outage as Persist does, unless its name begins with Try.
 
-/// Sends the files that the coordinator lacks.
-Expected<> UploadBlobs(const Connection& connection,
-                       const std::map<std::string, std::filesystem::path>& files_by_digest,
-                       const std::stop_token& stop);
+/// Sends the files that the coordinator lacks, and returns whether there were any.
+Expected<bool> UploadBlobs(const Connection& connection,
+                           const std::map<std::string, std::filesystem::path>& files_by_digest,
+                           const std::stop_token& stop);
 Expected<> TryUploadBlobs(const Connection& connection,
                           const std::map<std::string, std::filesystem::path>& files_by_digest,
                           const std::stop_token& stop);

@@ -181,7 +181,7 @@ void AddDigests(Ingredients& ingredients, const Ingredients& known,
     if (const auto old = known.find(path);
         old != known.end() && old->second.stamp == ingredient.stamp) {
       ingredient.digest = old->second.digest;
-    } else if (!may_read || may_read(path)) {
+    } else if (ingredient.digest.empty() && (!may_read || may_read(path))) {
       ingredient.digest = DigestOfContents(path, ingredient);
     }
   }

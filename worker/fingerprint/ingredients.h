@@ -38,7 +38,8 @@ using Paths = std::set<std::filesystem::path>;
 /// packages, and what its recipe watches.
 Expected<Ingredients> ListIngredients(const Toolchain& toolchain);
 
-/// One whose stamp is as in `known` is not read again, nor is one that `may_read` refuses.
+/// One that has a digest is not read, nor one whose stamp is as in `known`, nor one that `may_read`
+/// refuses.
 void AddDigests(Ingredients& ingredients, const Ingredients& known = {},
                 const std::function<bool(const std::filesystem::path&)>& may_read = nullptr);
 

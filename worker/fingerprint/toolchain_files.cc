@@ -12,10 +12,16 @@ constexpr std::chrono::milliseconds kPauseBetweenControls{100};
 
 }  // namespace
 
+Expected<> ToolchainFiles::Refresh(const ToolchainRecord& record) {
+  written_by_control_.clear();
+  Ingredients now = TRY(List());
+  for (auto& [path, ingredient] : now) ingredient.digest = record.Recall(path, ingredient.stamp);
+  Adopt(std::move(now));
+  return {};
+}
+
 Expected<> ToolchainFiles::Settle(const std::function<Expected<>()>& control,
                                   const std::stop_token& stop) {
-  written_by_control_.clear();
-  Adopt(TRY(List()));
   Paths suspects;
   Paths changes;
   for (int round = 1;; ++round) {

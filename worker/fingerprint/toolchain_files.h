@@ -10,6 +10,7 @@
 #include "shared/toolchains/toolchain.h"
 #include "worker/fingerprint/ingredients.h"
 #include "worker/fingerprint/tool_habits.h"
+#include "worker/fingerprint/toolchain_record.h"
 
 namespace opgrid {
 
@@ -21,8 +22,12 @@ class ToolchainFiles {
   ToolchainFiles(const Toolchain& toolchain, const std::atomic<int>& batches)
       : toolchain_(&toolchain), batches_(&batches) {}
 
-  /// Runs `control` until the files stand still. A file that changes during one control may be part
-  /// of an upgrade, so it is the tool's own only if it changes during three, and not between them.
+  /// Takes the files as they are now. It reads only those that neither it nor `record` knows.
+  Expected<> Refresh(const ToolchainRecord& record);
+
+  /// After Refresh. Runs `control` until the files stand still. A file that changes during one
+  /// control may be part of an upgrade, so it is the tool's own only if it changes during three,
+  /// and not between them.
   Expected<> Settle(const std::function<Expected<>()>& control, const std::stop_token& stop);
 
   /// The path of something that has changed since, or nothing. Unless `thorough`, it looks for new

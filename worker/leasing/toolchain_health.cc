@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "shared/base/digest.h"
 #include "shared/base/text.h"
 #include "shared/toolchains/docker.h"
 #include "worker/fingerprint/fingerprint.h"
@@ -22,13 +23,17 @@ constexpr size_t kMostErrors = 256;
 
 }  // namespace
 
-ToolchainHealth::ToolchainHealth(JudgeContext context, Signal& offers_changed, bool may_give_up)
-    : context_(std::move(context)), offers_changed_(offers_changed), may_give_up_(may_give_up) {
+ToolchainHealth::ToolchainHealth(JudgeContext context, const std::filesystem::path& records,
+                                 Signal& offers_changed, bool may_give_up)
+    : context_(std::move(context)),
+      record_(records / DigestOf(context_.toolchain.id().Text())),
+      offers_changed_(offers_changed),
+      may_give_up_(may_give_up) {
   offer_.set_toolchain(context_.toolchain.id().Text());
   *offer_.mutable_abilities() = context_.toolchain.Abilities();
 }
 
-void ToolchainHealth::Review(Clock::time_point now, bool trust, const std::stop_token& stop) {
+void ToolchainHealth::Review(Clock::time_point now, Trust trust, const std::stop_token& stop) {
   if (!NeedsControl(now)) return;
   const Expected<> fit = PassControl(trust, stop);
   lacked_boards_ = LacksBoards();
@@ -57,20 +62,33 @@ bool ToolchainHealth::NeedsControl(Clock::time_point now) {
   return false;
 }
 
-Expected<> ToolchainHealth::PassControl(bool trust, const std::stop_token& stop) {
+Expected<> ToolchainHealth::PassControl(Trust trust, const std::stop_token& stop) {
   std::unique_ptr<BatchJudge> judge;
   const auto control = [&] {
     judge = std::make_unique<BatchJudge>(context_);
-    return trust ? Expected<>() : judge->CheckControl(stop);
+    return judge->CheckControl(stop);
   };
   // A copy, since batches that are still running vouch by the old state.
   std::unique_lock lock(mutex_);
   ToolchainFiles files = files_;
   lock.unlock();
-  TRY(files.Settle(control, stop));
-  // The control is what makes the boards tell their software.
-  std::string software = Software();
-  std::string fingerprint = Fingerprint(context_.toolchain, files.ingredients(), software);
+  const auto since = std::chrono::system_clock::now();
+  TRY(files.Refresh(record_));
+  const auto identify = [&] {
+    std::string software = Software();
+    return std::pair(software, Fingerprint(context_.toolchain, files.ingredients(), software));
+  };
+  auto [software, fingerprint] = identify();
+  // Only the control makes boards tell their software.
+  const bool is_trusted = trust == Trust::kAlways ||
+                          (trust == Trust::kIfItHasPassedHere && context_.boards == nullptr &&
+                           fingerprint == record_.fingerprint());
+  if (!is_trusted) {
+    TRY(files.Settle(control, stop));
+    std::tie(software, fingerprint) = identify();
+    // Without it, the next worker only has more to do.
+    std::ignore = record_.Keep(fingerprint, files.ingredients(), since);
+  }
 
   lock.lock();
   for (const std::string& path : files.Unwatched()) {
@@ -81,6 +99,7 @@ Expected<> ToolchainHealth::PassControl(bool trust, const std::stop_token& stop)
   version_.fingerprint = std::move(fingerprint);
   files_ = std::move(files);
   files_are_settled_ = true;
+  has_worked_ |= !is_trusted;
   software_ = std::move(software);
   checked_ = std::move(judge);
   offer_.set_fingerprint(version_.fingerprint);
@@ -139,6 +158,7 @@ void ToolchainHealth::NoteResults(std::span<const Assignment> batch, Clock::time
       models_with_errors_.clear();
       most_errors_ = kFewestErrors;
       withdrawals_ = 0;
+      has_worked_ = true;
       continue;
     }
     models_with_errors_.insert(assignment.trial.model());
@@ -154,14 +174,14 @@ void ToolchainHealth::NoteResults(std::span<const Assignment> batch, Clock::time
 
 void ToolchainHealth::Withdraw(const std::string& fault, Clock::time_point now, bool is_rest) {
   if (offer_.fault() != fault) spdlog::error("{}; withdrawn until it works", Printable(fault));
+  if (!is_rest) record_.Remove();
   offer_.set_fault(ValidUtf8(fault));
   offer_.set_withdrawn_fingerprint(files_are_settled_ ? version_.fingerprint : "");
   offer_.set_resting(is_rest);
   retry_at_ = now + std::min(kFirstRetryAfter * (1U << std::min(withdrawals_, 10)),
                              is_rest ? kLongestRestAfterErrors : kLongestRetryAfter);
   ++withdrawals_;
-  offer_.set_gave_up(may_give_up_ && version_.fingerprint.empty() &&
-                     withdrawals_ >= kTriesBeforeGivingUp);
+  offer_.set_gave_up(may_give_up_ && !has_worked_ && withdrawals_ >= kTriesBeforeGivingUp);
   offers_changed_.Notify();
 }
 

@@ -44,12 +44,17 @@ class ToolchainHealth {
     std::atomic<int>& batches_;
   };
 
-  /// With `may_give_up`, a toolchain that has never worked says that no run should wait for it.
-  ToolchainHealth(JudgeContext context, Signal& offers_changed, bool may_give_up = false);
+  /// When it is offered without a control. Its first job still comes after one.
+  enum class Trust { kNever, kIfItHasPassedHere, kAlways };
+
+  /// `records` is the folder for its ToolchainRecord. With `may_give_up`, a toolchain that has
+  /// never worked says that no run should wait for it.
+  ToolchainHealth(JudgeContext context, const std::filesystem::path& records,
+                  Signal& offers_changed, bool may_give_up = false);
 
   /// Call it often. It runs the control if the toolchain is new, has changed or has been unfit for
-  /// a while. With `trust`, it is offered unchecked; its first job still comes after the control.
-  void Review(Clock::time_point now, bool trust, const std::stop_token& stop);
+  /// a while.
+  void Review(Clock::time_point now, Trust trust, const std::stop_token& stop);
   /// Withdraws the offer, for longer each time.
   void MarkUnfit(const std::string& fault, Clock::time_point now);
   /// Withdraws it too if many jobs in a row are errors, since a control need not show every fault.
@@ -69,7 +74,7 @@ class ToolchainHealth {
   static constexpr size_t kFewestErrors = 8;
 
   bool NeedsControl(Clock::time_point now);
-  Expected<> PassControl(bool trust, const std::stop_token& stop);
+  Expected<> PassControl(Trust trust, const std::stop_token& stop);
   std::string Software() const;
   bool LacksBoards() const;
   // These need the mutex.
@@ -77,6 +82,7 @@ class ToolchainHealth {
   void Withdraw(const std::string& fault, Clock::time_point now, bool is_rest = false);
 
   const JudgeContext context_;
+  const ToolchainRecord record_;
   Signal& offers_changed_;
   const bool may_give_up_;
   bool lacked_boards_ = false;
@@ -90,6 +96,8 @@ class ToolchainHealth {
   ToolchainFiles files_{context_.toolchain, batches_};
   /// False before the first control, and once they have changed.
   bool files_are_settled_ = false;
+  /// Whether a control or a job has shown it since the worker started.
+  bool has_worked_ = false;
   std::string last_change_;
   /// In a row.
   int voided_batches_ = 0;

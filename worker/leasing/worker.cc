@@ -80,9 +80,11 @@ Expected<> KeepBeating(WorkerState& state, const std::stop_token& stop) {
   return {};
 }
 
-void KeepReviewing(ToolchainHealth& health, bool trust, const std::stop_token& stop) {
+void KeepReviewing(ToolchainHealth& health, ToolchainHealth::Trust trust,
+                   const std::stop_token& stop) {
   do {
-    health.Review(ToolchainHealth::Clock::now(), std::exchange(trust, false), stop);
+    health.Review(ToolchainHealth::Clock::now(),
+                  std::exchange(trust, ToolchainHealth::Trust::kNever), stop);
   } while (SleepFor(kReviewInterval, stop));
 }
 
@@ -103,9 +105,11 @@ void RunSlots(WorkerState& state, const WorkerSettings& settings) {
   std::jthread timer;
   std::vector<std::jthread> threads;
   threads.reserve(state.toolchains.size() + settings.jobs);
+  using enum ToolchainHealth::Trust;
+  const auto trust = settings.expects_cached_results ? kIfItHasPassedHere : kNever;
   for (size_t index = 0; index < state.toolchains.size(); ++index) {
     threads.emplace_back(KeepReviewing, std::ref(state.toolchains[index]),
-                         index >= settings.toolchains.size(), drain);
+                         index < settings.toolchains.size() ? trust : kAlways, drain);
   }
   for (size_t slot = 0; slot < settings.jobs; ++slot) {
     threads.emplace_back(RunSlot, std::ref(state), slot % settings.toolchains.size());
@@ -137,7 +141,8 @@ Expected<> RunWorker(const WorkerSettings& settings, const std::stop_token& stop
   const auto add_toolchain = [&](const Toolchain& toolchain) {
     BoardAccess* const boards = toolchain.RunsOnBoard() ? state.boards.get() : nullptr;
     state.toolchains.emplace_back(
-        JudgeContext{toolchain, state.blobs, scratch.folder.path(), boards}, state.offers_changed,
+        JudgeContext{toolchain, state.blobs, scratch.folder.path(), boards},
+        settings.home / "controls", state.offers_changed,
         /*may_give_up=*/settings.pool.starts_with(kOwnWorkerPool));
   };
   std::ranges::for_each(settings.toolchains, add_toolchain);

@@ -27,6 +27,9 @@ struct WorkerSettings {
   /// For the toolchains with a board. The lab calls its argument when it has news of a board.
   std::function<std::unique_ptr<BoardAccess>(std::function<void()>)> open_boards;
   size_t jobs = 1;
+  /// A toolchain that has passed its control on this machine, and is unchanged, is then started
+  /// only when a job calls for it.
+  bool expects_cached_results = false;
   std::filesystem::path home;
   uint64_t cache_bytes = uint64_t{20} << 30;
   /// How long the running jobs may take after a stop request.
