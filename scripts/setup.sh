@@ -93,19 +93,19 @@ build_targets() (
   exec 9>"$build/lock"
   flock 9
   ensure_environment env "$root/environment.yml" || exit
-  local prefix
+  local prefix flags=${OPGRID_CXXFLAGS:--O2 -DNDEBUG}
   prefix=$(readlink "$build/env")
   local cmake=(env "PATH=$prefix/bin:$PATH" "CCACHE_BASEDIR=$root" CCACHE_NOHASHDIR=1 cmake)
   unset CXXFLAGS CPPFLAGS LDFLAGS CPATH CPLUS_INCLUDE_PATH LD_LIBRARY_PATH
 
   # CMake's cache holds absolute paths, so a new environment or a moved checkout starts afresh.
-  if [[ $(cat "$build/configured" 2>/dev/null) != "$prefix $root" ]]; then
+  if [[ $(cat "$build/configured" 2>/dev/null) != "$flags $prefix $root" ]]; then
     "${cmake[@]}" --fresh -S "$root" -B "$build" -G Ninja --log-level=WARNING \
-      -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="${OPGRID_CXXFLAGS:--O1 -DNDEBUG}" \
+      -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS="$flags" \
       -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib" \
       -DCMAKE_CXX_COMPILER="${OPGRID_CXX:-$prefix/bin/x86_64-conda-linux-gnu-c++}" \
       -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_LINKER_TYPE=MOLD || fail "CMake failed"
-    echo "$prefix $root" >"$build/configured"
+    echo "$flags $prefix $root" >"$build/configured"
   fi
   "${cmake[@]}" --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" ||
     fail "the build failed"
