@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "cli/farm/time_left.h"
 #include "opgrid/v1/run.pb.h"
 #include "shared/terminal/terminal.h"
 
@@ -25,6 +26,8 @@ class Progress {
   void SayOnce(const std::string& news);
 
  private:
+  void TellNews(const v1::Run& run, Clock::time_point now);
+  void Draw(const std::string& line, double share, Clock::time_point now);
   void ClearBar() const;
 
   const Terminal terminal_;
@@ -32,6 +35,7 @@ class Progress {
   Clock::time_point last_line_at_;
   std::string last_line_;
   std::set<std::string> said_;
+  TimeLeft time_left_;
 };
 
 }  // namespace opgrid

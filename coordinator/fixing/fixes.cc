@@ -62,7 +62,10 @@ class Fixer {
     fix_.set_toolchain(column.toolchain());
   }
 
-  Eventually<v1::Fix> Run() && {
+  const std::string& activity() const { return context_.activity(); }
+
+  /// Call it once.
+  Eventually<v1::Fix> Run() {
     if (const Eventually<> outcome = Search(); !outcome) {
       const std::string given_up = run_.answers.WhyGivenUp();
       if (IsNotYet(outcome) && given_up.empty()) return NotYet();
@@ -256,7 +259,13 @@ Eventually<> FixModels(ColumnDraft& draft, const FollowUpContext& context) {
   Eventually<> all;
   for (const v1::Model& model : context.plan.models()) {
     if (model.trial().empty()) continue;
-    const Eventually<v1::Fix> fix = Fixer(model, draft.column, context).Run();
+    Fixer fixer(model, draft.column, context);
+    const Eventually<v1::Fix> fix = fixer.Run();
+    if (IsNotYet(fix)) {
+      draft.NoteWaitFor(fixer.activity().empty()
+                            ? model.name()
+                            : std::format("{} (trying {})", model.name(), fixer.activity()));
+    }
     if (fix) draft.fixes.push_back(*fix);
     Gather(all, fix);
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -34,10 +36,26 @@ struct Cell {
   Packer* packer = nullptr;
 };
 
+/// A search that waits, with its own copy of all that it needs. It needs no plan in its context.
+using OpenSearch = std::function<Eventually<>(const FollowUpContext& context)>;
+
 /// One toolchain's part of a report.
 struct ColumnDraft {
   v1::Column column;
   std::vector<v1::Fix> fixes;
+  /// What it waits for first.
+  v1::Activity activity;
+  /// Empty unless it waits for these alone. Their next steps then need no replay of the column.
+  std::vector<OpenSearch> open_searches;
+
+  /// For `activity`, which keeps the first few.
+  void NoteWaitFor(const std::string& subject) {
+    constexpr int kMostSubjects = 3;
+    if (activity.phase().empty() && activity.subjects_size() < kMostSubjects &&
+        !std::ranges::contains(activity.subjects(), subject)) {
+      activity.add_subjects(subject);
+    }
+  }
 };
 
 struct FollowUpContext {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "coordinator/followups/pack_groups.h"
 #include "coordinator/followups/questions.h"
 #include "shared/results/nodes.h"
 #include "shared/results/verdict.h"
@@ -104,12 +105,29 @@ void Packer::Dispatch() {
   Trials of_small_sources;
   for (auto& [source, trials] : std::exchange(new_by_source_, {})) {
     if (trials.size() >= kFewestForOwnPacks) {
-      Pack(trials);
+      PackAsBefore(trials);
     } else {
       of_small_sources.merge(trials);
     }
   }
-  Pack(of_small_sources);
+  PackAsBefore(of_small_sources);
+}
+
+void Packer::PackAsBefore(const Trials& trials) {
+  const std::string fingerprint = context_.answers.FingerprintOf(toolchain_);
+  if (fingerprint.empty() || context_.submission.no_cache()) {
+    Pack(trials);
+    return;
+  }
+  v1::PackGroup wanted;
+  for (const std::string& trial : trials) {
+    wanted.add_trials(trial);
+    if (wrapped_.contains(trial)) wanted.add_wrapped(trial);
+  }
+  for (const v1::PackGroup& group : GroupAsBefore(wanted, fingerprint, context_.blobs)) {
+    wrapped_.insert_range(group.wrapped());
+    Pack({std::from_range, group.trials()});
+  }
 }
 
 void Packer::Pack(const Trials& trials) {

@@ -39,6 +39,8 @@ class Packer {
     std::optional<v1::Result> packed;
   };
 
+  /// So that an edit of a model repacks only the cases that it has changed.
+  void PackAsBefore(const Trials& trials);
   void Pack(const Trials& trials);
   void Unpack(const v1::Pack& pack, const v1::Result& result);
   /// `share` becomes the member's result, with what it has from its pack's `result`.

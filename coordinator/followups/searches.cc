@@ -49,10 +49,26 @@ std::string WhyNotSearch(const v1::Result& result) {
   return "";
 }
 
+OpenSearch Detach(const Search& search, Cell cell, size_t jobs) {
+  v1::Case one = cell.single_case == nullptr ? v1::Case() : *cell.single_case;
+  // They are most of a case, and only reports read them.
+  google::protobuf::RepeatedPtrField<v1::Trait>().Swap(one.mutable_traits());
+  v1::Model model = cell.whole_model == nullptr ? v1::Model() : *cell.whole_model;
+  return [run = search.run, cell = std::move(cell), jobs, one = std::move(one),
+          model = std::move(model)](const FollowUpContext& context) {
+    Cell own = cell;
+    if (cell.single_case != nullptr) own.single_case = &one;
+    if (cell.whole_model != nullptr) own.whole_model = &model;
+    Budget budget(jobs);
+    return run(own, budget, context);
+  };
+}
+
 /// As many searches as the jobs allow for run side by side, and the next get what they leave. So
 /// who gets what depends on the results alone.
-Eventually<> RunInWaves(const Search& search, std::vector<Finding> findings,
-                        const v1::Column& column, const FollowUpContext& context) {
+Eventually<> RunInWaves(const Search& search, std::vector<Finding> findings, ColumnDraft& draft,
+                        const FollowUpContext& context) {
+  const v1::Column& column = draft.column;
   std::erase_if(findings, [&](const Finding& finding) {
     const std::string reason = WhyNotSearch(*finding.result);
     if (!reason.empty()) search.note(*finding.result, reason);
@@ -69,6 +85,7 @@ Eventually<> RunInWaves(const Search& search, std::vector<Finding> findings,
     queue = queue.subspan(wave.size());
     for (auto& [cell, result] : wave) {
       Budget budget(share);
+      const Cell before = cell;
       const Eventually<> outcome = search.run(cell, budget, context);
       jobs -= std::min(share, budget.spent());
       if (IsNotYet(outcome)) {
@@ -76,6 +93,9 @@ Eventually<> RunInWaves(const Search& search, std::vector<Finding> findings,
         if (why_not.empty()) why_not = "the search is still going";
         search.note(cell.result, why_not);
         is_waiting = true;
+        draft.NoteWaitFor(cell.whole_model != nullptr ? cell.whole_model->name()
+                                                      : cell.single_case->op());
+        draft.open_searches.push_back(Detach(search, before, share));
       } else if (!outcome) {
         search.note(cell.result, ValidUtf8(outcome.error().failure->message));
       }
@@ -145,13 +165,12 @@ std::vector<Finding> FailingCases(v1::Column& column, const v1::Plan& plan) {
 
 Eventually<> ReduceModels(ColumnDraft& draft, const FollowUpContext& context) {
   if (context.submission.no_reduce()) return {};
-  return RunInWaves(kReduction, UnexplainedModels(draft.column, context.plan), draft.column,
-                    context);
+  return RunInWaves(kReduction, UnexplainedModels(draft.column, context.plan), draft, context);
 }
 
 Eventually<> SearchForEdges(ColumnDraft& draft, const FollowUpContext& context) {
   if (context.submission.no_reduce()) return {};
-  return RunInWaves(kEdgeSearch, FailingCases(draft.column, context.plan), draft.column, context);
+  return RunInWaves(kEdgeSearch, FailingCases(draft.column, context.plan), draft, context);
 }
 
 }  // namespace opgrid

@@ -21,6 +21,9 @@ class Answers {
   /// Those of the offer that the toolchain's column is pinned to.
   virtual v1::Abilities AbilitiesOf(const std::string& toolchain) const = 0;
 
+  /// That offer's. Empty if there is none.
+  virtual std::string FingerprintOf(const std::string& /*toolchain*/) const { return ""; }
+
   /// Why the missing answers will never come. Empty while the run goes on.
   virtual std::string WhyGivenUp() const { return ""; }
   /// Whether opgrid-graph has to start anyway, which makes one more request cheap.

@@ -19,14 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 /// One that has lost a blob is derived again, which puts the blob back.
-Expected<> CheckWhole(const std::string& trial, const BlobStore& blobs) {
-  if (trial.empty()) return {};
-  Digests digests;
-  AddBlobs(TRY(blobs.ReadMessage<v1::Trial>(trial)), digests);
-  for (const std::string& digest : digests) TRY(blobs.SizeOf(digest));
-  return {};
-}
-
 /// Unless `thorough`, it trusts the many small trials of an answer to have their tensors.
 Expected<> CheckWhole(const v1::Derived& answer, const BlobStore& blobs, bool thorough) {
   std::vector<std::string> trials = {answer.trial(), answer.glue_trial()};
@@ -44,7 +36,7 @@ Expected<> CheckWhole(const v1::Derived& answer, const BlobStore& blobs, bool th
       if (thorough) trials.insert(trials.end(), {one.trial(), one.extreme_twin().trial()});
     }
   }
-  for (const std::string& trial : trials) TRY(CheckWhole(trial, blobs));
+  for (const std::string& trial : trials) TRY(CheckTrialIsWhole(trial, blobs));
   return {};
 }
 
@@ -59,6 +51,14 @@ std::optional<v1::Derived> ReadAnswer(const fs::path& file) {
 
 }  // namespace
 
+Expected<> CheckTrialIsWhole(const std::string& trial, const BlobStore& blobs) {
+  if (trial.empty()) return {};
+  Digests digests;
+  AddBlobs(TRY(blobs.ReadMessage<v1::Trial>(trial)), digests);
+  for (const std::string& digest : digests) TRY(blobs.SizeOf(digest));
+  return {};
+}
+
 Eventually<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
   for (const bool for_this_run : {true, false}) {
     const fs::path file = FileOf(request, for_this_run);
@@ -69,6 +69,7 @@ Eventually<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
       return *std::move(answer);
     }
   }
+  ++unanswered_;
   wanted_.emplace(request.SerializeAsString(), request);
   return NotYet();
 }

@@ -15,6 +15,9 @@
 
 namespace opgrid {
 
+/// Fails if one of its blobs is missing. An empty digest passes.
+Expected<> CheckTrialIsWhole(const std::string& trial, const BlobStore& blobs);
+
 /// The trials derived so far. As with a Replay, asking for one that is missing only notes the
 /// request, so a matrix can be built at any time without starting work. Answers are kept beside the
 /// blobs, under a digest of the request and of the program that answered.
@@ -27,6 +30,8 @@ class Derivations {
   Eventually<v1::Derived> Ask(const v1::Derivation& request);
 
   bool HasMissing() const { return !wanted_.empty(); }
+  /// How often Ask has had no answer.
+  size_t unanswered() const { return unanswered_; }
 
   /// Answers all that Ask could not, in one child process unless a request ends it. A stop leaves
   /// the rest unanswered.
@@ -45,6 +50,7 @@ class Derivations {
   std::string program_;
   /// By their bytes, which puts the requests of one kind about one trial in a row.
   std::map<std::string, v1::Derivation> wanted_;
+  size_t unanswered_ = 0;
 };
 
 }  // namespace opgrid

@@ -17,7 +17,10 @@ Expected<> Replay::LoadAll() {
 const Results& Replay::ResultsOf(const std::string& toolchain) {
   const auto [column, is_new] = results_.try_emplace(toolchain);
   if (!is_new || failure_) return column->second;
-  if (Expected<Results> loaded = runs_.LoadResults(run_, toolchain)) {
+  if (only_ != nullptr && !only_->contains(toolchain)) return column->second;
+  if (Expected<Results> loaded = only_ == nullptr
+                                     ? runs_.LoadResults(run_, toolchain)
+                                     : runs_.FindResults(run_, toolchain, only_->at(toolchain))) {
     column->second = *std::move(loaded);
   } else {
     failure_ = loaded.error();
@@ -65,6 +68,11 @@ bool Replay::NoteLoss(const v1::Result& result, const std::string& toolchain,
 
 Eventually<v1::Derived> Replay::Derive(const v1::Derivation& request) {
   return derivations_.Ask(request);
+}
+
+std::string Replay::FingerprintOf(const std::string& toolchain) const {
+  const auto column = columns_.find(toolchain);
+  return column == columns_.end() ? "" : column->second.progress.fingerprint();
 }
 
 v1::Abilities Replay::AbilitiesOf(const std::string& toolchain) const {

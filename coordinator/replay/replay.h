@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ class Replay : public Answers {
  public:
   /// Trials by toolchain, in the order asked.
   using Wanted = std::map<std::string, std::vector<std::string>>;
+  using TrialSets = std::map<std::string, std::set<std::string>>;
 
   /// Reads a column when it is first asked about.
   Replay(RunStore& runs, const StoredRun& run, Derivations& derivations)
@@ -32,6 +34,7 @@ class Replay : public Answers {
   Eventually<v1::Result> Run(const std::string& toolchain, const std::string& trial) override;
   Eventually<v1::Derived> Derive(const v1::Derivation& request) override;
   v1::Abilities AbilitiesOf(const std::string& toolchain) const override;
+  std::string FingerprintOf(const std::string& toolchain) const override;
   std::string WhyGivenUp() const override { return given_up_; }
   bool WillDerive() const override { return derivations_.HasMissing(); }
   void LookAhead(bool is_on) override { looks_ahead_ = is_on && may_look_ahead_; }
@@ -42,6 +45,10 @@ class Replay : public Answers {
   void AllowLookingAhead() { may_look_ahead_ = true; }
   /// From here on, a result that has lost a blob, or is an error for one, is noted and waited for.
   void WatchForLosses(const BlobStore& blobs, Losses& losses);
+
+  /// Call it first. It then reads only these results, and any other is wanted as if it were
+  /// missing.
+  void Restrict(const TrialSets& trials) { only_ = &trials; }
 
   /// Frees a column's memory.
   void Forget(const std::string& toolchain) { results_.erase(toolchain); }
@@ -61,6 +68,7 @@ class Replay : public Answers {
   std::map<std::string, Results> results_;
   Wanted wanted_;
   std::string given_up_;
+  const TrialSets* only_ = nullptr;
   const BlobStore* blobs_ = nullptr;
   Losses* losses_ = nullptr;
   bool may_look_ahead_ = false;

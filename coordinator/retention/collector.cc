@@ -192,11 +192,13 @@ class Collection {
       if (TRY(Dispose(file, file.used < derived_cutoff))) return {};
       return marker_.MarkFromFile(file.path, v1::Derived::descriptor());
     }));
-    // These keep no blob: a model is sharded again when one is gone.
-    TRY(ForEachFile(folder_ / "sharded", [&](const StoredFile& file) -> Expected<> {
-      TRY(Dispose(file, file.used < derived_cutoff));
-      return {};
-    }));
+    // These keep no blob: a model is sharded and packed again when one is gone.
+    for (const char* name : {"sharded", "packed"}) {
+      TRY(ForEachFile(folder_ / name, [&](const StoredFile& file) -> Expected<> {
+        TRY(Dispose(file, file.used < derived_cutoff));
+        return {};
+      }));
+    }
     TRY(ForEachBlob(folder_, [&](const StoredFile& file) -> Expected<> {
       const bool is_garbage = !marker_.IsMarked(file.path.filename().native());
       if (!TRY(Dispose(file, is_garbage && file.used < cutoff_)) && is_garbage) {

@@ -36,13 +36,14 @@ class DrivenRun {
     RunDriver driver(farm, run);
     Complaint complaint("run " + run);
     while (!stop.stop_requested()) {
-      const Expected<bool> ended =
-          driver.Advance(RunDriver::Clock::now(), stop_graph_work_.get_token());
+      const auto now = RunDriver::Clock::now();
+      const Expected<bool> ended = driver.Advance(now, stop_graph_work_.get_token());
       if (ended.value_or(false)) return;
       if (complaint.Note(ended) || ended.error().kind == Error::Kind::kUnavailable) {
         // If Redis has lost the cancellation, the run needs a driver that will do graph work.
         if (ended && stop_graph_work_.stop_requested()) return;
-        listener.Wait(stop);
+        const auto rest = driver.rests_until() - now;
+        listener.Wait(stop, rest > rest.zero() ? rest : News::kLookAgainAfter);
       } else {
         farm.runs.NoteStall(run, ended.error().message);
         SleepFor(kPauseAfterSetback, stop);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 
 #include "coordinator/fixing/fixes.h"
 #include "coordinator/followups/fallback_costs.h"
@@ -28,17 +29,23 @@ inline constexpr auto kCellFollowUps = std::to_array<FollowUp<Cell>>({
     SeekSecondOpinion,
 });
 
+struct ColumnFollowUp {
+  FollowUp<ColumnDraft> run;
+  /// What the user reads while it waits.
+  std::string_view phase;
+};
+
 /// Each column goes through these when all its cells have a verdict, since budgets are shared among
 /// all findings. One that waits does not hold up the rest.
-inline constexpr auto kColumnFollowUps = std::to_array<FollowUp<ColumnDraft>>({
-    LetModelsOutrankCases,
-    MeasureFallbacks,
-    ReduceModels,
-    RunCulpritsAlone,
-    BlameLoneCulprits,
-    SearchForEdges,
-    FixModels,
-    FindSupport,
+inline constexpr auto kColumnFollowUps = std::to_array<ColumnFollowUp>({
+    {LetModelsOutrankCases},
+    {MeasureFallbacks, "measuring fallbacks"},
+    {ReduceModels, "reducing"},
+    {RunCulpritsAlone, "checking culprits"},
+    {BlameLoneCulprits, "checking culprits"},
+    {SearchForEdges, "searching for edges"},
+    {FixModels, "fixing"},
+    {FindSupport, "searching for limits"},
 });
 
 }  // namespace opgrid

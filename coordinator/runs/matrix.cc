@@ -40,7 +40,8 @@ Expected<std::set<std::string>> ListKnownFailures(const v1::Column& column,
 
 // Each of these returns whether every cell has its verdict.
 
-Expected<bool> DecideModels(v1::Column& column, const FollowUpContext& context) {
+Expected<bool> DecideModels(ColumnDraft& draft, const FollowUpContext& context) {
+  v1::Column& column = draft.column;
   bool is_decided = true;
   for (const v1::Model* model : LargestFirst(context.plan.models())) {
     if (model->trial().empty()) continue;
@@ -50,12 +51,14 @@ Expected<bool> DecideModels(v1::Column& column, const FollowUpContext& context) 
       (*column.mutable_models())[model->name()] = *std::move(result);
     } else {
       is_decided = false;
+      draft.NoteWaitFor(model->name());
     }
   }
   return is_decided;
 }
 
-Expected<bool> DecideCases(v1::Column& column, const FollowUpContext& context) {
+Expected<bool> DecideCases(ColumnDraft& draft, const FollowUpContext& context) {
+  v1::Column& column = draft.column;
   std::optional<Packer> packer;
   std::set<std::string> known_failures;
   if (UsesPacks(column.toolchain(), context)) {
@@ -82,7 +85,10 @@ Expected<bool> DecideCases(v1::Column& column, const FollowUpContext& context) {
     return a.single_case == b.single_case;
   };
   for (const auto twins : std::views::chunk_by(cells, share_a_case)) {
-    if (std::ranges::any_of(twins, is_open)) continue;
+    if (std::ranges::any_of(twins, is_open)) {
+      draft.NoteWaitFor(twins.front().single_case->op());
+      continue;
+    }
     Cell& worst = *std::ranges::max_element(
         twins, {}, [](const Cell& cell) { return Severity(cell.result.verdict()); });
     const v1::Case& one = *worst.single_case;
@@ -115,10 +121,21 @@ FollowUpContext ContextFor(const v1::Submission& submission, const v1::Plan& pla
 Expected<ColumnDraft> BuildColumn(const std::string& toolchain, const FollowUpContext& context) {
   ColumnDraft draft;
   draft.column.set_toolchain(toolchain);
-  const bool has_models = TRY(DecideModels(draft.column, context));
-  const bool has_cases = TRY(DecideCases(draft.column, context));
-  if (!has_models || !has_cases) return draft;
-  for (const auto follow_up : kColumnFollowUps) TRY(IsReady(follow_up(draft, context)));
+  const auto wait_in = [&](std::string_view phase) {
+    if (draft.activity.phase().empty()) draft.activity.set_phase(phase);
+  };
+  if (!TRY(DecideModels(draft, context))) wait_in("whole models");
+  if (!TRY(DecideCases(draft, context))) wait_in("cases");
+  if (!draft.activity.phase().empty()) return draft;
+
+  bool waits_only_for_searches = true;
+  for (const auto& [follow_up, phase] : kColumnFollowUps) {
+    const size_t searches = draft.open_searches.size();
+    if (TRY(IsReady(follow_up(draft, context)))) continue;
+    wait_in(phase);
+    waits_only_for_searches &= draft.open_searches.size() > searches;
+  }
+  if (!waits_only_for_searches) draft.open_searches.clear();
   return draft;
 }
 

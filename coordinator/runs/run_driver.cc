@@ -24,9 +24,9 @@ bool NeedsWholeReport(const v1::Submission& submission) {
   return submission.has_baseline_report() || submission.errand().join();
 }
 
-/// With this few jobs left, a column that packs is replayed after each result: a pack that has
-/// failed should not wait for a whole model's long compile.
-constexpr uint64_t kFewJobs = 16;
+void ClearActivities(v1::Run& run) {
+  for (v1::ToolchainProgress& progress : *run.mutable_toolchains()) progress.clear_activity();
+}
 
 Expected<v1::Plan> PlanFor(const v1::Submission& submission, const BlobStore& blobs,
                            PlanSettings settings, const std::stop_token& stop) {
@@ -72,9 +72,8 @@ Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& 
     if (!farm_.blobs.Has(stored.submission)) TRY(farm_.blobs.PutMessage(*submission_));
     if (stop.stop_requested() && !stored.cancelled) return false;
 
-    const std::vector<std::string> due = ListDue(stored);
-    const std::set<std::string> awaited(
-        std::from_range, awaited_ | std::views::values | std::views::join | std::views::keys);
+    const std::vector<std::string> due = pursuit_.ListDue(stored, *submission_, now);
+    const std::set<std::string> awaited = pursuit_.Awaited();
     if (stored.plan.empty()) {
       TRY(Shard(stored, stop));
     } else if (losses_.IsPending()) {
@@ -82,7 +81,7 @@ Expected<bool> RunDriver::Proceed(Clock::time_point now, const std::stop_token& 
     } else if (stored.cancelled || (due.empty() && awaited.empty())) {
       TRY(Finish(stored, stop));
     } else if (!due.empty()) {
-      TRY(Pursue(stored, due, stop));
+      TRY(pursuit_.Pursue(stored, *submission_, due, now, stop));
     } else if (!TRY(provisioner_.Review(stored, *submission_, awaited, now))) {
       return false;
     }
@@ -112,7 +111,7 @@ Expected<> RunDriver::Shard(const StoredRun& stored, const std::stop_token& stop
 
 Expected<> RunDriver::Repair(const StoredRun& stored, const std::stop_token& stop) {
   const Losses::Pending lost = losses_.TakePending();
-  awaited_.clear();
+  pursuit_.Forget();
   spdlog::warn("run {} has lost blobs, and makes them again", id_);
   if (lost.needs_sharding) {
     // Only the models that have lost something are sharded, which gives the same blobs as before.
@@ -132,63 +131,10 @@ Expected<> RunDriver::Repair(const StoredRun& stored, const std::stop_token& sto
   return {};
 }
 
-std::vector<std::string> RunDriver::ListDue(const StoredRun& stored) const {
-  const auto has_news = [&](const std::string& toolchain, uint64_t done_before) {
-    const auto column = stored.columns.find(toolchain);
-    if (column == stored.columns.end()) return false;
-    const v1::ToolchainProgress& progress = column->second.progress;
-    return !column->second.IsBusy() ||
-           (progress.done() > done_before && progress.jobs() - progress.done() <= kFewJobs &&
-            column->second.pinned->abilities().pack_size() > 1);
-  };
-  const auto is_due = [&](const std::string& toolchain) {
-    const auto awaited = awaited_.find(toolchain);
-    return awaited == awaited_.end() || std::ranges::any_of(awaited->second, [&](const auto& each) {
-             return has_news(each.first, each.second);
-           });
-  };
-  return {std::from_range, submission_->toolchains() | std::views::filter(is_due)};
-}
-
-Expected<> RunDriver::Pursue(const StoredRun& stored, const std::vector<std::string>& toolchains,
-                             const std::stop_token& stop) {
-  Derivations derivations(farm_.blobs, id_, &losses_);
-  TRY(QueueJobs(stored, toolchains, derivations));
-  if (!derivations.HasMissing() || losses_.IsPending()) return {};
-  TRY(derivations.Fulfil(stop));
-  return farm_.settings.sync ? farm_.blobs.SyncAll() : Expected<>();
-}
-
-Expected<> RunDriver::QueueJobs(const StoredRun& stored, const std::vector<std::string>& toolchains,
-                                Derivations& derivations) {
-  const FairSemaphore::Permit permit(farm_.replays, std::stop_token());
-  const auto plan = TRY(ReadPlan(stored.plan, farm_.blobs));
-  Replay replay(farm_.runs, stored, derivations);
-  replay.WatchForLosses(farm_.blobs, losses_);
-  if (!submission_->no_cache()) replay.AllowLookingAhead();
-  const FollowUpContext context = ContextFor(*submission_, plan, replay, farm_.blobs);
-  for (const std::string& column : toolchains) {
-    awaited_.erase(column);
-    TRY(BuildColumn(column, context));
-    replay.Forget(column);
-    Awaited awaited;
-    for (const auto& [toolchain, trials] : TRY(replay.TakeWanted())) {
-      awaited[toolchain] = 0;
-      if (!stored.columns.contains(toolchain)) continue;
-      awaited[toolchain] = stored.columns.at(toolchain).progress.done();
-      TRY(farm_.queue.Enqueue(id_, toolchain, trials, !submission_->no_cache(),
-                              submission_->recheck()));
-    }
-    // Otherwise it stays due, and its next replay asks for the new trials' results.
-    if (!derivations.HasMissing()) awaited_[column] = std::move(awaited);
-  }
-  return {};
-}
-
 Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& stop) {
   const FairSemaphore::Permit permit(farm_.replays, stop);
   if (!stored.cancelled && TRY(DropStaleResults(farm_, stored))) {
-    awaited_.clear();
+    pursuit_.Forget();
     return {};
   }
   v1::Report report;
@@ -210,12 +156,13 @@ Expected<> RunDriver::Finish(const StoredRun& stored, const std::stop_token& sto
     replay.Forget(toolchain);
     if (!TRY(replay.TakeWanted()).empty() || losses_.IsPending() ||
         (derivations.HasMissing() && !stored.cancelled)) {
-      awaited_.clear();
+      pursuit_.Forget();
       return {};
     }
   }
   // Results may have come in since `stored` was read, and the counts must include them.
   *report.mutable_run()->mutable_toolchains() = TRY(farm_.runs.Load(id_)).run.toolchains();
+  ClearActivities(*report.mutable_run());
   TRY(submission_->has_errand() ? JoinColumns(farm_, submission_->errand(), report)
                                 : CompareWithBaseline(farm_, *submission_, report));
   return End(report, writer);
@@ -225,6 +172,7 @@ Expected<> RunDriver::EndWithoutMatrix(const StoredRun& stored, v1::RunState sta
                                        const std::string& failure) {
   v1::Report report;
   *report.mutable_run() = stored.run;
+  ClearActivities(*report.mutable_run());
   report.mutable_run()->set_state(state);
   report.mutable_run()->set_failure(ValidUtf8(failure));
   ReportWriter writer(farm_.blobs);

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <chrono>
-#include <map>
 #include <optional>
-#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
 
-#include "coordinator/replay/derivations.h"
 #include "coordinator/runs/farm.h"
 #include "coordinator/runs/provisioner.h"
+#include "coordinator/runs/pursuit.h"
 #include "coordinator/runs/report_writer.h"
 #include "opgrid/v1/run.pb.h"
 #include "shared/base/error.h"
@@ -34,21 +32,14 @@ class RunDriver {
   /// end it if there are kMostFailures in a row.
   Expected<bool> Advance(Clock::time_point now, const std::stop_token& stop);
 
- private:
-  /// The toolchains that a column has jobs outstanding on, each with how many were done by then.
-  using Awaited = std::map<std::string, uint64_t>;
+  /// Before this, Advance passes over new results unless they end a column's wait.
+  Clock::time_point rests_until() const { return pursuit_.rests_until(); }
 
+ private:
   Expected<bool> Proceed(Clock::time_point now, const std::stop_token& stop);
   Expected<> Shard(const StoredRun& stored, const std::stop_token& stop);
   /// Makes again what is noted in `losses_`.
   Expected<> Repair(const StoredRun& stored, const std::stop_token& stop);
-  /// The submitted toolchains whose columns may have something new to ask for.
-  std::vector<std::string> ListDue(const StoredRun& stored) const;
-  /// Queues the jobs and derives the trials that these columns' results so far call for.
-  Expected<> Pursue(const StoredRun& stored, const std::vector<std::string>& toolchains,
-                    const std::stop_token& stop);
-  Expected<> QueueJobs(const StoredRun& stored, const std::vector<std::string>& toolchains,
-                       Derivations& derivations);
   /// Ends the run with its matrix, unless Redis has lost a part of that.
   Expected<> Finish(const StoredRun& stored, const std::stop_token& stop);
   Expected<> EndWithoutMatrix(const StoredRun& stored, v1::RunState state,
@@ -58,10 +49,9 @@ class RunDriver {
   Farm& farm_;
   const std::string id_;
   std::optional<v1::Submission> submission_;
-  /// For each column that has been replayed.
-  std::map<std::string, Awaited> awaited_;
   Provisioner provisioner_{farm_};
   Losses losses_;
+  Pursuit pursuit_{farm_, losses_};
   /// The messages of those in a row that waiting will not cure.
   std::vector<std::string> failures_;
 };

@@ -26,12 +26,13 @@ function operations.restart_column(run, toolchain, old_fingerprint, offer, finge
   withdraw(run, toolchain)
   redis.call('UNLINK', results_key(run, toolchain), failures_key(run, toolchain),
     rechecks_key(run, toolchain))
-  redis.call('HDEL', column, 'jobs', 'done', 'cached', 'rechecked', 'stale', 'disagreement')
+  redis.call('HDEL', column, 'jobs', 'done', 'cached', 'rechecked', 'stale', 'disagreement',
+    'activity')
   redis.call('HSET', column, 'offer', offer, 'fingerprint', fingerprint, 'queue', queue)
   redis.call('HINCRBY', column, 'restarts', 1)
 end
 
--- `field` is 'disagreement' or 'stale'.
+-- `field` is 'activity', 'disagreement' or 'stale'.
 function operations.annotate_column(run, toolchain, field, value)
   local column = column_key(run, toolchain)
   if redis.call('EXISTS', column) == 1 then redis.call('HSET', column, field, value) end

@@ -38,7 +38,7 @@ local function columns_key(run) return run_key(run) .. ':columns' end
 
 -- Hash: offer (an Offer), fingerprint, queue, abandoned, the counts jobs, done and cached, and the
 -- times waiting_since (no waiting job is older) and progressed (its last result). Also, as in
--- ToolchainProgress, restarts, disagreement, rechecked and stale.
+-- ToolchainProgress, restarts, disagreement, rechecked, stale and activity.
 local function column_key(run, toolchain) return run_key(run) .. ':column:' .. toolchain end
 
 -- Hash: trial -> Result, or '' while the job is outstanding.

@@ -1,6 +1,8 @@
 -- Jobs, from being queued to having a result.
 
 local GROUP = 'workers'
+-- With more than these left in a column, its driver learns of results only when it polls.
+local FEW_JOBS = 64
 
 local function to_job(queue, entry)
   local fields = entry[2]
@@ -38,7 +40,7 @@ local function add_done(run, toolchain, count)
   local column = column_key(run, toolchain)
   redis.call('HSET', column, 'progressed', now_ms())
   local done = redis.call('HINCRBY', column, 'done', count)
-  if done == tonumber(redis.call('HGET', column, 'jobs')) then announce('run ' .. run) end
+  if redis.call('HGET', column, 'jobs') - done <= FEW_JOBS then announce('run ' .. run) end
 end
 
 local function remove_retries(queue, run)

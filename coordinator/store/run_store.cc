@@ -17,6 +17,7 @@ using Fields = std::map<std::string, std::string>;
 // How long a dead coordinator's runs wait for another.
 constexpr std::chrono::milliseconds kClaimTime{4000};
 constexpr std::chrono::milliseconds kStallTime{6000};
+constexpr size_t kTrialsPerCall = 1000;
 
 Fields ToFields(Reply hash) {
   Fields fields;
@@ -43,6 +44,8 @@ Expected<ColumnState> ToColumn(const std::string& toolchain, Fields fields) {
   if (fields.contains("stale")) {
     *column.progress.mutable_stale() = TRY(ParseStored<v1::Staleness>(fields["stale"]));
   }
+  if (fields.contains("activity"))
+    *column.progress.mutable_activity() = TRY(ParseStored<v1::Activity>(fields["activity"]));
   return column;
 }
 
@@ -98,6 +101,20 @@ Expected<Results> RunStore::LoadResults(const std::string& run, const std::strin
   return Scan("scan_results", run, toolchain);
 }
 
+Expected<Results> RunStore::FindResults(const std::string& run, const std::string& toolchain,
+                                        const std::set<std::string>& trials) {
+  Results results;
+  for (const auto some : std::views::chunk(trials, kTrialsPerCall)) {
+    Redis::Arguments arguments = {run, toolchain};
+    arguments.append_range(some);
+    const Reply reply = TRY(state_.Apply("find_results", arguments));
+    for (const auto& [trial, found] : std::views::zip(some, reply.elements)) {
+      if (!found.text.empty()) results[trial] = TRY(ParseStored<v1::Result>(found.text));
+    }
+  }
+  return results;
+}
+
 Expected<Results> RunStore::LoadRechecks(const std::string& run, const std::string& toolchain) {
   return Scan("scan_rechecks", run, toolchain);
 }
@@ -109,8 +126,9 @@ Expected<Results> RunStore::Scan(std::string_view operation, const std::string& 
   do {
     Reply page = TRY(state_.Apply(operation, {run, toolchain, cursor}));
     cursor = page.elements[0].text;
-    for (const auto& [trial, bytes] : ToFields(std::move(page.elements[1]))) {
-      if (!bytes.empty()) results[trial] = TRY(ParseStored<v1::Result>(bytes));
+    for (const auto pair : std::views::chunk(page.elements[1].elements, 2)) {
+      if (!pair[1].text.empty())
+        results[std::move(pair[0].text)] = TRY(ParseStored<v1::Result>(pair[1].text));
     }
   } while (cursor != "0");
   return results;
@@ -172,6 +190,12 @@ Expected<> RunStore::NoteDisagreement(const std::string& run, const std::string&
   return state_.Change("annotate_column", {run, toolchain, "disagreement", text});
 }
 
+Expected<> RunStore::NoteActivity(const std::string& run, const std::string& toolchain,
+                                  const v1::Activity& activity) {
+  return state_.Change("annotate_column",
+                       {run, toolchain, "activity", activity.SerializeAsString()});
+}
+
 Expected<> RunStore::NoteStale(const std::string& run, const std::string& toolchain,
                                const v1::Staleness& stale) {
   return state_.Change("annotate_column", {run, toolchain, "stale", stale.SerializeAsString()});
@@ -179,7 +203,6 @@ Expected<> RunStore::NoteStale(const std::string& run, const std::string& toolch
 
 Expected<> RunStore::ForgetResults(const std::string& run, const std::string& toolchain,
                                    const std::vector<std::string>& trials) {
-  constexpr size_t kTrialsPerCall = 1000;
   for (const auto some : std::views::chunk(trials, kTrialsPerCall)) {
     Redis::Arguments arguments = {run, toolchain, CachedMark()};
     arguments.append_range(some);

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -57,6 +58,9 @@ class RunStore {
   Expected<std::vector<std::string>> List(Which which, size_t limit = 0);
   Expected<StoredRun> Load(const std::string& run);
   Expected<Results> LoadResults(const std::string& run, const std::string& toolchain);
+  /// The same for these trials only.
+  Expected<Results> FindResults(const std::string& run, const std::string& toolchain,
+                                const std::set<std::string>& trials);
   /// What the cache held for the trials that were run again to check it.
   Expected<Results> LoadRechecks(const std::string& run, const std::string& toolchain);
   /// The result that the trial would be given if it were queued now. Nothing if it would have to
@@ -83,6 +87,8 @@ class RunStore {
                            const std::string& old_fingerprint, const v1::Offer& offer);
   Expected<> NoteDisagreement(const std::string& run, const std::string& toolchain,
                               const std::string& text);
+  Expected<> NoteActivity(const std::string& run, const std::string& toolchain,
+                          const v1::Activity& activity);
   /// The column uses the cache no more.
   Expected<> NoteStale(const std::string& run, const std::string& toolchain,
                        const v1::Staleness& stale);

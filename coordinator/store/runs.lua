@@ -34,6 +34,10 @@ function operations.scan_results(run, toolchain, cursor)
   return redis.call('HSCAN', results_key(run, toolchain), cursor, 'COUNT', 2000)
 end
 
+function operations.find_results(run, toolchain, ...)
+  return redis.call('HMGET', results_key(run, toolchain), ...)
+end
+
 -- Takes or renews the right to drive each run that no other has. Returns those runs, each with
 -- whether it is cancelled.
 function operations.claim_runs(driver, duration_ms, lease_ms)

@@ -41,9 +41,12 @@ Eventually<> FindSupport(ColumnDraft& draft, const FollowUpContext& context) {
   };
   Eventually<> outcome;
   context.answers.LookAhead(true);
-  for (const auto of_one : std::views::chunk_by(all, share_an_operator))
-    Gather(outcome,
-           SurveyOperator({std::from_range, of_one}, column, context, *column.add_support()));
+  for (const auto of_one : std::views::chunk_by(all, share_an_operator)) {
+    const Eventually<> surveyed =
+        SurveyOperator({std::from_range, of_one}, column, context, *column.add_support());
+    if (IsNotYet(surveyed)) draft.NoteWaitFor(of_one.front().one->op());
+    Gather(outcome, surveyed);
+  }
   context.answers.LookAhead(false);
   NumberCauses(column);
   return outcome;

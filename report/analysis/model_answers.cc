@@ -56,15 +56,17 @@ std::string ModelAnswer::OnCpu() const {
   return placed.verdict() == v1::VERDICT_FALLBACK ? "some" : "";
 }
 
+ModelAnswer AnswerFor(const v1::Model& model, const v1::Column& column) {
+  const v1::Result* result = ResultOf(column, Subject::Of(model));
+  if (result == nullptr) result = &v1::Result::default_instance();
+  return {KindOfAnswer(*result), &model, &column, result};
+}
+
 std::vector<ModelAnswer> AnswerForModels(const v1::Report& report) {
   std::vector<ModelAnswer> answers;
   for (const v1::Model& model : report.plan().models()) {
     if (!model.unusable().empty()) continue;
-    for (const v1::Column& column : report.columns()) {
-      const v1::Result* result = ResultOf(column, Subject::Of(model));
-      if (result == nullptr) result = &v1::Result::default_instance();
-      answers.push_back({KindOfAnswer(*result), &model, &column, result});
-    }
+    for (const v1::Column& column : report.columns()) answers.push_back(AnswerFor(model, column));
   }
   std::ranges::stable_sort(answers, {}, &ModelAnswer::kind);
   return answers;

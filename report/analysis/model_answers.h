@@ -29,6 +29,8 @@ struct ModelAnswer {
   const v1::Result* result;
 };
 
+ModelAnswer AnswerFor(const v1::Model& model, const v1::Column& column);
+
 /// For each usable model and each toolchain, the worst first.
 std::vector<ModelAnswer> AnswerForModels(const v1::Report& report);
 /// The same, for only the newest version of each family.

@@ -47,6 +47,29 @@ def test_cases_share_a_compile_and_its_place_in_the_cache(opgrid):
     assert all(results_by_op(report)[op]["cached"] for op in OPS)
 
 
+def test_an_edit_repacks_only_the_cases_that_it_changed(opgrid):
+    submit(opgrid)
+    # Its last four nodes have new operators or new data.
+    ops = (*OPS[:8], "Softplus", *OPS[9:])
+    edited = write_chain(opgrid.folder, "edited.onnx", ops=ops)
+    report, compiles = submit(opgrid, model=edited)
+    assert sorted(compiles) == [list(ops), sorted(ops[8:])]
+    assert packed_ops(report) == set(ops)
+    assert submit(opgrid, model=edited)[1] == []
+    assert sorted(submit(opgrid, model=edited, flags=["--no-cache"])[1]) == [sorted(ops), list(ops)]
+
+
+@pytest.mark.parametrize("lost", ["packed/*", "??/*"])
+def test_a_lost_record_of_packs_or_a_lost_member_costs_only_a_compile(opgrid, lost):
+    submit(opgrid)
+    for file in (opgrid.home / "blobs").glob(lost):
+        file.write_text("damaged") if file.parent.name == "packed" else file.unlink()
+    ops = (*OPS[:8], "Softplus", *OPS[9:])
+    report, compiles = submit(opgrid, model=write_chain(opgrid.folder, "edited.onnx", ops=ops))
+    assert set(verdicts_by_op(report).values()) == {"pass"}
+    assert sorted(compiles) == [sorted(ops), list(ops)]
+
+
 def test_no_pack_gives_each_case_a_compile(opgrid):
     report, compiles = submit(opgrid, flags=["--no-pack"])
     assert not packed_ops(report)
