@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.11
   - celery=5
+  - huggingface_hub
   - numpy=2
   - onnx=1.22
   - onnxruntime=1.26.0=*cpu

@@ -1,9 +1,10 @@
-// opgrid-load ADDRESS WORKERS TOOLCHAINS
+// opgrid-load ADDRESS WORKERS TOOLCHAINS PERCENT
 //
-// Simulated workers for scale.py. Each has a connection of its own, offers one toolchain and passes
-// every job at once. They only register until a line comes on standard input, and leave when that
-// closes. Meanwhile, the seconds since that line, the jobs done, the calls that failed and the
-// seconds of the slowest call are printed ten times a second.
+// Simulated workers for scale.py. Each has a connection of its own, offers one toolchain and
+// answers every job at once. It refuses PERCENT of the models, and then every whole model too. They
+// only register until a line comes on standard input, and leave when that closes. Meanwhile, the
+// seconds since that line, the jobs done, the calls that failed and the seconds of the slowest call
+// are printed ten times a second.
 
 #include <grpcpp/create_channel.h>
 #include <grpcpp/security/credentials.h>
@@ -34,6 +35,7 @@ constexpr int kBatch = 64;
 constexpr auto kBeatInterval = 7500ms;
 
 struct Load {
+  uint64_t percent_refused = 0;
   std::stop_source start;
   std::atomic<uint64_t> done = 0;
   std::atomic<uint64_t> failed_calls = 0;
@@ -66,6 +68,13 @@ v1::Result TypicalPass() {
   return pass;
 }
 
+v1::Result TypicalRefusal() {
+  v1::Result refusal = MakeResult(v1::VERDICT_UNSUPPORTED, "this slope is not supported");
+  refusal.set_stage(v1::STAGE_COMPILE);
+  refusal.set_seconds(0.002);
+  return refusal;
+}
+
 class SimulatedWorker {
  public:
   SimulatedWorker(const std::string& address, const std::string& toolchain, Load& load)
@@ -94,6 +103,12 @@ class SimulatedWorker {
   }
 
  private:
+  /// A whole model that worked would excuse its cases.
+  bool Refuses(const v1::Trial& trial) const {
+    if (trial.whole_model()) return load_.percent_refused > 0;
+    return std::hash<std::string>()(trial.model()) % 100 < load_.percent_refused;
+  }
+
   Expected<> Step(const std::stop_token& stop) {
     if (Clock::now() >= next_beat_) {
       TRY(Call(connection_, stub_, &Stub::Heartbeat, heartbeat_));
@@ -108,7 +123,7 @@ class SimulatedWorker {
     for (const v1::Job& job : lease.jobs()) {
       v1::Outcome& outcome = *report.add_outcomes();
       outcome.set_token(job.token());
-      *outcome.mutable_result() = pass_;
+      *outcome.mutable_result() = Refuses(job.trial()) ? refusal_ : pass_;
     }
     const auto reported = Clock::now();
     const auto answer = TRY(Call(connection_, stub_, &Stub::Complete, report));
@@ -121,14 +136,15 @@ class SimulatedWorker {
   Stub stub_{connection_.channel};
   Load& load_;
   const v1::Result pass_ = TypicalPass();
+  const v1::Result refusal_ = TypicalRefusal();
   v1::HeartbeatRequest heartbeat_;
   v1::LeaseRequest request_;
   Clock::time_point next_beat_;
 };
 
 int Main(int argc, char** argv) {
-  if (argc != 4) return 2;
-  Load load;
+  if (argc != 5) return 2;
+  Load load{.percent_refused = std::stoul(argv[4])};
   std::vector<std::jthread> workers(std::stoul(argv[2]));
   for (size_t index = 0; index < workers.size(); ++index) {
     const std::string toolchain = std::format("simulated@{}", index % std::stoul(argv[3]));

@@ -26,6 +26,7 @@ MB = 10**6
 
 class Figures(NamedTuple):
     redis_per_job: float
+    follow_up_jobs: int
     jobs_per_second: float
     seconds_to_end: float
     coordinator_peak: int
@@ -54,7 +55,7 @@ def peak_memory(pid: int) -> int:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024
 
 
-def measure(farm: Farm, jobs: int, workers: int, toolchains: int = 20) -> Figures:
+def measure(farm: Farm, jobs: int, workers: int, toolchains: int = 20, percent: int = 0) -> Figures:
     client, server = Opgrid(farm.folder), ("--server", farm.address)
     # The whole model is a job too.
     write_model(farm.folder / "chain.onnx", jobs // toolchains - 1)
@@ -62,7 +63,11 @@ def measure(farm: Farm, jobs: int, workers: int, toolchains: int = 20) -> Figure
     coordinator = farm.start_coordinator()
     empty = int(redis_info(farm.redis_port, "used_memory"))
 
-    command = [PROGRAM.parent / "opgrid-load", farm.address, str(workers), str(toolchains)]
+    command = [
+        PROGRAM.parent / "opgrid-load",
+        farm.address,
+        *map(str, (workers, toolchains, percent)),
+    ]
     with (
         open(farm.folder / "meter", "w") as meter,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=meter, bufsize=0) as load,
@@ -81,13 +86,14 @@ def measure(farm: Farm, jobs: int, workers: int, toolchains: int = 20) -> Figure
         to_end = time.monotonic() - start
     # This fetches the whole report.
     shown = client.run("log", run, "chain.onnx", *server, status=0).stdout
-    assert shown.count(": pass\n") == toolchains
+    assert shown.count(": unsupported" if percent else ": pass\n") == toolchains
 
     seconds, done, failed, slowest = np.loadtxt(farm.folder / "meter", unpack=True)
-    assert done[-1] == jobs
+    assert (done[-1] > jobs) if percent else (done[-1] == jobs)
     return Figures(
         (queued - empty) / jobs,
-        jobs / seconds[np.argmax(done == jobs)],
+        int(done[-1]) - jobs,
+        done[-1] / seconds[np.argmax(done)],
         to_end,
         peak_memory(coordinator.pid),
         slowest[-1],
@@ -99,23 +105,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--workers", type=int, default=500)
+    parser.add_argument("--findings", type=int, default=2, help="percent, in one more last run")
     arguments = parser.parse_args()
 
-    print("| Queued jobs | Redis per waiting job | Jobs a second | Ratio", end=" ")
-    print("| Until the report is stored | Coordinator's peak | Slowest call | Failed calls |")
-    print("|---" * 8 + "|")
-    first = None
-    for jobs in arguments.jobs:
+    print("| Queued jobs | Findings | Follow-up jobs | Redis per waiting job", end=" ")
+    print("| Jobs a second | Ratio | Until the report is stored | Coordinator's peak", end=" ")
+    print("| Slowest call | Failed calls |\n" + "|---" * 10 + "|")
+    runs = [(jobs, 0) for jobs in arguments.jobs]
+    if arguments.findings:
+        runs.append((arguments.jobs[-1], arguments.findings))
+    before = None
+    for jobs, percent in runs:
         with tempfile.TemporaryDirectory() as folder:
             farm = Farm(Path(folder))
             try:
-                figures = measure(farm, jobs, arguments.workers)
+                figures = measure(farm, jobs, arguments.workers, percent=percent)
             finally:
                 farm.stop()
-        first = first or figures.jobs_per_second
+        ratio = figures.jobs_per_second / (before or figures).jobs_per_second
+        before = figures
         print(
-            f"| {jobs:,} | {figures.redis_per_job:.0f} B | {figures.jobs_per_second:,.0f} "
-            f"| {figures.jobs_per_second / first:.2f} | {figures.seconds_to_end:.1f} s "
+            f"| {jobs:,} | {percent}% | {figures.follow_up_jobs:,} | {figures.redis_per_job:.0f} B "
+            f"| {figures.jobs_per_second:,.0f} | {ratio:.2f} | {figures.seconds_to_end:.1f} s "
             f"| {figures.coordinator_peak / MB:.0f} MB | {figures.slowest_call:.1f} s "
             f"| {figures.failed_calls} |",
             flush=True,

@@ -7,6 +7,7 @@ from pathlib import Path
 import cpu_rows
 import npu_rows
 import queue_rows
+import waiting_rows
 from measuring import Settings
 
 from support.program import TEST_MODELS
@@ -17,6 +18,9 @@ ROWS = {
     "floor": cpu_rows.floor,
     "queue": queue_rows.no_op_jobs,
     "packing": npu_rows.packing,
+    "rknn": waiting_rows.rknn,
+    "horizon": waiting_rows.horizon,
+    "cached": waiting_rows.cached_night,
     "nightly": cpu_rows.nightly,
     "small": cpu_rows.small_model,
     "tenfold": cpu_rows.tenfold,
