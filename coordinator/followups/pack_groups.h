@@ -1,5 +1,7 @@
 #pragma once
 
+#include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -8,11 +10,26 @@
 
 namespace opgrid {
 
-/// The groups in which a toolchain has met these trials before, then a group of the rest. An old
-/// group may hold trials that nobody wants now, but its packs are in the cache.
-///
-/// The new group is kept beside the blobs, so the same question gets the same groups again.
-std::vector<v1::PackGroup> GroupAsBefore(const v1::PackGroup& wanted,
-                                         const std::string& fingerprint, const BlobStore& blobs);
+/// The groups in which a toolchain has had trials packed, kept beside the blobs. A group's file is
+/// named by its digest, which each member's file holds. A file that is lost costs only a compile.
+class PackGroups {
+ public:
+  PackGroups(std::string fingerprint, const BlobStore& blobs)
+      : fingerprint_(std::move(fingerprint)), blobs_(blobs) {}
+
+  /// The groups of these trials. They may hold other trials too.
+  std::vector<v1::PackGroup> Recall(const std::set<std::string>& trials) const;
+  /// Only for a group whose packs are all in the cache: no run may wait for another's trials.
+  Expected<> Keep(const v1::PackGroup& group) const;
+  void Forget(const std::set<std::string>& trials) const;
+
+ private:
+  Expected<v1::PackGroup> Find(const std::string& trial) const;
+  std::filesystem::path FileOf(const std::string& trial) const;
+
+  std::string fingerprint_;
+  const BlobStore& blobs_;
+  std::filesystem::path folder_ = blobs_.folder() / "packed";
+};
 
 }  // namespace opgrid

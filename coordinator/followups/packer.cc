@@ -105,29 +105,39 @@ void Packer::Dispatch() {
   Trials of_small_sources;
   for (auto& [source, trials] : std::exchange(new_by_source_, {})) {
     if (trials.size() >= kFewestForOwnPacks) {
-      PackAsBefore(trials);
+      PackAsBefore(std::move(trials));
     } else {
       of_small_sources.merge(trials);
     }
   }
-  PackAsBefore(of_small_sources);
+  PackAsBefore(std::move(of_small_sources));
 }
 
-void Packer::PackAsBefore(const Trials& trials) {
+void Packer::PackAsBefore(Trials trials) {
   const std::string fingerprint = context_.answers.FingerprintOf(toolchain_);
-  if (fingerprint.empty() || context_.submission.no_cache()) {
-    Pack(trials);
+  const PackGroups groups(fingerprint, context_.blobs);
+  if (!context_.submission.no_cache()) {
+    for (const v1::PackGroup& old : groups.Recall(trials)) {
+      wrapped_.insert_range(old.wrapped());
+      Pack({std::from_range, old.trials()});
+      for (const std::string& trial : old.trials()) trials.erase(trial);
+    }
+  }
+  if (trials.empty()) return;
+  const size_t uncached_before = uncached_;
+  Pack(trials);
+  if (uncached_ > uncached_before || fingerprint.empty()) {
+    // An older pack must not hide what this run finds.
+    if (context_.submission.no_cache()) groups.Forget(trials);
     return;
   }
-  v1::PackGroup wanted;
+  v1::PackGroup group;
   for (const std::string& trial : trials) {
-    wanted.add_trials(trial);
-    if (wrapped_.contains(trial)) wanted.add_wrapped(trial);
+    group.add_trials(trial);
+    if (wrapped_.contains(trial)) group.add_wrapped(trial);
   }
-  for (const v1::PackGroup& group : GroupAsBefore(wanted, fingerprint, context_.blobs)) {
-    wrapped_.insert_range(group.wrapped());
-    Pack({std::from_range, group.trials()});
-  }
+  // If it cannot be kept, the next replay comes to the same group anyway.
+  std::ignore = groups.Keep(group);
 }
 
 void Packer::Pack(const Trials& trials) {
@@ -141,9 +151,14 @@ void Packer::Pack(const Trials& trials) {
     derived = context_.answers.Derive(request);
   }
   for (const std::string& trial : trials) states_[trial] = {.is_settled = derived.has_value()};
-  if (!derived) return;
+  if (!derived) {
+    ++uncached_;
+    return;
+  }
   for (const v1::Pack& pack : derived->packs().packs()) {
-    if (const auto result = context_.answers.Run(toolchain_, pack.trial())) {
+    const Eventually<v1::Result> result = context_.answers.Run(toolchain_, pack.trial());
+    if (!result || !IsReusable(*result)) ++uncached_;
+    if (result) {
       Unpack(pack, *result);
     } else {
       for (const v1::PackMember& member : pack.members()) states_[member.trial()] = {};

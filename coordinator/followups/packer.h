@@ -40,7 +40,7 @@ class Packer {
   };
 
   /// So that an edit of a model repacks only the cases that it has changed.
-  void PackAsBefore(const Trials& trials);
+  void PackAsBefore(Trials trials);
   void Pack(const Trials& trials);
   void Unpack(const v1::Pack& pack, const v1::Result& result);
   /// `share` becomes the member's result, with what it has from its pack's `result`.
@@ -54,6 +54,8 @@ class Packer {
   std::unordered_map<std::string_view, int> model_of_;
   std::map<Source, Trials> new_by_source_;
   size_t gathered_ = 0;
+  /// How many packs so far have no result that the cache keeps.
+  size_t uncached_ = 0;
   Trials wrapped_;
   std::unordered_map<std::string, State> states_;
 };

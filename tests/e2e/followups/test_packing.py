@@ -59,6 +59,26 @@ def test_an_edit_repacks_only_the_cases_that_it_changed(opgrid):
     assert sorted(submit(opgrid, model=edited, flags=["--no-cache"])[1]) == [sorted(ops), list(ops)]
 
 
+def test_an_old_pack_does_not_hide_what_a_run_without_the_cache_found(opgrid):
+    # No fingerprint covers that file.
+    fault = f"if culprit and os.path.exists('{opgrid.folder}/broken'): raise UnsupportedError('no')"
+    submit(opgrid, fault)
+    edited = write_chain(opgrid.folder, "edited.onnx", ops=(*OPS[:8], "Softplus", *OPS[9:]))
+    submit(opgrid, fault, model=edited)
+    (opgrid.folder / "broken").touch()
+    submit(opgrid, fault, model=edited, flags=["--no-cache"])
+    report, compiles = submit(opgrid, fault, model=edited)
+    assert verdicts_by_op(report)["Erf"] == "unsupported"
+    assert compiles == []
+
+
+def test_a_removed_node_that_hung_the_tool_is_not_compiled_again(opgrid):
+    hang = "if 'Tanh' in ops: __import__('time').sleep(60)"
+    submit(opgrid, hang, model=write_chain(opgrid.folder, ops=OPS[-4:]), timeout="1s")
+    edited = write_chain(opgrid.folder, "edited.onnx", ops=OPS[-4:-1])
+    assert submit(opgrid, hang, model=edited, timeout="1s")[1] == [list(OPS[-4:-1])] * 2
+
+
 @pytest.mark.parametrize("lost", ["packed/*", "??/*"])
 def test_a_lost_record_of_packs_or_a_lost_member_costs_only_a_compile(opgrid, lost):
     submit(opgrid)
@@ -153,7 +173,7 @@ def test_a_pack_does_not_overrule_the_baseline(opgrid):
     assert verdicts_by_op(report) == all_pass_but(Erf="crash")
     assert not report["comparison"]["fixes"]
 
-    submit(opgrid, only_alone)
+    submit(opgrid, only_alone, flags=["--no-cache"])
     (regression,) = diff(opgrid, "report.json", "alone.json")["regressions"]
     assert "came from a pack" in regression["caveat"]
 
