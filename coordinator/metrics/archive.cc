@@ -99,6 +99,11 @@ Expected<> Archive::Read(const EndedRun& run) {
   google::protobuf::erase_if(*latest.mutable_regressions(), is_outdated);
   google::protobuf::erase_if(*latest.mutable_fixes(), is_outdated);
   latest.mutable_regressions()->MergeFrom(report.comparison().regressions());
+  for (const v1::NewLimit& limit : report.comparison().new_limits()) {
+    v1::CellChange& change = *latest.add_regressions();
+    change.set_op(limit.op());
+    change.set_new_toolchain(limit.new_toolchain());
+  }
   latest.mutable_fixes()->MergeFrom(report.comparison().fixes());
   return {};
 }

@@ -35,6 +35,11 @@ bool CanPrecede(const v1::Run& run, const v1::Submission& submission) {
   return run.complete() && is_alike && std::ranges::any_of(run.toolchains(), is_submitted);
 }
 
+/// A quick survey lacks most cases of a full one, so it would hide their regressions.
+bool IsAsDeep(const v1::SurveyRequest& earlier, const v1::SurveyRequest& survey) {
+  return survey.depth() != v1::SurveyRequest::DEPTH_FULL || earlier.depth() == survey.depth();
+}
+
 /// Notes in the submission the runs that it passes over because their reports are lost.
 Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, v1::Submission& submission) {
   constexpr int kMostNamedRuns = 5;
@@ -50,7 +55,8 @@ Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, v1::Submission& 
                                    [](const auto& each) { return FamilyName(each.toolchain()); });
     };
     // Without a partner, a toolchain's known failures would all be regressions.
-    const bool has_all = std::ranges::all_of(submission.toolchains(), has_partner);
+    const bool has_all = std::ranges::all_of(submission.toolchains(), has_partner) &&
+                         IsAsDeep(stored->run.survey(), submission.survey());
     if (!has_all && with_some) continue;
     if (const auto report = farm.blobs.PathOf(stored->report);
         !report && report.error().kind == Error::Kind::kNotFound) {
@@ -110,7 +116,7 @@ Expected<> CompareWithBaseline(Farm& farm, const v1::Submission& submission, v1:
     const auto baseline = TRY(farm.blobs.ReadMessage<v1::Report>(submission.baseline_report()));
     *report.mutable_comparison() = Compare(baseline, report);
   }
-  report.mutable_run()->set_regressions(report.comparison().regressions_size());
+  report.mutable_run()->set_regressions(CountRegressions(report.comparison()));
   report.mutable_run()->set_complete(IsComplete(report));
   return {};
 }

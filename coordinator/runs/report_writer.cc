@@ -1,6 +1,7 @@
 #include "coordinator/runs/report_writer.h"
 
 #include "report/analysis/outcome.h"
+#include "report/analysis/support.h"
 #include "shared/results/verdict.h"
 
 namespace opgrid {
@@ -27,7 +28,7 @@ Expected<std::string> ReportWriter::Finish(v1::Report& report) {
 }
 
 void ReportWriter::Count(const v1::Report& report) {
-  findings_ += CountCells(report, IsFinding);
+  findings_ += CountCells(report, IsFinding) + CountFindingsOfSearch(report);
   errors_ += CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_ERROR; });
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <ranges>
 
 #include "shared/base/lists.h"
@@ -181,18 +182,40 @@ class Wording {
     return JoinValues(std::move(values));
   }
 
-  /// Whether each failing axis is negative, and works when it is counted from the front.
+  /// Whether just the negative axes fail, and each works when it is counted from the front.
   bool IsAboutSign(const std::vector<Setting>& settings) const {
     int64_t rank = 0;
     if (root_.choices()[0].name() != "axis" ||
         !absl::SimpleAtoi(TraitOf(root_, "input 0 rank"), &rank))
       return false;
+    const auto is_negative_and_better = [&](const Setting& each) {
+      return each.value.starts_with('-') && Works(each.seen->verdict()) &&
+             Severity(each.seen->verdict()) < Severity(root_.verdict());
+    };
+    if (std::ranges::any_of(settings, is_negative_and_better)) return false;
     return std::ranges::all_of(group_.roots, [&](const Observation* root) {
       const int64_t axis = std::stoll(root->choices()[0].value());
       const auto twin = std::ranges::find(settings, std::to_string(axis + rank), &Setting::value);
       return axis < 0 && twin != settings.end() &&
              Severity(twin->seen->verdict()) < Severity(root->verdict());
     });
+  }
+
+  /// A value that needs a later opset may have failed for that alone.
+  std::string NoteOpsets() const {
+    if (std::ranges::contains(root_.choices(), "opset", &v1::Choice::name)) return "";
+    std::map<std::string, std::vector<std::string>> values_by_opset;
+    for (const Observation* root : group_.roots)
+      values_by_opset[TraitOf(*root, "opset")].push_back(root->choices().rbegin()->value());
+    const bool is_shared = values_by_opset.size() == 1;
+    values_by_opset.erase(TraitOf(all_.front(), "opset"));
+    std::vector<std::string> notes;
+    notes.reserve(values_by_opset.size());
+    for (const auto& [opset, values] : values_by_opset) {
+      notes.push_back(
+          std::format("{} needs opset {}", is_shared ? "which" : JoinValues(values), opset));
+    }
+    return notes.empty() ? "" : std::format(" ({})", Join(notes, "; "));
   }
 
   std::string OfOneChoice() {
@@ -203,10 +226,7 @@ class Wording {
         IsAboutSign(settings)
             ? std::format("{} with a negative {} ({})", fault_, choice.name(), values)
             : std::format("{} {}", fault_, With(choice.name(), values));
-    if (const std::string opset = TraitOf(root_, "opset");
-        choice.name() != "opset" && opset != TraitOf(all_.front(), "opset")) {
-      text += std::format(" (which needs opset {})", opset);
-    }
+    text += NoteOpsets();
     text += ListExceptions(choice.name());
     const Seen others = BestOf(Others([&](const Observation& each) {
       return std::ranges::contains(settings, &each, &Setting::seen);
@@ -242,6 +262,7 @@ class Wording {
         "{} {} and {} together", fault_, With(first.name(), first.value()),
         With(second.name(),
              JoinValues({std::from_range, std::views::transform(group_.roots, last_value)})));
+    text += NoteOpsets();
     const Seen alone = Others([&](const Observation& each) {
       const auto has_it = [&](const Observation* root) { return root->Has(each.choices()[0]); };
       return each.choices().size() == 1 && std::ranges::any_of(group_.roots, has_it);

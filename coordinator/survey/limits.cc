@@ -10,6 +10,7 @@
 
 #include "coordinator/survey/limit_wording.h"
 #include "shared/base/text.h"
+#include "shared/results/shortage.h"
 #include "shared/results/symptom.h"
 #include "shared/results/verdict.h"
 
@@ -119,6 +120,13 @@ std::vector<std::string> ListTerms(const v1::Limit& limit) {
 
 using OperatorsByTerm = std::map<std::string, std::set<std::string>>;
 
+/// Nothing says what a wrong result in ONNX's own tests depends on, so it is taken for a fault that
+/// the operator is known to have.
+const v1::Limit& LikeliestTwin(const v1::OperatorSupport& support, const v1::Limit& limit) {
+  if (HasOwnWords(limit.verdict()) || !limit.when().empty()) return limit;
+  return *std::ranges::find(support.limits(), limit.verdict(), &v1::Limit::verdict);
+}
+
 /// Limits that share one of these have one cause.
 std::vector<std::string> ListSigns(const std::string& op, const v1::Limit& limit,
                                    const OperatorsByTerm& operators) {
@@ -159,7 +167,13 @@ v1::OperatorSupport InferSupport(Observations all) {
   support.set_unchecked(count(IsUnchecked));
   // What was never run could have shown anything.
   const bool is_cut_short = std::ranges::contains(all, v1::VERDICT_ERROR, &Observation::verdict);
-  support.set_state(is_cut_short ? v1::OperatorSupport::STATE_UNKNOWN : StateOf(support));
+  support.set_state(StateOf(support));
+  // A tiny case that finds no memory is most likely a fault, though nothing proves it.
+  const bool is_in_doubt = support.state() == v1::OperatorSupport::STATE_WORKS &&
+                           std::ranges::any_of(all, [](const Observation& each) {
+                             return SpeaksOfShortage(each.result->message());
+                           });
+  if (is_cut_short || is_in_doubt) support.set_state(v1::OperatorSupport::STATE_UNKNOWN);
 
   for (const FaultGroup& group : GroupFaults(all)) *support.add_limits() = ToLimit(group, all);
   std::ranges::stable_sort(*support.mutable_limits(), std::greater(),
@@ -189,7 +203,8 @@ void NumberCauses(v1::Column& column) {
       const size_t index = findings.size();
       findings.push_back(&limit);
       earlier.push_back(index);
-      for (const std::string& sign : ListSigns(support.op(), limit, operators)) {
+      for (const std::string& sign :
+           ListSigns(support.op(), LikeliestTwin(support, limit), operators)) {
         const size_t other = first_of(first_with_sign.try_emplace(sign, index).first->second);
         const size_t own = first_of(index);
         earlier[std::max(own, other)] = std::min(own, other);

@@ -1,5 +1,6 @@
 #include "report/analysis/advice.h"
 
+#include <algorithm>
 #include <format>
 #include <ranges>
 #include <set>
@@ -15,16 +16,26 @@ namespace {
 
 constexpr size_t kMostNamedModels = 3;
 
+bool IsOf(const v1::Pairing& pairing, const auto& change) {
+  return change.old_toolchain() == pairing.old_toolchain() &&
+         change.new_toolchain() == pairing.new_toolchain();
+}
+
 /// One list of a comparison, for one pairing.
 struct Tally {
   Tally(std::ranges::range auto&& changes, const v1::Pairing& pairing) {
     for (const v1::CellChange& change : changes) {
-      if (change.old_toolchain() != pairing.old_toolchain() ||
-          change.new_toolchain() != pairing.new_toolchain() ||
-          change.old_verdict() == v1::VERDICT_UNSPECIFIED || change.rejudged()) {
+      if (!IsOf(pairing, change) || change.old_verdict() == v1::VERDICT_UNSPECIFIED ||
+          change.rejudged()) {
         continue;
       }
       (change.has_model() ? models : cases).insert(Subject::Of(change).key);
+    }
+  }
+
+  void AddNewLimits(const v1::Comparison& comparison, const v1::Pairing& pairing) {
+    for (const v1::NewLimit& limit : comparison.new_limits()) {
+      if (IsOf(pairing, limit)) cases.insert(limit.op() + limit.text());
     }
   }
 
@@ -43,7 +54,8 @@ struct Tally {
 
 Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing, bool has_models) {
   using enum Advice::Answer;
-  const Tally broken(comparison.regressions(), pairing);
+  Tally broken(comparison.regressions(), pairing);
+  broken.AddNewLimits(comparison, pairing);
   const Tally unjudged(comparison.unjudged(), pairing);
   const Tally hidden(std::views::filter(comparison.changed(), MayHideRegression), pairing);
   const std::string fixed = Tally(comparison.fixes(), pairing).Words();
@@ -74,6 +86,15 @@ Advice Advise(const v1::Comparison& comparison, const v1::Pairing& pairing, bool
   if (broken.size() > 0) {
     return answer(kWithCare, std::format("with care. It breaks {}{}, and fixes {}.", broken.Words(),
                                          has_models ? " but no whole model" : "", fixed));
+  }
+  // With no model, the cases are all there is to go by.
+  const size_t untold = std::ranges::count_if(comparison.changed(), [&](const auto& change) {
+    return IsOf(pairing, change) && MayHideRegression(change);
+  });
+  if (!has_models && untold > 0) {
+    return answer(kUnknown, std::format("unknown for {} that it fails, and that the older one has "
+                                        "no verdict for. It breaks nothing else, and fixes {}.",
+                                        Count(untold, "case"), fixed));
   }
   return answer(kYes, std::format("yes. It breaks nothing that worked, and fixes {}.", fixed));
 }

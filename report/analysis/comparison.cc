@@ -9,6 +9,7 @@
 
 #include "report/analysis/families.h"
 #include "report/analysis/slowdowns.h"
+#include "report/analysis/support.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
 #include "shared/base/units.h"
@@ -175,6 +176,10 @@ void AddNotes(const v1::Report& baseline, const v1::Report& report, v1::Comparis
                     "toolchain's version is not to blame",
                     Count(rejudged, "regression")));
   }
+  for (const v1::NewLimit& limit : comparison.new_limits()) {
+    comparison.add_notes(std::format("the search for sizes met a new fault of {} on {}: {}",
+                                     limit.op(), limit.new_toolchain(), limit.text()));
+  }
   const size_t unknown = std::ranges::count_if(comparison.changed(), MayHideRegression);
   if (unknown > 0) {
     comparison.add_notes(
@@ -263,6 +268,10 @@ bool MayHideRegression(const v1::CellChange& change) {
   return !change.rejudged() && !IsJudged(change.old_verdict()) && IsFinding(change.new_verdict());
 }
 
+size_t CountRegressions(const v1::Comparison& comparison) {
+  return comparison.regressions().size() + comparison.new_limits().size();
+}
+
 Expected<> CheckBaseline(const v1::Run& run) {
   if (run.state() == v1::RUN_STATE_FINISHED) return {};
   return Invalid("run {} cannot be a baseline: it is {}{}, not finished", Printable(run.id()),
@@ -316,6 +325,7 @@ v1::Comparison Compare(const v1::Report& baseline, const v1::Report& report,
       if (caveat.empty()) NoteGrowth(after, old_cell, new_cell, comparison);
       if (after.is_model) slowdowns.Compare(after, old_cell, new_cell, caveat.empty());
     }
+    CompareFindingsOfSearch(partner, column, comparison);
   }
   slowdowns.AddNotes();
   AddNotes(baseline, report, comparison);

@@ -37,6 +37,9 @@ void CompareCell(const Subject& subject, const ComparedCell& before, const Compa
 /// For an entry of `changed`: it is a finding on a cell that the old side could not judge.
 bool MayHideRegression(const v1::CellChange& change);
 
+/// Those of cells, and the new limits.
+size_t CountRegressions(const v1::Comparison& comparison);
+
 /// Refuses a run that did not finish: the cells that it never reached would hide regressions.
 Expected<> CheckBaseline(const v1::Run& run);
 

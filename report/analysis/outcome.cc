@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "report/analysis/comparison.h"
 #include "report/analysis/support.h"
 #include "shared/base/lists.h"
 #include "shared/base/text.h"
@@ -94,7 +95,7 @@ size_t CountFailedOn(const v1::Report& report) {
 }
 
 size_t CountFailures(const v1::Report& report) {
-  if (report.has_comparison()) return report.comparison().regressions().size();
+  if (report.has_comparison()) return CountRegressions(report.comparison());
   return CountCells(report, IsFinding) + CountFindingsOfSearch(report);
 }
 

@@ -67,9 +67,8 @@ std::string LimitIndex::TextFor(std::string_view case_id) const {
   return limits_.contains(case_id) ? limits_.at(case_id)->text() : "";
 }
 
-std::vector<std::pair<const v1::OperatorSupport*, const v1::Limit*>> ListWorstLimits(
-    const v1::Column& column) {
-  std::vector<std::pair<const v1::OperatorSupport*, const v1::Limit*>> worst;
+OperatorLimits ListWorstLimits(const v1::Column& column) {
+  OperatorLimits worst;
   for (const v1::OperatorSupport& support : column.support()) {
     for (const v1::Limit& limit : support.limits()) {
       if (limit.verdict() == v1::VERDICT_MISMATCH || limit.verdict() == v1::VERDICT_CRASH)
@@ -98,21 +97,64 @@ std::string LabelOf(const v1::Limit& limit) {
   return std::format("{:-<8.8}", limit.cases().empty() ? "" : limit.cases(0));
 }
 
-size_t CountFindingsOfSearch(const v1::Report& report) {
-  size_t count = 0;
-  for (const v1::Column& column : report.columns()) {
-    for (const v1::OperatorSupport& support : column.support()) {
-      count += std::ranges::count_if(support.limits(), [](const v1::Limit& limit) {
-        return limit.cases().empty() && IsFinding(limit.verdict());
-      });
+OperatorLimits ListFindingsOfSearch(const v1::Column& column) {
+  OperatorLimits findings;
+  for (const v1::OperatorSupport& support : column.support()) {
+    for (const v1::Limit& limit : support.limits()) {
+      if (limit.cases().empty() && IsFinding(limit.verdict()))
+        findings.emplace_back(&support, &limit);
     }
   }
+  return findings;
+}
+
+size_t CountFindingsOfSearch(const v1::Report& report) {
+  size_t count = 0;
+  for (const v1::Column& column : report.columns()) count += ListFindingsOfSearch(column).size();
   return count;
+}
+
+void CompareFindingsOfSearch(const v1::Column* partner, const v1::Column& column,
+                             v1::Comparison& comparison) {
+  const v1::Column& before = partner == nullptr ? v1::Column::default_instance() : *partner;
+  for (const auto& [support, limit] : ListFindingsOfSearch(column)) {
+    const auto old = std::ranges::find(before.support(), support->op(), &v1::OperatorSupport::op);
+    const bool was_surveyed = old != before.support().end();
+    // A fault whose sizes have moved is still the same fault.
+    const auto is_alike = [&](const v1::Limit& known) {
+      return known.verdict() == limit->verdict() &&
+             std::ranges::is_permutation(known.when(), limit->when(), {}, &v1::Condition::name,
+                                         &v1::Condition::name);
+    };
+    if (was_surveyed && std::ranges::any_of(old->limits(), is_alike)) continue;
+    if (was_surveyed && old->probes() == 0) {
+      comparison.add_notes(std::format(
+          "the baseline did not search the sizes of {}, so this may be a regression on {}: {}",
+          support->op(), column.toolchain(), limit->text()));
+      continue;
+    }
+    v1::NewLimit& added = *comparison.add_new_limits();
+    added.set_op(support->op());
+    added.set_old_toolchain(before.toolchain());
+    added.set_new_toolchain(column.toolchain());
+    added.set_text(limit->text());
+  }
+}
+
+bool IsNewLimit(const v1::Comparison& comparison, const v1::Column& column, const std::string& op,
+                const v1::Limit& limit) {
+  return std::ranges::any_of(comparison.new_limits(), [&](const v1::NewLimit& each) {
+    return each.new_toolchain() == column.toolchain() && each.op() == op &&
+           each.text() == limit.text();
+  });
 }
 
 std::string DescribeCure(const v1::Limit& limit) {
   constexpr size_t kMostNamed = 3;
-  if (limit.cure() == v1::Limit::CURE_FOUND) return "cured by " + Join(limit.rewrites(), ", then ");
+  if (limit.cure() == v1::Limit::CURE_FOUND) {
+    return std::format("{}cured by {}", limit.cases_size() > 1 ? "its first case is " : "",
+                       Join(limit.rewrites(), ", then "));
+  }
   if (limit.cure() == v1::Limit::CURE_NONE) return "no rewrite cured it";
   return limit.rewrites().empty() ? ""
                                   : "not tried; it has " + JoinFirst(limit.rewrites(), kMostNamed);

@@ -56,9 +56,10 @@ class LimitIndex {
   std::unordered_map<std::string_view, const v1::Limit*> limits_;
 };
 
+using OperatorLimits = std::vector<std::pair<const v1::OperatorSupport*, const v1::Limit*>>;
+
 /// One limit for each cause of wrong results, then of crashes. Those of the most cases are first.
-std::vector<std::pair<const v1::OperatorSupport*, const v1::Limit*>> ListWorstLimits(
-    const v1::Column& column);
+OperatorLimits ListWorstLimits(const v1::Column& column);
 
 /// "axis -1, rank 2", "the plain case" or "ONNX's test_abs".
 std::string DescribeOrigin(const v1::SurveyOrigin& origin);
@@ -67,9 +68,16 @@ std::string DescribeOrigin(const v1::SurveyOrigin& origin);
 std::string LabelOf(const v1::Limit& limit);
 
 /// The limits that are findings, but that no cell of the matrix has.
+OperatorLimits ListFindingsOfSearch(const v1::Column& column);
 size_t CountFindingsOfSearch(const v1::Report& report);
 
-/// What `fix` can do: "cured by positive-axes". Empty if there is nothing to say.
+/// Adds those of them that are new since `partner`, which is null if the baseline has none.
+void CompareFindingsOfSearch(const v1::Column* partner, const v1::Column& column,
+                             v1::Comparison& comparison);
+bool IsNewLimit(const v1::Comparison& comparison, const v1::Column& column, const std::string& op,
+                const v1::Limit& limit);
+
+/// What `fix` can do: "its first case is cured by positive-axes". Empty if there is nothing to say.
 std::string DescribeCure(const v1::Limit& limit);
 
 }  // namespace opgrid

@@ -12,6 +12,7 @@
 #include "report/analysis/outcome.h"
 #include "report/analysis/overview.h"
 #include "report/analysis/ranking.h"
+#include "report/analysis/support.h"
 #include "report/formats/escaping.h"
 #include "shared/base/text.h"
 #include "shared/results/verdict.h"
@@ -158,6 +159,20 @@ void AppendRow(CsvWriter& csv, CsvRecord common, const Grid::Row& row, const Gri
   }
 }
 
+void AppendFindingsOfSearch(CsvWriter& csv, CsvRecord record, const v1::Column& column,
+                            const v1::Comparison& comparison) {
+  record["kind"] = "limit";
+  record["toolchain"] = CsvField(column.toolchain());
+  for (const auto& [support, limit] : ListFindingsOfSearch(column)) {
+    record["op"] = CsvField(support->op());
+    record["verdict"] = WordFor(limit->verdict());
+    record["change"] = IsNewLimit(comparison, column, support->op(), *limit) ? "regression" : "";
+    record["edge"] = CsvField(limit->text());
+    record["message"] = CsvField(limit->message());
+    csv.Append(record);
+  }
+}
+
 }  // namespace
 
 std::string RenderCsv(const Grid& grid) {
@@ -173,6 +188,8 @@ std::string RenderCsv(const Grid& grid) {
   for (const Grid::Row& row : grid.rows) {
     if (!row.IsUnusable()) AppendRow(csv, run, row, grid, unblocked);
   }
+  for (const v1::Column* column : grid.columns)
+    AppendFindingsOfSearch(csv, run, *column, grid.report.comparison());
   return std::move(csv).Finish();
 }
 

@@ -7,6 +7,7 @@
 #include "report/analysis/notes.h"
 #include "report/analysis/outcome.h"
 #include "report/analysis/slowdowns.h"
+#include "report/analysis/support.h"
 #include "report/formats/cell_command.h"
 #include "report/formats/escaping.h"
 #include "shared/base/text.h"
@@ -156,6 +157,18 @@ JunitTest CellTest(const Grid& grid, const Grid::Row& row, const v1::Column& col
   return test;
 }
 
+/// For a finding that has no cell.
+JunitTest LimitTest(const Grid& grid, const v1::Column& column, const std::string& op,
+                    const v1::Limit& limit) {
+  const bool fails = !grid.HasBaseline() || IsNewLimit(grid.report.comparison(), column, op, limit);
+  return {.classname = column.toolchain() + "." + op,
+          .name = std::format("{} {}", op, limit.text()),
+          .outcome = fails ? "failure" : "skipped",
+          .type = WordFor(limit.verdict()),
+          .message = limit.text(),
+          .details = limit.message()};
+}
+
 }  // namespace
 
 std::string RenderJunit(const Grid& grid, std::string_view server) {
@@ -168,6 +181,8 @@ std::string RenderJunit(const Grid& grid, std::string_view server) {
     for (const Grid::Row& row : grid.rows) {
       if (!row.IsUnusable()) tests.push_back(CellTest(grid, row, *column, repro));
     }
+    for (const auto& [support, limit] : ListFindingsOfSearch(*column))
+      tests.push_back(LimitTest(grid, *column, support->op(), *limit));
     suites += SuiteXml(column->toolchain(), tests, total);
   }
   return std::format(

@@ -66,6 +66,12 @@ nlohmann::ordered_json ComparisonJson(const v1::Comparison& comparison) {
                                  {"grown", grown},
                                  {"missing_models", ListJson(comparison.missing_models())},
                                  {"notes", ListJson(comparison.notes())}};
+  for (const v1::NewLimit& limit : comparison.new_limits()) {
+    json["new_limits"].push_back({{"op", limit.op()},
+                                  {"text", limit.text()},
+                                  {"old_toolchain", TextOrNull(limit.old_toolchain())},
+                                  {"new_toolchain", limit.new_toolchain()}});
+  }
   if (comparison.max_slowdown() > 0) {
     json["max_slowdown"] = comparison.max_slowdown();
     json["times_compared"] = comparison.times_compared();

@@ -112,9 +112,13 @@ void ReadSupport(const nlohmann::json& by_operator, v1::Column& column) {
     support.set_passed(CountOf(entry, "passed"));
     support.set_on_cpu(CountOf(entry, "on_cpu"));
     support.set_failed(CountOf(entry, "failed"));
+    support.set_probes(CountOf(entry, "probes"));
     for (const nlohmann::json& written : Field(entry, "limits")) {
       v1::Limit& limit = *support.add_limits();
       limit.set_text(TextOf(written, "text"));
+      limit.set_verdict(FromWord<v1::Verdict>(TextOf(written, "verdict")).value_or(v1::Verdict()));
+      for (const auto& [name, values] : Field(written, "when").items())
+        limit.add_when()->set_name(name);
       limit.set_cure(
           FromWord<v1::Limit::Cure>(TextOf(written, "cure")).value_or(v1::Limit::Cure()));
       ReadTexts(Field(written, "cases"), *limit.mutable_cases());

@@ -5,10 +5,11 @@ const originLink = (one, column) => cellLink(one, column, one.origin);
 /** It needs no farm: a case's id is the same in every survey that has the case. */
 function renderReproducer(topic, one, column) {
   const toolchain = `-t ${toolchains[column].word}`;
-  return commandBox(
+  const commands =
     `opgrid survey ${toolchain} --ops ${topic.word}${survey.is_full ? " --depth full" : ""}\n` +
-      `opgrid repro last ${one.id} ${toolchain} -o repro-${shortId(one)}`,
-  );
+    `opgrid repro last ${one.id} ${toolchain} -o repro-${shortId(one)}`;
+  const hint = "If the toolchain is not built in, give its recipe file to the first -t.";
+  return html("div", {}, commandBox(commands), paragraph(faint(hint)));
 }
 
 function renderSameCause(topic, limit, column) {

@@ -135,13 +135,16 @@ class Changelog {
     std::string text =
         std::format("{}: ", layout_.terminal.Paint(Heading(pairing), Tone::kHeading));
     const size_t unjudged = Split(comparison_.unjudged(), pairing.new_toolchain()).size();
-    if (broken.size() + fixed.size() + changed.size() + unjudged == 0) {
+    const size_t regressions =
+        broken.size() + std::ranges::count(comparison_.new_limits(), pairing.new_toolchain(),
+                                           &v1::NewLimit::new_toolchain);
+    if (regressions + fixed.size() + changed.size() + unjudged == 0) {
       return text + (pairing.old_toolchain().empty() ? "no findings\n" : "nothing changed\n");
     }
     text += std::format(
         "{}, {}, {} changed{}\n",
-        layout_.terminal.Paint(Count(broken.size(), "regression"),
-                               broken.size() > 0 ? Tone::kBad : Tone::kGood),
+        layout_.terminal.Paint(Count(regressions, "regression"),
+                               regressions > 0 ? Tone::kBad : Tone::kGood),
         fixed.size() == 1 ? "1 fix" : std::format("{} fixes", fixed.size()), changed.size(),
         unjudged == 0 ? "" : std::format("; {} that passed went unjudged", unjudged));
     text += Regressions(broken, *ColumnOf(report_, pairing.new_toolchain()));

@@ -154,16 +154,38 @@ def test_a_survey_that_shows_nothing_has_no_green_headline(opgrid):
     assert done.stdout.startswith("## ⚠️ opgrid: No findings, but 1 operator not shown to work")
 
 
-def test_a_fault_that_only_the_search_meets_is_a_finding(opgrid):
+def survey_widths(opgrid, wrong_if, *flags, **options):
     tool = picky_npu(
         opgrid,
         ("x.dtype.name == 'bfloat16'", "raise InconclusiveError('no')"),
         on_the_cpu_if("x.ndim and x.shape[-1] > 4096"),
-        wrong_if="x.ndim and 2100 < x.shape[-1] <= 4096",
+        wrong_if=f"x.ndim and {wrong_if}",
     )
-    done = survey(
-        opgrid, "-t", tool, "--ops", "Tanh", "--depth", "full", "--html", "s.html", status=1
+    formats = ("--html", "s.html", "--junit", "s.xml", "--csv", "s.csv")
+    return survey(
+        opgrid, "-t", tool, "--ops", "Tanh", "--depth", "full", *formats, *flags, **options
     )
+
+
+def test_a_fault_that_only_the_search_meets_is_a_regression_once(opgrid):
+    survey_widths(opgrid, "False", name="good.json", status=0)
+    last = ("--baseline", "last")
+    done = survey_widths(opgrid, "2100 < x.shape[-1] <= 4096", *last, name="bad.json", status=1)
+    (limit,) = done.report["comparison"]["new_limits"]
+    assert limit["text"].startswith("wrong with width 2101 to 4096")
+    assert 'failures="1"' in (opgrid.folder / "s.xml").read_text()
+    shown = opgrid.run("diff", "good.json", "bad.json", status=1).stdout
+    assert "1 regression" in shown
+    assert "a new fault of Tanh" in shown
+
+    survey_widths(opgrid, "2200 < x.shape[-1] <= 4096", "--baseline", "bad.json", status=0)
+    assert 'failures="1"' not in (opgrid.folder / "s.xml").read_text()
+
+
+def test_a_fault_that_only_the_search_meets_is_a_finding(opgrid):
+    done = survey_widths(opgrid, "2100 < x.shape[-1] <= 4096", status=1)
+    assert 'failures="1"' in (opgrid.folder / "s.xml").read_text()
+    assert ",limit,,Tanh,,tool@1,mismatch," in (opgrid.folder / "s.csv").read_text()
     assert texts_of(done.report, "Tanh") == [
         "wrong with width 2101 to 4096; works with width up to 2100",
         "on the CPU with width 4097 to 33000; on the NPU with width up to 2100",
@@ -171,6 +193,24 @@ def test_a_fault_that_only_the_search_meets_is_a_finding(opgrid):
     assert limits_of(done.report, "Tanh")[0]["cases"] == []
     assert done.report["survey"]["totals"]["tool@1"]["causes"]["mismatch"] == 1
     assert "1 finding in" in done.stdout
+
+
+def test_a_limit_says_which_of_its_values_needs_an_opset(opgrid):
+    tool = picky_npu(opgrid, refuses("opset > 13 or attributes.get('mode') == b'reflect'"))
+    assert (
+        "refused with mode reflect or wrap (wrap needs opset 19); works with mode constant or edge"
+        in texts_of(survey(opgrid, "-t", tool, "--ops", "Pad", status=1).report, "Pad")
+    )
+
+
+def test_one_negative_axis_is_not_all_and_onnxs_tests_add_no_cause(opgrid):
+    tool = picky_npu(opgrid, wrong_if="attributes.get('axis') == -2")
+    flags = ("--ops", "LayerNormalization", "--depth", "full")
+    report = survey(opgrid, "-t", tool, *flags, status=1).report
+    texts = texts_of(report, "LayerNormalization")
+    assert any(text.startswith("wrong with axis -2; works with axis -1") for text in texts)
+    assert any(text.startswith("wrong in ONNX's") for text in texts)
+    assert report["survey"]["totals"]["tool@1"]["causes"]["mismatch"] == 1
 
 
 def test_a_limit_names_the_opset_that_its_choice_needs(opgrid):
@@ -190,7 +230,8 @@ def test_an_operator_whose_cases_did_not_all_run_is_not_said_to_work(opgrid):
 def test_only_a_tiny_case_without_memory_leaves_the_survey_complete(opgrid, condition, status):
     tool = picky_npu(opgrid, (condition, "raise SetupError('bad_alloc')"))
     done = survey(opgrid, "-t", tool, "--ops", "InstanceNormalization", status=status)
-    assert done.report["support"]["tool@1"]["InstanceNormalization"]["limits"] == []
+    support = done.report["support"]["tool@1"]["InstanceNormalization"]
+    assert (support["state"], support["limits"]) == ("unknown", [])
 
 
 def test_rounding_between_a_patterns_nodes_is_no_finding(opgrid):

@@ -82,6 +82,17 @@ def test_a_suite_watches_a_toolchain_with_no_model(opgrid):
     assert "1 finding could not be judged in the baseline" in wider.stdout
 
 
+def test_a_quick_survey_hides_no_regression_of_a_full_one(opgrid):
+    flags, full = ("--ops", "Tanh", "-t", "tool.yaml"), ("--depth", "full")
+    unread = ("x.dtype.name == 'bfloat16'", "raise InconclusiveError('no')")
+    picky_npu(opgrid, unread)
+    survey(opgrid, *flags, *full, status=0)
+    survey(opgrid, *flags, name="quick.json", status=0)
+    picky_npu(opgrid, unread, wrong_if="x.ndim == 2", version="2")
+    survey(opgrid, *flags, *full, "--baseline", "last", status=1)
+    assert "tool@2: unknown for" in opgrid.run("diff", "quick.json", "survey.json").stdout
+
+
 def test_a_baseline_of_other_operators_excuses_nothing(opgrid):
     tool = picky_npu(opgrid, NO_VOLUMES)
     survey(opgrid, "-t", tool, "--ops", "Erf", name="other.json", status=1)
