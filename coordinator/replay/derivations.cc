@@ -18,8 +18,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// One that has lost a blob is derived again, which puts the blob back.
-/// Unless `thorough`, it trusts the many small trials of an answer to have their tensors.
+/// One that has lost a blob is derived again, which puts the blob back. Unless `thorough`, it
+/// trusts the many small trials of an answer to have their tensors.
 Expected<> CheckWhole(const v1::Derived& answer, const BlobStore& blobs, bool thorough) {
   std::vector<std::string> trials = {answer.trial(), answer.glue_trial()};
   for (const v1::Pack& pack : answer.packs().packs()) trials.push_back(pack.trial());
@@ -91,7 +91,10 @@ Expected<> Derivations::RunChild(v1::DeriveJob& job, const std::stop_token& stop
                         .folder = scratch.path(),
                         .memory_limit = HalfOfMemory()};
   std::string last_line;
-  const Expected<Exit> ended = RunGraphChild(command, limits::kModelTime, stop, last_line);
+  const auto attempt = [&] {
+    return RunToEnd(command, limits::kModelTime, stop, [&](auto line) { last_line = line; });
+  };
+  const Expected<Exit> ended = RunUndisturbed(attempt, scratch.path(), last_line, stop);
 
   // What follows from a crash or a failure may be otherwise in the next run.
   auto& requests = *job.mutable_requests();

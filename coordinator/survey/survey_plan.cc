@@ -14,9 +14,9 @@ namespace {
 /// Operators differ much in their number of cases, so the two children get several parts each.
 constexpr int kSurveyParts = 8;
 
-Expected<v1::ShardOutcome> GeneratePart(const v1::ShardJob& job, const BlobStore& blobs, bool reuse,
+Expected<v1::ShardOutcome> GeneratePart(const v1::ShardJob& job, Sharder& sharder, bool reuse,
                                         const std::stop_token& stop) {
-  v1::ShardOutcome outcome = TRY(ShardOrReuse(job, blobs, reuse, stop));
+  v1::ShardOutcome outcome = TRY(ShardOrReuse(job, sharder, reuse, stop));
   if (!outcome.bad_options().empty()) return Invalid("{}", outcome.bad_options());
   if (outcome.has_model()) return Failed("no survey was made: {}", outcome.model().unusable());
   return outcome;
@@ -30,6 +30,7 @@ Expected<> AddSurveyCases(const v1::SurveyRequest& request, const BlobStore& blo
   std::vector<Expected<v1::ShardOutcome>> parts(count);
   std::atomic<int> next = 0;
   const auto work = [&] {
+    Sharder sharder(blobs);
     v1::ShardJob job;
     v1::SurveyPart& part = *job.mutable_survey();
     *part.mutable_request() = request;
@@ -37,7 +38,7 @@ Expected<> AddSurveyCases(const v1::SurveyRequest& request, const BlobStore& blo
     part.set_count(count);
     for (int index = next++; index < count; index = next++) {
       part.set_index(index);
-      parts[index] = GeneratePart(job, blobs, reuse, stop);
+      parts[index] = GeneratePart(job, sharder, reuse, stop);
       if (!parts[index]) next = count;
     }
   };

@@ -8,6 +8,7 @@
 #include <map>
 #include <mutex>
 
+#include "shared/base/digest.h"
 #include "shared/base/files.h"
 #include "shared/base/locations.h"
 #include "shared/base/text.h"
@@ -22,21 +23,6 @@ namespace fs = std::filesystem;
 
 constexpr int kMostDisturbances = 5;
 constexpr size_t kMostChildren = 6;
-
-/// Half of the machine. Mapped weights count as resident, though the kernel can drop them.
-Expected<uint64_t> MemoryLimit(const v1::ModelSource& source, const BlobStore& blobs) {
-  uint64_t limit = HalfOfMemory();
-  for (const v1::ExternalFile& file : source.external_files()) {
-    limit += TRY(blobs.SizeOf(file.digest()));
-  }
-  return limit;
-}
-
-v1::ShardOutcome Unusable(std::string_view cause) {
-  v1::ShardOutcome outcome;
-  outcome.mutable_model()->set_unusable(cause);
-  return outcome;
-}
 
 }  // namespace
 
@@ -86,58 +72,26 @@ std::string DescribeEnd(const Exit& exit) {
   return exit.Describe();
 }
 
-Expected<Exit> RunGraphChild(const Command& command, std::chrono::milliseconds timeout,
-                             const std::stop_token& stop, std::string& last_line) {
+Expected<Exit> RunUndisturbed(const std::function<Expected<Exit>()>& attempt,
+                              const fs::path& folder, const std::string& last_line,
+                              const std::stop_token& stop) {
   // By what the reference was running.
   std::map<std::string, int> disturbances;
   while (true) {
-    const Exit exit = TRY(RunToEnd(command, timeout, stop, [&](auto line) { last_line = line; }));
+    const Exit exit = TRY(attempt());
     if (exit.Succeeded()) return exit;
     if (stop.stop_requested()) return Failed("graph work was stopped");
     if (exit.cause == Exit::Cause::kStatus && exit.code == kNoRoomStatus) {
       return Full("{}", Printable(last_line));
     }
     if (!exit.WasDisturbed()) return exit;
-    if (++disturbances[ReadRunningId(command.folder).value_or("")] == kMostDisturbances) {
+    if (++disturbances[ReadRunningId(folder).value_or("")] == kMostDisturbances) {
       // That is the kernel, short of memory at the same place each time.
       if (exit.code == SIGKILL) return exit;
       return Failed("opgrid-graph {}", exit.Describe());
     }
-    TRY(WriteFile(command.folder / kRunningFile, ""));
+    TRY(WriteFile(folder / kRunningFile, ""));
   }
-}
-
-Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob& job, const BlobStore& blobs,
-                                        const std::stop_token& stop) {
-  const ScratchFolder scratch = TRY(ScratchFolder::CreateTemporary());
-  const Command command{.arguments = {ProgramPath("opgrid-graph"), "shard", blobs.folder()},
-                        .folder = scratch.path(),
-                        .memory_limit = TRY(MemoryLimit(job.source(), blobs))};
-  const auto deadline = std::chrono::steady_clock::now() + limits::kModelTime;
-
-  while (job.fatal_ids().size() <= limits::kFatalIds) {
-    TRY(WriteFile(scratch.path() / kJobFile, job.SerializeAsString()));
-    TRY(WriteFile(scratch.path() / kRunningFile, ""));
-    std::string last_line;
-    const auto left =
-        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
-    const Exit exit = TRY(RunGraphChild(command, left, stop, last_line));
-    if (exit.Succeeded()) {
-      v1::ShardOutcome outcome;
-      if (outcome.ParseFromString(TRY(ReadFile(scratch.path() / kOutcomeFile)))) return outcome;
-      return Failed("opgrid-graph left a damaged outcome");
-    }
-    if (exit.cause == Exit::Cause::kLaunch || exit.cause == Exit::Cause::kStatus) {
-      return Failed("opgrid-graph {}: {}", exit.Describe(), Printable(last_line));
-    }
-    const std::string id = TRY(ReadRunningId(scratch.path()));
-    if (id.empty() || exit.cause == Exit::Cause::kTimeout) {
-      return Unusable("sharding " + DescribeEnd(exit));
-    }
-    (*job.mutable_fatal_ids())[id] = DescribeEnd(exit);
-  }
-  return Unusable(std::format("it is past the limit of {} configurations that crash the reference",
-                              limits::kFatalIds));
 }
 
 }  // namespace opgrid

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <chrono>
+#include <filesystem>
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <string_view>
 
-#include "opgrid/v1/graph_job.pb.h"
 #include "shared/base/error.h"
 #include "shared/base/fair_semaphore.h"
-#include "shared/blobs/blob_store.h"
 
 namespace opgrid {
 
@@ -24,7 +23,9 @@ Expected<std::string> ReadRunningId(const std::filesystem::path& folder);
 /// The child's exit status when a disk is full.
 inline constexpr int kNoRoomStatus = 28;
 
-struct Command;
+/// `opgrid-graph shard` does the job in its folder once for each line of input, and then says this.
+inline constexpr std::string_view kJobDone = "opgrid-graph has done its job";
+
 struct Exit;
 
 /// What a child has worked out is good only for the same program.
@@ -38,14 +39,11 @@ uint64_t HalfOfMemory();
 /// Completes "the reference …" and "sharding …".
 std::string DescribeEnd(const Exit& exit);
 
-/// Runs a child, and again if something outside ends it. Only an end that the job may be to blame
-/// for comes back as an Exit; a stop request or a full disk is an error.
-Expected<Exit> RunGraphChild(const Command& command, std::chrono::milliseconds timeout,
-                             const std::stop_token& stop, std::string& last_line);
-
-/// Shards one model in a child process, and starts again each time the reference ends that child,
-/// which is noted in the job. A model that exhausts the limits comes back as unusable.
-Expected<v1::ShardOutcome> ShardInChild(v1::ShardJob& job, const BlobStore& blobs,
-                                        const std::stop_token& stop);
+/// Has a child in `folder` do its job, and again if something outside ends it. `attempt` keeps
+/// `last_line` up to date. Only an end that the job may be to blame for comes back as an Exit; a
+/// stop request or a full disk is an error.
+Expected<Exit> RunUndisturbed(const std::function<Expected<Exit>()>& attempt,
+                              const std::filesystem::path& folder, const std::string& last_line,
+                              const std::stop_token& stop);
 
 }  // namespace opgrid

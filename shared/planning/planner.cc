@@ -32,13 +32,12 @@ void UseOwnOptions(v1::ShardJob& job) {
 }
 
 Expected<v1::ShardOutcome> ShardOne(const v1::ModelSource& source, v1::ShardJob job,
-                                    const BlobStore& blobs, bool reuse,
-                                    const std::stop_token& stop) {
+                                    Sharder& sharder, bool reuse, const std::stop_token& stop) {
   v1::ShardOutcome outcome;
   if (source.unusable().empty()) {
     *job.mutable_source() = source;
     UseOwnOptions(job);
-    outcome = TRY(ShardOrReuse(job, blobs, reuse, stop));
+    outcome = TRY(ShardOrReuse(job, sharder, reuse, stop));
   } else {
     outcome.mutable_model()->set_unusable(source.unusable());
   }
@@ -133,10 +132,11 @@ Expected<v1::Plan> BuildPlan(const std::vector<v1::ModelSource>& models,
   PlanBuilder builder(sorted.size(), settings);
   std::atomic<size_t> next = 0;
   const auto work = [&] {
+    Sharder sharder(blobs);
     for (size_t index = next++; index < sorted.size(); index = next++) {
       const v1::ModelSource& source = sorted[index];
       auto outcome = WithContext(Printable(source.name()),
-                                 ShardOne(source, common, blobs, settings.reuse, stop));
+                                 ShardOne(source, common, sharder, settings.reuse, stop));
       if (!outcome) next = sorted.size();
       builder.Take(index, std::move(outcome));
     }

@@ -68,15 +68,16 @@ bool IsWorthKeeping(const v1::ShardJob& done, const v1::ShardOutcome& outcome) {
 
 }  // namespace
 
-Expected<v1::ShardOutcome> ShardOrReuse(const v1::ShardJob& job, const BlobStore& blobs, bool reuse,
+Expected<v1::ShardOutcome> ShardOrReuse(const v1::ShardJob& job, Sharder& sharder, bool reuse,
                                         const std::stop_token& stop) {
+  const BlobStore& blobs = sharder.blobs();
   const std::filesystem::path entry = EntryOf(job, blobs);
   if (reuse) {
     if (Expected<v1::ShardOutcome> known = ReadVerified(entry, blobs)) return known;
   }
   const FairSemaphore::Permit permit(GraphChildren(), stop);
   v1::ShardJob done = job;
-  v1::ShardOutcome outcome = TRY(ShardInChild(done, blobs, stop));
+  v1::ShardOutcome outcome = TRY(sharder.Shard(done, stop));
   if (IsWorthKeeping(done, outcome)) TRY(WriteEntry(entry, outcome));
   return outcome;
 }

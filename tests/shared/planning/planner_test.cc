@@ -68,6 +68,17 @@ TEST_F(PlannerTest, TheSameModelsGiveTheSamePlanInAnyOrder) {
             Must(BuildPlan({b, a}, {}, blobs, {})).SerializeAsString());
 }
 
+TEST_F(PlannerTest, AModelIsShardedAlikeWhateverItsChildHasShardedBefore) {
+  const std::string graph =
+      "(float[9] x) => (float[9] y) { n = RandomNormalLike(x) y = Add(x, n) }";
+  const std::string alone = Shard(graph).SerializeAsString();
+  std::vector<v1::ModelSource> copies;
+  for (const char* name : {"a", "b", "c", "d", "e"}) copies.push_back(Source(graph, name));
+  plan = Must(BuildPlan(copies, {}, blobs, {}));
+  ASSERT_EQ(plan.models_size(), 5);
+  for (const v1::Model& model : plan.models()) EXPECT_EQ(Must(blobs.Read(model.trial())), alone);
+}
+
 TEST_F(PlannerTest, ShowsOnlyBeginningsOfTheFinalPlan) {
   const std::vector<v1::ModelSource> models = {
       Source("(float[9] x) => (float[9] y) { y = Neg(x) }", "c"),
