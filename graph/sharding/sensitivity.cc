@@ -9,6 +9,7 @@
 
 #include "graph/core/operators.h"
 #include "shared/models/traversal.h"
+#include "shared/tensors/magnitudes.h"
 
 namespace opgrid {
 namespace {
@@ -260,14 +261,12 @@ Value Shake(const Value& value, Dice& dice) {
 }
 
 double LargestMagnitude(const Value& tensor) {
-  const auto largest_of = [](const auto& numbers) {
-    std::ranges::range_value_t<decltype(numbers)> largest = 0;
-    for (const auto x : numbers) {
-      if (std::abs(x) > largest && std::isfinite(x)) largest = std::abs(x);
-    }
-    return static_cast<double>(largest);
-  };
-  return tensor.type == kFloat32 ? largest_of(tensor.floats()) : largest_of(Numbers(tensor));
+  if (tensor.type == kFloat32) return LargestFloatBelow(tensor.data.view, kInfinity);
+  double largest = 0;
+  for (const double x : Numbers(tensor)) {
+    if (std::abs(x) > largest && std::isfinite(x)) largest = std::abs(x);
+  }
+  return largest;
 }
 
 double NoiseBetween(const Value& plain, const Value& shaken) {

@@ -7,6 +7,7 @@
 #include "shared/base/text.h"
 #include "shared/models/traversal.h"
 #include "shared/models/value_proto.h"
+#include "shared/tensors/magnitudes.h"
 
 namespace opgrid {
 namespace {
@@ -132,7 +133,7 @@ bool HasNan(const Value& value) {
   if (value.type != kFloat32) {
     return std::ranges::any_of(Numbers(value), [](double x) { return std::isnan(x); });
   }
-  return std::ranges::any_of(value.floats(), [](float x) { return std::isnan(x); });
+  return HoldsNanFloat(value.data.view);
 }
 
 }  // namespace opgrid

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "shared/results/precision.h"
+#include "shared/tensors/magnitudes.h"
 
 namespace opgrid {
 namespace {
@@ -38,14 +39,14 @@ bool HasFloatInput(const v1::Trial& trial) {
 
 /// The largest magnitude below `limit`.
 Number LargestBelow(const TensorView& tensor, Number limit) {
-  return tensor.WithReader([&, bound = static_cast<double>(limit)](auto read) {
-    double largest = 0;
-    for (uint64_t index = 0, end = tensor.Numbers(); index < end; ++index) {
-      const double magnitude = std::abs(read(index));
-      if (magnitude > largest && magnitude < bound) largest = magnitude;
-    }
-    return largest;
-  });
+  const auto bound = static_cast<double>(limit);
+  if (tensor.type.name == "float32") return LargestFloatBelow(tensor.data, bound);
+  double largest = 0;
+  for (uint64_t index = 0, end = tensor.Numbers(); index < end; ++index) {
+    const double magnitude = std::abs(static_cast<double>(tensor.At(index)));
+    if (magnitude > largest && magnitude < bound) largest = magnitude;
+  }
+  return largest;
 }
 
 PartLimits LimitsOfParts(v1::Precision precision) {
