@@ -71,6 +71,10 @@ pid_t Launch(const char* folder, char** command) {
 }
 
 bool IsOverMemory(uint64_t limit) {
+  // Listing every process is slow, and needless while all of them together have less.
+  const auto anonymous = ReadKernelFigure("/proc/meminfo", "AnonPages:");
+  const auto mapped = ReadKernelFigure("/proc/meminfo", "Mapped:");
+  if (anonymous && mapped && (*anonymous + *mapped) << 10 <= limit) return false;
   uint64_t resident = 0;
   const std::vector<Descendant> processes = ListDescendants(getpid());
   for (const Descendant& process : processes) resident += process.resident_bytes;

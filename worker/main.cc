@@ -98,6 +98,7 @@ int Main(int argc, char** argv) {
   app.add_option("--export", flags.export_folder)->group("");
   app.add_option("--import", flags.import_folder)->group("");
   app.add_flag("--expect-cached", flags.settings.expects_cached_results)->group("");
+  app.add_flag("--expect-cases", flags.settings.expects_cases)->group("");
   app.add_flag("--install-only", flags.install_only, "Install the toolchains, and exit");
   app.add_option("-j,--jobs", flags.settings.jobs, "Cases in flight [one per core and per board]")
       ->check(CLI::Range(1, kMostJobs));

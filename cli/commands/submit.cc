@@ -140,8 +140,11 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
   OwnWorker worker{order.toolchains, options.jobs, has_second_opinion};
   // Where there is sure to be work, the toolchains should start while the models are sharded.
   const bool has_new_files = TRY(UploadFiles(coordinator, order, stop));
-  if (!has_new_files && !order.submission.no_cache() && order.submission.recheck() == 0)
+  if (!has_new_files && !order.submission.no_cache() && order.submission.recheck() == 0) {
     worker.more_arguments = {"--expect-cached"};
+  } else if (!order.submission.models_only()) {
+    worker.more_arguments = {"--expect-cases"};
+  }
   const std::string run = TRY(Send(coordinator, order, ids, worker.pool, stop));
   {
     // It begins only now that the run keeps its files and its baseline.

@@ -23,8 +23,13 @@ std::string TimeLeft::Describe(uint64_t waiting, Clock::time_point now) const {
   if (waiting == 0 || marks_.empty()) return "";
   const uint64_t run = marks_.back().run - marks_.front().run;
   if (run < kFewestJobs) return "";
-  const double seconds = std::chrono::duration<double>(now - marks_.front().time).count() *
-                         static_cast<double>(waiting) / static_cast<double>(run);
+  const auto since = [now](const Mark& mark) {
+    return std::chrono::duration<double>(now - mark.time).count();
+  };
+  const double seconds =
+      since(marks_.front()) * static_cast<double>(waiting) / static_cast<double>(run);
+  // What is left is not like the jobs before it.
+  if (since(marks_.back()) > seconds) return "";
   return seconds < 90 ? std::format("about {} s left", 5 * std::lround(std::ceil(seconds / 5)))
                       : std::format("about {} min left", std::lround(seconds / 60));
 }

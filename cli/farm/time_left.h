@@ -14,7 +14,7 @@ class TimeLeft {
 
   /// `run` counts the jobs that workers have done, without those from the cache.
   void Note(uint64_t run, Clock::time_point now);
-  /// Such as "about 40 s left". Empty while too few jobs are done to tell.
+  /// Such as "about 40 s left". Empty while the jobs so far cannot tell.
   std::string Describe(uint64_t waiting, Clock::time_point now) const;
 
  private:

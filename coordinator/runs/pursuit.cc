@@ -66,6 +66,11 @@ Expected<> Pursuit::QueueJobs(const StoredRun& stored, const v1::Submission& sub
   for (const std::string& toolchain : toolchains) {
     Column& column = columns_[toolchain];
     column.awaited.reset();
+    // Its searches were for findings of the toolchain as it was before.
+    if (const auto state = stored.columns.find(toolchain);
+        state != stored.columns.end() && state->second.progress.restarts() != column.restarts) {
+      column = {.restarts = state->second.progress.restarts()};
+    }
     Replay replay(farm_.runs, stored, derivations);
     replay.WatchForLosses(farm_.blobs, losses_);
     if (!submission.no_cache()) replay.AllowLookingAhead();
@@ -90,7 +95,8 @@ Expected<> Pursuit::QueueJobs(const StoredRun& stored, const v1::Submission& sub
 Expected<> Pursuit::ReplayColumn(const StoredRun& stored, const std::string& toolchain,
                                  const FollowUpContext& context) {
   ColumnDraft draft = TRY(BuildColumn(toolchain, context));
-  columns_[toolchain] = {.searches = std::move(draft.open_searches)};
+  Column& column = columns_[toolchain];
+  column = {.searches = std::move(draft.open_searches), .restarts = column.restarts};
   AddEarlyAnswers(draft, context);
   const auto state = stored.columns.find(toolchain);
   if (state != stored.columns.end() &&

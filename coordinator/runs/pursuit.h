@@ -46,6 +46,7 @@ class Pursuit {
     std::vector<OpenSearch> searches;
     /// The results that `searches` need.
     Replay::TrialSets asked;
+    uint32_t restarts = 0;
   };
 
   Expected<> QueueJobs(const StoredRun& stored, const v1::Submission& submission,

@@ -3,10 +3,11 @@
 #include <boost/algorithm/hex.hpp>
 #include <openssl/evp.h>
 #include <openssl/sha.h>
+#include <unistd.h>
 
 #include <array>
-#include <format>
-#include <random>
+#include <cerrno>
+#include <system_error>
 
 #include "shared/base/files.h"
 
@@ -57,9 +58,10 @@ bool IsDigest(std::string_view text) {
 }
 
 std::string RandomHex(size_t digits) {
-  thread_local std::random_device entropy;
-  std::string hex;
-  while (hex.size() < digits) hex += std::format("{:08x}", entropy());
+  std::string bytes((digits + 1) / 2, '\0');
+  if (getentropy(bytes.data(), bytes.size()) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot get random bytes");
+  std::string hex = boost::algorithm::hex_lower(bytes);
   hex.resize(digits);
   return hex;
 }

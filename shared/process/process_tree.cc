@@ -53,12 +53,17 @@ std::vector<Descendant> ListDescendants(pid_t ancestor) {
 }
 
 uint64_t ShareOfMemory(pid_t pid) {
-  std::ifstream rollup("/proc/" + std::to_string(pid) + "/smaps_rollup");
-  uint64_t kibibytes = 0;
-  for (std::string word; rollup >> word;) {
-    if (word == "Pss:" && rollup >> kibibytes) break;
+  const std::string table = "/proc/" + std::to_string(pid) + "/smaps_rollup";
+  return ReadKernelFigure(table, "Pss:").value_or(0) << 10;
+}
+
+std::optional<uint64_t> ReadKernelFigure(const std::string& table, std::string_view name) {
+  std::ifstream file(table);
+  uint64_t figure = 0;
+  for (std::string word; file >> word;) {
+    if (word == name && file >> figure) return figure;
   }
-  return kibibytes << 10;
+  return std::nullopt;
 }
 
 }  // namespace opgrid

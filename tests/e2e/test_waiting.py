@@ -7,6 +7,8 @@ import time
 import pytest
 
 from support.nights import night
+from support.npu import save_model
+from support.redis_client import ask_redis
 from support.remote import await_line
 from support.tools import verdicts_by_op, wait_until, write_adapter, write_chain
 
@@ -55,6 +57,18 @@ if op == "Neg":
         finally:
             (opgrid.folder / "go").touch()
         assert client.wait() == 0
+
+
+def test_the_steps_of_a_search_do_not_read_the_column(opgrid, farm):
+    tool = write_adapter(opgrid.folder, "if op == 'Neg' and y.size > 777: raise ValueError('no')")
+    farm.start_coordinator()
+    farm.start_worker("-t", tool, "--no-second-opinion")
+    model = save_model(opgrid.folder, "(float[60000] x) => (float[60000] y) { y = Neg(x) }")
+    report = opgrid.submit(model, "-t", "tool@1", "--server", farm.address, status=1).report
+    search = report["cases"][0]["results"]["tool@1"]["edge_search"]
+    assert "777" in search["edges"][0]["summary"]
+    calls = ask_redis(farm.redis_port, "INFO commandstats")
+    assert int(re.search(r"hscan:calls=(\d+)", calls)[1]) < search["tried"]
 
 
 def test_progress_estimates_the_time_left(opgrid):

@@ -181,9 +181,12 @@ void AddDigests(Ingredients& ingredients, const Ingredients& known,
     if (const auto old = known.find(path);
         old != known.end() && old->second.stamp == ingredient.stamp) {
       ingredient.digest = old->second.digest;
-    } else if (ingredient.digest.empty() && (!may_read || may_read(path))) {
-      ingredient.digest = DigestOfContents(path, ingredient);
+      ingredient.digest_taken = old->second.digest_taken;
+      continue;
     }
+    ingredient.digest_taken = std::chrono::system_clock::now();
+    if (ingredient.digest.empty() && (!may_read || may_read(path)))
+      ingredient.digest = DigestOfContents(path, ingredient);
   }
 }
 

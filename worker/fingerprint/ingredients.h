@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -29,6 +30,7 @@ struct Ingredient {
   std::string stamp;
   /// Of its contents. AddDigests sets it.
   std::string digest;
+  std::chrono::system_clock::time_point digest_taken;
 };
 
 using Ingredients = std::map<std::filesystem::path, Ingredient>;

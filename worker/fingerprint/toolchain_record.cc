@@ -43,11 +43,12 @@ std::string ToolchainRecord::Recall(const std::filesystem::path& path,
   return found == digests_.end() ? "" : found->second;
 }
 
-Expected<> ToolchainRecord::Keep(const std::string& fingerprint, const Ingredients& ingredients,
-                                 std::chrono::system_clock::time_point since) const {
+Expected<> ToolchainRecord::Keep(const std::string& fingerprint,
+                                 const Ingredients& ingredients) const {
   std::string text = fingerprint + "\n";
   for (const auto& [path, each] : ingredients) {
-    if (each.kind == Ingredient::Kind::kFile && IsDigest(each.digest) && WasAtRest(path, since))
+    if (each.kind == Ingredient::Kind::kFile && IsDigest(each.digest) &&
+        WasAtRest(path, each.digest_taken))
       text += std::format("{} {}\n", KeyOfFile(path, each.stamp), each.digest);
   }
   TRY(CreateFolders(file_.parent_path()));

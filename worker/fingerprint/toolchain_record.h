@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -21,9 +20,7 @@ class ToolchainRecord {
   /// Empty for a file that it does not know with this stamp.
   std::string Recall(const std::filesystem::path& path, const std::string& stamp) const;
 
-  /// The ingredients' digests were taken after `since`.
-  Expected<> Keep(const std::string& fingerprint, const Ingredients& ingredients,
-                  std::chrono::system_clock::time_point since) const;
+  Expected<> Keep(const std::string& fingerprint, const Ingredients& ingredients) const;
   void Remove() const;
 
  private:

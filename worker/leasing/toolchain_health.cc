@@ -33,9 +33,9 @@ ToolchainHealth::ToolchainHealth(JudgeContext context, const std::filesystem::pa
   *offer_.mutable_abilities() = context_.toolchain.Abilities();
 }
 
-void ToolchainHealth::Review(Clock::time_point now, Trust trust, const std::stop_token& stop) {
+void ToolchainHealth::Review(Clock::time_point now, Check check, const std::stop_token& stop) {
   if (!NeedsControl(now)) return;
-  const Expected<> fit = PassControl(trust, stop);
+  const Expected<> fit = PassControl(check, stop);
   lacked_boards_ = LacksBoards();
   if (fit || stop.stop_requested()) return;
   const std::scoped_lock lock(mutex_);
@@ -62,17 +62,21 @@ bool ToolchainHealth::NeedsControl(Clock::time_point now) {
   return false;
 }
 
-Expected<> ToolchainHealth::PassControl(Trust trust, const std::stop_token& stop) {
-  std::unique_ptr<BatchJudge> judge;
+Expected<> ToolchainHealth::PassControl(Check check, const std::stop_token& stop) {
+  std::vector<std::unique_ptr<BatchJudge>> judges;
   const auto control = [&] {
-    judge = std::make_unique<BatchJudge>(context_);
-    return judge->CheckControl(stop);
+    judges.resize(check == Check::kTwoControls ? 2 : 1);
+    for (auto& judge : judges) judge = std::make_unique<BatchJudge>(context_);
+    // If the second fails, it is only cold, and its slot runs a control again.
+    std::jthread second;
+    if (judges.size() > 1)
+      second = std::jthread([&] { std::ignore = judges[1]->CheckControl(stop); });
+    return judges[0]->CheckControl(stop);
   };
   // A copy, since batches that are still running vouch by the old state.
   std::unique_lock lock(mutex_);
   ToolchainFiles files = files_;
   lock.unlock();
-  const auto since = std::chrono::system_clock::now();
   TRY(files.Refresh(record_));
   const auto identify = [&] {
     std::string software = Software();
@@ -80,14 +84,14 @@ Expected<> ToolchainHealth::PassControl(Trust trust, const std::stop_token& stop
   };
   auto [software, fingerprint] = identify();
   // Only the control makes boards tell their software.
-  const bool is_trusted = trust == Trust::kAlways ||
-                          (trust == Trust::kIfItHasPassedHere && context_.boards == nullptr &&
-                           fingerprint == record_.fingerprint());
+  const bool is_trusted =
+      check == Check::kNone || (check == Check::kControlUnlessPassedHere &&
+                                context_.boards == nullptr && fingerprint == record_.fingerprint());
   if (!is_trusted) {
     TRY(files.Settle(control, stop));
     std::tie(software, fingerprint) = identify();
     // Without it, the next worker only has more to do.
-    std::ignore = record_.Keep(fingerprint, files.ingredients(), since);
+    std::ignore = record_.Keep(fingerprint, files.ingredients());
   }
 
   lock.lock();
@@ -101,7 +105,7 @@ Expected<> ToolchainHealth::PassControl(Trust trust, const std::stop_token& stop
   files_are_settled_ = true;
   has_worked_ |= !is_trusted;
   software_ = std::move(software);
-  checked_ = std::move(judge);
+  checked_ = std::move(judges);
   offer_.set_fingerprint(version_.fingerprint);
   offer_.clear_gave_up();
   offer_.clear_withdrawn_fingerprint();
@@ -192,7 +196,10 @@ v1::Offer ToolchainHealth::Offer() {
 
 std::unique_ptr<BatchJudge> ToolchainHealth::TakeJudge() {
   const std::scoped_lock lock(mutex_);
-  return checked_ ? std::move(checked_) : std::make_unique<BatchJudge>(context_);
+  if (checked_.empty()) return std::make_unique<BatchJudge>(context_);
+  std::unique_ptr<BatchJudge> judge = std::move(checked_.front());
+  checked_.erase(checked_.begin());
+  return judge;
 }
 
 std::string ToolchainHealth::Software() const {

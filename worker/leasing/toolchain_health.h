@@ -9,6 +9,7 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "opgrid/v1/worker.pb.h"
 #include "worker/fingerprint/toolchain_files.h"
@@ -44,8 +45,14 @@ class ToolchainHealth {
     std::atomic<int>& batches_;
   };
 
-  /// When it is offered without a control. Its first job still comes after one.
-  enum class Trust { kNever, kIfItHasPassedHere, kAlways };
+  /// What it goes through before it is offered. Its first job always comes after a control.
+  enum class Check {
+    kControl,
+    /// Side by side, so that a second slot need not wait for its adapter later.
+    kTwoControls,
+    kControlUnlessPassedHere,
+    kNone,
+  };
 
   /// `records` is the folder for its ToolchainRecord. With `may_give_up`, a toolchain that has
   /// never worked says that no run should wait for it.
@@ -54,7 +61,7 @@ class ToolchainHealth {
 
   /// Call it often. It runs the control if the toolchain is new, has changed or has been unfit for
   /// a while.
-  void Review(Clock::time_point now, Trust trust, const std::stop_token& stop);
+  void Review(Clock::time_point now, Check check, const std::stop_token& stop);
   /// Withdraws the offer, for longer each time.
   void MarkUnfit(const std::string& fault, Clock::time_point now);
   /// Withdraws it too if many jobs in a row are errors, since a control need not show every fault.
@@ -74,7 +81,7 @@ class ToolchainHealth {
   static constexpr size_t kFewestErrors = 8;
 
   bool NeedsControl(Clock::time_point now);
-  Expected<> PassControl(Trust trust, const std::stop_token& stop);
+  Expected<> PassControl(Check check, const std::stop_token& stop);
   std::string Software() const;
   bool LacksBoards() const;
   // These need the mutex.
@@ -102,7 +109,7 @@ class ToolchainHealth {
   /// In a row.
   int voided_batches_ = 0;
   std::string software_;
-  std::unique_ptr<BatchJudge> checked_;
+  std::vector<std::unique_ptr<BatchJudge>> checked_;
 
   // Since its last job that was no error.
   int withdrawals_ = 0;

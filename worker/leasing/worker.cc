@@ -80,11 +80,24 @@ Expected<> KeepBeating(WorkerState& state, const std::stop_token& stop) {
   return {};
 }
 
-void KeepReviewing(ToolchainHealth& health, ToolchainHealth::Trust trust,
+ToolchainHealth::Check FirstCheck(const WorkerSettings& settings, size_t index) {
+  using enum ToolchainHealth::Check;
+  // That is the second opinion, which few runs need.
+  if (index >= settings.toolchains.size()) return kNone;
+  if (settings.expects_cached_results) return kControlUnlessPassedHere;
+  // Tools that are worth packing for take seconds to start.
+  const Toolchain& toolchain = settings.toolchains[index];
+  const bool starts_slowly =
+      toolchain.Abilities().pack_size() > 1 && toolchain.HasAdapter() && !toolchain.RunsOnBoard();
+  const bool has_two_slots = settings.jobs > index + settings.toolchains.size();
+  return settings.expects_cases && starts_slowly && has_two_slots ? kTwoControls : kControl;
+}
+
+void KeepReviewing(ToolchainHealth& health, ToolchainHealth::Check check,
                    const std::stop_token& stop) {
   do {
     health.Review(ToolchainHealth::Clock::now(),
-                  std::exchange(trust, ToolchainHealth::Trust::kNever), stop);
+                  std::exchange(check, ToolchainHealth::Check::kControl), stop);
   } while (SleepFor(kReviewInterval, stop));
 }
 
@@ -105,11 +118,9 @@ void RunSlots(WorkerState& state, const WorkerSettings& settings) {
   std::jthread timer;
   std::vector<std::jthread> threads;
   threads.reserve(state.toolchains.size() + settings.jobs);
-  using enum ToolchainHealth::Trust;
-  const auto trust = settings.expects_cached_results ? kIfItHasPassedHere : kNever;
   for (size_t index = 0; index < state.toolchains.size(); ++index) {
     threads.emplace_back(KeepReviewing, std::ref(state.toolchains[index]),
-                         index < settings.toolchains.size() ? trust : kAlways, drain);
+                         FirstCheck(settings, index), drain);
   }
   for (size_t slot = 0; slot < settings.jobs; ++slot) {
     threads.emplace_back(RunSlot, std::ref(state), slot % settings.toolchains.size());

@@ -30,6 +30,8 @@ struct WorkerSettings {
   /// A toolchain that has passed its control on this machine, and is unchanged, is then started
   /// only when a job calls for it.
   bool expects_cached_results = false;
+  /// There will be work for more than one slot at once.
+  bool expects_cases = false;
   std::filesystem::path home;
   uint64_t cache_bytes = uint64_t{20} << 30;
   /// How long the running jobs may take after a stop request.
