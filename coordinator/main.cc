@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <absl/strings/ascii.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include "coordinator/retention/stored_format.h"
@@ -142,6 +143,8 @@ void AddStorageFlags(CLI::App& app, Flags& flags) {
 }
 
 int Main(int argc, char** argv) {
+  // Each of its many threads would otherwise keep the memory of the largest plan that it has read.
+  mallopt(M_ARENA_MAX, 1);
   Flags flags;
   CLI::App app("Shards models, queues their cases in Redis and builds the matrix.",
                "opgrid coordinator");

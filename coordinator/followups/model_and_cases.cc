@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "coordinator/followups/questions.h"
 #include "coordinator/followups/verdict_follow_ups.h"
@@ -42,6 +43,11 @@ void ExcuseFailureAlone(v1::Result& result, std::string_view reason) {
 }
 
 Eventually<> LetModelsOutrankCases(ColumnDraft& draft, const FollowUpContext& context) {
+  std::unordered_set<std::string_view> in_question;
+  for (const auto& [id, result] : draft.column.cases()) {
+    if (result.verdict() == v1::VERDICT_UNSUPPORTED || result.verdict() == v1::VERDICT_FALLBACK)
+      in_question.insert(id);
+  }
   std::set<std::string_view> ran;
   std::set<std::string_view> in_the_way;
   std::set<std::string_view> accelerated;
@@ -52,9 +58,9 @@ Eventually<> LetModelsOutrankCases(ColumnDraft& draft, const FollowUpContext& co
     for (const v1::Node& node : model.nodes()) {
       const bool is_accelerated = KnowsPlacement(whole) && !IsOnCpu(node, model, whole);
       for (const std::string& id : CaseIdsOf(node)) {
+        if (!in_question.contains(id)) continue;
         if (RanItsNodes(whole)) ran.insert(id);
-        if (IsFinding(whole.verdict()) && draft.column.cases().contains(id) &&
-            FailAlike(draft.column.cases().at(id), whole))
+        if (IsFinding(whole.verdict()) && FailAlike(draft.column.cases().at(id), whole))
           in_the_way.insert(id);
         (is_accelerated ? accelerated : maybe_on_cpu).insert(id);
       }

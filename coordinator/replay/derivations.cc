@@ -60,17 +60,20 @@ Expected<> CheckTrialIsWhole(const std::string& trial, const BlobStore& blobs) {
 }
 
 Eventually<v1::Derived> Derivations::Ask(const v1::Derivation& request) {
+  std::string key = request.SerializeAsString();
+  if (const auto known = answers_.find(key); known != answers_.end()) return known->second;
   for (const bool for_this_run : {true, false}) {
+    if (wanted_.contains(key)) break;
     const fs::path file = FileOf(request, for_this_run);
     // Garbage collection keeps what has been used.
     utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
     std::optional<v1::Derived> answer = ReadAnswer(file);
     if (answer && CheckWhole(*answer, blobs_, losses_ != nullptr && losses_->HasHappened())) {
-      return *std::move(answer);
+      return answers_[std::move(key)] = *std::move(answer);
     }
   }
   ++unanswered_;
-  wanted_.emplace(request.SerializeAsString(), request);
+  wanted_.emplace(std::move(key), request);
   return NotYet();
 }
 

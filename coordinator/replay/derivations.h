@@ -49,7 +49,9 @@ class Derivations {
   /// Its digest, from the first use on.
   std::string program_;
   /// By their bytes, which puts the requests of one kind about one trial in a row.
+  // Both by the serialised request. Columns ask much the same, and reading an answer is slow.
   std::map<std::string, v1::Derivation> wanted_;
+  std::map<std::string, v1::Derived> answers_;
   size_t unanswered_ = 0;
 };
 

@@ -43,8 +43,9 @@ Eventually<v1::Result> Replay::Run(const std::string& toolchain, const std::stri
   if (column.IsAbandoned()) return MakeResult(v1::VERDICT_ERROR, column.progress.abandoned());
   if (!given_up_.empty()) return NotYet();
   wanted_[toolchain].push_back(trial);
-  if (!looks_ahead_ || !column.pinned) return NotYet();
+  if (!looks_ahead_ || !column.pinned || spare_misses_ == 0) return NotYet();
   auto cached = runs_.PeekCache(column.progress.fingerprint(), trial).value_or(std::nullopt);
+  spare_misses_ += cached ? 1 : -1;
   if (!cached) return NotYet();
   return *std::move(cached);
 }

@@ -73,6 +73,8 @@ class Replay : public Answers {
   Losses* losses_ = nullptr;
   bool may_look_ahead_ = false;
   bool looks_ahead_ = false;
+  /// Each look ahead is a call to Redis, so they end where the cache has proved cold.
+  int spare_misses_ = 32;
   std::optional<Error> failure_;
 };
 
