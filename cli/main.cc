@@ -36,6 +36,7 @@ int Main(int argc, char** argv) {
   AddSurvey(grammar);
   AddShard(grammar);
   AddRunCommands(grammar);
+  AddWeb(grammar);
   AddDiff(grammar);
   AddRepro(grammar);
   AddDeviceCommands(grammar);

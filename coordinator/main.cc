@@ -5,6 +5,7 @@
 
 #include "coordinator/retention/stored_format.h"
 #include "coordinator/services/server.h"
+#include "coordinator/webhook/webhook.h"
 #include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
 #include "shared/base/units.h"
@@ -31,6 +32,8 @@ struct Flags {
   RetentionFlags retention{
       .keep_runs = "90d", .max_runs = "5000", .keep_results = "30d", .max_size = "none"};
   std::string gc_every = "12h";
+  std::filesystem::path webhook_file;
+  bool only_web = false;
 };
 
 /// Each worker has a connection, and the usual limit is 1024 descriptors.
@@ -62,6 +65,7 @@ Expected<RedisUrl> RedisOf(const Flags& flags) {
 Expected<ServerOptions> ServerOptionsOf(const Flags& flags) {
   ServerOptions options = flags.server;
   options.metrics.insecure |= options.access.insecure;
+  options.webhook = TRY(ReadWebhook(flags.webhook_file));
   const auto& [keep_runs, max_runs, keep_results, max_size] = flags.retention;
   options.retention = {.keep_runs = TRY(WithContext("--keep-runs", ParseAge(keep_runs))),
                        .max_runs = TRY(WithContext("--max-runs", ParseRunCount(max_runs))),
@@ -73,18 +77,19 @@ Expected<ServerOptions> ServerOptionsOf(const Flags& flags) {
 }
 
 Expected<ExitStatus> Run(const Flags& flags) {
+  const ServerOptions options = TRY(ServerOptionsOf(flags));
   const FarmSettings settings{
       .lease = TRY(WithContext("--lease", ParseDuration(flags.lease))),
       .patience = TRY(WithContext("--patience", ParseDuration(flags.patience))),
       .sync = !flags.no_sync,
       .max_blob_bytes = TRY(WithContext("--max-blob-size", ParseSize(flags.max_blob_size))),
-      .max_unfinished_runs = flags.max_unfinished_runs};
-  const ServerOptions options = TRY(ServerOptionsOf(flags));
+      .max_unfinished_runs = flags.max_unfinished_runs,
+      .has_webhook = !options.webhook.empty()};
   const RedisUrl redis = TRY(RedisOf(flags));
   TRY(CheckBlobFormat(flags.blobs));
   Farm farm(redis, TRY(BlobStore::Open(flags.blobs)), settings);
   AllowManyConnections();
-  TRY(Serve(farm, options, StopOnSignals()));
+  TRY((flags.only_web ? ServeLocalPages : Serve)(farm, options, StopOnSignals()));
   return ExitStatus::kClean;
 }
 
@@ -130,6 +135,19 @@ void AddAccessFlags(CLI::App& app, Flags& flags) {
       ->check(CLI::Range(1, 100'000).description(""));
 }
 
+void AddPageFlags(CLI::App& app, Flags& flags) {
+  app.option_defaults()->group("PAGES AND CHAT");
+  CLI::Option* web = app.add_option("--web", flags.server.web.listen, "Where to serve the pages")
+                         ->type_name("HOST:PORT");
+  app.add_option("--web-url", flags.server.web.url, "Where readers find them, for links")
+      ->type_name("URL")
+      ->needs(web);
+  app.add_flag("--only-web", flags.only_web)->needs(web)->group("");
+  app.add_option("--webhook-file", flags.webhook_file,
+                 "Holds the URL that is told of bad nights [$OPGRID_WEBHOOK]")
+      ->type_name("FILE");
+}
+
 void AddStorageFlags(CLI::App& app, Flags& flags) {
   app.option_defaults()->group("RETENTION");
   AddRetentionFlags(app, flags.retention);
@@ -161,6 +179,7 @@ int Main(int argc, char** argv) {
   app.add_flag("--no-sync", flags.no_sync, "Do not wait for the disk; a power cut may lose runs");
   AddRedisFlags(app, flags);
   AddAccessFlags(app, flags);
+  AddPageFlags(app, flags);
   AddStorageFlags(app, flags);
   LogToStandardError();
   return RunProgram(app, argc, argv, [&] { return Run(flags); });

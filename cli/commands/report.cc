@@ -2,6 +2,7 @@
 
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
+#include "cli/farm/local_pages.h"
 #include "cli/farm/run_client.h"
 
 namespace opgrid {
@@ -14,6 +15,7 @@ Expected<ExitStatus> Report(const ReportOptions& options, const std::stop_token&
   std::optional<v1::Report> report;
   if (options.wait) report = TRY(AwaitReport(farm.coordinator, run, stop));
   if (!report) report = TRY(GetReport(farm.coordinator, run));
+  AddLocalPage(farm, *report->mutable_run());
   return DeliverReport(*report, options.output, farm, stop);
 }
 

@@ -9,6 +9,7 @@
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/garbage.h"
+#include "cli/farm/local_pages.h"
 #include "cli/farm/own_worker.h"
 #include "cli/farm/recipe_memory.h"
 #include "cli/farm/run_client.h"
@@ -74,8 +75,18 @@ CommandHints HintsOf(const Order& order) {
   return hints;
 }
 
+/// If the farm serves pages. Whatever hinders this is met again by the next call.
+void SayPage(const FarmLink& farm, const std::string& id, const std::stop_token& stop) {
+  v1::Run run;
+  run.set_id(id);
+  if (!farm.local) run = GetRun(farm.coordinator, id, {}, stop).value_or(run);
+  AddLocalPage(farm, run);
+  if (!run.page().empty()) Say("watch it at " + run.page());
+}
+
 SubmittedRun Conclude(v1::Report report, FarmLink farm, const Order& order) {
   report.mutable_run()->set_failure(order.models.Locate(report.run().failure()));
+  AddLocalPage(farm, *report.mutable_run());
   return {std::move(report), std::move(farm), HintsOf(order), order.save_outputs};
 }
 
@@ -107,10 +118,12 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
   const std::string run = TRY(Send(coordinator, order, toolchains, options.pool, stop));
   if (options.detach) {
     Print(run + "\n");
+    SayPage(farm, run, stop);
     WarnOfUnserved(coordinator, run, stop);
     return SubmittedRun{{}, std::move(farm)};
   }
   Say("submitted run " + run);
+  SayPage(farm, run, stop);
   std::optional<v1::Report> report = TRY(AwaitReport(coordinator, run, stop));
   if (!report) {
     return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
@@ -146,6 +159,7 @@ Expected<SubmittedRun> RunLocally(const SubmitOptions& options, const fs::path& 
     worker.more_arguments = {"--expect-cases"};
   }
   const std::string run = TRY(Send(coordinator, order, ids, worker.pool, stop));
+  SayPage(farm, run, stop);
   {
     // It begins only now that the run keeps its files and its baseline.
     const std::jthread collector([&] { CollectIfDue(farm, stop); });

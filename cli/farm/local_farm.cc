@@ -189,6 +189,8 @@ LocalFarm::~LocalFarm() {
 
 std::string LocalFarm::Address() const { return "unix:" + ShortPath(kCoordinatorSocket); }
 
+std::string LocalFarm::RedisAddress() const { return "unix:" + ShortPath(kRedisSocket); }
+
 std::string LocalFarm::ShortPath(std::string_view name) const {
   // A socket's path may have only 107 bytes.
   return std::format("/proc/{}/fd/{}/{}", getpid(), folder_.descriptor(), name);

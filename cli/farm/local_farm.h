@@ -33,8 +33,9 @@ class LocalFarm {
   /// The last member waits until the farm is gone.
   ~LocalFarm();
 
-  /// Good for this process and its children.
+  /// These two are good for this process and its children.
   std::string Address() const;
+  std::string RedisAddress() const;
   const std::filesystem::path& folder() const { return folder_.path(); }
   /// When it joined, if there was no other member then.
   std::optional<std::chrono::system_clock::time_point> idle_at() const { return idle_at_; }

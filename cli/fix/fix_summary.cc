@@ -244,6 +244,7 @@ class FixSummary {
     }
     Line("", std::format("Run {}: the fix took {}.", outcome_.report.run().id(),
                          Count(fix_.jobs(), "job")));
+    if (!outcome_.report.run().page().empty()) Line("", outcome_.report.run().page());
   }
 
   const FixOutcome& outcome_;

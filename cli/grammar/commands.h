@@ -14,6 +14,7 @@ void AddRepro(Grammar& grammar);
 void AddDeviceCommands(Grammar& grammar);
 void AddToolchains(Grammar& grammar);
 void AddFarmCommands(Grammar& grammar);
+void AddWeb(Grammar& grammar);
 void AddKeeper(Grammar& grammar);
 
 }  // namespace opgrid

@@ -1,4 +1,5 @@
 #include "cli/commands/gc.h"
+#include "cli/commands/web.h"
 #include "cli/commands/workers.h"
 #include "cli/farm/keeper.h"
 #include "cli/grammar/commands.h"
@@ -21,6 +22,22 @@ void AddFarmCommands(Grammar& grammar) {
   AddServer(gc, gc_options.server);
   gc.add_flag("--dry-run", gc_options.dry_run, "Only count what would go");
   AddRetentionFlags(gc, gc_options.retention);
+}
+
+void AddWeb(Grammar& grammar) {
+  auto [web, options] =
+      grammar.Add("web", "Serve this machine's runs as pages", "web --listen 127.0.0.1:7480", Web);
+  web.add_option("--listen", options.listen, "Where to serve them")
+      ->type_name("HOST:PORT")
+      ->capture_default_str();
+  const auto pass_on = [&](const char* flag, const char* type, const char* help) {
+    return web.add_option(flag, options.passed_on[flag], help)->type_name(type);
+  };
+  pass_on("--web-url", "URL", "Where readers find them, for links");
+  pass_on("--tokens", "FILE", "Lines of ROLE TOKEN");
+  CLI::Option* cert = pass_on("--tls-cert", "FILE", "The certificate chain");
+  cert->needs(pass_on("--tls-key", "FILE", "Its private key")->needs(cert));
+  web.add_flag("--insecure", options.insecure, "Listen beyond loopback without TLS and tokens");
 }
 
 void AddKeeper(Grammar& grammar) {

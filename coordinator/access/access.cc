@@ -39,21 +39,30 @@ Expected<std::shared_ptr<Reloaded<Tokens>>> FollowTokens(const std::filesystem::
   });
 }
 
-Expected<> CheckExposure(const std::string& address, bool has_tls, bool has_tokens, bool insecure) {
-  if (IsLoopback(address) || (has_tls && has_tokens)) return {};
-  const std::string risk = std::format("anyone who can {} {} could read models and forge results",
-                                       has_tokens ? "watch the traffic to" : "reach", address);
-  if (insecure) {
-    spdlog::warn("{}", risk);
-    return {};
-  }
-  return Invalid("{}; give {}, or add --insecure if you trust that network", risk,
-                 has_tls      ? "--tokens"
-                 : has_tokens ? "--tls-cert and --tls-key"
-                              : "--tls-cert, --tls-key and --tokens");
+}  // namespace
+
+Expected<Access> Access::Load(const AccessOptions& options) {
+  Access access{options, TRY(FollowTokens(options.tokens))};
+  if (options.tls_cert.empty()) return access;
+  access.certificate = TRY(Follow<Certificate>(options.tls_cert, [options] {
+    return Certificate::Read(options.tls_cert, options.tls_key);
+  }));
+  return access;
 }
 
-}  // namespace
+Expected<> Access::CheckExposure(const std::string& address, std::string_view risk) const {
+  if (IsLoopback(address) || (certificate && tokens)) return {};
+  const std::string warning = std::format("anyone who can {} {} could {}",
+                                          tokens ? "watch the traffic to" : "reach", address, risk);
+  if (options.insecure) {
+    spdlog::warn("{}", warning);
+    return {};
+  }
+  return Invalid("{}; give {}, or add --insecure if you trust that network", warning,
+                 certificate ? "--tokens"
+                 : tokens    ? "--tls-cert and --tls-key"
+                             : "--tls-cert, --tls-key and --tokens");
+}
 
 void WarnBeforeExpiry(const std::stop_token& stop, Reloaded<Certificate>& certificate) {
   constexpr std::chrono::days kNotice{30};
@@ -66,19 +75,13 @@ void WarnBeforeExpiry(const std::stop_token& stop, Reloaded<Certificate>& certif
   } while (SleepFor(std::chrono::days(1), stop));
 }
 
-Expected<GuardedAddress> GuardAddress(const std::string& address, const AccessOptions& options) {
+Expected<std::shared_ptr<grpc::ServerCredentials>> GuardApi(const std::string& address,
+                                                            const Access& access) {
   TRY(WithContext("--listen", CheckAddress(address)));
   QuietenGrpc();
-  auto tokens = TRY(FollowTokens(options.tokens));
-  std::shared_ptr<Reloaded<Certificate>> certificate;
-  if (!options.tls_cert.empty()) {
-    certificate = TRY(Follow<Certificate>(options.tls_cert, [options] {
-      return Certificate::Read(options.tls_cert, options.tls_key);
-    }));
-  }
-  TRY(CheckExposure(address, certificate != nullptr, tokens != nullptr, options.insecure));
-  auto gate = std::make_unique<Gate>(std::move(tokens), options.calls_per_second);
-  return GuardedAddress{GatedCredentials(std::move(gate), certificate), certificate};
+  TRY(access.CheckExposure(address, "read models and forge results"));
+  return GatedCredentials(std::make_unique<Gate>(access.tokens, access.options.calls_per_second),
+                          access.certificate);
 }
 
 }  // namespace opgrid

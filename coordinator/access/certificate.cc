@@ -2,7 +2,7 @@
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
-#include <openssl/x509.h>
+#include <openssl/x509v3.h>
 
 #include <ctime>
 #include <memory>
@@ -53,6 +53,13 @@ Expected<Certificate> Certificate::Read(const std::filesystem::path& chain_file,
         chain_file.native(), begins);
   }
   return pair;
+}
+
+bool Certificate::IsFor(std::string_view host) const {
+  const auto leaf = ParsePem(chain, PEM_read_bio_X509, X509_free);
+  // OpenSSL takes an empty name for a C string, and a leading dot for a wildcard.
+  return leaf && !host.empty() && !host.starts_with('.') &&
+         X509_check_host(leaf.get(), host.data(), host.size(), 0, nullptr) == 1;
 }
 
 }  // namespace opgrid

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <string>
+#include <string_view>
 
 #include "shared/base/error.h"
 
@@ -17,6 +18,8 @@ struct Certificate {
   /// Says what is wrong with a pair, where gRPC would only fail to listen.
   static Expected<Certificate> Read(const std::filesystem::path& chain_file,
                                     const std::filesystem::path& key_file);
+
+  bool IsFor(std::string_view host) const;
 
   bool operator==(const Certificate&) const = default;
 };

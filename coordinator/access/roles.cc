@@ -33,6 +33,8 @@ const std::map<std::string_view, std::set<Role>> kCallers = {
     {"/opgrid.v1.FarmService/ListWorkers", {kRead, kSubmit, kAdmin}},
     {"/opgrid.v1.FarmService/CollectGarbage", {kAdmin}},
 
+    {kPagesMethod, {kRead, kSubmit, kAdmin}},
+
     {"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
      {kRead, kSubmit, kWorker, kAdmin}},
     {"/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo",

@@ -12,6 +12,9 @@ std::optional<Role> ParseRole(std::string_view name);
 
 // A method is a gRPC path, such as /opgrid.v1.RunService/Submit.
 
+/// Stands for every page.
+inline constexpr std::string_view kPagesMethod = "/pages";
+
 /// Whether it needs no token.
 bool IsPublic(std::string_view method);
 

@@ -103,17 +103,13 @@ Expected<> MeasureRuns(Farm& farm, MetricSet& metrics, ToolchainIds& toolchains)
 Expected<> MeasureQueues(Farm& farm, MetricSet& metrics, const ToolchainIds& toolchains) {
   auto& jobs = metrics.Gauge("opgrid_queue_jobs", "Jobs that are waiting or leased.");
   auto& age = metrics.Gauge("opgrid_queue_age_seconds", "The age of the oldest such job.");
-  const auto add = [&](const std::string& toolchain, int64_t waiting, int64_t leased, int64_t ms) {
+  std::vector<QueueDepth> queues = TRY(farm.queue.Measure());
+  for (const std::string& toolchain : toolchains) queues.push_back({toolchain});
+  for (const auto& [toolchain, waiting, leased, oldest] : queues) {
     jobs.Add({{"toolchain", toolchain}, {"state", "waiting"}}, static_cast<double>(waiting));
     jobs.Add({{"toolchain", toolchain}, {"state", "leased"}}, static_cast<double>(leased));
-    age.RaiseTo({{"toolchain", toolchain}}, static_cast<double>(ms) / 1000);
-  };
-  const Reply queues = TRY(farm.state.Apply("measure_queues"));
-  for (const Reply& queue : queues.elements) {
-    const std::vector<Reply>& row = queue.elements;
-    add(row[0].text, row[1].integer, row[2].integer, row[3].integer);
+    age.RaiseTo({{"toolchain", toolchain}}, std::chrono::duration<double>(oldest).count());
   }
-  for (const std::string& toolchain : toolchains) add(toolchain, 0, 0, 0);
   return {};
 }
 

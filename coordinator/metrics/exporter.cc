@@ -39,6 +39,10 @@ class FarmCollector final : public prometheus::Collectable {
           .Gauge("opgrid_certificate_expiry_timestamp_seconds", "When its TLS certificate expires.")
           .Add({}, static_cast<double>(options_.certificate_expiry().time_since_epoch().count()));
     }
+    if (!options_.pages_url.empty()) {
+      health.Gauge("opgrid_pages_info", "1, with the address of the farm's pages.")
+          .Add({{"url", options_.pages_url}}, 1);
+    }
     MetricFamilies all = health.Finish();
     // Stale figures would outvote another coordinator's in a maximum.
     if (!measured) return all;

@@ -16,6 +16,8 @@ struct MetricsOptions {
   bool insecure = false;
   /// Unset without TLS.
   std::function<std::chrono::sys_seconds()> certificate_expiry;
+  /// Empty without pages.
+  std::string pages_url;
 };
 
 /// The page asks for no token, so it stays on loopback unless the options say otherwise.

@@ -1,1 +1,1 @@
-opgrid_library(LINKS shared_base Boost::url hiredis::hiredis OpenSSL::SSL spdlog::spdlog)
+opgrid_library(LINKS coordinator_trust shared_base Boost::url hiredis::hiredis spdlog::spdlog)

@@ -4,8 +4,9 @@
 #include <openssl/ssl.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <system_error>
+
+#include "coordinator/trust/system_authorities.h"
 
 namespace opgrid {
 namespace {
@@ -18,16 +19,6 @@ std::string TakeTlsError() {
   if (reason != nullptr) return reason;
   if (cause == EAGAIN) return "no answer in time";
   return cause == 0 ? "the connection was closed" : std::generic_category().message(cause);
-}
-
-/// The OpenSSL that opgrid ships looks only where it was built.
-int LoadSystemAuthorities(SSL_CTX* context) {
-  const char* const chosen = std::getenv("SSL_CERT_FILE");
-  for (const char* file : {chosen, "/etc/ssl/certs/ca-certificates.crt",
-                           "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}) {
-    if (file != nullptr && SSL_CTX_load_verify_file(context, file) == 1) return 1;
-  }
-  return SSL_CTX_set_default_verify_paths(context);
 }
 
 Expected<> LoadTlsFiles(SSL_CTX* context, const TlsFiles& files) {

@@ -72,9 +72,10 @@ Expected<std::optional<StoredRun>> FindLastComplete(Farm& farm, v1::Submission& 
   return with_some;
 }
 
-/// Against a column of errors, nothing could ever regress.
-Expected<> CheckPartners(const v1::Report& baseline, const v1::Submission& submission) {
-  for (const std::string& toolchain : submission.toolchains()) {
+}  // namespace
+
+Expected<> CheckPartners(const v1::Report& baseline, const std::vector<std::string>& toolchains) {
+  for (const std::string& toolchain : toolchains) {
     const v1::Column* partner = PartnerOf(toolchain, baseline);
     if (partner == nullptr) continue;
     const auto is_judged = [&](const Subject& row) { return IsJudged(VerdictOf(*partner, row)); };
@@ -85,8 +86,6 @@ Expected<> CheckPartners(const v1::Report& baseline, const v1::Submission& submi
   }
   return {};
 }
-
-}  // namespace
 
 Expected<std::string> ResolveBaseline(Farm& farm, v1::Submission& submission) {
   if (submission.has_baseline_run()) {
@@ -107,7 +106,7 @@ Expected<std::string> ResolveBaseline(Farm& farm, v1::Submission& submission) {
     return Invalid("the baseline is not a Report");
   }
   TRY(CheckBaseline(baseline.run()));
-  TRY(CheckPartners(baseline, submission));
+  TRY(CheckPartners(baseline, {std::from_range, submission.toolchains()}));
   return baseline.run().id();
 }
 

@@ -22,6 +22,8 @@ struct FarmSettings {
   uint64_t max_blob_bytes = uint64_t{64} << 30;
   /// Each has a thread.
   size_t max_unfinished_runs = 1000;
+  /// Whether ended runs are queued for a webhook.
+  bool has_webhook = false;
 };
 
 /// What the services and the runs' drivers share. Any thread may use any of it.

@@ -183,7 +183,8 @@ Expected<> RunDriver::End(v1::Report& report, ReportWriter& writer) {
   v1::Run& run = *report.mutable_run();
   run.clear_hindrance();
   const std::string digest = TRY(writer.Finish(report));
-  TRY(farm_.runs.End(run, digest));
+  const bool is_bad_night = !run.suite().empty() && (run.regressions() > 0 || !run.complete());
+  TRY(farm_.runs.End(run, digest, farm_.settings.has_webhook && is_bad_night));
   if (submission_ && submission_->has_errand()) TRY(farm_.runs.ForgetDependentRun(id_));
   spdlog::info("run {} {}: {}, {}", id_, WordFor(run.state()), Count(run.findings(), "finding"),
                Count(run.errors(), "error"));

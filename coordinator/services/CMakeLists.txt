@@ -1,2 +1,3 @@
 opgrid_library(
-  LINKS coordinator_access coordinator_metrics coordinator_retention gRPC::grpc++_reflection)
+  LINKS coordinator_access coordinator_metrics coordinator_retention coordinator_webhook
+        gRPC::grpc++_reflection)

@@ -1,9 +1,5 @@
 #include "coordinator/services/farm_service.h"
 
-#include <algorithm>
-#include <string>
-#include <tuple>
-
 #include "opgrid/v1/farm_service.grpc.pb.h"
 #include "shared/rpc/call.h"
 
@@ -18,7 +14,8 @@ class FarmService final : public v1::FarmService::Service {
   grpc::Status ListWorkers(grpc::ServerContext* /*context*/,
                            const v1::ListWorkersRequest* /*request*/,
                            v1::ListWorkersResponse* response) override {
-    return ToStatus(DescribeWorkers(*response));
+    return ToStatus(farm_.workers.Describe().transform(
+        [&](v1::ListWorkersResponse list) { *response = std::move(list); }));
   }
 
   grpc::Status CollectGarbage(grpc::ServerContext* /*context*/,
@@ -29,21 +26,6 @@ class FarmService final : public v1::FarmService::Service {
   }
 
  private:
-  Expected<> DescribeWorkers(v1::ListWorkersResponse& response) {
-    for (v1::Worker& worker : TRY(farm_.workers.List())) {
-      v1::WorkerStatus& status = *response.add_workers();
-      *status.mutable_worker() = std::move(worker);
-      for (const std::string& toolchain :
-           Texts(TRY(farm_.state.Apply("list_leases", {status.worker().id()})))) {
-        ++(*status.mutable_jobs())[toolchain];
-      }
-    }
-    std::ranges::sort(*response.mutable_workers(), {}, [](const v1::WorkerStatus& status) {
-      return std::tie(status.worker().pool(), status.worker().host(), status.worker().id());
-    });
-    return {};
-  }
-
   Farm& farm_;
   const CollectionScheduler& collections_;
 };

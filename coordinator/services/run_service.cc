@@ -1,5 +1,6 @@
 #include "coordinator/runs/run_requests.h"
 #include "coordinator/services/services.h"
+#include "coordinator/web/addresses.h"
 #include "opgrid/v1/run_service.grpc.pb.h"
 #include "shared/results/verdict.h"
 #include "shared/rpc/call.h"
@@ -9,7 +10,8 @@ namespace {
 
 class RunService final : public v1::RunService::Service {
  public:
-  RunService(Farm& farm, std::stop_token stop) : farm_(farm), stop_(std::move(stop)) {}
+  RunService(Farm& farm, std::string pages_url, std::stop_token stop)
+      : farm_(farm), pages_url_(std::move(pages_url)), stop_(std::move(stop)) {}
 
   grpc::Status Submit(grpc::ServerContext* /*context*/, const v1::SubmitRequest* request,
                       v1::SubmitResponse* response) override {
@@ -23,6 +25,7 @@ class RunService final : public v1::RunService::Service {
                       v1::GetRunResponse* response) override {
     return Answer(*request, [&]() -> Expected<> {
       *response->mutable_run() = TRY(DescribeRun(farm_, TRY(AwaitEnd(*context, *request))));
+      AddPage(pages_url_, *response->mutable_run());
       return {};
     });
   }
@@ -36,7 +39,9 @@ class RunService final : public v1::RunService::Service {
         const Expected<StoredRun> stored = farm_.runs.Load(run);
         // It was collected as garbage just now.
         if (!stored && stored.error().kind == Error::Kind::kNotFound) continue;
-        *response->add_runs() = TRY(stored).run;
+        v1::Run& listed = *response->add_runs();
+        listed = TRY(stored).run;
+        AddPage(pages_url_, listed);
       }
       return {};
     });
@@ -49,10 +54,11 @@ class RunService final : public v1::RunService::Service {
       if (request->accept_digest() && !stored.report.empty()) {
         response->set_digest(stored.report);
         *response->mutable_report()->mutable_run() = stored.run;
-        return {};
+      } else {
+        const FairSemaphore::Permit permit(farm_.replays, stop_);
+        *response->mutable_report() = TRY(ReportRun(farm_, stored));
       }
-      const FairSemaphore::Permit permit(farm_.replays, stop_);
-      *response->mutable_report() = TRY(ReportRun(farm_, stored));
+      AddPage(pages_url_, *response->mutable_report()->mutable_run());
       return {};
     });
   }
@@ -82,13 +88,15 @@ class RunService final : public v1::RunService::Service {
   }
 
   Farm& farm_;
+  const std::string pages_url_;
   const std::stop_token stop_;
 };
 
 }  // namespace
 
-std::unique_ptr<grpc::Service> MakeRunService(Farm& farm, std::stop_token stop) {
-  return std::make_unique<RunService>(farm, std::move(stop));
+std::unique_ptr<grpc::Service> MakeRunService(Farm& farm, std::string pages_url,
+                                              std::stop_token stop) {
+  return std::make_unique<RunService>(farm, std::move(pages_url), std::move(stop));
 }
 
 }  // namespace opgrid

@@ -14,7 +14,9 @@
 #include "coordinator/runs/dispatcher.h"
 #include "coordinator/services/farm_service.h"
 #include "coordinator/services/services.h"
+#include "coordinator/webhook/webhook.h"
 #include "shared/process/stop_signals.h"
+#include "shared/process/subprocess.h"
 
 namespace opgrid {
 namespace {
@@ -38,8 +40,10 @@ Expected<> AwaitRedis(Farm& farm, const std::stop_token& stop) {
 }  // namespace
 
 Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token& stop) {
-  const auto [credentials, certificate] = TRY(GuardAddress(options.listen, options.access));
+  const Access access = TRY(Access::Load(options.access));
+  const auto credentials = TRY(GuardApi(options.listen, access));
   TRY(CheckMetricsOptions(options.metrics));
+  WebServer web = TRY(WebServer::Bind(options.web, access));
   TRY(AwaitRedis(farm, stop));
   TRY(ClaimBlobFolder(farm.state, farm.blobs.folder()));
   if (!TRY(PairStores(farm.state, farm.blobs.folder())).empty()) {
@@ -49,7 +53,8 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
   const CollectionScheduler collections(farm, options.retention, options.collect_every, stop);
   MetricsOptions metrics = options.metrics;
   std::jthread reminder;
-  if (certificate) {
+  metrics.pages_url = web.url();
+  if (const auto& certificate = access.certificate) {
     metrics.certificate_expiry = [certificate] { return certificate->Get()->expires; };
     reminder = std::jthread(WarnBeforeExpiry, std::ref(*certificate));
   }
@@ -64,22 +69,35 @@ Expected<> Serve(Farm& farm, const ServerOptions& options, const std::stop_token
   // By default, a second coordinator would share the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 10'000);
-  const std::array services = {MakeRunService(farm, stop), MakeJobService(farm, stop),
+  const std::array services = {MakeRunService(farm, web.url(), stop), MakeJobService(farm, stop),
                                MakeBlobService(farm), MakeFarmService(farm, collections)};
   for (const auto& service : services) builder.RegisterService(service.get());
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (!server) return Failed("cannot listen on {}; is it in use?", options.listen);
 
-  spdlog::info(
-      "listening on {}",
+  const std::string address =
       options.listen.starts_with("unix:")
           ? options.listen
-          : std::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), port));
+          : std::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), port);
+  web.Start(farm, address);
+  spdlog::info("listening on {}", address);
+  std::jthread poster;
+  if (!options.webhook.empty()) {
+    poster = std::jthread(KeepPostingNotices, std::ref(farm), options.webhook, web.url());
+  }
   const std::jthread collector([&] {
     if (!options.collects_on_request) collections.KeepCollecting();
   });
   DispatchRuns(farm, stop);
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::seconds(1));
+  return {};
+}
+
+Expected<> ServeLocalPages(Farm& farm, const ServerOptions& options, const std::stop_token& stop) {
+  WebServer web = TRY(WebServer::Bind(options.web, TRY(Access::Load(options.access))));
+  TRY(AwaitRedis(farm, stop));
+  web.Start(farm, /*api_address=*/"");
+  SleepFor(kNoTimeout, stop);
   return {};
 }
 

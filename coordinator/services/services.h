@@ -7,6 +7,7 @@
 #include <chrono>
 #include <memory>
 #include <stop_token>
+#include <string>
 
 #include "coordinator/access/request_checks.h"
 #include "coordinator/runs/farm.h"
@@ -15,7 +16,8 @@
 namespace opgrid {
 
 /// `stop` ends the calls that are waiting, which a server's shutdown would otherwise sit out.
-std::unique_ptr<grpc::Service> MakeRunService(Farm& farm, std::stop_token stop);
+std::unique_ptr<grpc::Service> MakeRunService(Farm& farm, std::string pages_url,
+                                              std::stop_token stop);
 std::unique_ptr<grpc::Service> MakeJobService(Farm& farm, std::stop_token stop);
 std::unique_ptr<grpc::Service> MakeBlobService(Farm& farm);
 

@@ -1,7 +1,7 @@
 # The Lua files make one script, which is compiled into the program.
 set(STATE_SCRIPT "")
 foreach(part IN ITEMS keys queue cache clock attempts leases mending runs columns dependent_runs
-                       workers retention metrics dispatch)
+                       notices workers retention metrics dispatch)
   file(READ ${part}.lua text)
   string(APPEND STATE_SCRIPT "${text}\n")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${part}.lua)

@@ -106,4 +106,15 @@ Expected<> JobQueue::ReleaseAll(const std::string& worker) {
   return state_.Change("release_all", {worker, Nonce()});
 }
 
+Expected<std::vector<QueueDepth>> JobQueue::Measure() {
+  const Reply reply = TRY(state_.Apply("measure_queues"));
+  std::vector<QueueDepth> queues;
+  for (const Reply& queue : reply.elements) {
+    const std::vector<Reply>& row = queue.elements;
+    queues.push_back(
+        {row[0].text, row[1].integer, row[2].integer, std::chrono::milliseconds(row[3].integer)});
+  }
+  return queues;
+}
+
 }  // namespace opgrid

@@ -34,6 +34,14 @@ struct LeaseEnd {
   const v1::Result* result = nullptr;
 };
 
+struct QueueDepth {
+  std::string toolchain;
+  int64_t waiting = 0;
+  int64_t leased = 0;
+  /// Of the oldest job of either kind.
+  std::chrono::milliseconds age{};
+};
+
 /// Results are counted under the first of these that their time does not exceed, or under +Inf.
 inline constexpr std::array kJobSecondsBounds = {0.01, 0.1, 1.0, 10.0, 60.0, 300.0, 1800.0};
 
@@ -60,6 +68,9 @@ class JobQueue {
 
   /// Hands back every job that the worker holds.
   Expected<> ReleaseAll(const std::string& worker);
+
+  /// One for each queue that an unfinished run uses. A toolchain may have several.
+  Expected<std::vector<QueueDepth>> Measure();
 
   std::chrono::milliseconds lease() const { return lease_; }
 

@@ -8,6 +8,7 @@ local FARM_ID = 'opgrid:farm' -- random; the blob folder has a file of that name
 local RUNS = 'opgrid:runs' -- sorted set: every run, in the order of submission; see create_run
 local UNFINISHED = 'opgrid:unfinished' -- sorted set: likewise
 local SUITES = 'opgrid:suites' -- hash: name -> the complete run that was submitted last
+local NOTICES = 'opgrid:notices' -- sorted set: ended runs for the webhook, by the time of the next try
 local WORKERS = 'opgrid:workers' -- hash: id -> Worker
 local WORKER_DEADLINES = 'opgrid:worker-deadlines' -- sorted set
 local OFFERS = 'opgrid:offers' -- hash: worker -> digest of its offers, and '' -> their version

@@ -49,6 +49,22 @@ Expected<ColumnState> ToColumn(const std::string& toolchain, Fields fields) {
   return column;
 }
 
+Expected<StoredRun> ToRun(Fields fields) {
+  StoredRun stored{.run = TRY(ParseStored<v1::Run>(fields["run"])),
+                   .submission = fields["submission"],
+                   .plan = fields["plan"],
+                   .report = fields["report"],
+                   .cancelled = fields.contains("cancelled")};
+  *stored.run.mutable_submitted() =
+      TimeUtil::MillisecondsToTimestamp(ToNumber(fields["submitted"]));
+  if (fields.contains("ended")) {
+    *stored.run.mutable_ended() = TimeUtil::MillisecondsToTimestamp(ToNumber(fields["ended"]));
+  } else {
+    stored.run.set_state(stored.plan.empty() ? v1::RUN_STATE_SHARDING : v1::RUN_STATE_RUNNING);
+  }
+  return stored;
+}
+
 }  // namespace
 
 Expected<> RunStore::Create(const v1::Run& run, const std::string& submission) {
@@ -69,19 +85,9 @@ Expected<StoredRun> RunStore::Load(const std::string& run) {
   Fields fields = ToFields(std::move(reply.elements[0]));
   if (fields.empty()) return NotFound("there is no run '{}'", run);
 
-  StoredRun stored{.run = TRY(ParseStored<v1::Run>(fields["run"])),
-                   .submission = fields["submission"],
-                   .plan = fields["plan"],
-                   .report = fields["report"],
-                   .cancelled = fields.contains("cancelled")};
-  *stored.run.mutable_submitted() =
-      TimeUtil::MillisecondsToTimestamp(ToNumber(fields["submitted"]));
-  if (fields.contains("ended")) {
-    *stored.run.mutable_ended() = TimeUtil::MillisecondsToTimestamp(ToNumber(fields["ended"]));
-    return stored;
-  }
+  StoredRun stored = TRY(ToRun(std::move(fields)));
+  if (stored.run.has_ended()) return stored;
 
-  stored.run.set_state(stored.plan.empty() ? v1::RUN_STATE_SHARDING : v1::RUN_STATE_RUNNING);
   stored.run.set_hindrance(reply.elements[2].text);
   if (const std::scoped_lock lock(mutex_); std::chrono::steady_clock::now() < stalled_until_) {
     stored.run.set_hindrance(unwritten_stall_);
@@ -95,6 +101,20 @@ Expected<StoredRun> RunStore::Load(const std::string& run) {
     if (column != stored.columns.end()) progress = column->second.progress;
   }
   return stored;
+}
+
+Expected<std::vector<StoredRun>> RunStore::LoadBefore(const std::string& before, size_t count) {
+  Reply reply = TRY(state_.Apply("load_runs", {before, std::to_string(count)}));
+  if (reply.elements[0].integer == 0) return NotFound("there is no run '{}'", before);
+  std::vector<StoredRun> runs;
+  for (Reply& hash : reply.elements[1].elements) {
+    if (!hash.elements.empty()) runs.push_back(TRY(ToRun(ToFields(std::move(hash)))));
+  }
+  return runs;
+}
+
+Expected<std::vector<std::string>> RunStore::ListSuites() {
+  return state_.Apply("list_suites").transform(Texts);
 }
 
 Expected<Results> RunStore::LoadResults(const std::string& run, const std::string& toolchain) {
@@ -222,9 +242,18 @@ Expected<> RunStore::Abandon(const std::string& run, const std::string& toolchai
 
 Expected<> RunStore::Cancel(const std::string& run) { return state_.Change("cancel_run", {run}); }
 
-Expected<> RunStore::End(const v1::Run& run, const std::string& report) {
+Expected<> RunStore::End(const v1::Run& run, const std::string& report, bool needs_notice) {
   return state_.Change(
-      "end_run", {run.id(), run.SerializeAsString(), report, run.complete() ? run.suite() : ""});
+      "end_run", {run.id(), run.SerializeAsString(), report, run.complete() ? run.suite() : "",
+                  needs_notice ? "notice" : ""});
+}
+
+Expected<std::string> RunStore::ClaimNotice(std::chrono::milliseconds lease) {
+  return TRY(state_.Apply("claim_notice", {std::to_string(lease.count())})).text;
+}
+
+Expected<> RunStore::DropNotice(const std::string& run) {
+  return state_.Change("drop_notice", {run});
 }
 
 Expected<bool> RunStore::Revise(const v1::Run& run, const std::string& old_report,

@@ -57,6 +57,11 @@ class RunStore {
   /// Newest first. A limit of 0 is none.
   Expected<std::vector<std::string>> List(Which which, size_t limit = 0);
   Expected<StoredRun> Load(const std::string& run);
+  /// The runs submitted before that one, newest first, without the progress of unfinished ones. An
+  /// empty `before` starts at the newest.
+  Expected<std::vector<StoredRun>> LoadBefore(const std::string& before, size_t count);
+  /// Those that have a complete run.
+  Expected<std::vector<std::string>> ListSuites();
   Expected<Results> LoadResults(const std::string& run, const std::string& toolchain);
   /// The same for these trials only.
   Expected<Results> FindResults(const std::string& run, const std::string& toolchain,
@@ -100,7 +105,11 @@ class RunStore {
   Expected<> Abandon(const std::string& run, const std::string& toolchain,
                      const std::string& reason);
   Expected<> Cancel(const std::string& run);
-  Expected<> End(const v1::Run& run, const std::string& report);
+  Expected<> End(const v1::Run& run, const std::string& report, bool needs_notice = false);
+
+  /// A run that ended with `needs_notice`, or empty. It comes back after `lease` unless dropped.
+  Expected<std::string> ClaimNotice(std::chrono::milliseconds lease);
+  Expected<> DropNotice(const std::string& run);
 
   /// Gives an ended run another report. False if it no longer has `old_report`.
   Expected<bool> Revise(const v1::Run& run, const std::string& old_report,

@@ -21,6 +21,28 @@ function operations.list_runs(which, last_index)
   return redis.call('ZRANGE', which == 'unfinished' and UNFINISHED or RUNS, 0, last_index, 'REV')
 end
 
+-- The runs that were submitted before `before`, or the newest if it is ''. Returns 0 if there is no
+-- such run, or 1 and their hashes.
+function operations.load_runs(before, count)
+  local place = before == '' and '+inf' or redis.call('ZSCORE', RUNS, before)
+  if not place then return { 0 } end
+  -- Runs of an older release may share a place.
+  local skipped = 0
+  for index, run in ipairs(redis.call('ZRANGE', RUNS, place, place, 'BYSCORE', 'REV')) do
+    if run == before then skipped = index end
+  end
+  local runs = redis.call('ZRANGE', RUNS, place, '-inf', 'BYSCORE', 'REV', 'LIMIT', skipped, count)
+  for index, run in ipairs(runs) do runs[index] = redis.call('HGETALL', run_key(run)) end
+  return { 1, runs }
+end
+
+-- Without HKEYS, which the Redis user in docs/redis.md lacks.
+function operations.list_suites()
+  local fields, suites = redis.call('HGETALL', SUITES), {}
+  for index = 1, #fields, 2 do suites[#suites + 1] = fields[index] end
+  return suites
+end
+
 function operations.load_run(run)
   local columns = {}
   for index, toolchain in ipairs(redis.call('SMEMBERS', columns_key(run))) do
@@ -93,12 +115,13 @@ local function advance_suite(suite, run)
   end
 end
 
--- `suite` is '' unless the run has one and is complete.
-function operations.end_run(run, summary, report, suite)
+-- `suite` is '' unless the run has one and is complete. `notice` is '' or 'notice'.
+function operations.end_run(run, summary, report, suite, notice)
   if not is_unfinished(run) then return end
   go_on_when_full()
   redis.call('HSET', run_key(run), 'run', summary, 'report', report, 'ended', now_ms())
   if suite ~= '' then advance_suite(suite, run) end
+  if notice == 'notice' then redis.call('ZADD', NOTICES, now_ms(), run) end
   for _, toolchain in ipairs(redis.call('SMEMBERS', columns_key(run))) do
     withdraw(run, toolchain)
     redis.call('UNLINK', column_key(run, toolchain), results_key(run, toolchain),

@@ -1,5 +1,8 @@
 #include "coordinator/store/worker_registry.h"
 
+#include <algorithm>
+#include <tuple>
+
 #include "coordinator/store/job_queue.h"
 #include "shared/base/digest.h"
 
@@ -43,6 +46,22 @@ Expected<std::shared_ptr<const WorkerRegistry::Roster>> WorkerRegistry::CurrentR
   }
   lock.lock();
   return roster_ = std::move(roster);
+}
+
+Expected<v1::ListWorkersResponse> WorkerRegistry::Describe() {
+  v1::ListWorkersResponse list;
+  for (v1::Worker& worker : TRY(List())) {
+    v1::WorkerStatus& status = *list.add_workers();
+    *status.mutable_worker() = std::move(worker);
+    for (const std::string& toolchain :
+         Texts(TRY(state_.Apply("list_leases", {status.worker().id()})))) {
+      ++(*status.mutable_jobs())[toolchain];
+    }
+  }
+  std::ranges::sort(*list.mutable_workers(), {}, [](const v1::WorkerStatus& status) {
+    return std::tie(status.worker().pool(), status.worker().host(), status.worker().id());
+  });
+  return list;
 }
 
 }  // namespace opgrid

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "coordinator/store/state.h"
+#include "opgrid/v1/farm_service.pb.h"
 #include "opgrid/v1/worker.pb.h"
 #include "shared/base/error.h"
 
@@ -23,6 +24,8 @@ class WorkerRegistry {
 
   /// The live workers, as they last described themselves.
   Expected<std::vector<v1::Worker>> List();
+  /// The same, sorted, with the jobs that each holds.
+  Expected<v1::ListWorkersResponse> Describe();
 
   /// The workers as they were when their offers last changed.
   struct Roster {

@@ -56,12 +56,18 @@ services:
       - --tls-key=/run/secrets/farm.key
       - --metrics=0.0.0.0:9450
       - --insecure-metrics
+      - --web=0.0.0.0:7480
+      - --web-url=${OPGRID_USED_WEB_URL:-https://localhost:7480}
+    env_file:
+      - {path: ./secrets/webhook.env, required: false}
     volumes:
       - blobs:/var/lib/opgrid
       - ./secrets/coordinator:/run/secrets:ro
     tmpfs: [/tmp]
     networks: [default, store, workers]
-    ports: ["${OPGRID_LISTEN:-127.0.0.1:7450}:7450"]
+    ports:
+      - "${OPGRID_LISTEN:-127.0.0.1:7450}:7450"
+      - "${OPGRID_USED_WEB_LISTEN:-127.0.0.1:7480}:7480"
     depends_on:
       redis: {condition: service_healthy}
     healthcheck:

@@ -8,7 +8,9 @@ groups:
           severity: warning
         annotations:
           summary: "Suite {{ $labels.suite }} has regressions on {{ $labels.toolchain }}: {{ $value }}"
-          description: Its latest run is worse than its baseline. The run's report names the cases.
+          description: >-
+            Its latest run is worse than its baseline. The run's report names the cases.
+            {{- with query "opgrid_pages_info" }} {{ . | first | label "url" }}/suites/{{ $labels.suite | urlquery | reReplaceAll "[+]" "%20" }}{{ end }}
 
       - alert: OpgridMissedNightly
         expr: time() - max by (suite) (opgrid_suite_last_complete_timestamp_seconds) > 26 * 3600
@@ -16,7 +18,9 @@ groups:
           severity: warning
         annotations:
           summary: "Suite {{ $labels.suite }} has had no complete run for 26 hours"
-          description: It was not submitted, or it ended incomplete. See `opgrid runs`.
+          description: >-
+            It was not submitted, or it ended incomplete. See `opgrid runs`.
+            {{- with query "opgrid_pages_info" }} {{ . | first | label "url" }}/suites/{{ $labels.suite | urlquery | reReplaceAll "[+]" "%20" }}{{ end }}
 
       # A long queue that moves is not stuck, so its age alone would not do.
       - alert: OpgridStuckQueue
@@ -27,7 +31,9 @@ groups:
           severity: critical
         annotations:
           summary: "Jobs wait for {{ $labels.toolchain }}, and none has finished for 30 minutes"
-          description: See `opgrid workers`, and the workers' logs.
+          description: >-
+            See `opgrid workers`, and the workers' logs.
+            {{- with query "opgrid_pages_info" }} {{ . | first | label "url" }}/farm{{ end }}
 
       - alert: OpgridNoWorker
         expr: max by (toolchain) (opgrid_unserved_runs) > 0
@@ -36,7 +42,9 @@ groups:
           severity: warning
         annotations:
           summary: "A run waits for {{ $labels.toolchain }}, which no worker offers"
-          description: The run ends incomplete when the coordinator's --patience runs out.
+          description: >-
+            The run ends incomplete when the coordinator's --patience runs out.
+            {{- with query "opgrid_pages_info" }} {{ . | first | label "url" }}/farm{{ end }}
 
       - alert: OpgridQuarantinedBoard
         expr: max by (host, board) (opgrid_boards{state="quarantined"}) == 1
@@ -45,7 +53,9 @@ groups:
           severity: warning
         annotations:
           summary: "Board {{ $labels.board }} of {{ $labels.host }} is quarantined"
-          description: It stayed sick after a reset. `opgrid workers` gives the reason.
+          description: >-
+            It stayed sick after a reset. `opgrid workers` gives the reason.
+            {{- with query "opgrid_pages_info" }} {{ . | first | label "url" }}/farm{{ end }}
 
       - alert: OpgridCertificateExpires
         expr: min(opgrid_certificate_expiry_timestamp_seconds) - time() < 14 * 86400

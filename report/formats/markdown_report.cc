@@ -246,7 +246,8 @@ std::string DescribeRun(const v1::Report& report) {
   std::string text = "Run " + Sentence(report.run().id());
   if (!report.run().suite().empty()) text += " of " + Sentence(report.run().suite());
   if (!report.run().baseline().empty()) text += ", against " + Sentence(report.run().baseline());
-  return text + ".\n";
+  if (report.run().page().empty()) return text + ".\n";
+  return std::format("{}. [Open its page](<{}>).\n", text, EscapeMarkup(report.run().page()));
 }
 
 }  // namespace

@@ -106,6 +106,7 @@ Json RunJson(const Grid& grid) {
   if (run.has_ended()) json["ended"] = google::protobuf::util::TimeUtil::ToString(run.ended());
   SetUnlessEmpty(json, "failure", run.failure());
   SetUnlessEmpty(json, "suite", run.suite());
+  SetUnlessEmpty(json, "page", run.page());
 
   if (run.judging() > 0) json["judging"] = run.judging();
   if (run.max_error() > 0) json["max_error"] = run.max_error();

@@ -10,6 +10,7 @@ function(read_page variable)
 endfunction()
 
 read_page(PAGE_MARKUP page.html)
+read_page(BASE_STYLE base.css answer.css)
 read_page(PAGE_STYLE base.css answer.css matrix.css panel.css cost.css survey.css)
 read_page(PAGE_SCRIPT dom.js words.js report.js address.js filter.js chips.js answer.js findings.js rows.js
           matrix.js plot.js trace.js cost.js result.js panel.js survey.js survey_rows.js
@@ -17,6 +18,7 @@ read_page(PAGE_SCRIPT dom.js words.js report.js address.js filter.js chips.js an
 file(CONFIGURE OUTPUT page_files.cc @ONLY CONTENT [[
 #include "report/page/page_files.h"
 const char* const opgrid::kPageMarkup = R"page(@PAGE_MARKUP@)page";
+const char* const opgrid::kBaseStyle = R"page(@BASE_STYLE@)page";
 const char* const opgrid::kPageStyle = R"page(@PAGE_STYLE@)page";
 const char* const opgrid::kPageScript = R"page(@PAGE_SCRIPT@)page";
 ]])

@@ -21,13 +21,6 @@
 namespace opgrid {
 namespace {
 
-/// What lets one inline element through a Content Security Policy.
-std::string PolicyHash(std::string_view content) {
-  std::string digest;
-  std::ignore = absl::HexStringToBytes(DigestOf(content), &digest);
-  return "sha256-" + absl::Base64Escape(digest);
-}
-
 /// Done to the whole document, so that no field can be forgotten.
 void MakeStringsPrintable(nlohmann::ordered_json& json) {
   if (json.is_string()) json = PrintableLines(json.get_ref<const std::string&>());
@@ -51,7 +44,8 @@ std::string Byline(const v1::Run& run) {
   return Join(parts, " · ");
 }
 
-std::string FillPage(const Grid& grid, std::string_view server, const LogSource& logs) {
+std::string FillPage(const Grid& grid, std::string_view server, const LogSource& logs,
+                     std::string_view navigation) {
   const Headline headline = HeadlineOf(grid);
   std::string gaps;
   for (const std::string& gap : ListGaps(grid.report)) {
@@ -61,6 +55,7 @@ std::string FillPage(const Grid& grid, std::string_view server, const LogSource&
   return absl::StrReplaceAll(kPageMarkup,
                              {{"{{run}}", EscapeMarkup(grid.report.run().id())},
                               {"{{byline}}", EscapeMarkup(Byline(grid.report.run()))},
+                              {"{{navigation}}", navigation},
                               {"{{status}}", headline.look},
                               {"{{headline}}", headline.title},
                               {"{{extent}}", headline.extent},
@@ -74,12 +69,19 @@ std::string FillPage(const Grid& grid, std::string_view server, const LogSource&
 
 }  // namespace
 
-std::string RenderHtml(const Grid& grid, std::string_view server, const LogSource& logs) {
+std::string RenderHtml(const Grid& grid, std::string_view server, const LogSource& logs,
+                       std::string_view navigation) {
   const v1::Run& run = grid.report.run();
   const bool has_models = !run.models().empty() || !grid.report.plan().models().empty();
-  if (has_models || !run.has_survey()) return FillPage(grid, server, logs);
+  if (has_models || !run.has_survey()) return FillPage(grid, server, logs, navigation);
   const v1::Report published = WithPublicRemarks(grid.report);
-  return FillPage(Grid(published), /*server=*/"", logs);
+  return FillPage(Grid(published), /*server=*/"", logs, navigation);
+}
+
+std::string PolicyHash(std::string_view content) {
+  std::string digest;
+  std::ignore = absl::HexStringToBytes(DigestOf(content), &digest);
+  return "sha256-" + absl::Base64Escape(digest);
 }
 
 }  // namespace opgrid

@@ -122,10 +122,20 @@ const renderMeasures = ({ measures }) =>
     ]),
   );
 
+/** Only a page that a coordinator serves has one. */
+function wholeLogLink(subject, column) {
+  const address = byId("navigation")?.dataset.logs;
+  if (!address) return null;
+  const cell = addressOf(cellChoice(subject, column)).slice(1);
+  return paragraph(html("a", { href: `${address}?${cell}` }, "Open the whole log"));
+}
+
 /** `log` is an index, or -1 for a log that the page does not hold. */
 function renderLog({ log }, subject, column) {
   if (log === undefined) return null;
   const held = report.logs[log];
+  const link = wholeLogLink(subject, column);
+  if (link) return [link, block(held?.text)];
   return [
     block(held?.text),
     (!held || held.is_cut) && [

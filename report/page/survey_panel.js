@@ -135,6 +135,7 @@ function renderSurveyCasePanel(topic, one, column) {
       one.weak && paragraph(`A pass proves little: ${one.weak}`),
       one.no_reference && paragraph(`It has no reference: ${one.no_reference}`),
     ),
+    section("Log", hasFault && wholeLogLink(one, column)),
   );
 }
 

@@ -252,10 +252,11 @@ class Summary {
     }
     if (survey.cases > 0) extent += std::format("A survey of {}.\n", survey.Describe());
     return std::format(
-        "{}Run {}: {} in {}, {} from the cache{}.\n", extent, report_.run().id(),
+        "{}Run {}: {} in {}, {} from the cache{}.\n{}", extent, report_.run().id(),
         Count(CountCells(report_, IsFinding) + CountFindingsOfSearch(report_), "finding"),
         Count(results, "job"), cached,
-        rechecked == 0 ? "" : std::format(", {} rechecked", rechecked));
+        rechecked == 0 ? "" : std::format(", {} rechecked", rechecked),
+        report_.run().page().empty() ? "" : Printable(report_.run().page()) + "\n");
   }
 
   const v1::Report& report_;

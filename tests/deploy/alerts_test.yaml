@@ -23,6 +23,32 @@ tests:
               description: Its latest run is worse than its baseline. The run's report names the cases.
       - {alertname: OpgridNewRegression, eval_time: 13m}
 
+  - name: an alert links to the farm's pages, if it has any
+    interval: 1m
+    input_series:
+      - {series: 'opgrid_regressions{instance="a",suite="a/b + c",toolchain="cv@2",operator="Conv"}', values: "1x10"}
+      - {series: 'opgrid_unserved_runs{instance="a",toolchain="gone@1"}', values: "1x10"}
+      - {series: 'opgrid_pages_info{instance="a",url="https://farm:7480"}', values: "1x10"}
+    alert_rule_test:
+      - alertname: OpgridNewRegression
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: warning, suite: a/b + c, toolchain: cv@2}
+            exp_annotations:
+              summary: "Suite a/b + c has regressions on cv@2: 1"
+              description: >-
+                Its latest run is worse than its baseline. The run's report names the cases.
+                https://farm:7480/suites/a%2Fb%20%2B%20c
+      - alertname: OpgridNoWorker
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, toolchain: gone@1}
+            exp_annotations:
+              summary: A run waits for gone@1, which no worker offers
+              description: >-
+                The run ends incomplete when the coordinator's --patience runs out.
+                https://farm:7480/farm
+
   - name: a suite is late after 26 hours
     interval: 5m
     input_series:

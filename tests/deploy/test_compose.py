@@ -19,6 +19,7 @@ from support.farm import free_port
 from support.program import ROOT
 from support.prometheus import DASHBOARDS, fetch, find
 from support.tools import only, verdicts_by_op, wait_until, write_chain
+from support.web import Pages
 
 MONITOR = """
 FROM {base}
@@ -86,6 +87,7 @@ def stack(package, base, farm_image, monitor_image, toolchain, tmp_path_factory)
         "OPGRID_PROMETHEUS_IMAGE": monitor_image,
         "OPGRID_GRAFANA_IMAGE": monitor_image,
         "OPGRID_LISTEN": f"127.0.0.1:{free_port()}",
+        "OPGRID_WEB_LISTEN": f"127.0.0.1:{free_port()}",
         "OPGRID_PROMETHEUS_LISTEN": f"127.0.0.1:{free_port()}",
         "OPGRID_GRAFANA_LISTEN": f"127.0.0.1:{free_port()}",
     }
@@ -125,6 +127,14 @@ def test_the_farm_wants_tls_and_the_right_token(stack, opgrid):
     opgrid.run("runs", "--server", stack.address, status=2)
     opgrid.run("gc", *stack.flags("submit"), status=2)
     opgrid.run("gc", *stack.flags("admin"), status=0)
+
+
+def test_the_pages_are_where_it_says_and_want_a_token(stack):
+    files = stack.folder / "secrets/client"
+    pages = Pages(re.search(r"The pages are at (\S+),", stack.said)[1], ca=files / "ca.crt")
+    assert pages.get("/farm").status == 401
+    token = (files / "read.token").read_text().strip()
+    assert "Fingerprint" in pages.get("/farm", token=token).text
 
 
 def test_a_worker_reaches_the_coordinator_and_not_redis(stack):

@@ -7,6 +7,15 @@ spec:
   ports:
     - {name: api, port: 7450, targetPort: api}
 ---
+apiVersion: v1
+kind: Service
+metadata:
+  name: pages
+spec:
+  selector: {app.kubernetes.io/component: coordinator}
+  ports:
+    - {name: pages, port: 7480, targetPort: pages}
+---
 # Apart from the API's, so that exposing that one does not expose the metrics, which have no token.
 apiVersion: v1
 kind: Service
@@ -80,9 +89,13 @@ spec:
             - --tls-key=/run/opgrid/farm.key
             - --metrics=0.0.0.0:9450
             - --insecure-metrics
+            - --web=0.0.0.0:7480
+          envFrom:
+            - secretRef: {name: opgrid-webhook, optional: true}
           ports:
             - {name: api, containerPort: 7450}
             - {name: metrics, containerPort: 9450}
+            - {name: pages, containerPort: 7480}
           # It listens only once Redis has loaded its files.
           startupProbe:
             tcpSocket: {port: api}

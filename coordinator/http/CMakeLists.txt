@@ -1,0 +1,1 @@
+opgrid_library(LINKS coordinator_access coordinator_trust Boost::url)

@@ -1,0 +1,1 @@
+opgrid_library(LINKS OpenSSL::SSL)

@@ -1,0 +1,126 @@
+"""The pages of a real farm, as a reader clicks through them."""
+
+import json
+import signal
+
+from selenium.webdriver.common.by import By
+
+from support.credentials import Credentials
+from support.farm import free_port
+from support.remote import await_line
+from support.tools import wait_until, write_chain, write_command
+from support.web import Pages, start_pages
+
+
+def follow(page, words):
+    before = page.browser.current_url
+    page.browser.find_element(By.PARTIAL_LINK_TEXT, words).click()
+    wait_until(lambda: page.browser.current_url != before and page.all("main, pre"))
+
+
+def test_the_list_leads_to_a_report_and_its_whole_log(team, page):
+    page.browser.get(team.pages.url)
+    newest, oldest = page.texts("table:last-of-type tbody tr")[-2:]
+    assert "2 regressions" in newest
+    assert "0 findings" in oldest
+    assert team.model in oldest
+    assert not page.all("img, i, .good, .clean")
+
+    follow(page, team.bad.report["run"])
+    assert page.browser.current_url == team.bad.report["page"]
+    assert page.text("h1") == "2 regressions since the baseline"
+    (tanh,) = (case["id"] for case in team.bad.report["cases"] if case["op"] == "Tanh")
+    page.browser.get(f"{team.bad.report['page']}#case={tanh}")
+    assert f"--server {team.farm.address}" in page.text("#panel")
+    assert "line 1000<" not in page.text("#panel")
+
+    follow(page, "Open the whole log")
+    log = page.text("pre")
+    assert all(f"<b>line {line}</b>" in log for line in range(2000))
+    # The browser asks for an icon, which plain text cannot name.
+    assert all("favicon" in entry["message"] for entry in page.browser.get_log("browser"))
+
+
+def test_a_suites_history_has_each_nights_verdict_and_error(team, page):
+    page.browser.get(team.pages.url)
+    follow(page, team.suite)
+    assert page.text("h1") == f"Suite {team.suite}"
+    name, toolchain, newest, oldest = page.texts(".table:last-of-type td")
+    assert (name, toolchain) == (team.model, "tool@1")
+    assert newest.startswith("mismatch")
+    assert "%" in newest.partition("error ")[2]
+    assert page.texts(".table:last-of-type .good") == ["pass"]
+    assert oldest.startswith("pass")
+
+    follow(page, "mismatch")
+    assert team.model in page.text("#panel-title")
+    follow(page, "History")
+    follow(page, "with the night before")
+    assert page.text("h1") == "2 regressions since the baseline"
+
+
+def test_any_two_runs_are_compared_in_either_order(team, page):
+    page.browser.get(team.good.report["page"])
+    follow(page, "Compare")
+    page.one("[name=old]").send_keys(f" {team.bad.report['run']} \n")
+    wait_until(lambda: page.all("#headline"))
+    assert page.text("h1") == "No regressions since the baseline"
+    assert "2 results fixed" in page.text("#headline")
+
+
+def test_a_run_in_progress_moves_on_by_itself_and_becomes_its_report(team, page):
+    hold = team.opgrid.folder / "hold"
+    hold.touch()
+    arguments = (write_chain(team.opgrid.folder), "-t", "tool@1", "--no-cache", "--detach")
+    done = team.opgrid.run("submit", *arguments, "--server", team.farm.address, status=0)
+    run = done.stdout.strip()
+    assert f"watch it at {team.pages.url}/runs/{run}\n" in done.stderr
+
+    page.browser.get(f"{team.pages.url}/farm")
+    wait_until(lambda: "Oldest job" in page.text("main"))
+    assert "tool@1ready" in page.text("main")
+    page.browser.get(team.pages.url)
+    wait_until(lambda: page.all("progress"))
+    page.browser.get(f"{team.pages.url}/runs/last")
+    assert page.browser.current_url.endswith(run)
+    wait_until(lambda: "yes (pass" in page.text("main"))
+    assert "Incomplete" in team.pages.get(f"/runs/{run}?partial").text
+    assert json.loads(team.pages.get(f"/runs/{run}.json").text)["status"] == "incomplete"
+
+    hold.unlink()
+    wait_until(lambda: page.text("h1") == "No findings")
+
+
+def test_the_json_and_the_links_are_the_commands(team):
+    address = team.bad.report["page"]
+    assert (
+        json.loads(team.pages.get(f"/runs/{team.bad.report['run']}.json").text) == team.bad.report
+    )
+    assert address in team.bad.stdout.splitlines()
+    assert f"(<{address}>)" in (team.opgrid.folder / "night.md").read_text()
+
+
+def test_a_browser_gives_its_token_as_a_password(farm, page, tmp_path):
+    credentials = Credentials(tmp_path)
+    pages = start_pages(farm, credentials=credentials)
+    # This answers the browser's dialog, which a driver cannot type into.
+    page.browser.get(pages.url.replace("//", f"//me:{credentials.tokens['read']}@"))
+    page.browser.get(f"{pages.url}/farm")
+    assert "No worker is connected." in page.text("main")
+
+
+def test_opgrid_web_serves_the_local_farm_and_reports_link_to_it_meanwhile(opgrid, page):
+    submit = (write_chain(opgrid.folder), "-t", write_command(opgrid.folder, "true"))
+    before = opgrid.submit(*submit, status=0).report
+    address = f"127.0.0.1:{free_port()}"
+    with opgrid.start("web", "--listen", address) as web:
+        try:
+            await_line(web, f"pages are at http://{address}")
+            assert "in use" in opgrid.run("web", "--listen", address, status=3).stderr
+            page.browser.get(opgrid.submit(*submit, status=0).report["page"])
+            assert page.text("h1") == "No findings, but 1 model not shown to work"
+            assert before["run"] in Pages(f"http://{address}").get("/").text
+        finally:
+            web.send_signal(signal.SIGINT)
+        assert web.wait(60) == 0
+    assert "page" not in opgrid.submit(*submit, status=0).report
