@@ -27,7 +27,7 @@ std::string ListNames(const v1::Culprit& culprit) {
 
 void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>& remarks) {
   if (everything && !result.same_as_case().empty()) {
-    remarks.push_back({"cause", std::format("case {:.8} fails so too", result.same_as_case())});
+    remarks.push_back({"cause", std::format("case {:.8} fails in the same way", result.same_as_case())});
   }
   if (!result.has_culprit()) {
     if (result.reduction_note().empty()) return;

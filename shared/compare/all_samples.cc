@@ -7,6 +7,7 @@
 #include <ranges>
 #include <tuple>
 
+#include "shared/compare/outputs.h"
 #include "shared/compare/task_measures.h"
 #include "shared/results/samples.h"
 #include "shared/results/verdict.h"
@@ -66,9 +67,24 @@ void AddErrors(const std::vector<v1::Result>& results, v1::Result& merged) {
   (*merged.mutable_measures())[kTypicalErrorMeasure] = errors[(errors.size() - 1) / 2];
 }
 
+/// One sample that shows something is enough. Without any, the values have proved nothing.
+void WeighEmptySamples(std::vector<v1::Result>& results) {
+  const bool all_are_empty = std::ranges::all_of(results, [](const v1::Result& result) {
+    return std::ranges::contains(result.warnings(), kZerosWouldPass);
+  });
+  for (v1::Result& result : results) {
+    if (all_are_empty) {
+      result.set_checked(v1::CHECKED_SHAPE);
+    } else {
+      google::protobuf::erase(*result.mutable_warnings(), kZerosWouldPass);
+    }
+  }
+}
+
 }  // namespace
 
 v1::Result MergeSamples(const v1::Trial& trial, std::vector<v1::Result> results) {
+  WeighEmptySamples(results);
   if (trial.sample_name().empty() && !trial.has_measure()) return std::move(results.at(0));
   const auto worst = std::ranges::max_element(results, {}, [&](const v1::Result& result) {
     return std::tuple(Severity(result.verdict()), Shortfall(trial.measure(), result.samples()),

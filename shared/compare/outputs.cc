@@ -149,9 +149,7 @@ bool HasOnlyErrors(const Difference& difference) {
          std::isfinite(*difference.error);
 }
 
-}  // namespace
-
-Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
+Expected<OutputComparison> CompareEach(const v1::Trial& trial, const DataLoader& load_expected,
                                           const std::vector<v1::NamedValue>& outputs,
                                           const DataLoader& load_actual, v1::Precision precision) {
   OutputComparison comparison;
@@ -202,6 +200,45 @@ Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoad
   return comparison;
 }
 
+/// As for a detector that is shown noise. A toolchain could then be broken and still pass.
+Expected<bool> WouldZerosPass(const v1::Trial& trial, const DataLoader& load,
+                              v1::Precision precision) {
+  // No bound forgives more, so this spares nearly every model a second comparison.
+  constexpr Number kSurelyVisible = 0.25;
+  std::vector<v1::NamedValue> zeros;
+  for (const v1::ExpectedOutput& expected : trial.outputs()) {
+    if (!expected.value().has_tensor()) return false;
+    const std::string data = TRY(load(expected.value().tensor().data()));
+    const TensorView view = TRY(View(expected.value().tensor(), data));
+    if (view.type.kind == ElementType::Kind::kString) return false;
+    for (uint64_t at = 0; at < view.elements; ++at) {
+      if (!(std::abs(view.At(at)) <= kSurelyVisible)) return false;
+    }
+    zeros.emplace_back().set_name(expected.name());
+    *zeros.back().mutable_value() = expected.value();
+  }
+  const DataLoader load_zeros = [&](const std::string& digest) {
+    return load(digest).transform([](const std::string& data) { return std::string(data.size(), 0); });
+  };
+  const OutputComparison blind = TRY(CompareEach(trial, load, zeros, load_zeros, precision));
+  return blind.difference.verdict == v1::VERDICT_PASS;
+}
+
+}  // namespace
+
+Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
+                                          const std::vector<v1::NamedValue>& outputs,
+                                          const DataLoader& load_actual, v1::Precision precision) {
+  OutputComparison comparison = TRY(CompareEach(trial, load_expected, outputs, load_actual, precision));
+  Difference& difference = comparison.difference;
+  // A task measure has its own rule for samples that show nothing.
+  if (trial.whole_model() && !trial.has_measure() && difference.verdict == v1::VERDICT_PASS &&
+      difference.checked == v1::CHECKED_VALUES) {
+    difference.zeros_would_pass = TRY(WouldZerosPass(trial, load_expected, precision));
+  }
+  return comparison;
+}
+
 v1::Result ToResult(const Difference& difference) {
   v1::Result result = MakeResult(difference.verdict, difference.message);
   result.set_stage(v1::STAGE_COMPARE);
@@ -213,6 +250,7 @@ v1::Result ToResult(const Difference& difference) {
     *result.mutable_wrong_part() = *difference.wrong_part;
   }
   result.set_checked(difference.checked);
+  if (difference.zeros_would_pass) result.add_warnings(kZerosWouldPass);
   if (difference.agreement) {
     result.mutable_samples()->set_agreed(difference.agreement->agreed);
     result.mutable_samples()->set_compared(difference.agreement->compared);

@@ -250,3 +250,28 @@ def test_a_false_pass_in_the_baseline_does_not_blame_the_new_version(opgrid):
     assert "rejudged model.onnx (pass → mismatch)" in done.stdout
     assert "broke" not in done.stdout
     assert [advice["answer"] for advice in done.report["advice"]] == ["yes"]
+
+
+SEES_ONLY_BRIGHT_THINGS = """(float[1, 64] x) => (float[1, 64] y) <float dark = {20}> {
+    logits = Sub(x, dark)
+    y = Sigmoid(logits)
+}"""
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16", "int8"])
+def test_a_pass_that_zeros_would_get_too_is_unchecked(opgrid, precision):
+    tool = write_npu(opgrid.folder, after="outputs = [0 * y for y in outputs]", precision=precision)
+    model = save_model(opgrid.folder, SEES_ONLY_BRIGHT_THINGS)
+    done = opgrid.submit(model, "-t", tool, "--only", "models", status=0)
+    assert first_answer(done)[2] == "unchecked"
+    assert "zeros would pass too; give real data with --samples" in done.stdout
+
+
+def test_one_sample_that_shows_something_is_enough(opgrid):
+    samples = floats(4, 1, 64)
+    samples[2] += 20
+    np.save(opgrid.folder / "samples.npy", samples)
+    model = save_model(opgrid.folder, SEES_ONLY_BRIGHT_THINGS)
+    done = opgrid.submit(model, "-t", write_npu(opgrid.folder), "--samples", "samples.npy", status=0)
+    assert first_answer(done)[2] == "yes"
+    assert "warnings" not in whole(done)
