@@ -1,6 +1,8 @@
 #include "cli/commands/runs.h"
 
 #include <absl/time/time.h>
+#include <google/protobuf/util/time_util.h>
+#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include <ranges>
@@ -8,7 +10,10 @@
 #include "cli/farm/await_run.h"
 #include "cli/farm/farm_link.h"
 #include "cli/farm/run_client.h"
+#include "report/json/json_fields.h"
+#include "shared/base/files.h"
 #include "shared/base/text.h"
+#include "shared/base/user_file.h"
 #include "shared/results/verdict.h"
 #include "shared/terminal/table.h"
 
@@ -36,15 +41,44 @@ Table::Row ToRow(const v1::Run& run) {
           {Join(std::views::transform(run.toolchains(), &v1::ToolchainProgress::toolchain))}};
 }
 
+nlohmann::ordered_json ListedRunJson(const v1::Run& run) {
+  using Json = nlohmann::ordered_json;
+  const auto once_final = [&](uint64_t count) {
+    return IsFinal(run.state()) ? Json(count) : Json();
+  };
+  return {{"run", run.id()},
+          {"submitted", google::protobuf::util::TimeUtil::ToString(run.submitted())},
+          {"state", WordFor(run.state())},
+          {"findings", once_final(run.findings())},
+          {"regressions", run.baseline().empty() ? Json() : once_final(run.regressions())},
+          {"errors", once_final(run.errors())},
+          {"suite", run.suite().empty() ? Json() : Json(run.suite())},
+          {"survey", run.has_survey()},
+          {"models", ListJson(run.models())},
+          {"toolchains",
+           ListJson(std::views::transform(run.toolchains(), &v1::ToolchainProgress::toolchain))}};
+}
+
 }  // namespace
 
 Expected<ExitStatus> Runs(const RunsOptions& options, const std::stop_token& stop) {
+  TRY(WithContext("--json", CheckIsNoModelName(options.json)));
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
+  const auto runs = TRY(ListRuns(farm.coordinator, options.limit));
+  const auto json = [&] {
+    const nlohmann::ordered_json document = {
+        {"format", 1}, {"runs", ListJson(std::views::transform(runs, ListedRunJson))}};
+    return document.dump(2, ' ', /*ensure_ascii=*/true) + "\n";
+  };
+  if (options.json == "-") {
+    Print(json());
+    return ExitStatus::kClean;
+  }
+  if (!options.json.empty()) TRY(WithContext("--json", ReplaceFile(options.json, json())));
   Table table;
   table.AddHeading(
       {"Run", "Submitted", "State", "Findings", "Regressions", "Errors", "Models", "Toolchains"});
-  for (const v1::Run& run : TRY(ListRuns(farm.coordinator, options.limit)))
-    table.AddRow(ToRow(run));
+  for (const v1::Run& run : runs) table.AddRow(ToRow(run));
   Print(table.Render(Terminal::Of(STDOUT_FILENO)));
   return ExitStatus::kClean;
 }

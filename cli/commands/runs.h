@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <stop_token>
 #include <string>
 
@@ -13,6 +14,7 @@ namespace opgrid {
 struct RunsOptions {
   Endpoint server;
   uint32_t limit = 20;
+  std::filesystem::path json;
 };
 
 struct CancelOptions {

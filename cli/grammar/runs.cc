@@ -28,6 +28,10 @@ void AddRunCommands(Grammar& grammar) {
       grammar.Add("runs", "List runs, newest first", "runs --limit 5", Runs);
   AddServer(runs, runs_options.server);
   runs.add_option("--limit", runs_options.limit, "How many; 0 is all")->capture_default_str();
+  runs.add_option("--json", runs_options.json, "Write them as JSON; alone, print it")
+      ->type_name("FILE")
+      ->expected(0, 1)
+      ->default_str("-");
 
   auto [cancel, cancel_options] = grammar.Add("cancel", "End a run with the results that it has",
                                               "cancel last --server 127.0.0.1:7450", Cancel);
