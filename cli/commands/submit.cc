@@ -40,7 +40,9 @@ Expected<std::string> Send(const Connection& coordinator, const Order& order,
   submission.mutable_toolchains()->Assign(toolchains.begin(), toolchains.end());
   submission.set_pool(pool);
   std::string run = TRY(SubmitRun(coordinator, submission, stop));
-  if (submission.has_baseline_run() && TRY(GetRun(coordinator, run, {}, stop)).baseline().empty()) {
+  if (!submission.has_baseline_run()) return run;
+  const Expected<v1::Run> status = GetRun(coordinator, run, {}, stop);
+  if (!stop.stop_requested() && TRY(status).baseline().empty()) {
     Say(std::format("{} no complete run of these toolchains yet, so every finding counts this time",
                     submission.suite().empty() ? "there is" : "the suite has"));
   }

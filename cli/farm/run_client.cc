@@ -2,8 +2,11 @@
 
 #include <google/protobuf/util/time_util.h>
 
+#include <thread>
+
 #include "opgrid/v1/run_service.grpc.pb.h"
 #include "shared/base/digest.h"
+#include "shared/process/stop_signals.h"
 #include "shared/rpc/blob_client.h"
 #include "shared/rpc/call.h"
 #include "shared/rpc/persist.h"
@@ -13,14 +16,15 @@ namespace {
 
 using Stub = v1::RunService::Stub;
 
+constexpr std::chrono::minutes kLongestCall{2};
+
 template <typename Request, typename Response>
 Expected<Response> Ask(const Connection& coordinator,
                        grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
                                                     Response*),
                        const Request& request, const std::stop_token& stop) {
   return Persist(coordinator, stop, [&] {
-    return Call(coordinator, Stub(coordinator.channel), method, request, std::chrono::minutes(2),
-                stop);
+    return Call(coordinator, Stub(coordinator.channel), method, request, kLongestCall, stop);
   });
 }
 
@@ -31,7 +35,22 @@ Expected<std::string> SubmitRun(const Connection& coordinator, const v1::Submiss
   v1::SubmitRequest request;
   *request.mutable_submission() = submission;
   request.set_request_id(RandomHex(32));
-  return TRY(Ask(coordinator, &Stub::Submit, request, stop)).run();
+  if (stop.stop_requested()) return Failed("interrupted before anything was submitted");
+  // The run begins before the answer, which may wait for the disk and for replicas. So an interrupt
+  // waits a moment too, or the run would go on under an id that nobody was told.
+  constexpr std::chrono::seconds kGrace{3};
+  std::stop_source give_up;
+  std::jthread timer;
+  const std::stop_callback on_stop(stop, [&] {
+    timer = std::jthread([&](const std::stop_token& answered) {
+      if (SleepFor(kGrace, answered)) give_up.request_stop();
+    });
+  });
+  const auto submit = [&] {
+    return Call(coordinator, Stub(coordinator.channel), &Stub::Submit, request, kLongestCall,
+                give_up.get_token());
+  };
+  return TRY(Persist(coordinator, stop, submit)).run();
 }
 
 Expected<v1::Run> GetRun(const Connection& coordinator, const std::string& run,
