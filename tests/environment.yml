@@ -4,10 +4,13 @@ channels:
 dependencies:
   - python=3.11
   - grpcio=1.83
+  - ipykernel=7
   - jsonschema=4
+  - nbclient=0.11
   - numpy=2
   - onnx=1.22
   - onnxruntime=1.26.0=*cpu
+  - pandas=3
   - pillow>=11
   - pip
   - pytest=9
