@@ -22,6 +22,12 @@ def archive(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def wheel(archive):
+    (wheel,) = archive.parent.glob("opgrid-*.whl")
+    return wheel
+
+
+@pytest.fixture(scope="session")
 def package(archive, tmp_path_factory):
     """Unpacked."""
     folder = tmp_path_factory.mktemp("package") / "my tools"

@@ -32,3 +32,13 @@ def ensure_base(root, release="bookworm"):
             docker("import", "--change=ENV PATH=/usr/bin:/bin", "-", image, stdin=tar.stdout)
         shutil.rmtree(root)
     return image
+
+
+def ensure_python_base(root, release):
+    """The same with what a user of pip has: Debian's Python, git and curl, but no compiler."""
+    base, image = ensure_base(root, release), f"opgrid-test/python:{release}"
+    if not docker("images", "--quiet", image):
+        install = "apt-get install -y -qq --no-install-recommends python3-venv git curl"
+        steps = f"FROM {base}\nRUN apt-get update -qq && {install} && apt-get clean\n"
+        docker("build", "--force-rm", "--network=host", "--tag", image, "-", input=steps)
+    return image
