@@ -16,6 +16,10 @@ FILE_OPTIONS = {
     *("boards", "bundle", "csv", "html", "junit", "markdown", "output", "partial"),
     *("save_outputs", "suite", "tls_ca", "token_file"),
 }
+SWITCHES = {
+    *("all", "approximate", "detach", "docker", "fix", "insecure", "no_cache", "no_fallback"),
+    *("no_pack", "no_reduce", "optimise", "wait"),
+}
 #: The program splits these at commas, and may refuse a second flag.
 LIST_OPTIONS = {"fail_on", "ops", "preprocess"}
 
@@ -93,8 +97,11 @@ class Arguments:
 
     def options(self, options: Mapping[str, Any]) -> Iterator[str]:
         for name, value in options.items():
-            if value is True:
-                yield "--" + name.replace("_", "-")
+            if name in SWITCHES:
+                if value:
+                    yield "--" + name.replace("_", "-")
+            elif value is True:
+                raise TypeError(f"{name} takes a value, not True")
             elif value is not None and value is not False:
                 yield from (flag(name, text) for text in self._texts(name, value))
 

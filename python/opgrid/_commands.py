@@ -48,15 +48,16 @@ def survey(toolchains: Toolchains, **options: Unpack[SurveyOptions]) -> Report:
 
 
 def run_to_report(call: Call, words: list[str], options: Mapping[str, Any]) -> Report:
+    # The program then says "saved 3 .npz files in memory".
+    folder = call.scratch / "memory"
+    keeps_outputs = options.get("save_outputs") is True
+    if keeps_outputs:
+        call.options["save_outputs"] = folder
     if options.get("detach"):
         call.run(*words)
         call.check()
         quietly = server_options({**options, "progress": False})
         return report(call.stdout.split()[0], **quietly)
-    folder = call.scratch / "outputs"
-    keeps_outputs = options.get("save_outputs") is True
-    if keeps_outputs:
-        call.options["save_outputs"] = folder
     call.run(*words, with_json=True)
     result = Report(call.read_json(), call.stdout, read_outputs(folder) if keeps_outputs else None)
     call.check(result)

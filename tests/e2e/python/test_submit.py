@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import opgrid
-from opgrid import _options
+from opgrid import _arguments, _options
 from support.cases import model_from
 from support.program import PROGRAM
 from support.tools import write_chain, write_command
@@ -134,6 +134,7 @@ def test_outputs_are_found_whatever_the_models_name():
         ({"shape": {"z": [1]}}, opgrid.InputError, "no model has an input named 'z'"),
         ({"shape": [1, 3]}, TypeError, "must be a dictionary"),
         ({"server": ""}, opgrid.InputError, "server is empty"),
+        ({"html": True}, TypeError, "html takes a value"),
         ({"max_eror": 0.1}, TypeError, "'max_eror'.*max_error"),
     ],
 )
@@ -178,3 +179,7 @@ def test_the_keywords_are_the_commands_flags(command):
     keywords = getattr(_options, f"{command.title()}Options").__annotations__.keys()
     as_flags = {name.rstrip("_").replace("_", "-") for name in keywords - {"token", "progress"}}
     assert as_flags == flags - {"help", "json", "toolchain"}, "see python/opgrid/_options.py"
+    switches = set(
+        re.findall(r"^ +--([\w-]+)(?:  +[A-Z][a-z]| Needs| Excludes)", text, re.MULTILINE)
+    )
+    assert switches == {name.replace("_", "-") for name in keywords & _arguments.SWITCHES}
