@@ -27,7 +27,8 @@ std::string ListNames(const v1::Culprit& culprit) {
 
 void AddReduction(const v1::Result& result, bool everything, std::vector<Remark>& remarks) {
   if (everything && !result.same_as_case().empty()) {
-    remarks.push_back({"cause", std::format("case {:.8} fails in the same way", result.same_as_case())});
+    remarks.push_back(
+        {"cause", std::format("case {:.8} fails in the same way", result.same_as_case())});
   }
   if (!result.has_culprit()) {
     if (result.reduction_note().empty()) return;
@@ -56,9 +57,10 @@ void AddSuspects(const v1::ErrorTrace& trace, std::vector<Remark>& remarks) {
     const v1::NodeError& node = trace.nodes(static_cast<int>(suspect));
     remarks.push_back(
         {"loses",
-         std::format("{} of the outputs at {} '{}': its own error is {}, and that so far {}",
-                     FormatShare(node.effect()), node.op(), NodeLabel(node.name(), node.path()),
-                     FormatShare(node.own()), FormatShare(node.accumulated()))});
+         std::format(
+             "{} of the outputs at {} '{}': its own error is {}, and the total up to here {}",
+             FormatShare(node.effect()), node.op(), NodeLabel(node.name(), node.path()),
+             FormatShare(node.own()), FormatShare(node.accumulated()))});
   }
 }
 

@@ -37,6 +37,15 @@ def shown_commands(text):
     ]
 
 
+def shown_outputs(text):
+    return re.findall(r"^```text\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def assert_is_excerpt(shown, printed):
+    for line in shown.replace("…", "").splitlines():
+        assert " ".join(line.split()) in " ".join(printed.split())
+
+
 def find_unknown_flags(arguments):
     command = ()
     for word in arguments:
@@ -53,15 +62,32 @@ def find_unknown_flags(arguments):
 @pytest.mark.parametrize(
     ("page", "files"),
     [
-        ("first-matrix.md", ["report.html", "fixed.onnx", "bug"]),
-        ("first-bundle.md", ["report.html", "out/part_1.rknn"]),
+        ("guide-will-it-run.md", ["report.html"]),
+        ("guide-make-it-run.md", ["fixed.onnx", "bundle/run.py", "bug"]),
+        ("guide-int8.md", ["report.html", "out/part_1.rknn"]),
+        ("guide-choose-a-chip.md", ["survey.html"]),
+        ("guide-watch-versions.md", ["nightly.xml"]),
     ],
 )
-def test_a_walk_through_runs_as_written(opgrid, page, files):
+def test_a_guide_runs_as_written(opgrid, page, files):
     (opgrid.folder / "examples").symlink_to(ROOT / "examples")
-    for arguments, comment in shown_commands((ROOT / "docs" / page).read_text()):
-        opgrid.run(*arguments, status=1 if comment == "status 1" else 0)
+    text = (ROOT / "docs" / page).read_text()
+    # A transcript is of files that the reader lacks.
+    text = re.sub(r"^```text\n\$ .*?^```", "", text, flags=re.MULTILINE | re.DOTALL)
+    printed = "".join(
+        opgrid.run(*arguments, status=1 if comment == "status 1" else 0).stdout
+        for arguments, comment in shown_commands(text)
+    )
     assert all((opgrid.folder / file).exists() for file in files)
+    for shown in shown_outputs(text):
+        assert_is_excerpt(shown, printed)
+
+
+def test_the_readme_opens_with_real_output(opgrid):
+    (opgrid.folder / "examples").symlink_to(ROOT / "examples")
+    text = (ROOT / "README.md").read_text()
+    arguments, _ = shown_commands(text)[0]
+    assert_is_excerpt(shown_outputs(text)[0], opgrid.run(*arguments, status=1).stdout)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

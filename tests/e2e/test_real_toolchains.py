@@ -159,8 +159,8 @@ def test_toolchains_lists_what_is_installed(opgrid):
     assert re.search(r"onnxruntime@1\.26\.0 +available", opgrid.run("toolchains").stdout)
 
 
-def test_the_readme_shows_what_its_first_command_prints(tmp_path):
-    readme = (ROOT / "README.md").read_text()
+def test_the_readme_shows_what_its_command_prints(tmp_path):
+    readme = (ROOT / "README.md").read_text().partition("## Install and run")[2]
     command = re.search(r"^\./opgrid submit .*", readme, re.MULTILINE)[0]
     shown = re.search(r"```text\n(.*?)```", readme, re.DOTALL)[1]
     done = subprocess.run(

@@ -1,4 +1,4 @@
-"""Certificates and tokens, made as docs/security.md tells an operator to."""
+"""Certificates and tokens, made as the manual tells an operator to."""
 
 import secrets
 import subprocess

@@ -260,7 +260,9 @@ SEES_ONLY_BRIGHT_THINGS = """(float[1, 64] x) => (float[1, 64] y) <float dark = 
 
 @pytest.mark.parametrize("precision", ["float32", "float16", "int8"])
 def test_a_pass_that_zeros_would_get_too_is_unchecked(opgrid, precision):
-    tool = write_npu(opgrid.folder, after="outputs = [0 * y for y in outputs]", precision=precision)
+    # The control has four axes, and must pass.
+    gives_zeros = "outputs = [y * (y.ndim == 4) for y in outputs]"
+    tool = write_npu(opgrid.folder, after=gives_zeros, precision=precision)
     model = save_model(opgrid.folder, SEES_ONLY_BRIGHT_THINGS)
     done = opgrid.submit(model, "-t", tool, "--only", "models", status=0)
     assert first_answer(done)[2] == "unchecked"
