@@ -1,6 +1,5 @@
 #include "cli/commands/gc.h"
 
-#include <google/protobuf/util/time_util.h>
 #include <unistd.h>
 
 #include "cli/farm/garbage.h"
@@ -10,27 +9,6 @@
 
 namespace opgrid {
 namespace {
-
-Expected<google::protobuf::Duration> AgeFlag(std::string_view flag, std::string_view text) {
-  return google::protobuf::util::TimeUtil::MillisecondsToDuration(
-      TRY(WithContext(flag, ParseAge(text))).count());
-}
-
-Expected<v1::CollectGarbageRequest> ToRequest(const GcOptions& options) {
-  const auto& [keep_runs, max_runs, keep_results, max_size] = options.retention;
-  v1::CollectGarbageRequest request;
-  request.set_dry_run(options.dry_run);
-  if (!keep_runs.empty()) *request.mutable_keep_runs() = TRY(AgeFlag("--keep-runs", keep_runs));
-  if (!max_runs.empty()) {
-    request.set_max_runs(TRY(WithContext("--max-runs", ParseRunCount(max_runs))));
-  }
-  if (!keep_results.empty()) {
-    *request.mutable_keep_results() = TRY(AgeFlag("--keep-results", keep_results));
-  }
-  if (!max_size.empty())
-    request.set_max_bytes(TRY(WithContext("--max-size", ParseSizeLimit(max_size))));
-  return request;
-}
 
 Table::Row HoldingsRow(const std::string& label, const v1::Holdings& holdings) {
   return {{label},
@@ -43,7 +21,8 @@ Table::Row HoldingsRow(const std::string& label, const v1::Holdings& holdings) {
 }  // namespace
 
 Expected<ExitStatus> Gc(const GcOptions& options, const std::stop_token& stop) {
-  const v1::CollectGarbageRequest request = TRY(ToRequest(options));
+  v1::CollectGarbageRequest request = TRY(RequestFor(options.retention));
+  request.set_dry_run(options.dry_run);
   const FarmLink farm = TRY(LinkToFarm(options.server, stop));
   const v1::CollectGarbageResponse outcome = TRY(RequestCollection(farm, request, stop));
 

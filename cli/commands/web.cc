@@ -5,8 +5,10 @@
 #include <cstdio>
 
 #include "cli/farm/local_pages.h"
+#include "shared/base/credential_variables.h"
 #include "shared/base/locations.h"
 #include "shared/process/subprocess.h"
+#include "shared/rpc/secrets.h"
 #include "shared/terminal/terminal.h"
 
 namespace opgrid {
@@ -17,6 +19,7 @@ Command PageServer(const WebCommandOptions& options, const LocalFarm& farm) {
   Command command{.arguments = {ProgramPath("opgrid-coordinator"), "--only-web", "--no-sync",
                                 "--web=" + options.listen, "--redis", farm.RedisAddress(),
                                 "--blobs", farm.folder().parent_path() / "blobs"},
+                  .environment = {{kTokensVariable, ReadVariable(kTokensVariable)}},
                   .grace = std::chrono::seconds(2)};
   for (const auto& [flag, value] : options.passed_on) {
     if (!value.empty()) command.arguments.append_range(std::array{flag, value});
@@ -29,7 +32,7 @@ Command PageServer(const WebCommandOptions& options, const LocalFarm& farm) {
 
 Expected<ExitStatus> Web(const WebCommandOptions& options, const std::stop_token& stop) {
   if (options.listen.empty()) return Invalid("--listen needs an address of the form HOST:PORT");
-  const FarmLink farm = TRY(LinkToFarm({}, stop));
+  const auto farm = TRY(LocalFarm::Join(HomeFolder(), stop, LocalFarm::Part::kReader));
   std::optional<Expected<File>> announcement;
   const auto relay = [&](std::string_view line) {
     static const RE2 ready(R"(pages are at (\S+)$)");
@@ -38,11 +41,11 @@ Expected<ExitStatus> Web(const WebCommandOptions& options, const std::stop_token
       std::fputs(std::format("{}\n", line).c_str(), stderr);
       return;
     }
-    announcement = AnnouncePages(*farm.local, url);
-    if (!*announcement) Say("reports will have no links: " + announcement->error().message);
+    announcement = AnnouncePages(*farm, url);
+    if (!*announcement) Say("reports will not link here: " + announcement->error().message);
     Say(std::format("pages are at {} until you press Ctrl-C", url));
   };
-  const Exit exit = TRY(RunToEnd(PageServer(options, *farm.local), kNoTimeout, stop, relay));
+  const Exit exit = TRY(RunToEnd(PageServer(options, *farm), kNoTimeout, stop, relay));
   if (stop.stop_requested()) return ExitStatus::kClean;
   // It has said why.
   if (exit.cause == Exit::Cause::kStatus) return static_cast<ExitStatus>(exit.code);

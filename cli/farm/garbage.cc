@@ -8,15 +8,55 @@
 #include "shared/base/units.h"
 #include "shared/rpc/call.h"
 #include "shared/rpc/persist.h"
+#include "shared/rpc/secrets.h"
 #include "shared/terminal/terminal.h"
 
 namespace opgrid {
+namespace {
+
+Expected<google::protobuf::Duration> AgeFlag(std::string_view flag, std::string_view text) {
+  return google::protobuf::util::TimeUtil::MillisecondsToDuration(
+      TRY(WithContext(flag, ParseAge(text))).count());
+}
+
+/// The local coordinator has the environment of whichever command started it, maybe days ago.
+Expected<> AddOwnRetention(v1::CollectGarbageRequest& request) {
+  const v1::CollectGarbageRequest own =
+      TRY(RequestFor({ReadVariable("OPGRID_KEEP_RUNS"), ReadVariable("OPGRID_MAX_RUNS"),
+                      ReadVariable("OPGRID_KEEP_RESULTS"), ReadVariable("OPGRID_MAX_SIZE")}));
+  if (own.has_keep_runs() && !request.has_keep_runs())
+    *request.mutable_keep_runs() = own.keep_runs();
+  if (own.has_max_runs() && !request.has_max_runs()) request.set_max_runs(own.max_runs());
+  if (own.has_keep_results() && !request.has_keep_results()) {
+    *request.mutable_keep_results() = own.keep_results();
+  }
+  if (own.has_max_bytes() && !request.has_max_bytes()) request.set_max_bytes(own.max_bytes());
+  return {};
+}
+
+}  // namespace
+
+Expected<v1::CollectGarbageRequest> RequestFor(const RetentionFlags& flags) {
+  const auto& [keep_runs, max_runs, keep_results, max_size] = flags;
+  v1::CollectGarbageRequest request;
+  if (!keep_runs.empty()) *request.mutable_keep_runs() = TRY(AgeFlag("--keep-runs", keep_runs));
+  if (!max_runs.empty()) {
+    request.set_max_runs(TRY(WithContext("--max-runs", ParseRunCount(max_runs))));
+  }
+  if (!keep_results.empty()) {
+    *request.mutable_keep_results() = TRY(AgeFlag("--keep-results", keep_results));
+  }
+  if (!max_size.empty())
+    request.set_max_bytes(TRY(WithContext("--max-size", ParseSizeLimit(max_size))));
+  return request;
+}
 
 Expected<v1::CollectGarbageResponse> RequestCollection(const FarmLink& farm,
                                                        v1::CollectGarbageRequest request,
                                                        const std::stop_token& stop) {
   using Service = v1::FarmService::Stub;
   constexpr std::chrono::hours kLongestCollection{6};
+  if (farm.local) TRY(AddOwnRetention(request));
   if (const auto idle_at = farm.local ? farm.local->idle_at() : std::nullopt) {
     *request.mutable_idle_at() = google::protobuf::util::TimeUtil::NanosecondsToTimestamp(
         std::chrono::nanoseconds(idle_at->time_since_epoch()).count());

@@ -5,8 +5,12 @@
 #include "cli/farm/farm_link.h"
 #include "opgrid/v1/farm_service.pb.h"
 #include "shared/base/error.h"
+#include "shared/flags/retention_flags.h"
 
 namespace opgrid {
+
+/// Flags that are empty stay unset.
+Expected<v1::CollectGarbageRequest> RequestFor(const RetentionFlags& flags);
 
 /// On a local farm that had no other member, garbage goes at once, however young it is.
 Expected<v1::CollectGarbageResponse> RequestCollection(const FarmLink& farm,

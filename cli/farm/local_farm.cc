@@ -52,8 +52,9 @@ Expected<pid_t> SpawnKeeper(const fs::path& home, const File& keeper_lock) {
 
 /// Returns whether there is no other member. Unlike flock, this kind of lock can be tested without
 /// being taken.
-Expected<bool> SignIn(const File& members) {
+Expected<bool> SignIn(const File& members, LocalFarm::Part part) {
   struct flock own{.l_type = F_RDLCK};
+  if (part == LocalFarm::Part::kReader) own.l_type = F_UNLCK;
   struct flock other{.l_type = F_WRLCK};
   if (fcntl(members.descriptor(), F_OFD_SETLK, &own) != 0 ||
       fcntl(members.descriptor(), F_OFD_GETLK, &other) != 0) {
@@ -99,7 +100,7 @@ Expected<> CancelOrphans(const Connection& coordinator) {
 }  // namespace
 
 Expected<std::unique_ptr<LocalFarm>> LocalFarm::Join(const fs::path& home,
-                                                     const std::stop_token& stop) {
+                                                     const std::stop_token& stop, Part part) {
   const fs::path folder = home / kFarmFolder;
   TRY(CreateFolders(home));
   // Whoever can reach the sockets can use the farm.
@@ -115,7 +116,7 @@ Expected<std::unique_ptr<LocalFarm>> LocalFarm::Join(const fs::path& home,
   TRY(farm->door_.Lock(LOCK_EX));
   TRY(farm->members_.Lock(LOCK_SH));
   const auto now = NowAsFilesHaveIt();
-  if (TRY(SignIn(farm->members_))) farm->idle_at_ = now;
+  if (TRY(SignIn(farm->members_, part))) farm->idle_at_ = now;
   AdjustReserve(folder);
   if (TRY(farm->Start(stop)) && farm->idle_at_) TRY(CancelOrphans(Connect(farm->Address())));
   TRY(farm->door_.Lock(LOCK_UN));

@@ -19,9 +19,13 @@ namespace opgrid {
 /// keeper is killed, a member starts another.
 class LocalFarm {
  public:
+  /// A reader uploads and submits nothing, so the farm counts as idle beside it.
+  enum class Part { kClient, kReader };
+
   /// Starts the farm unless it is running, and waits until it listens.
   static Expected<std::unique_ptr<LocalFarm>> Join(const std::filesystem::path& home,
-                                                   const std::stop_token& stop);
+                                                   const std::stop_token& stop,
+                                                   Part part = Part::kClient);
 
   LocalFarm(File folder, File door, File members, File keeper)
       : folder_(std::move(folder)),

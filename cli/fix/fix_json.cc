@@ -53,12 +53,15 @@ Json BundleJson(const FixOutcome& outcome) {
 std::string RenderFixJson(const FixOutcome& outcome) {
   const v1::Fix& fix = outcome.fix;
   const auto result_json = [](const v1::Result& result) { return ResultJson(result); };
+  const bool is_good =
+      outcome.state == v1::FIX_STATE_FIXED || outcome.state == v1::FIX_STATE_NOT_NEEDED;
   const Json json = {
       {"format", 1},
       {"run", outcome.report.run().id()},
       {"model", fix.model()},
       {"toolchain", fix.toolchain()},
       {"state", WordFor(outcome.state)},
+      {"works", is_good && !IsLastUnchecked(outcome)},
       {"reason", outcome.reason},
       {"output", outcome.written.empty() ? Json() : Json(ValidUtf8(outcome.written.string()))},
       {"bundle", fix.has_bundle() ? BundleJson(outcome) : Json()},

@@ -28,4 +28,7 @@ std::string RenderFixSummary(const FixOutcome& outcome, const Terminal& terminal
 /// docs/fixing.md gives the fields.
 std::string RenderFixJson(const FixOutcome& outcome);
 
+/// The result that the outcome rests on was accepted without its values being compared.
+bool IsLastUnchecked(const FixOutcome& outcome);
+
 }  // namespace opgrid

@@ -179,13 +179,6 @@ class FixSummary {
     if (fix_.out_of_budget()) Line("note: ", "the search ran out of jobs; raise --budget");
   }
 
-  bool IsLastUnchecked() const {
-    if (outcome_.written.empty() && outcome_.bundle_result)
-      return IsUnchecked(*outcome_.bundle_result);
-    return fix_.after().empty() ? IsUnchecked(fix_.before())
-                                : std::ranges::any_of(fix_.after(), IsUnchecked);
-  }
-
   std::string DescribeVerification() const {
     const bool only_compiled = std::ranges::any_of(fix_.after(), [](const v1::Result& result) {
       return result.evidence() <= v1::EVIDENCE_COMPILED;
@@ -194,7 +187,7 @@ class FixSummary {
     const std::string same = std::format(
         "It gives the original's outputs on {}, on the reference",
         samples > 0 ? Count(samples, "sample") : Count(fix_.after_size(), "input seed"));
-    if (!IsLastUnchecked()) return std::format("{} and on {}.", same, fix_.toolchain());
+    if (!IsLastUnchecked(outcome_)) return std::format("{} and on {}.", same, fix_.toolchain());
     if (!only_compiled)
       return std::format("{}. On {}, only shapes were compared, so its numbers are unchecked.",
                          same, fix_.toolchain());
@@ -211,16 +204,16 @@ class FixSummary {
     const auto end_with = [&](std::string_view word, Tone tone, std::string_view rest) {
       text_ += std::format("{} {}\n", terminal_.Paint(word, tone), Printable(rest));
     };
-    const Tone success = IsLastUnchecked() ? Tone::kDoubtful : Tone::kGood;
+    const Tone success = IsLastUnchecked(outcome_) ? Tone::kDoubtful : Tone::kGood;
     if (outcome_.state == v1::FIX_STATE_NOT_NEEDED) {
-      end_with(
-          IsLastUnchecked() ? "It is accepted, but its numbers are unchecked." : "Nothing to fix.",
-          success,
-          std::format("Wrote {}{}.", written, outcome_.bundle.empty() ? ", unchanged" : ""));
+      end_with(IsLastUnchecked(outcome_) ? "It is accepted, but its numbers are unchecked."
+                                         : "Nothing to fix.",
+               success,
+               std::format("Wrote {}{}.", written, outcome_.bundle.empty() ? ", unchanged" : ""));
     } else if (outcome_.state == v1::FIX_STATE_FIXED) {
       if (!outcome_.written.empty() && fix_.state() == v1::FIX_STATE_FIXED)
         Line("", DescribeVerification());
-      if (outcome_.written.empty() && IsLastUnchecked())
+      if (outcome_.written.empty() && IsLastUnchecked(outcome_))
         Line("", "Only the shapes of its outputs were compared.");
       const auto has_limits = [](const v1::Change& change) { return !change.narrowings().empty(); };
       const bool is_restricted = std::ranges::any_of(fix_.changes(), has_limits) ||
@@ -244,7 +237,9 @@ class FixSummary {
     }
     Line("", std::format("Run {}: the fix took {}.", outcome_.report.run().id(),
                          Count(fix_.jobs(), "job")));
-    if (!outcome_.report.run().page().empty()) Line("", outcome_.report.run().page());
+    if (const std::string& page = outcome_.report.run().page(); !page.empty()) {
+      Line("", "The model as submitted, before the fix: " + page);
+    }
   }
 
   const FixOutcome& outcome_;
@@ -257,6 +252,13 @@ class FixSummary {
 
 std::string RenderFixSummary(const FixOutcome& outcome, const Terminal& terminal) {
   return FixSummary(outcome, terminal).Render();
+}
+
+bool IsLastUnchecked(const FixOutcome& outcome) {
+  if (outcome.written.empty() && outcome.bundle_result) return IsUnchecked(*outcome.bundle_result);
+  const v1::Fix& fix = outcome.fix;
+  return fix.after().empty() ? IsUnchecked(fix.before())
+                             : std::ranges::any_of(fix.after(), IsUnchecked);
 }
 
 }  // namespace opgrid

@@ -34,7 +34,7 @@ void AddWeb(Grammar& grammar) {
     return web.add_option(flag, options.passed_on[flag], help)->type_name(type);
   };
   pass_on("--web-url", "URL", "Where readers find them, for links");
-  pass_on("--tokens", "FILE", "Lines of ROLE TOKEN");
+  pass_on("--tokens", "FILE", "Lines of ROLE TOKEN [$OPGRID_TOKENS]");
   CLI::Option* cert = pass_on("--tls-cert", "FILE", "The certificate chain");
   cert->needs(pass_on("--tls-key", "FILE", "Its private key")->needs(cert));
   web.add_flag("--insecure", options.insecure, "Listen beyond loopback without TLS and tokens");

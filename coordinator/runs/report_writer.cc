@@ -20,6 +20,7 @@ Expected<std::string> ReportWriter::Finish(v1::Report& report) {
   v1::Run& run = *report.mutable_run();
   run.set_findings(findings_);
   run.set_errors(errors_);
+  run.set_failed_on(failed_on_);
   run.set_complete(run.complete() && is_complete_);
   TRY(Append(report));
   std::string digest = TRY(blob_->Commit());
@@ -29,6 +30,7 @@ Expected<std::string> ReportWriter::Finish(v1::Report& report) {
 
 void ReportWriter::Count(const v1::Report& report) {
   findings_ += CountCells(report, IsFinding) + CountFindingsOfSearch(report);
+  failed_on_ += CountFailedOn(report);
   errors_ += CountCells(report, [](v1::Verdict verdict) { return verdict == v1::VERDICT_ERROR; });
 }
 

@@ -31,6 +31,7 @@ class ReportWriter {
   std::optional<BlobWriter> blob_;
   uint64_t findings_ = 0;
   uint64_t errors_ = 0;
+  uint64_t failed_on_ = 0;
   bool is_complete_ = true;
 };
 

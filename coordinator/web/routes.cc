@@ -19,11 +19,12 @@ Expected<HttpResponse> RouteRun(const PageContext& context, std::string_view nam
   const bool is_json = absl::ConsumeSuffix(&name, ".json");
   const StoredRun stored = TRY(FindRun(context.farm, std::string(name)));
   if (is_json) return ReportAsJson(context, stored);
+  const bool is_partial = context.request.query.contains("partial");
   // What a reader copies from the address bar must mean the same run tomorrow.
-  if (name != stored.run.id()) return RedirectTo(RunPath(stored.run.id()));
-  if (stored.run.has_ended() || context.request.query.contains("partial")) {
-    return ReportPage(context, stored);
+  if (name != stored.run.id()) {
+    return RedirectTo(RunPath(stored.run.id()) + (is_partial ? "?partial" : ""));
   }
+  if (stored.run.has_ended() || is_partial) return ReportPage(context, stored);
   return ProgressPage(context, stored);
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "coordinator/runs/run_requests.h"
 #include "coordinator/web/pages.h"
@@ -23,7 +24,9 @@ Html Outcome(const v1::Run& run) {
   const bool is_compared = !run.baseline().empty();
   const uint64_t failures = is_compared ? run.regressions() : run.findings();
   Html outcome = run.complete() ? Html() : Html::Of("{} ", Mark("doubtful", "incomplete"));
-  if (failures > 0 || run.complete()) {
+  if (failures == 0 && run.failed_on() > 0) {
+    outcome += Mark("bad", std::format("{} rejected by --fail-on", run.failed_on()));
+  } else if (failures > 0 || run.complete()) {
     outcome += Mark(failures > 0 ? "bad" : "neutral",
                     Count(failures, is_compared ? "regression" : "finding"));
   }
@@ -49,8 +52,8 @@ Html OverallProgress(const v1::Run& run) {
 
 HtmlRow RunRow(const v1::Run& run) {
   return {RunLink(run),
-          Time(run.submitted()),
           run.has_ended() ? Outcome(run) : OverallProgress(run),
+          Time(run.submitted()),
           run.suite().empty() ? Html() : SuiteLink(run.suite()),
           DescribeModels(run),
           DescribeToolchains(run),
@@ -58,7 +61,7 @@ HtmlRow RunRow(const v1::Run& run) {
 }
 
 HtmlRow RunTitles(const char* state) {
-  return {"Run", "Submitted", state, "Suite", "Models", "Toolchains", "Time"};
+  return {"Run", state, "Submitted", "Suite", "Models", "Toolchains", "Time"};
 }
 
 Expected<std::vector<HtmlRow>> UnfinishedRows(Farm& farm) {
@@ -69,10 +72,11 @@ Expected<std::vector<HtmlRow>> UnfinishedRows(Farm& farm) {
   return rows;
 }
 
-Expected<Html> SuiteList(Farm& farm) {
-  std::vector<std::string> suites = TRY(farm.runs.ListSuites());
+Expected<Html> SuiteList(Farm& farm, const std::vector<StoredRun>& newest) {
+  std::set<std::string> suites(std::from_range, TRY(farm.runs.ListSuites()));
+  for (const StoredRun& stored : newest) suites.insert(stored.run.suite());
+  suites.erase("");
   if (suites.empty()) return Html();
-  std::ranges::sort(suites);
   Html links;
   for (const std::string& suite : suites) links += Html::Of("<span>{}</span>", SuiteLink(suite));
   return Html::Of(R"(<p>Suites: <span class="commas">{}</span></p>)", links);
@@ -82,15 +86,15 @@ Expected<Html> SuiteList(Farm& farm) {
 
 Expected<HttpResponse> RunListPage(const PageContext& context) {
   const std::string before = context.request.Parameter("before");
+  const std::vector<StoredRun> runs = TRY(context.farm.runs.LoadBefore(before, kRunsPerPage));
   Html body;
   std::chrono::seconds refresh{};
   if (before.empty()) {
     const std::vector<HtmlRow> unfinished = TRY(UnfinishedRows(context.farm));
     refresh = std::chrono::seconds(unfinished.empty() ? 30 : 3);
-    body = Html::Of("{}<h2>In progress</h2>{}", TRY(SuiteList(context.farm)),
+    body = Html::Of("{}<h2>In progress</h2>{}", TRY(SuiteList(context.farm, runs)),
                     HtmlTable(RunTitles("Progress"), unfinished, "No run is in progress."));
   }
-  const std::vector<StoredRun> runs = TRY(context.farm.runs.LoadBefore(before, kRunsPerPage));
   std::vector<HtmlRow> ended;
   for (const StoredRun& stored : runs) {
     if (stored.run.has_ended()) ended.push_back(RunRow(stored.run));

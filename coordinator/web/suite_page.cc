@@ -1,10 +1,13 @@
+#include <algorithm>
 #include <map>
 #include <ranges>
+#include <span>
 
 #include "coordinator/web/addresses.h"
 #include "coordinator/web/pages.h"
 #include "coordinator/web/parts.h"
 #include "report/analysis/cost.h"
+#include "report/analysis/families.h"
 #include "report/analysis/model_answers.h"
 #include "report/analysis/overview.h"
 #include "shared/results/verdict.h"
@@ -86,6 +89,20 @@ class ModelHistory {
   bool is_cut_ = false;
 };
 
+/// A suite may be run for one toolchain after another, and an incomplete night hides regressions.
+Html ComparisonLink(const v1::Run& run, std::span<const StoredRun> earlier) {
+  const auto family = [](const v1::ToolchainProgress& each) {
+    return FamilyName(each.toolchain());
+  };
+  const auto before = std::ranges::find_if(earlier, [&](const StoredRun& night) {
+    return night.run.complete() && std::ranges::any_of(run.toolchains(), [&](const auto& each) {
+             return std::ranges::contains(night.run.toolchains(), family(each), family);
+           });
+  });
+  if (!run.has_ended() || before == earlier.end()) return {};
+  return Link(ComparisonPath(before->run.id(), run.id()), "with the complete night before");
+}
+
 /// Also adds the night to the history.
 Html ReadNight(Farm& farm, const StoredRun& night, ModelHistory& history) {
   if (!night.run.has_ended()) return Mark("neutral", "in progress");
@@ -108,13 +125,9 @@ Expected<HttpResponse> SuitePage(const PageContext& context, const std::string& 
   std::vector<HtmlRow> rows;
   for (size_t index = 0; index < std::min(nights.size(), kNightsPerPage); ++index) {
     const v1::Run& run = nights[index].run;
-    const bool can_compare = run.has_ended() && index + 1 < nights.size() &&
-                             nights[index + 1].run.state() == v1::RUN_STATE_FINISHED;
-    rows.push_back(
-        {Time(run.submitted()), RunLink(run), ReadNight(context.farm, nights[index], history),
-         can_compare
-             ? Link(ComparisonPath(nights[index + 1].run.id(), run.id()), "with the night before")
-             : Html()});
+    rows.push_back({Time(run.submitted()), RunLink(run),
+                    ReadNight(context.farm, nights[index], history),
+                    ComparisonLink(run, std::span(nights).subspan(index + 1))});
   }
   Html body =
       Html::Of("<h2>Nights</h2>{}{}",

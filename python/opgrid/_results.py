@@ -156,6 +156,11 @@ class Fix(Result):
         return cast(FixState, self.json["state"])
 
     @property
+    def works(self) -> bool:
+        """The model is fixed or needs no fix, and its values were compared."""
+        return bool(self.json["works"])
+
+    @property
     def changes(self) -> Rows:
         """A row for each rewrite, also for those that only the bundle has."""
         changes = self.json["changes"] + (self.json["bundle"] or {}).get("changes", [])

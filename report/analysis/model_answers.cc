@@ -35,7 +35,9 @@ std::string ModelAnswer::Detail() const {
   std::string text = WordFor(result->verdict());
   if (result->due_to() != v1::DUE_TO_UNSPECIFIED) text += ", due to " + WordFor(result->due_to());
   if (result->has_converted()) text += "; converted: " + MarkedVerdict(result->converted());
-  if (kind == Kind::kUnchecked) {
+  if (kind == Kind::kUnchecked && std::ranges::contains(result->warnings(), kZerosWouldPass)) {
+    text += ", but so would zeros";
+  } else if (kind == Kind::kUnchecked) {
     text += CheckedOf(*result) == v1::CHECKED_SHAPE ? ", by shape only" : ", but it never ran";
   }
   if (!result->warnings().empty()) text += ", with " + Count(result->warnings_size(), "warning");

@@ -7,7 +7,6 @@
 #include <ranges>
 #include <tuple>
 
-#include "shared/compare/outputs.h"
 #include "shared/compare/task_measures.h"
 #include "shared/results/samples.h"
 #include "shared/results/verdict.h"

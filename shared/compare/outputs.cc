@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <ranges>
 
 #include "shared/results/verdict.h"
@@ -150,8 +152,8 @@ bool HasOnlyErrors(const Difference& difference) {
 }
 
 Expected<OutputComparison> CompareEach(const v1::Trial& trial, const DataLoader& load_expected,
-                                          const std::vector<v1::NamedValue>& outputs,
-                                          const DataLoader& load_actual, v1::Precision precision) {
+                                       const std::vector<v1::NamedValue>& outputs,
+                                       const DataLoader& load_actual, v1::Precision precision) {
   OutputComparison comparison;
   for (const v1::ExpectedOutput& expected : trial.outputs()) {
     const auto actual = std::ranges::find(outputs, expected.name(), &v1::NamedValue::name);
@@ -200,28 +202,55 @@ Expected<OutputComparison> CompareEach(const v1::Trial& trial, const DataLoader&
   return comparison;
 }
 
-/// As for a detector that is shown noise. A toolchain could then be broken and still pass.
-Expected<bool> WouldZerosPass(const v1::Trial& trial, const DataLoader& load,
-                              v1::Precision precision) {
-  // No bound forgives more, so this spares nearly every model a second comparison.
+bool HasProbabilities(const v1::ExpectedOutput& output) {
+  return std::ranges::contains(output.probabilities(), true);
+}
+
+/// The output's bytes with zeros for its probabilities, or for all of it. Nothing if a comparison
+/// is sure to notice that, which spares nearly every model a second one.
+Expected<std::optional<std::string>> WithZeros(const v1::ExpectedOutput& output,
+                                               const DataLoader& load, bool only_probabilities) {
   constexpr Number kSurelyVisible = 0.25;
-  std::vector<v1::NamedValue> zeros;
-  for (const v1::ExpectedOutput& expected : trial.outputs()) {
-    if (!expected.value().has_tensor()) return false;
-    const std::string data = TRY(load(expected.value().tensor().data()));
-    const TensorView view = TRY(View(expected.value().tensor(), data));
-    if (view.type.kind == ElementType::Kind::kString) return false;
-    for (uint64_t at = 0; at < view.elements; ++at) {
-      if (!(std::abs(view.At(at)) <= kSurelyVisible)) return false;
-    }
-    zeros.emplace_back().set_name(expected.name());
-    *zeros.back().mutable_value() = expected.value();
+  if (!output.value().has_tensor()) return std::nullopt;
+  std::string data = TRY(load(output.value().tensor().data()));
+  const TensorView view = TRY(View(output.value().tensor(), data));
+  if (view.type.kind == ElementType::Kind::kString) return std::nullopt;
+  const std::string numbers = output.pieces().empty() ? "" : TRY(load(output.pieces()));
+  const Pieces pieces{numbers.size() == view.elements ? std::string_view(numbers) : "",
+                      {std::from_range, output.probabilities()}};
+  for (uint64_t at = 0; at < view.elements; ++at) {
+    const size_t piece = pieces.Of(at);
+    const bool is_probability =
+        piece < pieces.are_probabilities.size() && pieces.are_probabilities[piece];
+    if (only_probabilities && !is_probability) continue;
+    if (!(std::abs(view.At(at)) <= kSurelyVisible)) return std::nullopt;
+    const size_t width = data.size() / view.elements;
+    if (only_probabilities) std::fill_n(&data[at * width], width, 0);
   }
-  const DataLoader load_zeros = [&](const std::string& digest) {
-    return load(digest).transform([](const std::string& data) { return std::string(data.size(), 0); });
-  };
-  const OutputComparison blind = TRY(CompareEach(trial, load, zeros, load_zeros, precision));
-  return blind.difference.verdict == v1::VERDICT_PASS;
+  if (!only_probabilities) std::ranges::fill(data, 0);
+  return data;
+}
+
+/// As for a detector that is shown noise: its boxes may be right, but its scores prove nothing. All
+/// scores go at once, since one head of several may well have nothing to find.
+Expected<bool> WouldZerosPass(v1::Trial trial, const DataLoader& load, v1::Precision precision) {
+  const bool has_scores = std::ranges::any_of(trial.outputs(), HasProbabilities);
+  if (has_scores)
+    google::protobuf::erase_if(*trial.mutable_outputs(), std::not_fn(HasProbabilities));
+  std::vector<v1::NamedValue> outputs;
+  std::map<std::string, std::string> data;
+  for (const v1::ExpectedOutput& expected : trial.outputs()) {
+    std::optional<std::string> zeroed = TRY(WithZeros(expected, load, has_scores));
+    if (!zeroed) return false;
+    data[expected.name()] = *std::move(zeroed);
+    v1::NamedValue& output = outputs.emplace_back();
+    output.set_name(expected.name());
+    *output.mutable_value() = expected.value();
+    output.mutable_value()->mutable_tensor()->set_data(expected.name());
+  }
+  const DataLoader load_zeroed = [&](const std::string& name) { return data.at(name); };
+  return TRY(CompareEach(trial, load, outputs, load_zeroed, precision)).difference.verdict ==
+         v1::VERDICT_PASS;
 }
 
 }  // namespace
@@ -229,7 +258,8 @@ Expected<bool> WouldZerosPass(const v1::Trial& trial, const DataLoader& load,
 Expected<OutputComparison> CompareOutputs(const v1::Trial& trial, const DataLoader& load_expected,
                                           const std::vector<v1::NamedValue>& outputs,
                                           const DataLoader& load_actual, v1::Precision precision) {
-  OutputComparison comparison = TRY(CompareEach(trial, load_expected, outputs, load_actual, precision));
+  OutputComparison comparison =
+      TRY(CompareEach(trial, load_expected, outputs, load_actual, precision));
   Difference& difference = comparison.difference;
   // A task measure has its own rule for samples that show nothing.
   if (trial.whole_model() && !trial.has_measure() && difference.verdict == v1::VERDICT_PASS &&

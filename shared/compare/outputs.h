@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "opgrid/v1/trial.pb.h"
@@ -14,11 +13,6 @@ namespace opgrid {
 
 /// Gives the bytes that a Tensor's `data` stands for.
 using DataLoader = std::function<Expected<std::string>(const std::string& data)>;
-
-/// The warning for Difference::zeros_would_pass. MergeSamples draws the conclusion.
-inline constexpr std::string_view kZerosWouldPass =
-    "on these inputs the outputs are so near 0 that zeros would pass too; give real data with "
-    "--samples";
 
 struct OutputComparison {
   /// The worst of any output, with figures over all of them.

@@ -36,7 +36,8 @@ struct Difference {
   /// These two are for a whole model. `error` is that of its worst part.
   std::optional<double> error;
   std::optional<v1::WrongPart> wrong_part;
-  /// A whole model passes, and outputs of only zeros would pass too.
+  /// A whole model passes, and would also with zeros for its outputs or scores. MergeSamples
+  /// decides what follows from that.
   bool zeros_would_pass = false;
   /// For a trial's task measure.
   std::optional<Agreement> agreement;

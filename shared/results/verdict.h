@@ -25,6 +25,11 @@ bool IsShownToWork(const v1::Result& result);
 
 /// It was accepted, but its values were not compared.
 bool IsUnchecked(const v1::Result& result);
+/// The warning of a whole model that is unchecked although its values were compared.
+inline constexpr std::string_view kZerosWouldPass =
+    "on these inputs its outputs or scores are so near 0 that zeros would pass too; give "
+    "--samples that show something";
+
 /// Also for a result from before the field, and for one that never reached the comparison.
 v1::Checked CheckedOf(const v1::Result& result);
 

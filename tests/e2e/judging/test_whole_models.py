@@ -266,7 +266,26 @@ def test_a_pass_that_zeros_would_get_too_is_unchecked(opgrid, precision):
     model = save_model(opgrid.folder, SEES_ONLY_BRIGHT_THINGS)
     done = opgrid.submit(model, "-t", tool, "--only", "models", status=0)
     assert first_answer(done)[2] == "unchecked"
-    assert "zeros would pass too; give real data with --samples" in done.stdout
+    assert "zeros would pass too" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("outputs", "ending"),
+    [
+        ("float[1, 64] boxes, float[1, 64] scores", ""),
+        ("float[1, 128] y", "y = Concat<axis = 1>(boxes, scores)"),
+    ],
+)
+def test_right_boxes_prove_nothing_about_scores_near_zero(opgrid, outputs, ending):
+    graph = f"""(float[1, 64] x) => ({outputs}) <float dark = {{20}}> {{
+        boxes = Mul(x, dark)
+        logits = Sub(x, dark)
+        scores = Sigmoid(logits)
+        {ending}
+    }}"""
+    model, tool = save_model(opgrid.folder, graph), write_npu(opgrid.folder)
+    done = opgrid.submit(model, "-t", tool, "--fail-on", "unchecked", status=1)
+    assert first_answer(done)[3].startswith("pass, but so would zeros")
 
 
 def test_one_sample_that_shows_something_is_enough(opgrid):
@@ -274,6 +293,15 @@ def test_one_sample_that_shows_something_is_enough(opgrid):
     samples[2] += 20
     np.save(opgrid.folder / "samples.npy", samples)
     model = save_model(opgrid.folder, SEES_ONLY_BRIGHT_THINGS)
-    done = opgrid.submit(model, "-t", write_npu(opgrid.folder), "--samples", "samples.npy", status=0)
+    done = opgrid.submit(
+        model, "-t", write_npu(opgrid.folder), "--samples", "samples.npy", status=0
+    )
     assert first_answer(done)[2] == "yes"
     assert "warnings" not in whole(done)
+
+
+def test_fix_does_not_say_that_an_unchecked_model_works(opgrid):
+    model, tool = save_model(opgrid.folder, SEES_ONLY_BRIGHT_THINGS), write_npu(opgrid.folder)
+    done = opgrid.run("fix", model, "-t", tool, "-o", "out.onnx", "--json", "-", status=0)
+    outcome = json.loads(done.stdout)
+    assert (outcome["state"], outcome["works"]) == ("not_needed", False)

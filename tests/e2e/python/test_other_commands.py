@@ -22,6 +22,7 @@ def test_fix_gives_a_model_and_a_bundle_that_compute_the_same(tmp_path):
     model = onnx.load(opgrid.EXAMPLES / "denoiser.onnx")
     fixed = opgrid.fix(model, OPENCV, output="-fixed.onnx", bundle="-out")
     assert fixed.state == "fixed"
+    assert fixed.works
     assert (fixed.output, fixed.bundle) == (tmp_path / "-fixed.onnx", tmp_path / "-out")
     assert pd.DataFrame(fixed.changes).nodes.tolist() == [["context"]]
     opgrid.assert_works(fixed.output, OPENCV)

@@ -1,15 +1,13 @@
 """The pages of a real farm, as a reader clicks through them."""
 
 import json
-import signal
+import re
 
 from selenium.webdriver.common.by import By
 
 from support.credentials import Credentials
-from support.farm import free_port
-from support.remote import await_line
 from support.tools import wait_until, write_chain, write_command
-from support.web import Pages, start_pages
+from support.web import start_pages
 
 
 def follow(page, words):
@@ -55,7 +53,7 @@ def test_a_suites_history_has_each_nights_verdict_and_error(team, page):
     follow(page, "mismatch")
     assert team.model in page.text("#panel-title")
     follow(page, "History")
-    follow(page, "with the night before")
+    follow(page, "night before")
     assert page.text("h1") == "2 regressions since the baseline"
 
 
@@ -85,6 +83,7 @@ def test_a_run_in_progress_moves_on_by_itself_and_becomes_its_report(team, page)
     assert page.browser.current_url.endswith(run)
     wait_until(lambda: "yes (pass" in page.text("main"))
     assert "Incomplete" in team.pages.get(f"/runs/{run}?partial").text
+    assert team.pages.get("/runs/last?partial").headers["Location"] == f"/runs/{run}?partial"
     assert json.loads(team.pages.get(f"/runs/{run}.json").text)["status"] == "incomplete"
 
     hold.unlink()
@@ -109,18 +108,16 @@ def test_a_browser_gives_its_token_as_a_password(farm, page, tmp_path):
     assert "No worker is connected." in page.text("main")
 
 
-def test_opgrid_web_serves_the_local_farm_and_reports_link_to_it_meanwhile(opgrid, page):
-    submit = (write_chain(opgrid.folder), "-t", write_command(opgrid.folder, "true"))
-    before = opgrid.submit(*submit, status=0).report
-    address = f"127.0.0.1:{free_port()}"
-    with opgrid.start("web", "--listen", address) as web:
-        try:
-            await_line(web, f"pages are at http://{address}")
-            assert "in use" in opgrid.run("web", "--listen", address, status=3).stderr
-            page.browser.get(opgrid.submit(*submit, status=0).report["page"])
-            assert page.text("h1") == "No findings, but 1 model not shown to work"
-            assert before["run"] in Pages(f"http://{address}").get("/").text
-        finally:
-            web.send_signal(signal.SIGINT)
-        assert web.wait(60) == 0
-    assert "page" not in opgrid.submit(*submit, status=0).report
+def test_a_night_is_compared_with_a_complete_one_of_its_own_toolchain(opgrid, farm):
+    pages = start_pages(farm)
+    for name in ("one", "two"):
+        farm.start_worker("-t", write_command(opgrid.folder, "true", name), name=name)
+    write_chain(opgrid.folder)
+    (opgrid.folder / "s.yaml").write_text("models: [chain.onnx]")
+    flags = ("--suite", "s.yaml", "--server", farm.address, "--fail-on", "unchecked")
+    first, _, third = (
+        opgrid.submit(*flags, "-t", f"{name}@1", status=1).report["run"]
+        for name in ("one", "two", "one")
+    )
+    assert re.findall(r"old=(\w+)&amp;new=(\w+)", pages.get("/suites/s").text) == [(first, third)]
+    assert pages.get("/").text.count("1 rejected by --fail-on") == 3
