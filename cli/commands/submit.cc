@@ -128,7 +128,9 @@ Expected<SubmittedRun> RunRemotely(const SubmitOptions& options, const fs::path&
   SayPage(farm, run, stop);
   std::optional<v1::Report> report = TRY(AwaitReport(coordinator, run, stop));
   if (!report) {
-    return Failed("run {0} goes on; use 'opgrid report {0} --wait' or 'opgrid cancel {0}'", run);
+    const std::string server = "--server " + coordinator.address;
+    return Failed("run {0} goes on; use 'opgrid report {0} --wait {1}' or 'opgrid cancel {0} {1}'",
+                  run, server);
   }
   TRY(CheckFlagsWereKnown(order.submission, *report));
   return Conclude(*std::move(report), std::move(farm), order);

@@ -47,7 +47,7 @@ class FixSummary {
     if (!fix_.changes().empty()) Heading("Changed");
     for (const v1::Change& change : fix_.changes()) AddChange(change);
     if (!fix_.remaining().empty())
-      Heading(outcome_.bundle.empty() ? "Remains" : "In the way of a drop-in");
+      Heading(outcome_.bundle.empty() ? "Remains" : "Why no rewrite is enough");
     for (const auto& [text, remainder] : MergeRemainders()) AddRemainder(remainder);
     if (outcome_.wants_bundle && !fix_.bundle().parts().empty()) AddBundle();
     if (!text_.empty()) text_ += "\n";

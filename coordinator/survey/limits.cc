@@ -122,7 +122,7 @@ using OperatorsByTerm = std::map<std::string, std::set<std::string>>;
 
 /// Nothing says what a wrong result in ONNX's own tests depends on, so it is taken for a fault that
 /// the operator is known to have.
-const v1::Limit& LikeliestTwin(const v1::OperatorSupport& support, const v1::Limit& limit) {
+v1::Limit LikeliestTwin(const v1::OperatorSupport& support, const v1::Limit& limit) {
   if (HasOwnWords(limit.verdict()) || !limit.when().empty()) return limit;
   return *std::ranges::find(support.limits(), limit.verdict(), &v1::Limit::verdict);
 }

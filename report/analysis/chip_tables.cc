@@ -25,10 +25,11 @@ std::string TextOfFootnote(Footnote note) {
     case Footnote::kBundle:
       return "A bundle's parts were judged. 'opgrid fix --bundle' writes it, and judges the whole.";
     case Footnote::kConverted:
-      return "Where the model's opset is refused, the figures are those of its converted form.";
+      return "If a toolchain refuses the model's opset, the figures are for the model in an opset "
+             "that it takes.";
     case Footnote::kEstimate:
-      return "An estimate is the vendor's own, without the CPU's nodes. Two vendors' estimates are "
-             "no race.";
+      return "An estimate is the vendor's own, without the CPU's nodes. Do not compare two "
+             "vendors' estimates.";
     case Footnote::kFloor:
       return "A floor counts only some layers, so the real time can be many times as long.";
     case Footnote::kMeasured:

@@ -17,7 +17,7 @@ struct ChipTable {
   };
 
   const v1::Model* model;
-  /// In the order submitted, and never by time: the figures are no race.
+  /// In the order submitted, and never by time: they cannot be compared.
   std::vector<Row> rows;
 };
 

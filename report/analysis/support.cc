@@ -118,12 +118,13 @@ void CompareFindingsOfSearch(const v1::Column* partner, const v1::Column& column
                              v1::Comparison& comparison) {
   const v1::Column& before = partner == nullptr ? v1::Column::default_instance() : *partner;
   for (const auto& [support, limit] : ListFindingsOfSearch(column)) {
+    const v1::Limit& found = *limit;
     const auto old = std::ranges::find(before.support(), support->op(), &v1::OperatorSupport::op);
     const bool was_surveyed = old != before.support().end();
     // A fault whose sizes have moved is still the same fault.
     const auto is_alike = [&](const v1::Limit& known) {
-      return known.verdict() == limit->verdict() &&
-             std::ranges::is_permutation(known.when(), limit->when(), {}, &v1::Condition::name,
+      return known.verdict() == found.verdict() &&
+             std::ranges::is_permutation(known.when(), found.when(), {}, &v1::Condition::name,
                                          &v1::Condition::name);
     };
     if (was_surveyed && std::ranges::any_of(old->limits(), is_alike)) continue;

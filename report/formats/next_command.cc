@@ -1,5 +1,6 @@
 #include "report/formats/next_command.h"
 
+#include <algorithm>
 #include <format>
 #include <ranges>
 
@@ -33,6 +34,13 @@ std::string NextCommand(const ModelAnswer& answer, std::string_view run,
   if (result.verdict() == v1::VERDICT_UNSPECIFIED) return "";
   if (IsFinding(result.verdict()) && result.due_to() != v1::DUE_TO_PRECISION) {
     return OnModel("fix", answer, {"-o", "fixed.onnx"}, hints);
+  }
+  // A cure for a loss of precision needs the samples, and a stored report does not know their
+  // files.
+  if (const auto given = hints.models.find(answer.model->name());
+      IsFinding(result.verdict()) && given != hints.models.end() &&
+      std::ranges::contains(given->second, "--samples")) {
+    return OnModel("fix", answer, {"--bundle", "bundle"}, hints);
   }
   if (answer.kind == ModelAnswer::Kind::kYes && result.warnings().empty()) {
     if (result.verdict() == v1::VERDICT_PASS) return "";

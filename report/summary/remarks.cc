@@ -106,8 +106,9 @@ void AddEdges(const v1::EdgeSearch& search, bool everything, std::vector<Remark>
 std::vector<Remark> ListRemarks(const v1::Result& result, bool is_model, bool everything) {
   std::vector<Remark> remarks;
   if (result.has_twin()) {
-    remarks.push_back({"data", std::format("of '{}'; the first node of this case does better",
-                                           result.twin().node())});
+    remarks.push_back(
+        {"data", std::format("from node '{}'; the case does better with its first node's data",
+                             result.twin().node())});
   }
   if (is_model) AddPlacement(result, everything, remarks);
   for (const std::string& warning : result.warnings()) remarks.push_back({"warns", warning});

@@ -181,7 +181,7 @@ class Summary {
                             !HasFailingCase(model, column, result.verdict());
       entries.push_back(
           Title(model.name(), result, {column.toolchain()},
-                is_alone ? "only the whole model fails like this" : "whole model") +
+                is_alone ? "whole model; no single case has this failure" : "whole model") +
           Line("  says   ",
                result.on_cpu().empty() || !Works(result.verdict()) ? result.message() : "", 3) +
           RemarkLines(result, true));

@@ -63,7 +63,7 @@ def find_unknown_flags(arguments):
     ("page", "files"),
     [
         ("guide-will-it-run.md", ["report.html"]),
-        ("guide-make-it-run.md", ["fixed.onnx", "bundle/run.py", "bug"]),
+        ("guide-make-it-run.md", ["fixed.onnx", "bug"]),
         ("guide-int8.md", ["report.html", "out/part_1.rknn"]),
         ("guide-choose-a-chip.md", ["survey.html"]),
         ("guide-watch-versions.md", ["nightly.xml"]),
@@ -87,7 +87,9 @@ def test_the_readme_opens_with_real_output(opgrid):
     (opgrid.folder / "examples").symlink_to(ROOT / "examples")
     text = (ROOT / "README.md").read_text()
     arguments, _ = shown_commands(text)[0]
-    assert_is_excerpt(shown_outputs(text)[0], opgrid.run(*arguments, status=1).stdout)
+    printed = opgrid.run(*arguments, status=1).stdout
+    assert_is_excerpt(shown_outputs(text)[0], printed)
+    assert re.search(r"opgrid fix .* --samples examples/boxes/photos .* --bundle", printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -112,7 +112,7 @@ def test_prometheus_follows_a_models_error_and_cost_across_versions(farm, opgrid
             ("3", "chain.onnx", "tool@2"): 0.002,
         }
         for query in dashboard_queries(of_models=True):
-            assert len(prometheus.query(query)) == 2, query
+            assert len(prometheus.query(query)) == (1 if "pages" in query else 2), query
     promtool("check", "metrics", text=fetch(f"http://{coordinator.metrics}/metrics"))
 
 
@@ -171,7 +171,8 @@ def test_without_redis_it_says_so_and_serves_nothing_stale(farm):
     assert {"opgrid_redis_up 1", "opgrid_workers 0"} <= set(scrape(coordinator, "opgrid"))
     farm.redis.terminate()
     farm.redis.wait()
-    assert scrape(coordinator, "opgrid") == ["opgrid_redis_up 0"]
+    _pages_info, *others = scrape(coordinator, "opgrid")
+    assert others == ["opgrid_redis_up 0"]
 
 
 def test_labels_are_bounded_and_stay_text(farm):

@@ -114,7 +114,7 @@ TEST_F(ReportTest, PassingCasesDoNotVouchForTheirModel) {
   AddCase("Relu", {}, v1::VERDICT_PASS);
   SetWholeModel(v1::VERDICT_CRASH);
   EXPECT_THAT(Summary(), ContainsRegex("m.onnx +tool@1 +no +crash"));
-  EXPECT_THAT(Summary(), HasSubstr("only the whole model fails"));
+  EXPECT_THAT(Summary(), HasSubstr("no single case has this failure"));
   EXPECT_EQ(StatusOf(report), ExitStatus::kFindings);
 }
 

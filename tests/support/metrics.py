@@ -10,7 +10,7 @@ from support.prometheus import DASHBOARDS, fetch
 def start_coordinator(farm):
     """Returns the process, with the address of its metrics."""
     farm.address, metrics = (f"127.0.0.1:{free_port()}" for _ in range(2))
-    coordinator = farm.start_coordinator("--metrics", metrics)
+    coordinator = farm.start_coordinator("--metrics", metrics, "--web", "127.0.0.1:0")
     coordinator.metrics = metrics
     return coordinator
 

@@ -59,7 +59,7 @@ def test_it_shows_each_toolchain_before_and_after_fix(opgrid, arguments):
         ["host@1", "yes", "not needed", "-", "30.0 µs, measured, spread 20.0 µs"],
     ]
     for text in (" ".join(reports.done.stdout.split()), reports.markdown):
-        assert "Two vendors' estimates are no race" in text
+        assert "Do not compare two vendors' estimates" in text
     assert "| `split@1` | ❌ no | as a bundle |" in reports.markdown
     fixes = reports.json["models"][0]["fixes"]
     assert (fixes["picky@1"]["state"], fixes["picky@1"]["after"]["verdict"]) == ("fixed", "pass")

@@ -3,12 +3,11 @@
 import csv
 import json
 import re
-import shlex
 
 import pytest
 
 from support.nights import subjects
-from support.program import FAULT_MODELS, ROOT
+from support.program import FAULT_MODELS
 
 DEPTHWISE = "cv-depthwise-conv-width1-wrong.onnx"
 FIXED = {
@@ -73,17 +72,3 @@ def test_a_suite_tells_what_each_version_broke_and_fixed(opgrid, request, scope)
     assert "nothing changed" in quiet.stdout
     rows = quiet.report["cases"] + quiet.report["models"]
     assert all(row["results"]["opencv@4.13.0"]["cached"] for row in rows)
-
-
-def test_the_manual_shows_what_the_example_suite_prints(opgrid):
-    page = (ROOT / "docs" / "nightly.md").read_text()
-    command = re.search(r"^\./opgrid (submit --suite examples.*)", page, re.MULTILINE)[1]
-    shown = re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
-    (opgrid.folder / "examples").symlink_to(ROOT / "examples")
-    printed = opgrid.run(*shlex.split(command), status=1).stdout
-
-    def settled(text):
-        # A wrong answer's digits depend on the processor.
-        return " ".join(re.sub(r"says .*", "", text).split())
-
-    assert settled(shown) in settled(printed)

@@ -140,7 +140,7 @@ def test_a_cell_shows_its_limit_and_its_changes_and_can_be_shared(page, upgrade)
 
 
 def test_the_reproducer_works_for_a_reader_without_the_farm(page, opgrid, tmp_path):
-    arguments = ("survey", "-t", "opencv@4.6.0", "--ops", "CumSum,Softmax")
+    arguments = ("survey", "-t", "opencv@4.6.0", "--ops", "Relu,Softmax")
     page.open(Written(opgrid, *arguments, status=1), op="Softmax")
     survey, repro = map(shlex.split, page.texts(".limit .command pre")[0].splitlines())
     (tmp_path / "reader").mkdir()
