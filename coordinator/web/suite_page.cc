@@ -11,6 +11,7 @@
 #include "report/analysis/model_answers.h"
 #include "report/analysis/overview.h"
 #include "shared/results/verdict.h"
+#include "shared/toolchain_id/toolchain_id.h"
 
 namespace opgrid {
 namespace {
@@ -60,7 +61,7 @@ class ModelHistory {
     titles_.push_back(Link(RunPath(run.id()), Time(run.submitted())));
     for (const v1::Model& model : report.plan().models()) {
       for (const v1::Column& column : report.columns()) {
-        const std::pair key(model.name(), column.toolchain());
+        const Key key(model.name(), column.toolchain());
         if (rows_.size() == kMostHistoryRows && !rows_.contains(key)) {
           is_cut_ = true;
           continue;
@@ -75,7 +76,14 @@ class ModelHistory {
 
   Html Render() const {
     if (rows_.empty()) return {};
-    std::vector<HtmlRow> rows(std::from_range, std::views::values(rows_));
+    std::vector<Key> keys(std::from_range, std::views::keys(rows_));
+    std::ranges::stable_sort(keys, VersionLess,
+                             [](const Key& key) { return VersionOf(key.second); });
+    std::ranges::stable_sort(keys, {},
+                             [](const Key& key) { return Key(key.first, FamilyName(key.second)); });
+    std::vector<HtmlRow> rows;
+    rows.reserve(keys.size());
+    for (const Key& key : keys) rows.push_back(rows_.at(key));
     for (HtmlRow& row : rows) row.resize(titles_.size(), "-");
     return Html::Of("<h2>Models</h2>{}{}", HtmlTable(titles_, rows, ""),
                     is_cut_ ? Html::Of("<p>Only {} rows are shown. Each run's report has all.</p>",
@@ -84,8 +92,11 @@ class ModelHistory {
   }
 
  private:
+  /// A model and a toolchain.
+  using Key = std::pair<std::string, std::string>;
+
   HtmlRow titles_ = {"Model", "Toolchain"};
-  std::map<std::pair<std::string, std::string>, HtmlRow> rows_;
+  std::map<Key, HtmlRow> rows_;
   bool is_cut_ = false;
 };
 

@@ -6,6 +6,7 @@ import re
 from selenium.webdriver.common.by import By
 
 from support.credentials import Credentials
+from support.nights import write_version
 from support.tools import wait_until, write_chain, write_command
 from support.web import start_pages
 
@@ -121,3 +122,13 @@ def test_a_night_is_compared_with_a_complete_one_of_its_own_toolchain(opgrid, fa
     )
     assert re.findall(r"old=(\w+)&amp;new=(\w+)", pages.get("/suites/s").text) == [(first, third)]
     assert pages.get("/").text.count("1 rejected by --fail-on") == 3
+
+
+def test_a_history_has_versions_in_the_order_of_their_numbers(opgrid, farm):
+    pages = start_pages(farm)
+    recipes = [word for v in ("1.10", "1.9") for word in ("-t", write_version(opgrid.folder, v))]
+    farm.start_worker(*recipes)
+    write_chain(opgrid.folder)
+    (opgrid.folder / "s.yaml").write_text("models: [chain.onnx]\ntoolchains: [tool@1.10, tool@1.9]")
+    opgrid.submit("--suite", "s.yaml", "--server", farm.address, status=0)
+    assert re.findall(r"<td>tool@(.*?)</td>", pages.get("/suites/s").text) == ["1.9", "1.10"]
