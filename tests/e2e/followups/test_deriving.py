@@ -32,8 +32,10 @@ def intercept(opgrid, monkeypatch):
 
 
 def test_one_child_derives_for_all_cases_and_runs(opgrid, intercept):
-    starts = intercept(":")
     arguments = write_chain(opgrid.folder), "-t", write_npu(opgrid.folder, NEEDS_A_CONV)
+    # Follow-ups start as results arrive, and only cached results arrive all at once.
+    opgrid.submit(*arguments)
+    starts = intercept(":")
     for _ in range(2):
         assert verdicts_by_op(opgrid.submit(*arguments).report) == only("Tanh", "pass")
     assert starts.read_text() == "\n"
@@ -41,7 +43,8 @@ def test_one_child_derives_for_all_cases_and_runs(opgrid, intercept):
 
 def test_a_crash_costs_one_request_in_one_run(opgrid, intercept):
     intercept("((starts > 1)) || kill -SEGV $$")
-    rule = "if opset > 11: raise UnsupportedError('too new', 'version')"
+    # The whole model passes, so the request that is lost is always a case's.
+    rule = "if opset > 11 and len(ops) == 1: raise UnsupportedError('too new', 'version')"
     tool = write_npu(opgrid.folder, rule, opsets={"highest": 11})
     arguments = write_chain(opgrid.folder), "-t", tool, "--no-reduce"
 
