@@ -22,7 +22,9 @@ def hanging_script(folder, arguments):
     write_chain(folder)
     code = f"import opgrid; opgrid.submit('chain.onnx', {arguments})"
     options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen([sys.executable, "-c", code], **options) as script:
+    # Tests that a shell starts in the background ignore SIGINT, and Python would inherit that.
+    command = ["env", "--default-signal=INT", sys.executable, "-c", code]
+    with subprocess.Popen(command, **options) as script:
         try:
             wait_until((folder / "hanging").exists)
             yield script
